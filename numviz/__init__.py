@@ -1,0 +1,52 @@
+"""See what a numeric loss and a tokenizer do before training with them.
+
+>>> import numviz
+>>> round(float(numviz.mall(2e9, 1e8)), 4)
+3.1483
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from numviz.errors import InputError
+
+if TYPE_CHECKING:
+    from numviz import nn
+    from numviz.losses import huber, log_ratio, mall, mall_terms, mse, msle, ntl
+    from numviz.reading import read_number
+    from numviz.tokenizers import get_tokenizer
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "get_tokenizer",
+    "huber",
+    "log_ratio",
+    "mall",
+    "mall_terms",
+    "mse",
+    "msle",
+    "nn",
+    "ntl",
+    "read_number",
+]
+
+# Names load on first use, so that `numviz --help` does not wait for torch.
+_HOMES = {
+    **dict.fromkeys(("huber", "log_ratio", "mall", "mall_terms", "mse", "msle", "ntl"), "losses"),
+    "get_tokenizer": "tokenizers",
+    "read_number": "reading",
+}
+_PACKAGES = ("analysis", "figures", "hf", "lab", "losses", "nn", "reading", "tokenizers")
+
+
+def __getattr__(name: str) -> object:
+    if name in _PACKAGES:
+        return importlib.import_module(f"numviz.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"numviz.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'numviz' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_PACKAGES})

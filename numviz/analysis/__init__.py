@@ -1,0 +1,1 @@
+"""Computations over losses and tokens: aggregation, boundaries, metrics and claims."""

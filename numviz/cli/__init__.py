@@ -1,0 +1,81 @@
+"""The `numviz` command: arguments in, files and text out.
+
+Each command is a module of this package with `add_arguments(parser)` and `run(args)`. Only the
+chosen one is imported.
+"""
+
+import argparse
+import importlib
+import io
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from numviz import __version__
+from numviz.errors import InputError
+
+COMMANDS = {
+    "app": "open the app in a browser",
+    "figures": "write Figures 1-10 and Table 1 as image files",
+    "table": "print Table 1",
+    "tokenize": "split a number into tokens",
+    "compare": "per-token, aggregated and decoded loss of two numbers",
+    "boundary": "phantom numbers at a softmax boundary",
+    "claims": "check the statements of both papers",
+    "score": "score a file of predictions",
+    "train": "train one number decoder on a corpus",
+    "bench": "train several decoders over several seeds into one table",
+    "predict": "fill the [MASK] of a sentence with a saved run",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    words = [_protect_minus(word) for word in (sys.argv[1:] if argv is None else argv)]
+    logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A redirected stream on Windows has a code page without ×, − or α.
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        args = _parser(words[0] if words else "").parse_args(words)
+        args.run(args)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        return _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        print("numviz: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="numviz", description="See what a numeric loss and a tokenizer do."
+    )
+    parser.add_argument("--version", action="version", version=f"numviz {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = importlib.import_module(f"numviz.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _protect_minus(word: str) -> str:
+    # argparse takes -1e5 and -1,234 for options; the number reader takes a Unicode minus too.
+    looks_numeric = re.match(r"-[\d.$€£]", word) and not re.fullmatch(r"-\d*\.?\d+", word)
+    return "−" + word[1:] if looks_numeric else word
+
+
+def _fail(message: str) -> int:
+    print(f"numviz: {message}", file=sys.stderr)
+    return 2

@@ -1,0 +1,35 @@
+"""Choosing where torch computes."""
+
+import functools
+import logging
+import os
+
+import torch
+
+from numviz.errors import InputError, quoted
+
+DEVICE_VARIABLE = "NUMVIZ_DEVICE"
+log = logging.getLogger(__name__)
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """Return the named device, else `NUMVIZ_DEVICE`, else CUDA when it is there, else the CPU."""
+    return _resolve((name or os.environ.get(DEVICE_VARIABLE) or "auto").strip().lower())
+
+
+@functools.cache
+def _resolve(name: str) -> torch.device:
+    if name == "auto" and torch.cuda.is_available():
+        return torch.device("cuda")
+    if name == "mps" or (name == "auto" and torch.backends.mps.is_available()):
+        log.warning("Apple's MPS has no float64, so numviz computes on the CPU.")
+        return torch.device("cpu")
+    if name in ("auto", "cpu"):
+        return torch.device("cpu")
+    kind, _, index = name.partition(":")
+    if kind != "cuda" or (index and not index.isdecimal()):
+        raise InputError(f"Unknown device {quoted(name)}. Use auto, cpu, cuda or cuda:N.")
+    count = torch.cuda.device_count()
+    if int(index or 0) >= count:
+        raise InputError(f"Device {name} is not available: torch finds {count} CUDA devices.")
+    return torch.device(name)
