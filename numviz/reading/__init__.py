@@ -1,0 +1,8 @@
+"""Text and files to exact numbers.
+
+Tables are in `numviz.reading.tables`, which is not imported here because it loads pyarrow.
+"""
+
+from numviz.reading.numbers import Reading, read_number
+
+__all__ = ["Reading", "read_number"]
