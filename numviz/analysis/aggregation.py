@@ -1,0 +1,148 @@
+"""Leading-token, per-token, aggregated and decoded loss, for any tokenizer and any loss.
+
+`compare` takes two numbers exactly and explains every pair of tokens. The other functions take
+tensors of numbers and give the same totals without a Python loop.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+import torch
+from torch import Tensor
+
+from numviz.errors import InputError, quoted
+from numviz.losses import LossFunction, get_loss
+from numviz.tokenizers import Token, TokenBatch, Tokenizer, get_tokenizer
+from numviz.tokenizers.base import Number
+
+PAIRINGS = ("auto", "slot", "position")
+
+
+@dataclass(frozen=True)
+class TokenPair:
+    pred: Token | None
+    target: Token | None
+    """None where that number has no token here; it counts as 0."""
+    loss: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: list[TokenPair]
+    leading: float
+    aggregated: float
+    decoded: float
+
+
+def compare(
+    pred: Number,
+    target: Number,
+    scheme: str | Tokenizer = "nst3",
+    loss: str | LossFunction = "mall",
+    *,
+    pairing: str = "auto",
+) -> Comparison:
+    """Score one prediction token by token, and as a whole number.
+
+    >>> result = compare(999, 1000)
+    >>> round(result.aggregated, 4), round(result.decoded, 6)
+    (7.2001, 0.000434)
+    """
+    tokenizer = get_tokenizer(scheme)
+    sides = [tokenizer.tokenize(number) for number in (pred, target)]
+    pairs = pair_tokens(*sides, by_slot=pairs_by_slot(tokenizer, pairing))
+    operands = [
+        *([value_of(token) for token in pair] for pair in pairs),
+        [next((value_of(token) for token in side if token.value), 0.0) for side in sides],
+        [as_float(tokenizer.decode(side)) for side in sides],
+    ]
+    columns = torch.tensor(operands, dtype=torch.float64).unbind(1)
+    *losses, leading, decoded = get_loss(loss)(*columns).tolist()
+    return Comparison(
+        [TokenPair(*pair, value) for pair, value in zip(pairs, losses, strict=True)],
+        leading,
+        math.fsum(losses),
+        decoded,
+    )
+
+
+def per_token_loss(
+    pred: Tensor,
+    target: Tensor,
+    scheme: str | Tokenizer = "nst3",
+    loss: str | LossFunction = "mall",
+    *,
+    pairing: str = "auto",
+) -> Tensor:
+    """Return (N, pairs) for N predictions against N targets, or against one."""
+    tokenizer = get_tokenizer(scheme)
+    batches = _tokenize_both(pred, target, tokenizer)
+    if pairs_by_slot(tokenizer, pairing):
+        top = max(batch.top_slot or 0 for batch in batches)
+        tables = [_pad(batch.values, top - (batch.top_slot or 0), 0) for batch in batches]
+    else:
+        tables = [batch.by_position() for batch in batches]
+    width = max(table.shape[1] for table in tables)
+    return get_loss(loss)(*(_pad(table, 0, width - table.shape[1]) for table in tables))
+
+
+def aggregated_loss(
+    pred: Tensor,
+    target: Tensor,
+    scheme: str | Tokenizer = "nst3",
+    loss: str | LossFunction = "mall",
+    *,
+    pairing: str = "auto",
+) -> Tensor:
+    """Return the sum of each number's per-token losses."""
+    return per_token_loss(pred, target, scheme, loss, pairing=pairing).sum(1)
+
+
+def leading_token_loss(
+    pred: Tensor,
+    target: Tensor,
+    scheme: str | Tokenizer = "nst3",
+    loss: str | LossFunction = "mall",
+) -> Tensor:
+    """Return the loss between the first tokens that are not 0."""
+    batches = _tokenize_both(pred, target, get_tokenizer(scheme))
+    return get_loss(loss)(*(batch.leading() for batch in batches))
+
+
+def pairs_by_slot(tokenizer: Tokenizer, pairing: str) -> bool:
+    if pairing not in PAIRINGS:
+        raise InputError(f"Unknown pairing {quoted(pairing)}. Choose from {', '.join(PAIRINGS)}.")
+    if pairing == "slot" and not tokenizer.has_slots:
+        raise InputError(f"{tokenizer.name} does not cut from the point, so it has no slots.")
+    return tokenizer.has_slots and pairing != "position"
+
+
+def pair_tokens(*numbers: list[Token], by_slot: bool) -> list[tuple[Token | None, ...]]:
+    """Line up the numeric tokens of several numbers, one tuple for each slot or position."""
+    numeric = [[token for token in tokens if token.value is not None] for tokens in numbers]
+    if not by_slot:
+        return list(itertools.zip_longest(*numeric))
+    slotted = [{token.slot or 0: token for token in tokens} for tokens in numeric]
+    slots = sorted(set().union(*slotted), reverse=True)
+    return [tuple(tokens.get(slot) for tokens in slotted) for slot in slots]
+
+
+def value_of(token: Token | None) -> float:
+    return as_float(token.value) if token and token.value else 0.0
+
+
+def as_float(value: Decimal) -> float:
+    number = float(value)
+    if math.isinf(number) or (value and not number):
+        raise InputError(f"{value:.3e} does not fit float64, in which losses are computed.")
+    return number
+
+
+def _tokenize_both(pred: Tensor, target: Tensor, tokenizer: Tokenizer) -> list[TokenBatch]:
+    return [tokenizer.tokenize_batch(side.reshape(-1).to(pred.device)) for side in (pred, target)]
+
+
+def _pad(table: Tensor, left: int, right: int) -> Tensor:
+    return torch.nn.functional.pad(table, (left, right)) if left or right else table

@@ -1,0 +1,44 @@
+"""Number tokenizers, exact on decimal text."""
+
+import functools
+
+from numviz.errors import InputError, quoted
+from numviz.tokenizers.base import Token, TokenBatch, Tokenizer
+from numviz.tokenizers.bpe import BPETokenizer
+from numviz.tokenizers.nst import NSTTokenizer
+
+__all__ = [
+    "SCHEMES",
+    "BPETokenizer",
+    "NSTTokenizer",
+    "Token",
+    "TokenBatch",
+    "Tokenizer",
+    "get_tokenizer",
+]
+
+_BUILT_IN = {
+    tokenizer.name: tokenizer
+    for tokenizer in (*map(NSTTokenizer, range(1, 7)), BPETokenizer("r2l"), BPETokenizer("l2r"))
+}
+SCHEMES = tuple(_BUILT_IN)
+
+
+def get_tokenizer(scheme: str | Tokenizer) -> Tokenizer:
+    """Return the tokenizer for `nst1` … `nst6` (`tst` is `nst3`), `bpe-r2l`, `bpe-l2r`, `hf:NAME`."""
+    if isinstance(scheme, Tokenizer):
+        return scheme
+    if scheme.startswith("hf:"):
+        return _from_hub(scheme.removeprefix("hf:"))
+    name = "nst3" if scheme.lower() == "tst" else scheme.lower()
+    if name not in _BUILT_IN:
+        choices = ", ".join(SCHEMES)
+        raise InputError(f"Unknown scheme {quoted(scheme)}. Choose from {choices} or hf:NAME.")
+    return _BUILT_IN[name]
+
+
+@functools.lru_cache(maxsize=8)
+def _from_hub(name: str) -> Tokenizer:
+    from numviz.tokenizers.hf import HuggingFaceTokenizer
+
+    return HuggingFaceTokenizer(name)

@@ -1,0 +1,122 @@
+"""What every tokenizer offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TypeAlias
+
+import torch
+from torch import Tensor
+
+from numviz.reading import read_number
+
+Number: TypeAlias = str | int | float | Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    value: Decimal | None
+    """None for the point, the minus sign and anything else that is no number."""
+    slot: int | None = None
+    """0 for the group of units, 1 for the next larger, −1 for the first after the point."""
+
+
+MINUS = Token("-", None)
+POINT = Token(".", None)
+
+
+@dataclass(frozen=True)
+class TokenBatch:
+    """The numeric tokens of N numbers, as (N, columns) tensors in reading order."""
+
+    values: Tensor
+    """float64, and 0 where a number has no token."""
+    present: Tensor
+    top_slot: int | None = None
+    """The slot of the first column, where columns are slots."""
+
+    def by_position(self) -> Tensor:
+        """Return the values with each number's tokens moved to the left, padded with 0."""
+        order = torch.argsort(~self.present, dim=1, stable=True)
+        return self.values.gather(1, order)
+
+    def leading(self) -> Tensor:
+        """Return the value of each number's first token that is not 0."""
+        first = (self.values != 0).to(torch.uint8).argmax(1, keepdim=True)
+        return self.values.gather(1, first).squeeze(1)
+
+
+class Tokenizer(ABC):
+    name: str
+    has_slots: bool = False
+    """Whether groups are cut from the decimal point, so that tokens can be paired by slot."""
+
+    @abstractmethod
+    def tokenize(self, number: Number) -> list[Token]:
+        """Split one number. The result depends on its value alone, not on its spelling."""
+
+    @abstractmethod
+    def decode(self, tokens: Iterable[Token | str]) -> Decimal:
+        """Return the number that the tokens, or their texts, stand for."""
+
+    @abstractmethod
+    def vocabulary(self) -> Sequence[Token]:
+        """Return every numeric token."""
+
+    def notice(self, number: Number) -> str | None:
+        """Say how the tokens differ from the number, if they do."""
+        return None
+
+    def tokenize_batch(self, numbers: Tensor) -> TokenBatch:
+        """Split a one-dimensional tensor of numbers that are 0 or more."""
+        rows = [
+            [float(token.value) for token in self.tokenize(number) if token.value is not None]
+            for number in numbers.tolist()
+        ]
+        return padded_batch(rows, numbers.device)
+
+
+def padded_batch(rows: Sequence[Sequence[float]], device: torch.device) -> TokenBatch:
+    """Return the batch for lists of token values of unequal length."""
+    width = max([1, *map(len, rows)])
+    padded = [[*row, *[0.0] * (width - len(row))] for row in rows]
+    values = torch.tensor(padded, dtype=torch.float64, device=device).reshape(-1, width)
+    lengths = torch.tensor([len(row) for row in rows], device=device)
+    return TokenBatch(values, torch.arange(width, device=device) < lengths[:, None])
+
+
+def exact(number: Number) -> Decimal:
+    """Read any number exactly. A float stands for its shortest decimal text."""
+    return read_number(str(number)).value
+
+
+def plain_text(value: Decimal) -> str:
+    """Write a number with no exponent, no trailing zeros and no negative zero."""
+    text = f"{value:f}" if value else "0"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def digits_of(value: Decimal) -> tuple[str, str]:
+    """Return the digits before and after the point: ("12", "5") for −12.50."""
+    whole, _, fraction = plain_text(value.copy_abs()).partition(".")
+    return whole, fraction
+
+
+def groups_from_left(digits: str, size: int) -> list[str]:
+    return [digits[start : start + size] for start in range(0, len(digits), size)]
+
+
+def groups_from_right(digits: str, size: int) -> list[str]:
+    head = len(digits) % size
+    return ([digits[:head]] if head else []) + groups_from_left(digits[head:], size)
+
+
+def assemble(negative: bool, whole: list[Token], fraction: list[Token]) -> list[Token]:
+    """Put the sign and the point around the numeric tokens."""
+    return ([MINUS] if negative else []) + whole + ([POINT, *fraction] if fraction else [])
+
+
+def texts_of(tokens: Iterable[Token | str]) -> list[str]:
+    return [token.text if isinstance(token, Token) else token for token in tokens]
