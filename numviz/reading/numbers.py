@@ -16,7 +16,7 @@ _SCALE_WORDS = {
     **{"‰": -3, "%": -2, "percent": -2, "hundred": 2, "thousand": 3},
     **{"million": 6, "mn": 6, "mio": 6, "billion": 9, "bn": 9, "mrd": 9},
     **{"trillion": 12, "tn": 12, "quadrillion": 15},
-    **{"lakh": 5, "crore": 7, "万": 4, "萬": 4, "億": 8, "亿": 8},
+    **{"lakh": 5, "lakhs": 5, "crore": 7, "crores": 7, "万": 4, "萬": 4, "億": 8, "亿": 8},
 }
 _CURRENCY = (
     r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?[$¢£¤¥֏฿₠-⃀]"
@@ -34,7 +34,7 @@ _NUMBER = re.compile(
       | (?P<digits>[.,]?[0-9]+(?:[.,'_\ ][0-9]+)*\.?)
         (?: [eEdD](?P<exponent>[+-]?[0-9]+)
           | \ ?[×xX*·⋅]\ ?{_POWER_OF_TEN}[({{]?(?P<power>[+-]?[0-9]+)[)}}]? )? )
-    (?:\ ?(?P<scale>(?i:{"|".join(_SCALE_WORDS)})|[{"".join(_SCALE_LETTERS)}])s?\.?)??
+    (?:\ ?(?P<scale>(?i:{"|".join(_SCALE_WORDS)})|[{"".join(_SCALE_LETTERS)}])\.?)?
     (?:\ ?(?P<after>{_CURRENCY}))?""",
     re.VERBOSE,
 )

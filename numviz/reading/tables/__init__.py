@@ -1,0 +1,52 @@
+"""CSV, TSV, JSON, JSON Lines and .xlsx as people save them, read into one kind of table.
+
+>>> table = read_table(b"Prices\\n\\nText;Value\\ntea;1.234\\nmilk;0,5\\n", [["text"], ["value"]])
+>>> table.texts(table.find(["text", "sentence"])[0]), table.lines.tolist()
+(['tea', 'milk'], [4, 5])
+>>> read_numbers(table, ["Value"])["Value"].decimals()
+[Decimal('1234'), Decimal('0.5')]
+"""
+
+from numviz.errors import InputError
+from numviz.reading.tables.delimited import read_delimited
+from numviz.reading.tables.header import Expected, name_key
+from numviz.reading.tables.json_rows import looks_like_json, read_json
+from numviz.reading.tables.numeric import NumberColumn, is_numeric, read_numbers
+from numviz.reading.tables.options import UPLOAD_LIMITS, Limits, ReadOptions
+from numviz.reading.tables.table import Table
+from numviz.reading.tables.workbook import read_workbook
+from numviz.reading.text import Source, read_bytes, to_utf8
+
+__all__ = [
+    "UPLOAD_LIMITS",
+    "Limits",
+    "NumberColumn",
+    "ReadOptions",
+    "Table",
+    "is_numeric",
+    "name_key",
+    "read_numbers",
+    "read_table",
+]
+
+
+def read_table(
+    source: Source, expected: Expected = (), options: ReadOptions | None = None
+) -> Table:
+    """Read a table from a path, bytes or an open file. The contents decide the format.
+
+    `expected` holds the usual names of each column that the caller will look for. They help to
+    find the header, the separator and the sheet; a table without them is still returned.
+    """
+    options = options or ReadOptions()
+    data = read_bytes(source, options.limits.file_bytes)
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(data, expected, options)
+    data, note = to_utf8(data, options.encoding)
+    if not data or data.isspace():
+        raise InputError("The file is empty.")
+    reader = read_json if looks_like_json(data) else read_delimited
+    table = reader(data, expected, options)
+    if note:
+        table.notes.insert(0, note)
+    return table

@@ -1,0 +1,125 @@
+"""The number reader over a whole column: pyarrow for common spellings, Python for the rest."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from numviz.errors import InputError
+from numviz.reading.numbers import read_number
+
+MAX_RARE_CELLS = 500_000
+"""Different cells of a column that may need the number reader itself, at some 20 µs each."""
+
+_SHORT = 100  # With fewer characters and no exponent, a number cannot leave float64's range.
+_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
+_ZERO = r"^[+-]?[0.]+([eE][+-]?\d{1,3})?$"
+
+
+class BothWays(NamedTuple):
+    """A column read with a decimal point and with a decimal comma; NaN where that fails."""
+
+    cells: pa.ChunkedArray
+    point: NDArray[np.float64]
+    comma: NDArray[np.float64]
+
+    def marks_shown(self) -> set[str]:
+        """The decimal marks without which some cell would be no number."""
+        no_point, no_comma = np.isnan(self.point), np.isnan(self.comma)
+        shown = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
+        return {mark for mark, cells in shown.items() if cells.any()}
+
+    def ambiguous(self) -> NDArray[np.bool_]:
+        """The cells that are two different numbers."""
+        return (self.point < self.comma) | (self.point > self.comma)
+
+    def choose(self, mark: str, *, strict: bool) -> NDArray[np.float64]:
+        """Read with `mark`, and unless `strict` with the other where only that gives a number."""
+        first, second = (self.point, self.comma) if mark == "." else (self.comma, self.point)
+        return first if strict else np.where(np.isnan(first), second, first)
+
+    def unusual(self, chosen: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """The numbers that `float` would not have read the same."""
+        return ~np.isnan(chosen) & (~_matches(self.cells, _PLAIN) | (chosen != self.point))
+
+
+def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
+    """Read a column of nothing but plain numbers whose points are decimal, or return None."""
+    try:
+        floats = pc.cast(cells, pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    if not np.isfinite(floats).all() or pc.max(pc.binary_length(cells)).as_py() > _SHORT:
+        return None
+    if (zeros := floats == 0).any():
+        if not _matches(cells.filter(pa.array(zeros)), _ZERO).all():
+            return None  # Too small for a float, and not 0.
+        floats = floats + 0.0  # No −0.
+    for part in (cells[:1000], cells):
+        pointed = part.filter(pc.match_substring(part, "."))
+        if not _matches(pointed, _AMBIGUOUS).all():
+            return floats
+    return None if len(pointed) else floats
+
+
+def read_both_ways(cells: pa.ChunkedArray, typed: NDArray[np.bool_] | None) -> BothWays:
+    """Read each cell under both conventions. `typed` cells have a point under either."""
+    cells = pc.ascii_trim_whitespace(cells)
+    lengths = pc.binary_length(cells).to_numpy()
+    point, comma = (_read_common(cells, mark, lengths <= _SHORT) for mark in ".,")
+    rest = np.flatnonzero(np.isnan(point) & np.isnan(comma) & (lengths > 0))
+    if rest.size:
+        rare = cells.take(rest).combine_chunks().dictionary_encode()
+        point[rest], comma[rest] = _read_rare(rare.dictionary)[rare.indices.to_numpy()].T
+    if typed is not None:
+        comma[typed] = point[typed]
+    return BothWays(cells, point, comma)
+
+
+def _read_common(cells: pa.ChunkedArray, mark: str, short: NDArray[np.bool_]) -> np.ndarray:
+    """Read digits in groups of three, a fraction, and an exponent or a currency sign."""
+    other = "," if mark == "." else "."
+    groupers = (other, " ", "'", "\u00a0", "\u202f")
+    grouped = "|".join(rf"[1-9]\d{{0,2}}([{grouper}]\d{{3}})+" for grouper in groupers)
+    fraction = rf"([{mark}]\d+)?"
+    scientific = rf"\d+{fraction}[eE][+-]?\d\d?"
+    money = rf"[$€£]?(\d+|{grouped}){fraction}([ \x{{a0}}]?€)?"
+    common = short & _matches(cells, rf"^[+-]?({scientific}|{money})$")
+    floats = np.full(len(cells), np.nan)
+    if common.any():
+        digits = cells.filter(pa.array(common))
+        decorated = pc.match_substring_regex(digits, rf"[^0-9eE+{mark}-]")
+        if pc.any(decorated).as_py():
+            for sign in (*groupers, *"$€£"):
+                digits = pc.replace_substring(digits, sign, "")
+        digits = pc.replace_substring(digits, ",", ".") if mark == "," else digits
+        floats[common] = pc.cast(digits, pa.float64()).to_numpy() + 0.0
+    return floats
+
+
+def _read_rare(texts: pa.Array) -> NDArray[np.float64]:
+    floats = np.full((len(texts), 2), np.nan)
+    places = np.flatnonzero(_matches(texts, r"\p{Nd}"))
+    if places.size > MAX_RARE_CELLS:
+        raise InputError(
+            f"A column has more than the limit of {MAX_RARE_CELLS:,} different cells that are "
+            "not plain numbers. Save it without units or words."
+        )
+    for place, text in zip(places.tolist(), texts.take(places).to_pylist(), strict=True):
+        floats[place] = _float(text, "."), _float(text, ",")
+    return floats
+
+
+def _float(text: str, mark: str) -> float:
+    try:
+        return float(read_number(text, decimal=mark).value)
+    except InputError:
+        return math.nan
+
+
+def _matches(cells: pa.ChunkedArray | pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(cells, pattern), dtype=bool)

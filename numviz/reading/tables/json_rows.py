@@ -1,0 +1,175 @@
+"""JSON Lines, and JSON in the shapes that scripts and pandas write."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from numviz.errors import InputError, quoted
+from numviz.reading.tables.header import Expected, column_names
+from numviz.reading.tables.options import ReadOptions
+from numviz.reading.tables.table import Table, Typed, collect, table_below_header
+from numviz.reading.text import check_size
+
+# Numbers stay text, so that no digit is lost to a float.
+_DECODER = json.JSONDecoder(parse_float=Typed, parse_int=Typed, parse_constant=str, strict=False)
+_START = re.compile(rb'\s*(?:\{\s*["}\']|\[\s*(?:[\[{"]|\]\s*$))')
+_GAP = re.compile(r"[\s,]*")
+_NESTING = 3
+
+
+def looks_like_json(data: bytes) -> bool:
+    """Whether the text opens as JSON does. A title such as "[draft] results" does not."""
+    return bool(_START.match(data))
+
+
+def read_json(data: bytes, expected: Expected, options: ReadOptions) -> Table:
+    """Read one JSON document, or one record a line."""
+    check_size(len(data), options.limits.json_bytes, "The JSON")
+    text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        records, unit = _records(text, options)
+        table = _tabulate(records, unit, expected, options)
+    except RecursionError:
+        raise InputError("The JSON is nested too deeply to be a table.") from None
+    table.point_is_usual = True
+    return table
+
+
+def _records(text: str, options: ReadOptions) -> tuple[Iterable[tuple[int, Any]], str]:
+    """Return the numbered records, and what the numbers count."""
+    start = len(text) - len(text.lstrip())
+    try:
+        document, end = _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        # JSON Lines may have a bad first line, but then the second is a record of its own.
+        lines = text[start:].split("\n", 2)
+        if len(lines) > 1 and lines[1][:1] == "{" == text[start] and _is_record(lines[1]):
+            return _line_records(text, options), "line"
+        raise InputError(
+            f"The JSON is not valid at line {error.lineno}, column {error.colno}: {error.msg}."
+        ) from None
+    if text[end:].strip():
+        one_a_line = "\n" not in text[start:end]
+        return _line_records(text, options) if one_a_line else _stream(text, start), "line"
+    if isinstance(document, list) and text.count("\n", start, end) >= max(len(document) - 1, 1):
+        return zip((line for line, _ in _stream(text, start + 1)), document, strict=False), "line"
+    return enumerate(_unwrap(document), start=1), "record"
+
+
+def _is_record(line: str) -> bool:
+    return isinstance(_parse_line(line), dict)
+
+
+def _parse_line(line: str) -> Any:
+    try:
+        return _DECODER.decode(line.strip().removesuffix(",")) if line.strip() else {}
+    except json.JSONDecodeError as error:
+        return InputError(f"it is not valid JSON ({error.msg})")
+
+
+def _line_records(text: str, options: ReadOptions) -> Iterator[tuple[int, Any]]:
+    options.limits.check(text.count("\n"), 0)
+    return enumerate(map(_parse_line, text.rstrip().split("\n")), start=1)
+
+
+def _stream(text: str, position: int) -> Iterator[tuple[int, Any]]:
+    """The values that follow one another from `position`, each with the line it starts on."""
+    line, counted = 1, 0
+    while (gap := _GAP.match(text, position)) and gap.end() < len(text):
+        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
+        if text[counted] == "]" and not text[counted + 1 :].strip():
+            return
+        try:
+            value, position = _DECODER.raw_decode(text, counted)
+        except json.JSONDecodeError as error:
+            raise InputError(f"The JSON is not valid at line {error.lineno}.") from None
+        yield line, value
+
+
+def _unwrap(document: Any) -> list[Any]:
+    """The records of a document: a list, an object around one, or an object of columns."""
+    if isinstance(document, list):
+        return document
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    if "columns" in lists and "data" in lists and all(isinstance(r, list) for r in lists["data"]):
+        names = column_names([_cell(name) for name in lists["columns"]])
+        return [dict(zip(names, row, strict=False)) for row in lists["data"]]
+    tables = [key for key, value in lists.items() if value and isinstance(value[0], dict | list)]
+    if len(tables) == 1:
+        return lists[tables[0]]
+    if tables:
+        keys = ", ".join(quoted(key) for key in tables[:5])
+        raise InputError(f"The JSON holds several tables ({keys}). Save the one to read alone.")
+    if lists:
+        if len({len(value) for value in lists.values()}) > 1:
+            sizes = [f"{quoted(key)} has {len(value):,}" for key, value in lists.items()]
+            raise InputError(f"The JSON's lists differ in length: {', '.join(sizes[:5])}.")
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    if document and all(isinstance(value, dict) for value in document.values()):
+        return _unwrap_objects(document)
+    return [document]
+
+
+def _unwrap_objects(document: dict[str, dict[str, Any]]) -> list[Any]:
+    """pandas writes {column: {index: cell}} by default, and {index: {column: cell}} on request."""
+    first = next(iter(document.values()))
+    if len(document) == 1 and any(isinstance(value, list) for value in first.values()):
+        return _unwrap(first)
+    if not all(key.isdecimal() for key in first):
+        return [{"key": key, **record} for key, record in document.items()]
+    rows: dict[str, dict[str, Any]] = {}
+    for name, cells in document.items():
+        for index, cell in cells.items():
+            rows.setdefault(index, {})[name] = cell
+    return list(rows.values())
+
+
+def _tabulate(
+    records: Iterable[tuple[int, Any]], unit: str, expected: Expected, options: ReadOptions
+) -> Table:
+    places: dict[str, int] = {}  # By lower-case key: records may differ in case.
+    names: list[str] = []
+    rows: list[tuple[int, Any]] = []
+    arrays = []
+    for line, record in records:
+        if isinstance(record, dict):
+            cells = [""] * len(names)
+            for key, cell in _flatten(record):
+                place = places.setdefault(key.lower(), len(names))
+                if place == len(names):
+                    names.append(_cell(key))
+                    cells.append("")
+                    options.limits.check(len(rows), len(names))
+                cells[place] = cell
+            record = cells
+        elif not isinstance(record, InputError):
+            if isinstance(record, list):
+                arrays.append((line, [_cell(value) for value in record]))
+            record = InputError("it is not a JSON object")
+        rows.append((line, record))
+        if not len(rows) % 1000:
+            options.limits.check(len(rows), len(names))
+    if names:
+        return collect(column_names(names), rows, options, unit)
+    if arrays and len(arrays) == sum(bool(cells) for _, cells in rows):
+        return table_below_header(arrays, expected, options, unit)
+    raise InputError("The JSON holds no table: give a list of objects, or an object of lists.")
+
+
+def _flatten(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and depth < _NESTING:
+            yield from _flatten(value, f"{prefix}{key}.", depth + 1)
+        else:
+            yield prefix + key, value if type(value) is Typed else _cell(value)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list) and len(value) == 1:  # As `array.tolist()` writes shape (n, 1).
+        return _cell(value[0])
+    if isinstance(value, Typed):
+        return value
+    if isinstance(value, str):  # JSON can spell half a surrogate pair, which UTF-8 cannot.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    return "" if value is None else json.dumps(value)
