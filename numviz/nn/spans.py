@@ -1,0 +1,66 @@
+"""Finding the numbers in a batch of labels and decoding them, in shapes fixed by the batch."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from numviz.nn.vocabulary import Role
+
+# A longer run of digits is an identifier, and would overflow the losses.
+MOST_DIGITS = 40
+_LARGEST_SHIFT = 2 * MOST_DIGITS
+
+
+class Spans(NamedTuple):
+    """Each tensor has one entry for each position of the flattened batch."""
+
+    index: Tensor  # of the run of tokens that the position lies in
+    member: Tensor  # whether it holds digits of a number
+    fraction: Tensor  # whether it lies after that number's point
+
+    def total(self, amounts: Tensor) -> Tensor:
+        """Give each position the sum of `amounts` over its run."""
+        return torch.zeros_like(amounts).index_add(0, self.index, amounts)[self.index]
+
+    def running(self, amounts: Tensor) -> Tensor:
+        """Give each position the sum of whole `amounts` from the start of its run up to itself."""
+        totals = torch.zeros_like(amounts).index_add(0, self.index, amounts)
+        return amounts.cumsum(0) - (totals.cumsum(0) - totals)[self.index]
+
+    def decode(self, values: Tensor, digits: Tensor) -> Tensor:
+        """Give each member its number, were the span's tokens to have these values and lengths."""
+        whole = torch.where(self.member & ~self.fraction, digits, 0)
+        decimals = torch.where(self.member & self.fraction, digits, 0)
+        shift = self.total(whole) - self.running(whole) - self.running(decimals)
+        scale = 10.0 ** shift.clamp(-_LARGEST_SHIFT, _LARGEST_SHIFT).double()
+        return self.total(torch.where(self.member, values * scale, 0))
+
+
+def find_spans(
+    roles: Tensor, follows_digits: Tensor, follows_point: Tensor, digits: Tensor
+) -> Spans:
+    """Find the numbers along the last dimension: runs of digit tokens with at most one point."""
+
+    def before(flags: Tensor) -> Tensor:
+        return pad(flags, (1, 0))[..., :-1]
+
+    def after(flags: Tensor) -> Tensor:
+        return pad(flags, (0, 1))[..., 1:]
+
+    numeric = (roles == Role.DIGITS) | (roles == Role.MIXED)
+    # A point belongs to a number only between digits. Elsewhere it ends a sentence.
+    point = (
+        (roles == Role.POINT) & before(numeric) & follows_digits & after(numeric & follows_point)
+    )
+    continues = point | (numeric & ((before(numeric) & follows_digits) | before(point)))
+    numeric, point = numeric.flatten(), point.flatten()
+    runs = Spans((~continues).flatten().cumsum(0) - 1, numeric, point)
+
+    readable = (
+        (runs.total(point.long()) <= 1)
+        & (runs.total((roles == Role.MIXED).flatten().long()) == 0)
+        & (runs.total(digits.flatten()) <= MOST_DIGITS)
+    )
+    return Spans(runs.index, numeric & readable, runs.running(point.long()) > 0)

@@ -1,0 +1,63 @@
+"""Triangle Loss and its repair step, on the numeric rows of an embedding table."""
+
+import torch
+from torch import Tensor
+
+from numviz.errors import InputError, quoted
+from numviz.losses import triangle
+from numviz.nn.values import Values, ordered_ids, working_dtype
+
+
+class TriangleLoss(torch.nn.Module):
+    """The squared distance of each number's embedding from the segment between its neighbours'.
+
+    Neighbours are by value; of tokens that share a value only the first takes part. Embeddings
+    that collapse to one point score 0, so use this beside a task loss.
+    """
+
+    ids: Tensor
+
+    def __init__(self, values: Values, *, reduction: str = "sum") -> None:
+        super().__init__()
+        if reduction not in ("mean", "sum", "none"):
+            raise InputError(f"Unknown reduction {quoted(reduction)}. Use mean, sum or none.")
+        self.register_buffer("ids", ordered_ids(values), persistent=False)
+        if len(self.ids) < 3:
+            raise InputError(f"A triangle needs three different values, not {len(self.ids)}.")
+        self.last_id = int(self.ids.max())
+        self.reduction = reduction
+
+    def forward(self, embedding: torch.nn.Embedding | Tensor) -> Tensor:
+        """Score an `nn.Embedding` or a (V, D) table. Unreduced, the result follows `ids[1:-1]`."""
+        violations = triangle.violations(self.points(embedding))
+        if self.reduction == "none":
+            return violations
+        return violations.sum() if self.reduction == "sum" else violations.mean()
+
+    def points(self, embedding: torch.nn.Embedding | Tensor) -> Tensor:
+        """Return the numeric rows in order of value, in at least float32."""
+        table = _table(embedding)
+        if table.ndim != 2 or len(table) <= self.last_id:
+            raise InputError(
+                f"The embedding must be (tokens, features) with at least {self.last_id + 1} rows, "
+                f"not {tuple(table.shape)}."
+            )
+        return table.index_select(0, self.ids).to(working_dtype(table))
+
+
+@torch.no_grad()
+def repair_embedding(
+    embedding: torch.nn.Embedding | Tensor, values: Values, *, alpha: float = 0.1, steps: int = 1
+) -> None:
+    """Move each numeric row `alpha` of the way to its neighbours' segment, `steps` times, in place.
+
+    Words, the smallest and largest number, and repeats of a value stay as they are.
+    """
+    table = _table(embedding)
+    loss = TriangleLoss(values).to(table.device)
+    repaired = triangle.repair(loss.points(table), alpha=alpha, steps=steps)
+    table.index_copy_(0, loss.ids, repaired.to(table.dtype))
+
+
+def _table(embedding: torch.nn.Embedding | Tensor) -> Tensor:
+    return embedding if isinstance(embedding, Tensor) else embedding.weight
