@@ -33,6 +33,11 @@ def decade(values: Any) -> NDArray[np.int64]:
     return np.array(exact, dtype=np.int64).reshape(array.shape)
 
 
+def power_of_ten(exponents: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The float nearest to 10^k for each k, where a decade begins."""
+    return _powers_of_ten()[exponents - _LOWEST_DECADE]
+
+
 def same_decade(pred: Any, target: Any) -> NDArray[np.bool_]:
     """Which predictions have their target's decade. One that is not a positive number has not."""
     pred = _exact_array(pred)
@@ -95,7 +100,7 @@ def _powers_of_ten() -> NDArray[np.float64]:
 def _float_decade(values: NDArray[np.float64]) -> NDArray[np.int64]:
     # The logarithm can only err next to a power of ten, so compare with the nearest one.
     nearest = np.rint(np.log10(values)).astype(np.int64)
-    return nearest - (values < _powers_of_ten()[nearest - _LOWEST_DECADE])
+    return nearest - (values < power_of_ten(nearest))
 
 
 def _exact_array(values: Any) -> NDArray[Any]:

@@ -4,11 +4,10 @@ import contextlib
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -31,6 +30,8 @@ class NumberColumn:
     """The nearest float64 of each cell, and NaN where `problem` says why there is none."""
     mark: str | None
     """The decimal mark of the cells that could have either."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on how unusual cells were read."""
 
     def exact(self, row: int) -> Decimal:
         """The value of a cell to the last digit. Raises `InputError` if it has none."""
@@ -73,7 +74,7 @@ def is_numeric(table: Table, name: str) -> bool:
 
 
 def read_numbers(table: Table, names: Sequence[str]) -> dict[str, NumberColumn]:
-    """Read columns as numbers, and add to the table's notes how unusual cells were read.
+    """Read columns as numbers.
 
     A cell such as 1,234 follows the other cells of its column, or else of the file. If they do
     not settle it, an `InputError` asks for the decimal option.
@@ -130,9 +131,9 @@ def _note_spellings(column: NumberColumn, readings: BothWays) -> None:
         row = int(unusual[0])
         text = table.columns[column.name][row].as_py().strip()
         others = f", and {unusual.size - 1:,} more of unusual spelling" if unusual.size > 1 else ""
-        table.notes.append(
+        column.notes.append(
             f"Column {quoted(column.name)}: read {quoted(text)} in {table.place(row)} as "
             f"{column.floats[row]:.15g}{others}."
         )
     if len(readings.marks_shown()) > 1 and table.options.decimal is None:
-        table.notes.append(f"Column {quoted(column.name)} mixes decimal points and commas.")
+        column.notes.append(f"Column {quoted(column.name)} mixes decimal points and commas.")

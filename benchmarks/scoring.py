@@ -1,0 +1,94 @@
+"""Scoring a clean CSV against pandas' `read_csv` plus the NumPy formulas, and how it scales."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import median_seconds
+
+ROWS = 1_000_000
+
+
+def baseline(path: Path) -> list[float]:
+    """The means alone, with no checks, breakdown, worst rows or boundary errors."""
+    frame = pd.read_csv(path)
+    v, t = frame["prediction"].to_numpy(), frame["target"].to_numpy()
+    gap, log_v, log_t = np.abs(v - t), np.log10(v), np.log10(t)
+    t1 = np.log10(1 + gap**1.2 / (np.minimum(v, t) + 1e-3 * np.maximum(v, t)))
+    t2 = 0.01 * np.abs(log_v - log_t) ** 3
+    msle = (np.log10(1 + v) - np.log10(1 + t)) ** 2
+    hits = np.floor(log_v) == np.floor(log_t)
+    return [x.mean() for x in (t1 + t2, t1, t2, gap, gap**2, msle, hits, np.abs(log_v - log_t))]
+
+
+def product(path: Path) -> list[float]:
+    """All that `numviz score --json` computes."""
+    from numviz.analysis.scoring import score_file, summary
+
+    return list(summary(score_file(path, device="cpu"))["metrics"].values())
+
+
+def write_sample(path: Path, rows: int, *, labels: bool, digits: int, **dialect: str) -> Path:
+    random = np.random.default_rng(0)
+    target = 10 ** random.uniform(-6, 12, rows)
+    frame = pd.DataFrame({"target": target, "prediction": target * random.lognormal(0, 1, rows)})
+    if labels:
+        frame.insert(0, "item", [f"item {row}" for row in range(rows)])
+    frame.to_csv(path, index=False, float_format=f"%.{digits}g", **dialect)
+    return path
+
+
+def extra_megabytes(path: Path, warm_up: Path) -> float:
+    """The rise of a fresh process's peak memory over that of scoring a tiny file. Linux only."""
+    script = (
+        "import re, sys, pathlib; from benchmarks.scoring import product\n"
+        "for name in sys.argv[1:]:\n"
+        "    product(name); status = pathlib.Path('/proc/self/status').read_text()\n"
+        "    print(re.search(r'VmHWM:\\s*(\\d+)', status)[1])"
+    )
+    before, after = subprocess.check_output([sys.executable, "-c", script, warm_up, path]).split()
+    return (int(after) - int(before)) / 1024
+
+
+def compare(title: str, path: Path, reference: Path | None = None) -> None:
+    reference = reference or path
+    np.testing.assert_allclose(product(path), baseline(reference), rtol=1e-5)
+    seconds = median_seconds({"ours": lambda: product(path), "base": lambda: baseline(reference)})
+    ours, base = seconds.values()
+    print(f"| {title} | {ours:.2f} s | {base:.2f} s | {ours / base:.2f}× |")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        print("| 1,000,000 rows | numviz | pandas + NumPy | ratio |\n| --- | --- | --- | --- |")
+        large = write_sample(folder / "large.csv", ROWS, labels=True, digits=6)
+        compare("a label and two numbers of 6 digits", large)
+        for digits in (6, 17):
+            bare = write_sample(folder / "bare.csv", ROWS, labels=False, digits=digits)
+            compare(f"two numbers of {digits} digits", bare)
+        commas = write_sample(folder / "de.csv", ROWS, labels=True, digits=6, sep=";", decimal=",")
+        compare("the first with decimal commas, against the clean file", commas, large)
+
+        small = write_sample(folder / "small.csv", ROWS // 10, labels=True, digits=6)
+        tiny = write_sample(folder / "tiny.csv", 100, labels=True, digits=6)
+        print("\n| | 100,000 rows | 1,000,000 rows | ratio |\n| --- | --- | --- | --- |")
+        few, many = median_seconds(
+            {"small": lambda: product(small), "large": lambda: product(large)}
+        ).values()
+        print(f"| time | {few:.3f} s | {many:.3f} s | {many / few:.1f}× |")
+        if sys.platform == "linux":
+            few, many = (extra_megabytes(path, tiny) for path in (small, large))
+            print(f"| extra peak memory | {few:.0f} MB | {many:.0f} MB | {many / few:.1f}× |")
+
+        command = [sys.executable, "-m", "numviz", "score", "--json", str(large)]
+        whole = median_seconds({"command": lambda: subprocess.check_output(command)}, repeats=3)
+        print(f"\nThe whole command, start-up and imports included: {whole['command']:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

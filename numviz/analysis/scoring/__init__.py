@@ -1,0 +1,23 @@
+"""Scoring a file of predictions.
+
+>>> scores = score_file(b"target,prediction\\n1000,999\\n42,42\\n")
+>>> scores.models[0].means["e_acc"], scores.models[0].at_boundary.tolist()
+(0.5, [0])
+"""
+
+from numviz.analysis.scoring.columns import EXPECTED, choose_columns
+from numviz.analysis.scoring.export import per_row_csv
+from numviz.analysis.scoring.report import summary
+from numviz.analysis.scoring.scores import METRICS, ModelScores, Scores, score_file, score_table
+
+__all__ = [
+    "EXPECTED",
+    "METRICS",
+    "ModelScores",
+    "Scores",
+    "choose_columns",
+    "per_row_csv",
+    "score_file",
+    "score_table",
+    "summary",
+]
