@@ -11,12 +11,8 @@ import torch
 from torch import Tensor
 
 from numviz.tokenizers import Token
+from numviz.tokenizers.hf import face_value, split_marks
 
-# Byte-level BPE and SentencePiece mark a leading space; WordPiece marks its absence.
-_MARKS = re.compile(r"(?P<space>[Ġ▁ ])?(?P<joined>##)?(?P<body>.*)", re.DOTALL)
-# Not `float(text)` or \d, which also accept nan, inf, 1e5, 1_0 and other scripts' digits.
-_NUMBER = re.compile(r"[0-9]{1,100}(\.[0-9]{1,100})?")
-_DIGITS_AND_POINT = re.compile(r"[0-9]*\.[0-9]+|[0-9]+\.")
 _LEADING_DIGITS = re.compile(r"[0-9]+")
 
 
@@ -87,13 +83,6 @@ class NumberVocabulary:
         )
 
 
-def split_marks(text: str) -> tuple[str, bool, bool]:
-    """Return a token's text without its marks, whether a space leads it, and whether ## does."""
-    parts = _MARKS.fullmatch(text)
-    assert parts is not None
-    return parts["body"], bool(parts["space"]), bool(parts["joined"])
-
-
 def _token_entry(token: Token | str) -> _Entry:
     text, value = (token, None) if isinstance(token, str) else (token.text, token.value)
     if value is None:
@@ -104,12 +93,12 @@ def _token_entry(token: Token | str) -> _Entry:
 
 def _text_entry(text: str, wordpiece: bool) -> _Entry:
     body, spaced, joined = split_marks(text)
-    value = float(body) if _NUMBER.fullmatch(body) else math.nan
     if body == ".":
         return _Entry(role=Role.POINT, follows_digits=not spaced)
-    if _DIGITS_AND_POINT.fullmatch(body):
-        return _Entry(value, math.nan, 0, Role.MIXED, not spaced, not spaced)
-    if math.isnan(value):
+    face = face_value(text)
+    if face is None or math.isinf(value := float(face)):
         return _Entry()
+    if "." in body:
+        return _Entry(value, math.nan, 0, Role.MIXED, not spaced, not spaced)
     continues = joined if wordpiece else not spaced
     return _Entry(value, value, len(body), Role.DIGITS, continues, not spaced)

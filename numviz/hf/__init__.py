@@ -1,0 +1,37 @@
+"""Real models through Hugging Face `transformers`, which the `hf` extra installs."""
+
+from typing import TYPE_CHECKING
+
+from numviz.hf.inspection import (
+    NextTokenNumbers,
+    NumberEmbeddings,
+    next_token_numbers,
+    number_embeddings,
+)
+from numviz.hf.nst import NSTTextTokenizer, add_nst
+from numviz.hf.values import number_vocabulary, token_values
+from numviz.tokenizers import hub
+
+if TYPE_CHECKING:
+    from numviz.hf.trainer import NumberLossTrainer as NumberLossTrainer
+
+__all__ = [
+    "NSTTextTokenizer",
+    "NextTokenNumbers",
+    "NumberEmbeddings",
+    "add_nst",
+    "next_token_numbers",
+    "number_embeddings",
+    "number_vocabulary",
+    "token_values",
+]
+
+
+def __getattr__(name: str) -> object:
+    # A subclass of `Trainer` cannot be defined without importing transformers.
+    if name != "NumberLossTrainer":
+        raise AttributeError(f"module 'numviz.hf' has no attribute {name!r}")
+    hub.import_transformers()
+    from numviz.hf.trainer import NumberLossTrainer
+
+    return NumberLossTrainer
