@@ -53,7 +53,13 @@ def e_acc(pred: Any, target: Any) -> float:
 
 def log_errors(pred: ArrayLike, target: ArrayLike) -> NDArray[np.float64]:
     """|log10 pred − log10 target| for each pair of positive numbers."""
-    return np.abs(np.log10(_positive(pred, "LogMAE")) - np.log10(_positive(target, "LogMAE")))
+    v, t = _positive(pred, "LogMAE"), _positive(target, "LogMAE")
+    # A difference of logarithms cancels next to the target, and a ratio overflows far from it.
+    with np.errstate(over="ignore"):
+        errors = np.log1p(np.abs(v - t) / np.minimum(v, t)) / math.log(10)
+    if np.isinf(errors).any():
+        return np.where(np.isinf(errors), np.abs(np.log10(v) - np.log10(t)), errors)
+    return errors
 
 
 def log_mae(pred: ArrayLike, target: ArrayLike) -> float:

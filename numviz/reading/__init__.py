@@ -3,6 +3,6 @@
 Tables are in `numviz.reading.tables`, which is not imported here because it loads pyarrow.
 """
 
-from numviz.reading.numbers import Reading, read_number
+from numviz.reading.numbers import Reading, exact_text, plain_text, read_number
 
-__all__ = ["Reading", "read_number"]
+__all__ = ["Reading", "exact_text", "plain_text", "read_number"]

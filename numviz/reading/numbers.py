@@ -79,13 +79,19 @@ def read_number(text: str, *, decimal: str | None = None) -> Reading:
     if decimal != "," and _PLAIN.fullmatch(text):
         return Reading(_in_range(Decimal(text), text), None)
     value, remarks = _read_spelled(text, decimal)
-    note = f"Read {quoted(text)} as {plain_text(value)} ({'; '.join(remarks)})."
+    note = f"Read {quoted(text)} as {exact_text(value)} ({'; '.join(remarks)})."
     return Reading(value, note if remarks else None)
 
 
 def plain_text(value: Decimal) -> str:
-    """Spell a value with every digit, and with an exponent only where zeros would pile up."""
-    return format(value, "f" if -16 <= value.adjusted() <= 20 else "e")
+    """Write a number with no exponent, no trailing zeros and no negative zero."""
+    text = f"{value:f}" if value else "0"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def exact_text(value: Decimal) -> str:
+    """Write every digit of a number, with an exponent only where zeros would pile up."""
+    return plain_text(value) if -16 <= value.adjusted() <= 20 else f"{value:e}"
 
 
 def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:

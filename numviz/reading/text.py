@@ -80,7 +80,9 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
     # A DOS end-of-file mark still comes out of `copy a+b`.
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     if b"\0" in data:
-        raise InputError("The file is not text: it holds zero bytes. If it is, set --encoding.")
+        if re.search(rb"[\x01-\x08\x0e-\x19]", data[:_SAMPLE_BYTES]) or not data.strip(b"\0"):
+            raise InputError("The file is not text. If it should be, set --encoding.")
+        data = data.replace(b"\0", b" ")  # The padding of fixed-width exports.
     return data, note
 
 

@@ -7,8 +7,10 @@
 
 from numviz.analysis.scoring.columns import EXPECTED, choose_columns
 from numviz.analysis.scoring.export import per_row_csv
+from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.report import summary
-from numviz.analysis.scoring.scores import METRICS, ModelScores, Scores, score_file, score_table
+from numviz.analysis.scoring.rows import METRICS
+from numviz.analysis.scoring.scores import Scores, score_file, score_table
 
 __all__ = [
     "EXPECTED",

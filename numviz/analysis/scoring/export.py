@@ -25,8 +25,8 @@ def per_row_csv(scores: Scores) -> bytes:
         prefix = f"{model.name}:" if len(scores.models) > 1 else ""
         at_boundary = np.zeros(len(table), dtype=np.int8)
         at_boundary[model.at_boundary] = 1
-        columns.append((f"{prefix}prediction_read", _with_gaps(model.pred.floats)))
-        columns += [(prefix + key, _with_gaps(values)) for key, values in model.per_row.items()]
+        columns.append((f"{prefix}prediction_read", _with_gaps(model.scorer.pred.floats)))
+        columns += [(prefix + key, _with_gaps(values)) for key, values in model.per_row().items()]
         columns.append((f"{prefix}at_boundary", pa.array(at_boundary)))
     columns.append(("problem", _as_text(pa.array(_problems(scores), pa.string()))))
 

@@ -4,14 +4,12 @@ import itertools
 import math
 from typing import Any
 
-import numpy as np
-
 from numviz.analysis.aggregation import compare
 from numviz.analysis.metrics import wald_interval, wilson_interval
-from numviz.analysis.scoring.rows import METRICS, NO_DECADE
-from numviz.analysis.scoring.scores import ModelScores, Scores
-from numviz.losses import get_loss
-from numviz.reading.numbers import plain_text
+from numviz.analysis.scoring.model import ModelScores
+from numviz.analysis.scoring.scores import Scores
+from numviz.losses import get_loss, mall_terms
+from numviz.reading import exact_text
 
 FORMAT_VERSION = 1
 INTERVALS = {"wilson": wilson_interval, "wald": wald_interval}
@@ -54,67 +52,48 @@ def summary(
     }
 
 
-def by_decade(scores: Scores, model: ModelScores) -> list[Record]:
-    """The means over the rows whose target lies in each decade. Decade None is targets ≤ 0."""
-    lowest = int(scores.decades.min())
-    bins = (scores.decades - lowest).astype(np.intp)
-    everyone = np.bincount(bins)
-    means, counts = {}, {}
-    for key, values in model.per_row.items():
-        if model.used[key] == len(values):
-            counts[key], totals = everyone, np.bincount(bins, values)
-        else:
-            used = ~np.isnan(values)
-            counts[key] = np.bincount(bins[used], minlength=everyone.size)
-            totals = np.bincount(bins[used], values[used], everyone.size)
-        means[key] = np.where(counts[key], totals / np.maximum(counts[key], 1), np.nan)
-    return [
-        {
-            "decade": None if place + lowest == NO_DECADE else place + lowest,
-            "rows": int(counts["mae"][place]),
-            "metrics": {key: _finite(means[key][place]) for key in METRICS},
-            "rows_used": {key: int(counts[key][place]) for key in METRICS},
-        }
-        for place in np.flatnonzero(counts["mae"]).tolist()
-    ]
-
-
 def _model_record(scores: Scores, model: ModelScores, top: int, interval: str) -> Record:
     accuracy, count = model.means["e_acc"], model.used["e_acc"]
-    loss = get_loss("mall", **scores.constants)
-    boundary_rows = zip(model.at_boundary[:top].tolist(), model.boundaries.tolist(), strict=False)
     return {
         "column": model.name,
         "rows": model.used["mae"],
         "metrics": model.means,
         "rows_used": model.used,
         "e_acc_interval": None if accuracy is None else INTERVALS[interval](accuracy, count),
-        "by_decade": by_decade(scores, model),
-        "worst": [_row_record(scores, model, row) for row in model.worst(top)],
-        "boundary_count": len(model.at_boundary),
-        "boundary": [
-            {
-                **_row_record(scores, model, row),
-                "boundary": edge,
-                "aggregated_mall": _finite(
-                    compare(
-                        model.pred.exact(row), scores.target.exact(row), scores.scheme, loss
-                    ).aggregated
-                ),
-            }
-            for row, edge in boundary_rows
+        "by_decade": [
+            {"decade": k, "rows": part.used["mae"], "metrics": part.means, "rows_used": part.used}
+            for k, part in model.by_decade.items()
         ],
+        "worst": _row_records(scores, model, model.worst(top)),
+        "boundary_count": len(model.at_boundary),
+        "boundary": _boundary_records(scores, model, top),
     }
 
 
-def _row_record(scores: Scores, model: ModelScores, row: int) -> Record:
-    return {
-        "line": int(scores.table.lines[row]),
-        "label": scores.label(row),
-        "target": plain_text(scores.target.exact(row)),
-        "prediction": plain_text(model.pred.exact(row)),
-        **{key: _finite(model.per_row[key][row]) for key in ("mall", "mall_t1", "mall_t2")},
-    }
+def _row_records(scores: Scores, model: ModelScores, rows: list[int]) -> list[Record]:
+    pred, target = model.scorer.pred, scores.target
+    terms = mall_terms(pred.floats[rows], target.floats[rows], **model.scorer.constants)  # type: ignore[arg-type]
+    return [
+        {
+            "line": int(scores.table.lines[row]),
+            "label": scores.label(row),
+            "target": exact_text(target.exact(row)),
+            "prediction": exact_text(pred.exact(row)),
+            "mall": _finite(t1 + t2),
+            "mall_t1": _finite(t1),
+            "mall_t2": _finite(t2),
+        }
+        for row, t1, t2 in zip(rows, *(term.tolist() for term in terms), strict=True)
+    ]
+
+
+def _boundary_records(scores: Scores, model: ModelScores, top: int) -> list[Record]:
+    loss = get_loss("mall", **model.scorer.constants)
+    records = _row_records(scores, model, model.at_boundary[:top].tolist())
+    for record, boundary in zip(records, model.boundaries[:top].tolist(), strict=True):
+        by_token = compare(record["prediction"], record["target"], scores.scheme, loss)
+        record.update(boundary=boundary, aggregated_mall=_finite(by_token.aggregated))
+    return records
 
 
 def _finite(value: float) -> float | None:

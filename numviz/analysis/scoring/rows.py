@@ -1,6 +1,7 @@
-"""Every metric for every row. NaN marks a row that a metric cannot use."""
+"""Every metric for a run of rows. NaN marks a row that a metric cannot use."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from numviz.analysis.metrics import decade, log_errors, power_of_ten
-from numviz.losses import mall_terms, msle
+from numviz.losses import get_loss, msle
+from numviz.losses.magnitude_aware import GAIN, POWER
 from numviz.reading.tables import NumberColumn
-from numviz.tokenizers.digits import PLACES, WHOLE_DIGITS
 
 Floats = NDArray[np.float64]
 
@@ -24,103 +25,96 @@ METRICS = {
     "e_acc": "E-Acc",
     "log_mae": "LogMAE",
 }
-NO_DECADE = 999
-BOUNDARY_REACH = 0.1
-"""Two numbers are at a boundary if they are closer than this share of the token's unit."""
+NO_DECADE = 309
+"""Stands for a value that is not above 0. It follows the last decade of float64."""
 
-_BLOCK_ROWS = 1 << 14  # Temporaries of this length stay in the CPU's cache.
 _SAFE_DIGITS = 15  # Decimal text this short keeps its identity as a float64.
 
 
-def exact_decades(column: NumberColumn) -> NDArray[np.int16]:
-    """The decade of each cell as written, and `NO_DECADE` where it is not above 0."""
-    decades = np.empty(len(column.floats), dtype=np.int16)
-    suspects = []
-    for block in _blocks(len(decades)):
-        positive = column.floats[block] > 0
-        values = np.where(positive, column.floats[block], 2.0)
-        found = decade(values)
-        decades[block] = np.where(positive, found, NO_DECADE)
-        # 999999999999999999 rounds up to a power of ten, and no other text changes decade.
-        suspects.append(block.start + np.flatnonzero(values == power_of_ten(found)))
-    for row in _long_cells(np.concatenate(suspects), column).tolist():
-        decades[row] = column.exact(row).adjusted()
-    return decades
+class RowScores(NamedTuple):
+    metrics: dict[str, Floats]
+    target_decades: NDArray[np.int64]
 
 
-def score_rows(
-    pred: NumberColumn,
-    target: NumberColumn,
-    target_decades: NDArray[np.int16],
-    constants: Mapping[str, float],
-    base: float,
-    device: torch.device,
-) -> dict[str, Floats]:
-    """Return an array for each of `METRICS`."""
-    rows = {key: np.empty(len(pred.floats)) for key in METRICS}
-    hits = exact_decades(pred) == target_decades
-    close = []
-    with np.errstate(over="ignore"):
-        for block in _blocks(len(hits)):
-            v, t = pred.floats[block], target.floats[block]
-            low, gap = np.minimum(v, t), np.abs(v - t)
-            usable, positive = low >= 0, low > 0
-            pair = [torch.from_numpy(np.where(usable, x, 0)).to(device) for x in (v, t)]
-            terms = (*mall_terms(*pair, check=False, **constants), msle(*pair, base=base))
-            for key, term in zip(("mall_t1", "mall_t2", "msle"), terms, strict=True):
-                rows[key][block] = np.where(usable, term.cpu().numpy(), np.nan)
-            errors = log_errors(np.where(positive, v, 1), np.where(positive, t, 1))
-            rows["log_mae"][block] = np.where(positive, errors, np.nan)
-            rows["e_acc"][block] = np.where((t > 0) & ~np.isnan(v), hits[block], np.nan)
-            rows["mae"][block] = gap
-            close.append(block.start + np.flatnonzero(gap < 1e-12 * np.abs(t)))
-        _restore_lost_digits(rows["mae"], np.concatenate(close), pred, target)
-        np.square(rows["mae"], out=rows["mse"])
-        np.add(rows["mall_t1"], rows["mall_t2"], out=rows["mall"])
-    return rows
+@dataclass(frozen=True)
+class RowScorer:
+    """Scores one prediction column on request, so that long files keep no array per metric."""
+
+    pred: NumberColumn
+    target: NumberColumn
+    constants: dict[str, float]
+    base: float
+    device: torch.device
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def __call__(self, rows: slice) -> RowScores:
+        v, t = self.pred.floats[rows], self.target.floats[rows]
+        low = np.minimum(v, t)
+        usable, positive = low >= 0, low > 0
+        pair = [torch.from_numpy(_masked(x, usable, 1.0).copy()).to(self.device) for x in (v, t)]
+        # `mall` has a fast path and `mall_terms` has none. T2 is a power of the log error.
+        t1 = get_loss("mall", **{**self.constants, "gain": 0})(*pair).cpu().numpy()
+        errors = log_errors(_masked(v, positive, 1.0), _masked(t, positive, 1.0))
+        t2 = self.constants.get("gain", GAIN) * _power(errors, self.constants.get("power", POWER))
+        decades = _exact_decades(self.target, rows)
+        hits = (_exact_decades(self.pred, rows) == decades).astype(np.float64)
+        gaps = self._exact_gaps(rows)
+        metrics = {
+            "mall": _masked(t1 + t2, usable),
+            "mall_t1": _masked(t1, usable),
+            "mall_t2": _masked(t2, usable),
+            "mae": gaps,
+            "mse": gaps * gaps,
+            "msle": _masked(msle(*pair, base=self.base).cpu().numpy(), usable),
+            "e_acc": _masked(hits, (t > 0) & ~np.isnan(v)),
+            "log_mae": _masked(errors, positive),
+        }
+        return RowScores(metrics, decades)
+
+    def _exact_gaps(self, rows: slice) -> Floats:
+        """|v − t|. 9007199254740993 and 9007199254740992 are one float, but 1 apart."""
+        gaps = np.abs(self.pred.floats[rows] - self.target.floats[rows])
+        close = gaps < 1e-12 * np.abs(self.target.floats[rows])
+        if close.any():
+            close &= _is_long(self.pred, rows) | _is_long(self.target, rows)
+            close &= pc.not_equal(self.pred.cells[rows], self.target.cells[rows]).to_numpy()
+            for place in np.flatnonzero(close).tolist():
+                row = rows.start + place
+                gaps[place] = abs(self.pred.exact(row) - self.target.exact(row))
+        return gaps
 
 
-def boundary_errors(pred: Floats, target: Floats, group_size: int) -> tuple[np.ndarray, Floats]:
-    """Find the near misses across a carry: 999 for 1000, or 41.99 for 42.
+def metrics_left_out(value: float, *, is_target: bool) -> list[str]:
+    """The metrics that cannot use a row with this target or prediction, which is not above 0.
 
-    Returns their rows, the nearest miss first, and the round number that each one straddles.
+    E-Acc counts a zero or negative prediction as a miss.
     """
-    found = []
-    for block in _blocks(len(pred)):
-        low = np.minimum(pred[block], target[block])
-        high = np.maximum(pred[block], target[block])
-        near = (low < high) & (low > (1 - 2 * BOUNDARY_REACH) * high)
-        rows = np.flatnonzero(near & (low >= 10.0**-PLACES) & (high < 10.0**WHOLE_DIGITS))
-        low, high = low[rows], high[rows]
-        # The margin keeps a gap of exactly the reach out, however it was rounded.
-        reach = np.log10((high - low) * (1 + 1e-9) / BOUNDARY_REACH)
-        power = np.ceil(reach / group_size).astype(np.int64) * group_size
-        unit, scale = power_of_ten(power), power_of_ten(np.abs(power))
-        count = np.rint(high / unit)
-        edge = np.where(power < 0, count / scale, count * scale)
-        crossed = (low < edge) & (edge <= high) & (power > -PLACES)
-        found.append([x[crossed] for x in (block.start + rows, edge, (high - low) / unit)])
-    rows, edges, nearness = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(nearness, kind="stable")
-    return rows[order], edges[order]
+    if np.isnan(value):
+        return list(METRICS)
+    kept = {"mae", "mse", *([] if is_target else ["e_acc"])}
+    if value == 0:
+        kept |= {"mall", "mall_t1", "mall_t2", "msle"}
+    return [key for key in METRICS if key not in kept]
 
 
-def _restore_lost_digits(
-    gaps: Floats, close: NDArray[np.intp], pred: NumberColumn, target: NumberColumn
-) -> None:
-    """9007199254740993 and 9007199254740992 are one float, but 1 apart."""
-    rows = np.union1d(_long_cells(close, pred), _long_cells(close, target))
-    texts = [column.table.columns[column.name].take(rows) for column in (pred, target)]
-    for row in rows[np.asarray(pc.not_equal(*texts), dtype=bool)].tolist():
-        gaps[row] = abs(pred.exact(row) - target.exact(row))
+def _exact_decades(column: NumberColumn, rows: slice) -> NDArray[np.int64]:
+    positive = column.floats[rows] > 0
+    values = _masked(column.floats[rows], positive, 2.0)
+    decades = decade(values)
+    # 999999999999999999 rounds up to a power of ten; no other kind of text changes its decade.
+    if (rounded := values == power_of_ten(decades)).any():
+        for place in np.flatnonzero(rounded & _is_long(column, rows)).tolist():
+            decades[place] = column.exact(rows.start + place).adjusted()
+    return _masked(decades, positive, NO_DECADE)
 
 
-def _long_cells(rows: NDArray[np.intp], column: NumberColumn) -> NDArray[np.intp]:
-    if not rows.size:
-        return rows
-    lengths = pc.binary_length(column.table.columns[column.name]).to_numpy()
-    return rows[lengths[rows] > _SAFE_DIGITS]
+def _is_long(column: NumberColumn, rows: slice) -> NDArray[np.bool_]:
+    return pc.binary_length(column.cells[rows]).to_numpy() > _SAFE_DIGITS
 
 
-def _blocks(length: int) -> list[slice]:
-    return [slice(start, start + _BLOCK_ROWS) for start in range(0, length, _BLOCK_ROWS)]
+def _masked(values: np.ndarray, keep: NDArray[np.bool_], filler: float = np.nan) -> np.ndarray:
+    return values if keep.all() else np.where(keep, values, filler)
+
+
+def _power(values: Floats, power: float) -> Floats:
+    return (torch.from_numpy(values) ** power).numpy()  # NumPy has no short cut for a cube.

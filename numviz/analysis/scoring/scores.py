@@ -3,14 +3,15 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.analysis.scoring.columns import EXPECTED, choose_columns
-from numviz.analysis.scoring.rows import METRICS, Floats, boundary_errors, exact_decades, score_rows
+from numviz.analysis.scoring.columns import EXPECTED, Columns, choose_columns
+from numviz.analysis.scoring.model import ModelScores, score_model
+from numviz.analysis.scoring.rows import METRICS, RowScorer, metrics_left_out
 from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
 from numviz.reading.tables import NumberColumn, ReadOptions, Table, read_numbers, read_table
@@ -30,43 +31,12 @@ class Problem(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ModelScores:
-    """One prediction column against the target."""
-
-    pred: NumberColumn
-    per_row: dict[str, Floats]
-    """An array for each of `METRICS`, with NaN where a row is not used."""
-    means: dict[str, float | None]
-    """None where no row can be used, or where the mean is too large for a float."""
-    used: dict[str, int]
-    at_boundary: NDArray[np.intp]
-    """The rows whose error lies at a token boundary, the nearest miss first."""
-    boundaries: Floats
-    """The round number that each of those rows straddles."""
-
-    @property
-    def name(self) -> str:
-        return self.pred.name
-
-    def worst(self, count: int) -> list[int]:
-        """The rows of highest MALL, highest first. An exact prediction is never among them."""
-        losses = self.per_row["mall"]
-        rows = np.flatnonzero(losses > 0)
-        if 0 < count < rows.size:
-            rows = rows[losses[rows] >= np.partition(losses[rows], -count)[-count]]
-        return rows[np.argsort(-losses[rows], kind="stable")][:count].tolist()
-
-
-@dataclass(frozen=True)
 class Scores:
     table: Table
     target: NumberColumn
-    decades: NDArray[np.int16]
-    """The target's decade in each row."""
     models: list[ModelScores]
     label_column: str | None
     scheme: str
-    constants: dict[str, float]
     notes: list[str]
 
     def label(self, row: int) -> str:
@@ -77,7 +47,7 @@ class Scores:
         """The rows with a target or prediction that is missing, no number, zero or negative."""
         fine = self.target.floats > 0
         for model in self.models:
-            fine &= model.pred.floats > 0
+            fine &= model.scorer.pred.floats > 0
         return np.flatnonzero(~fine)
 
     def problems(self) -> Iterator[Problem]:
@@ -86,14 +56,9 @@ class Scores:
             if row in self.table.broken:
                 yield Problem(row, "", self.table.broken[row], list(METRICS))
                 continue
-            for column in (self.target, *(model.pred for model in self.models)):
+            for column in (self.target, *(model.scorer.pred for model in self.models)):
                 if not (value := column.floats[row]) > 0:
-                    models = [m for m in self.models if column is self.target or column is m.pred]
-                    unused = [
-                        key
-                        for key in METRICS
-                        if all(math.isnan(model.per_row[key][row]) for model in models)
-                    ]
+                    unused = metrics_left_out(value, is_target=column is self.target)
                     sign = "zero" if value == 0 else "negative"
                     reason = column.problem(row) if math.isnan(value) else sign
                     yield Problem(row, column.name, str(reason), unused)
@@ -125,24 +90,17 @@ def score_table(
         table, target, [predictions] if isinstance(predictions, str) else predictions
     )
     numbers = read_numbers(table, [columns.target, *columns.predictions])
+    numbers = _without_totals_row(numbers, columns)
     truth = numbers[columns.target]
-    decades = exact_decades(truth)
-    models = []
-    for name in columns.predictions:
-        per_row = score_rows(numbers[name], truth, decades, constants, base, choose_device(device))
-        means, used = zip(*map(_mean_and_count, per_row.values()), strict=True)
-        models.append(
-            ModelScores(
-                numbers[name],
-                per_row,
-                dict(zip(per_row, means, strict=True)),
-                dict(zip(per_row, used, strict=True)),
-                *boundary_errors(numbers[name].floats, truth.floats, tokenizer.size),
-            )
-        )
+    table = truth.table
+    scorers = [
+        RowScorer(numbers[name], truth, constants, base, choose_device(device))
+        for name in columns.predictions
+    ]
+    models = [score_model(scorer, tokenizer.size) for scorer in scorers]
     notes = [*table.notes, *columns.notes]
     notes += [note for column in numbers.values() for note in column.notes]
-    scores = Scores(table, truth, decades, models, columns.label, tokenizer.name, constants, notes)
+    scores = Scores(table, truth, models, columns.label, tokenizer.name, notes)
     if not any(model.used["mae"] for model in models):
         first = next(p for p in scores.problems() if p.reason not in ("zero", "negative"))
         raise InputError(
@@ -153,26 +111,29 @@ def score_table(
     return scores
 
 
-def _mean_and_count(values: Floats) -> tuple[float | None, int]:
-    with np.errstate(over="ignore"):
-        if math.isnan(total := values.sum()):
-            values = values[~np.isnan(values)]
-            total = values.sum()
-        mean = total / max(values.size, 1) if total < math.inf else (values / values.size).sum()
-    return (float(mean) if values.size and mean < math.inf else None), values.size
-
-
 def _cautions(scores: Scores) -> Iterator[str]:
     for model in scores.models:
         for key, mean in model.means.items():
             if mean is None and model.used[key]:
                 yield f"{METRICS[key]} of {quoted(model.name)} is too large for a 64-bit float."
-    first, *others = (model.per_row["log_mae"] for model in scores.models)
-    if any(not np.array_equal(np.isnan(first), np.isnan(other)) for other in others):
-        yield "The prediction columns have gaps in different rows, so their means cover different rows."
-    last = len(scores.table) - 1
-    if _TOTALS.fullmatch(scores.label(last)[:100]) and not math.isnan(scores.target.floats[last]):
-        yield (
-            f"{quoted(scores.label(last))} in {scores.table.place(last)} looks like a summary "
-            "and was scored like any other row. Remove it if it is one."
-        )
+    first, *others = (model.scorer.pred.floats for model in scores.models)
+    if any(not np.array_equal(first > 0, other > 0) for other in others):
+        yield "The prediction columns cannot all use the same rows: compare them with care."
+
+
+def _without_totals_row(
+    numbers: dict[str, NumberColumn], columns: Columns
+) -> dict[str, NumberColumn]:
+    """Set aside a last row that is called a total or a mean, if its target is just that."""
+    table, floats = numbers[columns.target].table, numbers[columns.target].floats
+    if not (columns.label and _TOTALS.fullmatch(table.columns[columns.label][-1].as_py()[:100])):
+        return numbers
+    above = floats[:-1][~np.isnan(floats[:-1])].tolist()
+    totals = (sum(above), sum(above) / len(above)) if len(above) > 1 else ()
+    if not any(math.isclose(floats[-1], total, rel_tol=1e-3) for total in totals):
+        return numbers
+    table = replace(table, broken={**table.broken, len(table) - 1: "it sums up the rows above"})
+    return {
+        name: replace(column, table=table, floats=np.append(column.floats[:-1], np.nan))
+        for name, column in numbers.items()
+    }

@@ -7,6 +7,8 @@
 [Decimal('1234'), Decimal('0.5')]
 """
 
+import re
+
 from numviz.errors import InputError
 from numviz.reading.tables.delimited import read_delimited
 from numviz.reading.tables.header import Expected, name_key
@@ -43,6 +45,7 @@ def read_table(
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, expected, options)
     data, note = to_utf8(data, options.encoding)
+    data = _without_fence(data)
     if not data or data.isspace():
         raise InputError("The file is empty.")
     reader = read_json if looks_like_json(data) else read_delimited
@@ -50,3 +53,10 @@ def read_table(
     if note:
         table.notes.insert(0, note)
     return table
+
+
+def _without_fence(data: bytes) -> bytes:
+    """Blank the Markdown fence around a copied table. Lines keep their numbers."""
+    if opening := re.match(rb"(\s*)```\w*", data):
+        return opening[1] + data[opening.end() :].rstrip().removesuffix(b"```")
+    return data

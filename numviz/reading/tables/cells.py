@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from numviz.errors import InputError
 from numviz.reading.numbers import read_number
+from numviz.reading.tables.threads import map_in_threads
 
 MAX_RARE_CELLS = 500_000
 """Different cells of a column that may need the number reader itself, at some 20 µs each."""
@@ -49,16 +50,14 @@ class BothWays(NamedTuple):
 
 def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
     """Read a column of nothing but plain numbers whose points are decimal, or return None."""
-    try:
-        floats = pc.cast(cells, pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
+    floats = np.empty(len(cells))
+    starts = np.cumsum([0, *map(len, cells.chunks)])
+
+    def read_chunk(place: int) -> bool:
+        return _read_plain(cells.chunk(place), floats[starts[place] : starts[place + 1]])
+
+    if not all(map_in_threads(read_chunk, range(cells.num_chunks))):
         return None
-    if not np.isfinite(floats).all() or pc.max(pc.binary_length(cells)).as_py() > _SHORT:
-        return None
-    if (zeros := floats == 0).any():
-        if not _matches(cells.filter(pa.array(zeros)), _ZERO).all():
-            return None  # Too small for a float, and not 0.
-        floats = floats + 0.0  # No −0.
     for part in (cells[:1000], cells):
         pointed = part.filter(pc.match_substring(part, "."))
         if not _matches(pointed, _AMBIGUOUS).all():
@@ -66,11 +65,22 @@ def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
     return None if len(pointed) else floats
 
 
+def _read_plain(cells: pa.Array, out: NDArray[np.float64]) -> bool:
+    try:
+        np.add(pc.cast(cells, pa.float64()).to_numpy(), 0.0, out=out)  # Adding 0 turns −0 into 0.
+    except pa.ArrowInvalid:
+        return False
+    if not np.isfinite(out).all() or pc.binary_length(cells).to_numpy().max(initial=0) > _SHORT:
+        return False
+    # What is too small for a float comes out as 0 as well.
+    return bool(out.all() or _matches(cells.filter(pa.array(out == 0)), _ZERO).all())
+
+
 def read_both_ways(cells: pa.ChunkedArray, typed: NDArray[np.bool_] | None) -> BothWays:
     """Read each cell under both conventions. `typed` cells have a point under either."""
     cells = pc.ascii_trim_whitespace(cells)
     lengths = pc.binary_length(cells).to_numpy()
-    point, comma = (_read_common(cells, mark, lengths <= _SHORT) for mark in ".,")
+    point, comma = map_in_threads(lambda mark: _read_common(cells, mark, lengths <= _SHORT), ".,")
     rest = np.flatnonzero(np.isnan(point) & np.isnan(comma) & (lengths > 0))
     if rest.size:
         rare = cells.take(rest).combine_chunks().dictionary_encode()

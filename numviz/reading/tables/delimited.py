@@ -21,6 +21,7 @@ from numviz.reading.tables.header import (
 )
 from numviz.reading.tables.options import SEPARATORS, ReadOptions
 from numviz.reading.tables.table import Row, Table, table_below_header
+from numviz.reading.tables.threads import map_in_threads
 
 _HEAD_BYTES = 1 << 18
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -29,15 +30,22 @@ _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;\t]*[\r\n]', re.IGNORECASE)
 
 def read_delimited(data: bytes, expected: Expected, options: ReadOptions) -> Table:
     """Read UTF-8 text whose cells stand between separators."""
-    if len(data) > options.limits.rows:
-        line_ends = data.count(b"\n" if b"\n" in data else b"\r")
-        options.limits.check(line_ends - HEADER_SEARCH_ROWS, 0)
+    lines = _count_lines(data)
+    options.limits.check(lines - HEADER_SEARCH_ROWS, 0)
     separator = options.separator or _find_separator(data, expected)
-    table = _read_regular(data, separator, expected, options)
+    table = _read_regular(data, lines, separator, expected, options)
     if table is None:
         table = _read_irregular(data, separator, expected, options)
     table.point_is_usual = separator in ", "
     return table
+
+
+def _count_lines(data: bytes) -> int:
+    # Several times as fast as `bytes.count`.
+    view = np.frombuffer(data, np.uint8)
+    parts = [view[at : at + _HEAD_BYTES] for at in range(0, len(data), _HEAD_BYTES)]
+    ends = [end for end in b"\r\n" if end in data]
+    return max((sum(np.count_nonzero(part == end) for part in parts) for end in ends), default=0)
 
 
 def _find_separator(data: bytes, expected: Expected) -> str:
@@ -55,7 +63,8 @@ def _find_separator(data: bytes, expected: Expected) -> str:
         numbers = sum(is_number(cell) for cells in body[:3] for cell in cells[:20])
         return plausible, header.matches, fitting, numbers > 0 and separator not in ", "
 
-    return max(SEPARATORS.values(), key=merit)
+    present = [mark for mark in SEPARATORS.values() if mark.encode() in data[:_HEAD_BYTES]]
+    return max(present, key=merit, default=",")
 
 
 def _head(data: bytes, separator: str) -> list[Row]:
@@ -120,7 +129,7 @@ def _read_irregular(data: bytes, separator: str, expected: Expected, options: Re
 
 
 def _read_regular(
-    data: bytes, separator: str, expected: Expected, options: ReadOptions
+    data: bytes, line_count: int, separator: str, expected: Expected, options: ReadOptions
 ) -> Table | None:
     """Read a body with one row a line and the header's width in each, or return None."""
     head = _head(data, separator)
@@ -136,13 +145,11 @@ def _read_regular(
     body = pa.py_buffer(data)[start:]
     if data.find(b'"', start) >= 0 and not _quotes_are_plain(body, separator):
         return None
-    if len(data) * len(names) > options.limits.cells and len(names) > 10:
-        # Empty lines would each grow to a full row.
-        options.limits.check(max(data.count(b"\n"), data.count(b"\r")) - first_line, len(names))
+    options.limits.check(line_count - first_line, len(names))  # Empty lines grow to full rows.
     try:
         parsed = arrow_csv.read_csv(
             body,
-            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ReadOptions(column_names=names),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False
@@ -170,10 +177,12 @@ def _quotes_are_plain(body: pa.Buffer, separator: str) -> bool:
 
 
 def _empty_rows(parsed: pa.Table) -> np.ndarray | None:
+    def blank(cells: pa.Array) -> np.ndarray:
+        return np.asarray(pc.utf8_is_space(cells)) | (pc.binary_length(cells).to_numpy() == 0)
+
     empty = np.ones(len(parsed), dtype=bool)
-    for cells in reversed(parsed.columns):
-        blank = pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells))
-        empty &= blank.to_numpy()
+    for column in reversed(parsed.columns):
+        empty &= np.concatenate([empty[:0], *map_in_threads(blank, column.chunks)])
         if not empty.any():
             return None
     return empty

@@ -13,7 +13,8 @@ from numviz.reading.text import check_size
 
 # Numbers stay text, so that no digit is lost to a float.
 _DECODER = json.JSONDecoder(parse_float=Typed, parse_int=Typed, parse_constant=str, strict=False)
-_START = re.compile(rb'\s*(?:\{\s*["}\']|\[\s*(?:[\[{"]|\]\s*$))')
+_COMMENTS = re.compile(rb"(?:\s*+(?://|#)[^\r\n]*+)*+")
+_START = re.compile(_COMMENTS.pattern + rb'\s*+(?:\{\s*["}\']|\[\s*(?:[\[{"]|\]\s*$))')
 _GAP = re.compile(r"[\s,]*")
 _NESTING = 3
 
@@ -26,6 +27,7 @@ def looks_like_json(data: bytes) -> bool:
 def read_json(data: bytes, expected: Expected, options: ReadOptions) -> Table:
     """Read one JSON document, or one record a line."""
     check_size(len(data), options.limits.json_bytes, "The JSON")
+    data = _COMMENTS.sub(lambda found: re.sub(rb"[^\r\n]", b"", found[0]), data, count=1)
     text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
     try:
         records, unit = _records(text, options)
@@ -46,8 +48,12 @@ def _records(text: str, options: ReadOptions) -> tuple[Iterable[tuple[int, Any]]
         lines = text[start:].split("\n", 2)
         if len(lines) > 1 and lines[1][:1] == "{" == text[start] and _is_record(lines[1]):
             return _line_records(text, options), "line"
+        stray = (
+            text[error.pos : error.pos + 1] in ("]", "}") and text[: error.pos].rstrip()[-1] == ","
+        )
+        cause = "a comma stands after the last item" if stray else error.msg
         raise InputError(
-            f"The JSON is not valid at line {error.lineno}, column {error.colno}: {error.msg}."
+            f"The JSON is not valid at line {error.lineno}, column {error.colno}: {cause}."
         ) from None
     if text[end:].strip():
         one_a_line = "\n" not in text[start:end]

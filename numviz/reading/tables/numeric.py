@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -33,9 +34,14 @@ class NumberColumn:
     notes: list[str] = field(default_factory=list)
     """Sentences on how unusual cells were read."""
 
+    @property
+    def cells(self) -> pa.ChunkedArray:
+        """The column's text."""
+        return self.table.columns[self.name]
+
     def exact(self, row: int) -> Decimal:
         """The value of a cell to the last digit. Raises `InputError` if it has none."""
-        return self._read(row, self.table.columns[self.name][row].as_py())
+        return self._read(row, self.cells[row].as_py())
 
     def decimals(self) -> list[Decimal | None]:
         """Every exact value, and None where there is none."""
@@ -46,7 +52,7 @@ class NumberColumn:
         """Why a cell has no value, as in "'n/a' is not a number" or "empty"."""
         if row in self.table.broken:
             return self.table.broken[row]
-        text = self.table.columns[self.name][row].as_py().strip()
+        text = self.cells[row].as_py().strip()
         try:
             self._read(row, text)
         except NumberError as error:
@@ -129,7 +135,7 @@ def _note_spellings(column: NumberColumn, readings: BothWays) -> None:
     unusual = np.flatnonzero(readings.unusual(column.floats))
     if unusual.size:
         row = int(unusual[0])
-        text = table.columns[column.name][row].as_py().strip()
+        text = column.cells[row].as_py().strip()
         others = f", and {unusual.size - 1:,} more of unusual spelling" if unusual.size > 1 else ""
         column.notes.append(
             f"Column {quoted(column.name)}: read {quoted(text)} in {table.place(row)} as "
