@@ -7,7 +7,6 @@ tensors of numbers and give the same totals without a Python loop.
 import itertools
 import math
 from dataclasses import dataclass
-from decimal import Decimal
 
 import torch
 from torch import Tensor
@@ -15,7 +14,7 @@ from torch import Tensor
 from numviz.errors import InputError, quoted
 from numviz.losses import LossFunction, get_loss
 from numviz.tokenizers import Token, TokenBatch, Tokenizer, get_tokenizer
-from numviz.tokenizers.base import Number
+from numviz.tokenizers.base import Number, exact, number_notices
 
 PAIRINGS = ("auto", "slot", "position")
 
@@ -56,7 +55,7 @@ def compare(
     operands = [
         *([value_of(token) for token in pair] for pair in pairs),
         [next((value_of(token) for token in side if token.value), 0.0) for side in sides],
-        [as_float(tokenizer.decode(side)) for side in sides],
+        [float(tokenizer.decode(side)) for side in sides],
     ]
     columns = torch.tensor(operands, dtype=torch.float64).unbind(1)
     *losses, leading, decoded = get_loss(loss)(*columns).tolist()
@@ -68,6 +67,16 @@ def compare(
     )
 
 
+def comparison_notices(pred: Number, target: Number, scheme: str | Tokenizer) -> list[str]:
+    """Say how the two numbers were read, and what `compare` leaves out."""
+    notices = [note for n in (pred, target) for note in number_notices(n, get_tokenizer(scheme))]
+    if (exact(pred) < 0) != (exact(target) < 0):
+        notices.append(
+            "The signs differ. A minus sign has no value, so only the decoded loss sees it."
+        )
+    return notices
+
+
 def per_token_loss(
     pred: Tensor,
     target: Tensor,
@@ -77,6 +86,13 @@ def per_token_loss(
     pairing: str = "auto",
 ) -> Tensor:
     """Return (N, pairs) for N predictions against N targets, or against one."""
+    return get_loss(loss)(*paired_values(pred, target, scheme, pairing=pairing))
+
+
+def paired_values(
+    pred: Tensor, target: Tensor, scheme: str | Tokenizer = "nst3", *, pairing: str = "auto"
+) -> tuple[Tensor, Tensor]:
+    """Return the token values of both sides, lined up in columns and padded with 0."""
     tokenizer = get_tokenizer(scheme)
     batches = _tokenize_both(pred, target, tokenizer)
     if pairs_by_slot(tokenizer, pairing):
@@ -85,7 +101,8 @@ def per_token_loss(
     else:
         tables = [batch.by_position() for batch in batches]
     width = max(table.shape[1] for table in tables)
-    return get_loss(loss)(*(_pad(table, 0, width - table.shape[1]) for table in tables))
+    first, second = (_pad(table, 0, width - table.shape[1]) for table in tables)
+    return first, second
 
 
 def aggregated_loss(
@@ -130,14 +147,7 @@ def pair_tokens(*numbers: list[Token], by_slot: bool) -> list[tuple[Token | None
 
 
 def value_of(token: Token | None) -> float:
-    return as_float(token.value) if token and token.value else 0.0
-
-
-def as_float(value: Decimal) -> float:
-    number = float(value)
-    if math.isinf(number) or (value and not number):
-        raise InputError(f"{value:.3e} does not fit float64, in which losses are computed.")
-    return number
+    return float(token.value) if token and token.value else 0.0
 
 
 def _tokenize_both(pred: Tensor, target: Tensor, tokenizer: Tokenizer) -> list[TokenBatch]:

@@ -1,18 +1,19 @@
 """The Softmax boundary: what a model emits when it picks each token independently."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Decimal, localcontext
 
 import torch
 from torch import Tensor
 
-from numviz.analysis.aggregation import as_float, pair_tokens, value_of
-from numviz.errors import InputError
+from numviz.analysis.aggregation import pair_tokens, value_of
+from numviz.errors import InputError, quoted
 from numviz.losses import LossFunction, get_loss
+from numviz.reading import plain_text
 from numviz.tokenizers import NSTTokenizer, Token, Tokenizer, get_tokenizer
-from numviz.tokenizers.base import Number, exact, plain_text
+from numviz.tokenizers.base import Number, exact
 
 MAX_OUTCOMES = 10_000
 MAX_CANDIDATES = 100
@@ -60,13 +61,14 @@ def softmax_boundary(
     temperature: float = 1.0,
     scheme: str | Tokenizer = "nst3",
     loss: str | LossFunction = "mall",
+    limit: int = MAX_OUTCOMES,
 ) -> Boundary:
     """Return the joint distribution of a model that hesitates between `candidates`.
 
     `weights` are the candidates' shares. `edits` replaces the probabilities of the positions with
     those indices. Temperature sharpens or flattens each position. Coherence blends from
     independent positions (0) to positions that move together (1), and leaves each position's own
-    distribution unchanged.
+    distribution unchanged. More than `limit` outcomes are refused.
 
     >>> result = softmax_boundary([1999, 2000], 2000)
     >>> result.phantom_probability, round(result.per_token_loss, 4)
@@ -78,10 +80,10 @@ def softmax_boundary(
     rows = pair_tokens(*map(tokenizer.tokenize, [*candidates, target]), by_slot=True)
     options, picks = zip(*(_distinct(row[:-1], tokenizer) for row in rows), strict=True)
     shape = [len(tokens) for tokens in options]
-    if math.prod(shape) > MAX_OUTCOMES:
+    if math.prod(shape) > limit:
         raise InputError(
             f"These candidates mix into {math.prod(shape):,} outcomes; the limit is "
-            f"{MAX_OUTCOMES:,}. Use fewer candidates, or ones that differ in fewer tokens."
+            f"{limit:,}. Use fewer candidates, or ones that differ in fewer tokens."
         )
     marginals = [
         shares.new_zeros(size).index_add(0, torch.tensor(pick), shares)
@@ -99,8 +101,8 @@ def softmax_boundary(
         path: _decode([tokens[i] for tokens, i in zip(options, path, strict=True)], tokenizer)
         for path in joint
     }
-    true_value = as_float(tokenizer.decode(tokenizer.tokenize(target)))
-    losses = loss_of(_floats([as_float(value) for value in values.values()]), _floats(true_value))
+    true_value = float(tokenizer.decode(tokenizer.tokenize(target)))
+    losses = loss_of(_floats([float(value) for value in values.values()]), _floats(true_value))
     intended = {values[path] for path in paths}
     outcomes = {
         path: Outcome(value, joint[path], value not in intended, cost, path)
@@ -119,6 +121,17 @@ def softmax_boundary(
         argmax.loss,
         argmax.value,
     )
+
+
+def read_edits(entries: Iterable[str]) -> dict[int, list[float]]:
+    """Read entries such as "2 = 0.9 : 0.1", whose positions count from 1, as `edits`."""
+    edits = {}
+    for entry in entries:
+        position, _, shares = (part.strip() for part in entry.partition("="))
+        if not (position.isdecimal() and len(position) < 5 and shares):
+            raise InputError(f"Write {quoted(entry)} as position = p : p, as in 2 = 0.9 : 0.1.")
+        edits[int(position) - 1] = [float(exact(share)) for share in shares.split(":")]
+    return edits
 
 
 def _check(

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
-from numviz.analysis.aggregation import as_float
 from numviz.losses import mall_terms, mse, msle, ntl
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import Number, exact
@@ -42,7 +41,7 @@ def compute_rows(
 ) -> list[dict[str, float]]:
     """Return a row of `COLUMNS` for each (true, predicted) pair."""
     numbers = [(exact(true), exact(pred)) for true, pred in pairs]
-    t, v = ([as_float(pair[side]) for pair in numbers] for side in (0, 1))
+    t, v = ([float(pair[side]) for pair in numbers] for side in (0, 1))
     t1, t2 = mall_terms(v, t, **constants)  # type: ignore[arg-type]
     triads = [float(abs(leading_triad(pred) - leading_triad(true))) for true, pred in numbers]
     losses = (mse(v, t), ntl(v, t), msle(v, t, base=base), t1, t2, t1 + t2)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from numviz.reading import read_number
+from numviz.reading import plain_text, read_number
 
 Number: TypeAlias = str | int | float | Decimal
 
@@ -92,10 +92,9 @@ def exact(number: Number) -> Decimal:
     return read_number(str(number)).value
 
 
-def plain_text(value: Decimal) -> str:
-    """Write a number with no exponent, no trailing zeros and no negative zero."""
-    text = f"{value:f}" if value else "0"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+def number_notices(number: Number, tokenizer: Tokenizer) -> list[str]:
+    """Say how an unusual spelling was read, and whether the tokens round the number."""
+    return [note for note in (read_number(str(number)).note, tokenizer.notice(number)) if note]
 
 
 def digits_of(value: Decimal) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
+from numviz.reading import plain_text
 from numviz.tokenizers import base, hub
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
 
@@ -42,7 +43,7 @@ class HuggingFaceTokenizer(Tokenizer):
         self._tokenizer = hub.load_tokenizer(model_name)
 
     def tokenize(self, number: Number) -> list[Token]:
-        (texts,) = self._split([base.plain_text(base.exact(number))])
+        (texts,) = self._split([plain_text(base.exact(number))])
         # T5 joins the sign to the digits, as in "-3". A token's value is a magnitude.
         return [Token(text, face_value(text.replace("-", ""))) for text in texts]
 
@@ -64,7 +65,7 @@ class HuggingFaceTokenizer(Tokenizer):
         wrong = numbers[~(numbers.isfinite() & (numbers >= 0))]
         if len(wrong):
             raise InputError(f"A batch takes finite numbers that are 0 or more: got {wrong[0]}.")
-        rows = self._split([base.plain_text(Decimal(str(number))) for number in numbers.tolist()])
+        rows = self._split([plain_text(Decimal(str(number))) for number in numbers.tolist()])
         faces = {text: face_value(text) for text in {text for row in rows for text in row}}
         values = {text: float(face) for text, face in faces.items() if face is not None}
         return base.padded_batch(

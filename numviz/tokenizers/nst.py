@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
+from numviz.reading import plain_text
 from numviz.tokenizers import base, digits
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
 from numviz.tokenizers.digits import EXACT, PLACES, WHOLE_DIGITS
@@ -46,7 +47,7 @@ class NSTTokenizer(Tokenizer):
     def token(self, group: str, slot: int) -> Token:
         """Return the token for a group of digits in a slot."""
         value = Decimal(f"{group}e{slot * self.size}")
-        return Token(group + self._suffix(slot), Decimal(base.plain_text(value)), slot)
+        return Token(group + self._suffix(slot), Decimal(plain_text(value)), slot)
 
     def parse_token(self, text: str) -> Token:
         """Return the token with this text. "2K" and "002K" have the same value and slot."""
@@ -64,7 +65,7 @@ class NSTTokenizer(Tokenizer):
         total = Decimal(0)
         for token in numeric:
             total = EXACT.add(total, token.value or 0)
-        return Decimal(base.plain_text(total.copy_negate() if negative else total))
+        return Decimal(plain_text(total.copy_negate() if negative else total))
 
     def vocabulary(self) -> Sequence[Token]:
         """Every numeric token, from the smallest slot up: 11,000 for nst3 and 330 for nst1."""
@@ -91,9 +92,7 @@ class NSTTokenizer(Tokenizer):
         kept = self._representable(value)
         if kept == value:
             return None
-        return (
-            f"NST keeps {PLACES} decimal places: the number is rounded to {base.plain_text(kept)}."
-        )
+        return f"NST keeps {PLACES} decimal places: the number is rounded to {plain_text(kept)}."
 
     def tokenize_batch(self, numbers: Tensor) -> TokenBatch:
         fixed = digits.to_fixed_point(numbers)

@@ -1,0 +1,112 @@
+"""What a figure shows, independent of any renderer. Every text is plain text, never markup.
+
+Colours are names from `numviz.render.palette`, or "ramp:0.4" for a place on its ordered scale.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import ArrayLike
+
+Cell: TypeAlias = str | float | int | bool | None
+VANISHES, OVERFLOWS = 1, 2
+
+
+@dataclass(slots=True)
+class Axis:
+    label: str = ""
+    log: bool = False
+    range: tuple[float, float] | None = None
+    """In data units, also on a log axis. None fits the data."""
+    ticks: Sequence[tuple[float, str]] = ()
+    """Named positions, for an axis of categories."""
+
+
+@dataclass(slots=True)
+class Series:
+    name: str
+    """Series of one name share a legend entry, across panels too."""
+    x: ArrayLike
+    y: ArrayLike
+    """NaN leaves a gap."""
+    colour: str = "ink"
+    kind: Literal["line", "points", "bars"] = "line"
+    dash: Literal["solid", "dashed", "dotted"] = "solid"
+    marker: Literal["dot", "ring", "cross"] = "dot"
+    size: float | None = None
+    """A line's width or a point's diameter in pixels, or a bar's width in x units."""
+    opacity: float = 1.0
+    legend: bool = True
+    hover: Sequence[str] = ()
+    """One text for each point."""
+
+
+@dataclass(slots=True)
+class Rule:
+    """A dotted line across the panel, where `axis` has the value `at`."""
+
+    axis: Literal["x", "y"]
+    at: float
+    label: str = ""
+
+
+@dataclass(slots=True)
+class Label:
+    x: float
+    y: float
+    text: str
+    colour: str = "ink"
+    side: Literal["centre", "left", "right", "above", "below"] = "above"
+
+
+@dataclass(slots=True)
+class Grid:
+    """z[row, column] over y and x, which are evenly spaced along their axes."""
+
+    x: ArrayLike
+    y: ArrayLike
+    z: ArrayLike
+    scale: Axis
+    """The colour scale. It needs a range, and all grids of a chart share it."""
+    colours: Literal["sequential", "diverging"] = "sequential"
+    surface: bool = False
+    marks: ArrayLike | None = None
+    """0, `VANISHES` or `OVERFLOWS` for each cell."""
+    mark_names: Sequence[str] = ()
+
+
+@dataclass(slots=True)
+class Panel:
+    x: Axis
+    y: Axis
+    series: Sequence[Series] = ()
+    title: str = ""
+    rules: Sequence[Rule] = ()
+    labels: Sequence[Label] = ()
+    grid: Grid | None = None
+    equal_aspect: bool = False
+    picks: Sequence[str] = ()
+    """The two settings that a click sets to its x and y."""
+
+
+@dataclass(slots=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    marked: Sequence[tuple[int, int]] = ()
+    """The (row, column) of each cell to highlight."""
+    caption: str = ""
+
+
+@dataclass(slots=True)
+class Chart:
+    panels: Sequence[Panel] = ()
+    table: Table | None = None
+    """Shown under the panels, so its cells are already text."""
+    readouts: Sequence[tuple[str, str]] = ()
+    """(label, value): the few numbers that sum the chart up."""
+    notes: Sequence[str] = ()
+    data: Table | None = None
+    """What the CSV holds, where that is not simply the plotted points."""
+    share_y: bool = False

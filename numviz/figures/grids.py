@@ -1,0 +1,58 @@
+"""Where curves are sampled. Every grid holds its target exactly, and is denser near it."""
+
+import functools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numviz.errors import InputError
+from numviz.figures.text import short_text
+
+Points = NDArray[np.float64]
+POINTS = 240
+# Distances from the target, as shares of the axis.
+_CLOSE = np.geomspace(1e-5, 0.02, 20)
+_OFFSETS = np.concatenate([-_CLOSE, [0], _CLOSE])
+
+
+def log_grid(low: float, high: float, target: float) -> Points:
+    """Logarithmic steps from `low` to `high`, through every power of ten."""
+    steps = log_steps(low, high)
+    near = target * (high / low) ** _OFFSETS
+    return np.unique(np.concatenate([steps, near[(near > low) & (near < high)]]))
+
+
+@functools.lru_cache(maxsize=256)
+def log_steps(low: float, high: float, points: int = POINTS) -> Points:
+    """Equal logarithmic steps, about `points` of them, with both ends and every power of ten."""
+    require_range(low, high)
+    first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
+    per_decade = math.ceil(points / max(math.log10(high / low), 1e-9))
+    if per_decade > 2 * points:
+        return np.geomspace(low, high, points)
+    # Read from text, because 10.0**k can miss the float that "1ek" stands for.
+    powers = np.array([float(f"1e{k}") for k in range(first, last)])
+    steps = np.outer(powers, 10 ** (np.arange(per_decade) / per_decade)).ravel()
+    return np.concatenate([[low], steps[(steps > low) & (steps < high)], [high]])
+
+
+def linear_grid(target: float, reach: float) -> Points:
+    """Equal steps from `target − reach` to `target + reach`."""
+    even = np.arange(-POINTS // 2, POINTS // 2 + 1) / (POINTS // 2)
+    return np.unique(target + reach * np.concatenate([even, _OFFSETS]))
+
+
+def integer_grid(high: float, target: float) -> Points:
+    """Whole numbers from 1 to `high`, with 10^k − 1 beside each 10^k."""
+    nines = 10.0 ** np.arange(1, 16) - 1
+    near = np.round(target * high**_OFFSETS)
+    points = np.concatenate([np.round(log_steps(1, high, 3 * POINTS)), nines, near, [target]])
+    return np.unique(points[(points >= 1) & (points <= high)])
+
+
+def require_range(low: float, high: float) -> None:
+    if not low < high:
+        raise InputError(
+            f"The range must run upward, but goes from {short_text(low)} to {short_text(high)}."
+        )

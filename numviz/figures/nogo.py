@@ -1,0 +1,117 @@
+"""The No-Go theorem: the jump of a per-token sum, and the range that the linear way out needs."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Tensor
+
+from numviz.analysis import nogo
+from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
+from numviz.figures.common import MallConstants, array, categories, on_device, preset
+from numviz.figures.figure import Figure
+from numviz.figures.grids import Points
+from numviz.figures.schemes import NST_SCHEMES
+from numviz.figures.settings import choice, slider
+from numviz.figures.text import short_text
+from numviz.tokenizers import NSTTokenizer
+
+FUNCTIONS = {"linear": "Linear", "power": "Power", "log": "Log", "mall": "MALL"}
+COLOURS = {"linear": "orange", "power": "violet", "log": "green", "mall": "ink"}
+
+
+@dataclass(frozen=True)
+class NoGoSettings(MallConstants):
+    function: str = choice("log", FUNCTIONS, "Loss f of one token")
+    degree: float = slider(
+        0.5, 0.1, 1.5, "Degree", step=0.05, when=("function", ["power"]), help="f(x) = x^degree"
+    )
+    k: int = slider(3, -12, 15, "Boundary 10^k", whole=True)
+    slope: float = slider(1.0, 1e-15, 1e15, "Slope of a linear f", log=True)
+    nst: str = choice("nst1", NST_SCHEMES, "Tokenizer")
+
+
+def no_go(s: NoGoSettings) -> Chart:
+    f = nogo.token_function(s.function, degree=s.degree, **s.constants)
+    size, colour = int(s.nst[-1]), COLOURS[s.function]
+    jumps = nogo.jumps(f, size)
+    k, relative = array(jumps.k), array(jumps.relative).round(12)
+    here = int(np.searchsorted(k, s.k))
+    boundary, below, at = float(f"1e{s.k}"), float(jumps.below[here]), float(jumps.at[here])
+    x, token_values = _around(s.k, size)
+    total = Panel(
+        Axis("x"),
+        Axis("F(x), the sum over tokens"),
+        [
+            Series("F(x)", x, array(f(token_values).sum(1)), colour, size=1.5),
+            Series(
+                "Limit of 0.999…·10^k", [boundary], [below], "red", "points", marker="ring", size=11
+            ),
+            Series("At 10^k", [boundary], [at], "red", "points"),
+        ],
+        f"Around {short_text(boundary)}",
+        [Rule("x", boundary)],
+    )
+    every = Panel(
+        Axis("k"),
+        Axis("Jump, as a share of the larger side", range=(-1, 1)),
+        [Series("Jump", k, relative, colour, "bars", legend=False)],
+        "The jump at every 10^k",
+        [Rule("x", s.k)],
+    )
+    ranges = nogo.float_ranges(s.slope)
+    holding = [r.name for r in ranges if r.holds_linear]
+    return Chart(
+        [total, every, _range_panel(s.slope, ranges)],
+        readouts=[
+            ("F just below", short_text(below)),
+            (f"F at {short_text(boundary)}", short_text(at)),
+            ("Jump", short_text(at - below if relative[here] else 0)),
+            ("A linear f fits", ", ".join(holding) or "none of the three"),
+        ],
+    )
+
+
+def _range_panel(slope: float, ranges: list[nogo.FloatRange]) -> Panel:
+    spans = {r.name: (r.smallest, r.largest) for r in ranges} | {
+        "linear f": nogo.linear_range(slope)
+    }
+    series, labels = [], []
+    for row, (name, (low, high)) in enumerate(spans.items()):
+        colour = "orange" if name == "linear f" else "grey"
+        series.append(Series(name, [low, high], [row, row], colour, size=12, legend=False))
+        labels.append(Label((low * high) ** 0.5, row + 0.1, f"{np.log10(high / low):.0f} decades"))
+    return Panel(
+        Axis("Value", True, (1e-42, 1e42)),
+        Axis(range=(-0.5, len(spans) - 0.3), ticks=categories(spans)),
+        series,
+        "The range that a linear f needs",
+        [Rule("x", end) for end in spans["linear f"]],
+        labels,
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _around(k: int, size: int) -> tuple[Points, Tensor]:
+    """Numbers of three digits from 0 to 2·10^k, and their tokens' values."""
+    x = np.array([float(f"{m}e{k - 3}") for m in sorted({*range(0, 2001, 10), 999})])
+    return x, NSTTokenizer(size).tokenize_batch(on_device(x)).values
+
+
+NO_GO = Figure(
+    id="nogo",
+    title="A sum over tokens jumps, unless it is linear",
+    page="no_go",
+    settings=NoGoSettings,
+    build=no_go,
+    look_for="999.99… and 1000 are the same number with different tokens. Their sums agree only if "
+    "f is linear, and a linear f must span 33 decades. That is beyond float16. bfloat16 and float32 "
+    "have the range, but carry only 2 and 7 digits, so in one sum the small tokens are lost.",
+    formula=r"F(x) = \sum_i f(v_i(x)) \text{ is continuous} \iff f(x) = c\,x",
+    assumed="MALL as a function of one token is MALL(x, 0), and the log is log10(1 + x).",
+    presets={
+        "Linear: no jump": preset(function="linear"),
+        "Power: drag the degree to 1": preset(function="power"),
+        "MALL jumps everywhere": preset(function="mall"),
+    },
+)

@@ -1,0 +1,89 @@
+"""Two typed numbers, compared token by token."""
+
+from dataclasses import dataclass
+
+from numviz.analysis.aggregation import compare, comparison_notices
+from numviz.figures.aggregated import PAIRING_HELP, PAIRINGS
+from numviz.figures.chart import Axis, Chart, Label, Panel, Series, Table
+from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, categories, preset
+from numviz.figures.figure import Figure
+from numviz.figures.schemes import all_schemes, needs_hub
+from numviz.figures.settings import choice, text
+from numviz.figures.text import short_text
+from numviz.losses import LOSSES
+from numviz.reading import plain_text
+from numviz.tokenizers import Token
+
+MOST_BARS = 12
+
+
+@dataclass(frozen=True)
+class SlotSettings(MallConstants):
+    pred: str = text("999", "Prediction", limit=60)
+    target: str = text("1000", "Target", limit=60)
+    scheme: str = choice("nst3", all_schemes, "Tokenizer")
+    loss: str = choice("mall", TOKEN_LOSS_LABELS, "Loss")
+    pairing: str = choice("auto", PAIRINGS, "Pair tokens", help=PAIRING_HELP)
+
+
+def slot_by_slot(s: SlotSettings) -> Chart:
+    result = compare(s.pred, s.target, s.scheme, s.loss_function(s.loss), pairing=s.pairing)
+    loss, shown = LOSSES[s.loss], result.pairs[:MOST_BARS]
+    names = [f"{_text(pair.pred)} : {_text(pair.target)}" for pair in shown]
+    heights = [pair.loss for pair in shown] + [result.aggregated, result.decoded]
+    count = len(shown)
+    panel = Panel(
+        Axis("Predicted token : target token", ticks=categories([*names, "Sum", "Decoded"])),
+        Axis(loss.label),
+        [
+            Series("Per token", range(count), heights[:count], loss.colour, "bars", opacity=0.45),
+            Series("Whole number", [count, count + 1], heights[count:], loss.colour, "bars"),
+        ],
+        labels=[Label(x, y, short_text(y)) for x, y in enumerate(heights)],
+    )
+    notes = comparison_notices(s.pred, s.target, s.scheme)
+    if count < len(result.pairs):
+        notes.append(
+            f"The bars show the first {count} of {len(result.pairs)} pairs; the CSV has all."
+        )
+    return Chart(
+        [panel],
+        readouts=[
+            ("Leading token", short_text(result.leading, 5)),
+            ("Aggregated", short_text(result.aggregated, 5)),
+            ("Decoded", short_text(result.decoded, 5)),
+        ],
+        notes=notes,
+        data=Table(
+            ("pred_token", "pred_value", "target_token", "target_value", "loss"),
+            [(*_cells(pair.pred), *_cells(pair.target), pair.loss) for pair in result.pairs],
+        ),
+    )
+
+
+def _text(token: Token | None) -> str:
+    return token.text if token else "–"
+
+
+def _cells(token: Token | None) -> tuple[str, str]:
+    return (token.text, plain_text(token.value)) if token and token.value is not None else ("", "0")
+
+
+SLOTS = Figure(
+    id="slots",
+    title="Slot by slot",
+    page="aggregation",
+    settings=SlotSettings,
+    build=slot_by_slot,
+    slow=lambda s: needs_hub(s.scheme),
+    look_for="Type two numbers. 999 is almost 1000, yet every one of its tokens is wrong, so the sum "
+    "over tokens is large while the decoded loss is tiny.",
+    assumed="a token with no partner is compared with 0, and the point and the sign are skipped.",
+    presets={
+        "1999 for 2000": preset(pred=1999, target=2000),
+        "9000 for 2000 scores better": preset(pred=9000, target=2000),
+        "BPE misses a thousandfold error": preset(
+            pred=500000, target=500, scheme="bpe-l2r", loss="ntl"
+        ),
+    },
+)

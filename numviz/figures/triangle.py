@@ -1,0 +1,160 @@
+"""Triangle Loss: one triple to move, and Figure 10's repair of a noisy curve."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from numviz.figures.chart import Axis, Chart, Label, Panel, Series
+from numviz.figures.common import array, on_device, preset
+from numviz.figures.figure import Figure
+from numviz.figures.settings import slider
+from numviz.figures.text import short_text
+from numviz.losses import triangle
+
+TOKENS = 60
+FORMULA = (
+    r"P = A + \operatorname{clamp}\!\Big(\frac{(X-A)\cdot(B-A)}{|B-A|^2},\,0,\,1\Big)(B-A) \qquad "
+    r"d = |X-P|^2 \qquad X \leftarrow (1-\alpha)X + \alpha P"
+)
+
+
+@dataclass(frozen=True)
+class TripleSettings:
+    x: float = slider(1.5, -2, 6, "X, across", step=0.1)
+    y: float = slider(1.8, -2, 3, "X, up", step=0.1)
+    alpha: float = slider(0.1, 0, 1, "Repair step α", step=0.05)
+
+
+def one_triple(s: TripleSettings) -> Chart:
+    points = on_device([[0, 0], [s.x, s.y], [4, 1]])
+    panel = _triple_panel(points)
+    moved = array(triangle.repair(points, s.alpha)[1])
+    after = Series(
+        "X after one step", moved[:1], moved[1:], "blue", "points", marker="ring", size=11
+    )
+    panel.series = [*panel.series, after]
+    panel.x.range, panel.y.range, panel.picks = (-2.2, 6.2), (-2.2, 3.4), ("x", "y")
+    p = array(triangle.project(*points))
+    return Chart(
+        [panel],
+        readouts=[
+            ("P", f"({p[0]:.2f}, {p[1]:.2f})"),
+            ("Violation |X − P|²", f"{float(triangle.triangle_loss(points)):.3f}"),
+        ],
+    )
+
+
+def _triple_panel(points: Tensor, title: str = "") -> Panel:
+    a, x, b = array(points)
+    p = array(triangle.project(*points))
+    # Each name stands on the side that faces away from the other points.
+    x_is_higher = x[1] >= p[1]
+    return Panel(
+        Axis("Dimension 1"),
+        Axis("Dimension 2"),
+        [
+            Series("Segment AB", *np.transpose([a, b]), "ink", legend=False),
+            Series("X to P", *np.transpose([x, p]), "red", dash="dashed", legend=False),
+            Series("Neighbours", *np.transpose([a, b]), "ink", "points", legend=False),
+            Series("X", x[:1], x[1:], "red", "points", size=11, legend=False),
+            Series("P", p[:1], p[1:], "blue", "points", size=11, legend=False),
+        ],
+        title,
+        labels=[
+            Label(a[0], a[1], "A", side="left" if a[0] < b[0] else "right"),
+            Label(b[0], b[1], "B", side="right" if a[0] < b[0] else "left"),
+            Label(x[0], x[1], "X", "red", "above" if x_is_higher else "below"),
+            Label(p[0], p[1], "P", "blue", "below" if x_is_higher else "above"),
+        ],
+        equal_aspect=True,
+    )
+
+
+@dataclass(frozen=True)
+class RepairSettings:
+    steps: int = slider(20, 0, 80, "Steps", whole=True, playable=True)
+    alpha: float = slider(0.1, 0, 1, "Repair step α", step=0.05)
+    noise: float = slider(0.08, 0, 0.3, "Noise", step=0.01)
+    seed: int = slider(0, 0, 30, "Seed", whole=True)
+
+
+def repaired_curve(s: RepairSettings) -> Chart:
+    clean, before, after = _clean_curve(), _noisy(s.noise, s.seed), _repaired(s)
+    worst = int(triangle.violations(before).argmax())
+    both = torch.stack([before, after])
+    losses, variances = triangle.triangle_loss(both).tolist(), both.var(1).sum(1).tolist()
+
+    def panel(title: str, name: str, points: Tensor, colour: str) -> Panel:
+        series = [
+            Series("Curve without noise", *array(clean).T, "grey", dash="dashed", size=1.5),
+            Series(name, *array(points).T, colour, size=1.5),
+            Series(name, *array(points).T, colour, "points", size=5, legend=False),
+        ]
+        axes = (Axis(f"Dimension {d}", range=(-1.6, 1.6)) for d in (1, 2))
+        return Panel(*axes, series, title, equal_aspect=True)  # type: ignore[arg-type, misc]
+
+    return Chart(
+        [
+            panel("Before", "Noisy embeddings", before, "red"),
+            panel(f"After {s.steps} steps", "Repaired embeddings", after, "blue"),
+            _triple_panel(before[worst : worst + 3], "The worst triple, before"),
+        ],
+        readouts=[
+            ("Triangle Loss", f"{short_text(losses[0], 3)} → {short_text(losses[1], 3)}"),
+            ("Variance", f"{variances[0]:.3f} → {variances[1]:.3f}"),
+            ("Mean drift", f"{float((after - before).norm(dim=1).mean()):.3f}"),
+        ],
+    )
+
+
+@functools.cache
+def _clean_curve() -> Tensor:
+    along = on_device(np.linspace(0, 1, TOKENS))
+    angle, radius = 2.5 * math.pi * along**0.8, 0.4 + along
+    return torch.stack([radius * angle.cos(), radius * angle.sin()], 1)
+
+
+def _noisy(noise: float, seed: int) -> Tensor:
+    # NumPy draws the noise, so that a seed gives the same picture on every device.
+    return _clean_curve() + noise * on_device(np.random.default_rng(seed).normal(size=(TOKENS, 2)))
+
+
+@functools.lru_cache(maxsize=512)
+def _repaired(s: RepairSettings) -> Tensor:
+    """Each step builds on the kept one before it, so a sweep over the steps does each once."""
+    if s.steps == 0:
+        return _noisy(s.noise, s.seed)
+    return triangle.repair(_repaired(dataclasses.replace(s, steps=s.steps - 1)), s.alpha)
+
+
+TRIPLE = Figure(
+    id="triple",
+    title="One triple",
+    page="triangle",
+    settings=TripleSettings,
+    build=one_triple,
+    look_for="A and B are the embeddings of two numbers, and X is that of the number between them. "
+    "Click the chart or use the sliders to move X. P is the nearest point of the segment, and it "
+    "stops at A or B when X goes past them.",
+    formula=FORMULA,
+)
+
+FIGURE_10 = Figure(
+    id="fig10",
+    number="Figure 10",
+    title="Triangle repair smooths a curve of embeddings",
+    page="triangle",
+    settings=RepairSettings,
+    build=repaired_curve,
+    look_for="The noise goes and the curve keeps its shape. A heap of identical points would score 0 "
+    "too, so watch the variance and the drift beside the loss: many large steps pull the curve in.",
+    formula=r"L_{\text{geo}} = \sum_n |X_n - P_n|^2",
+    assumed="60 embeddings on a spiral in two dimensions, with Gaussian noise. All interior points "
+    "move at once, and the two ends stay.",
+    presets={"Too much repair": preset(alpha=0.8, steps=80), "Heavy noise": preset(noise=0.2)},
+)
