@@ -47,7 +47,7 @@ def test_spellings(value, text):
         *((text, "not a finite") for text in ("inf", "-Infinity", "∞")),
         *(
             (text, "not grouped")
-            for text in ("1.2.3", "1 2 3", "1,23,4", "1,234 567", "01.02.2024")
+            for text in ("1.2.3", "1 2 3", "1,23,4", "1,234 567.8", "01.02.2024")
         ),
         *((text, "out of range") for text in ("1e999999999", "1e309", "1e-400", "10^999")),
         ("(-5)", "more than one sign"),

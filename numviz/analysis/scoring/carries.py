@@ -17,7 +17,7 @@ class Carries(NamedTuple):
     boundaries: NDArray[np.float64]
     """The round number that each pair straddles."""
     gaps: NDArray[np.float64]
-    """How far apart each pair is, in units of the token that flips."""
+    """How far apart each pair is, as a share of the larger."""
 
 
 def find_carries(pred: np.ndarray, target: np.ndarray, group_size: int) -> Carries:
@@ -34,4 +34,4 @@ def find_carries(pred: np.ndarray, target: np.ndarray, group_size: int) -> Carri
     # Dividing by 1000 gives the float that "0.003" reads as; multiplying by 0.001 may not.
     boundaries = np.where(power < 0, count / scale, count * scale)
     crossed = (low < boundaries) & (boundaries <= high) & (power > -PLACES)
-    return Carries(rows[crossed], boundaries[crossed], ((high - low) / unit)[crossed])
+    return Carries(rows[crossed], boundaries[crossed], ((high - low) / high)[crossed])

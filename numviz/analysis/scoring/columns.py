@@ -108,7 +108,7 @@ def _find_predictions(table: Table, numeric: list[str], target: str) -> tuple[li
 
 def _words(name: str) -> str:
     """Split "modelA_pred2" into "model a pred"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name[:200])
     return re.sub(r"[\W\d_]+", " ", spaced).casefold()
 
 

@@ -46,6 +46,9 @@ class RowScorer:
     base: float
     device: torch.device
 
+    def __post_init__(self) -> None:
+        get_loss("mall", **self.constants)(1, 1)  # Refuses bad constants; T2 below would not.
+
     @np.errstate(over="ignore", invalid="ignore")
     def __call__(self, rows: slice) -> RowScores:
         v, t = self.pred.floats[rows], self.target.floats[rows]
