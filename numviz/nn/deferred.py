@@ -54,6 +54,7 @@ class DeferredNumberLoss(LabelledLoss):
                 vocabulary.roles,
                 vocabulary.follows_digits.long(),
                 vocabulary.follows_point.long(),
+                vocabulary.slots,
                 vocabulary.digits,
             ]
         )
@@ -96,8 +97,8 @@ class DeferredNumberLoss(LabelledLoss):
     def _spans(self, labels: Tensor) -> Spans:
         word = self._traits.shape[1] - 1
         ids = labels.clamp(0, word).masked_fill(labels == self.ignore_index, word)
-        roles, follows_digits, follows_point, digits = self._traits[:, torch.atleast_1d(ids)]
-        return find_spans(roles, follows_digits.bool(), follows_point.bool(), digits)
+        roles, follows_digits, follows_point, slots, digits = self._traits[:, torch.atleast_1d(ids)]
+        return find_spans(roles, follows_digits.bool(), follows_point.bool(), slots, digits)
 
     def _numeric_logits(self, logits: Tensor, spans: Spans) -> tuple[Tensor, Tensor]:
         """Return the positions worth computing, and the digit tokens' logits there."""

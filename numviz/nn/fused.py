@@ -6,13 +6,14 @@ adds more. Here the softmax is the only one, and the backward pass turns it into
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from numviz.nn.values import NumericTokens, numeric_softmax, working_dtype
 
-# Costs are float64, so they are made in blocks: cache-sized on a CPU, and larger elsewhere.
+# Costs are made in blocks: cache-sized on a CPU, and larger elsewhere.
 CPU_BLOCK, ACCELERATOR_BLOCK = 2**18, 2**24
 # Below this, a probability is too near underflow for its logarithm to be exact.
 SMALLEST_PROBABILITY = 1e-30
@@ -61,16 +62,35 @@ def _word_loss(logits: Tensor, tokens: NumericTokens) -> Tensor:
     return -logits.log_softmax(-1, dtype=working_dtype(logits))[:, tokens.columns].logsumexp(-1)
 
 
+def _blocks(table: Tensor) -> list[slice]:
+    step = max(1, (CPU_BLOCK if table.is_cpu else ACCELERATOR_BLOCK) // table.shape[1])
+    return [slice(start, start + step) for start in range(0, len(table), step)]
+
+
+def _buffer(logits: Tensor, rows: int, columns: int) -> Tensor:
+    dtype = working_dtype(logits)
+    if not logits.is_cpu or not rows:
+        return logits.new_empty(rows, columns, dtype=dtype)
+    # NumPy asks Linux for huge pages. With small ones, faults take as long as the softmax itself.
+    return torch.from_numpy(np.empty((rows, columns), f"f{dtype.itemsize}"))
+
+
+def _softmax(logits: Tensor) -> Tensor:
+    result = _buffer(logits, *logits.shape)
+    # Half precision is widened block by block, so that there is never a whole second copy.
+    for block in [slice(None)] if logits.dtype == result.dtype else _blocks(logits):
+        torch.softmax(logits[block].to(result.dtype), -1, out=result[block])
+    return result
+
+
 def _expected_loss(
     logits: Tensor, rows: Tensor, places: Tensor, tokens: NumericTokens, word_penalty: float
 ) -> tuple[Tensor, Tensor]:
     """Return Σ p·L at `rows`, and the gradient on their numeric logits, p·(L − Σ p·L − penalty)."""
-    dtype, columns, width = working_dtype(logits), tokens.columns, len(tokens.ids)
+    dtype, columns = working_dtype(logits), tokens.columns
     expected = logits.new_empty(len(rows), dtype=dtype)
-    slopes = logits.new_empty(len(rows), width, dtype=dtype)
-    step = max(1, (CPU_BLOCK if logits.is_cpu else ACCELERATOR_BLOCK) // width)
-    for start in range(0, len(rows), step):
-        block = slice(start, start + step)
+    slopes = _buffer(logits, len(rows), len(tokens.ids))
+    for block in _blocks(slopes):
         if isinstance(columns, slice):
             p = numeric_softmax(logits[:, columns].index_select(0, rows[block]))
         else:
@@ -92,7 +112,6 @@ class _Fused(torch.autograd.Function):
         tokens: NumericTokens,
         word_penalty: float,
     ) -> tuple[Tensor, Tensor]:
-        dtype = working_dtype(logits)
         rows = (places >= 0).nonzero()[:, 0]
         # In label order, equal labels share one row of costs.
         places, order = places[rows].sort()
@@ -104,7 +123,7 @@ class _Fused(torch.autograd.Function):
 
         entropy, ctx.softmax = torch.zeros_like(number), None
         if labels is not None:
-            ctx.softmax = logits.softmax(-1, dtype=dtype)
+            ctx.softmax = _softmax(logits)
             chosen = ctx.softmax.gather(1, labels[:, None])[:, 0]
             entropy = -chosen.log()
             faint = (chosen < SMALLEST_PROBABILITY).nonzero()[:, 0]
@@ -119,12 +138,12 @@ class _Fused(torch.autograd.Function):
         logits, labels, rows, slopes = ctx.saved_tensors
         d_rows = d_number[rows]
         if labels is None and not ctx.word_penalty:
-            gradient = torch.zeros_like(logits)
+            gradient = logits.new_zeros(logits.shape)
         else:
             # The buffer is spent here. A second pass, after retain_graph, makes a new one.
             gradient, ctx.softmax = ctx.softmax, None
             if gradient is None:
-                gradient = logits.softmax(-1, dtype=slopes.dtype)
+                gradient = _softmax(logits)
             scale = torch.zeros_like(d_entropy) if labels is None else d_entropy
             scale = scale.index_add(0, rows, d_rows * ctx.word_penalty)
             gradient.mul_(scale[:, None])
@@ -139,11 +158,10 @@ class _Fused(torch.autograd.Function):
 def _add_slopes(
     gradient: Tensor, rows: Tensor, columns: slice | Tensor, slopes: Tensor, scale: Tensor
 ) -> None:
-    step = max(1, (CPU_BLOCK if gradient.is_cpu else ACCELERATOR_BLOCK) // slopes.shape[1])
-    for start in range(0, len(rows), step):
-        block = slice(start, start + step)
+    for block in _blocks(slopes):
         scaled = (slopes[block] * scale[block, None]).to(gradient.dtype)
         if isinstance(columns, slice):
             gradient[:, columns].index_add_(0, rows[block], scaled)
         else:
-            gradient[rows[block, None], columns] += scaled
+            cells = rows[block, None] * gradient.shape[1] + columns
+            gradient.view(-1).index_add_(0, cells.view(-1), scaled.view(-1))

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from numviz.nn.vocabulary import Role
 
@@ -39,28 +38,31 @@ class Spans(NamedTuple):
 
 
 def find_spans(
-    roles: Tensor, follows_digits: Tensor, follows_point: Tensor, digits: Tensor
+    roles: Tensor, follows_digits: Tensor, follows_point: Tensor, slots: Tensor, digits: Tensor
 ) -> Spans:
     """Find the numbers along the last dimension: runs of digit tokens with at most one point."""
 
     def before(flags: Tensor) -> Tensor:
-        return pad(flags, (1, 0))[..., :-1]
+        return torch.cat([torch.zeros_like(flags[..., :1]), flags[..., :-1]], -1)
 
     def after(flags: Tensor) -> Tensor:
-        return pad(flags, (0, 1))[..., 1:]
+        return torch.cat([flags[..., 1:], torch.zeros_like(flags[..., :1])], -1)
 
-    numeric = (roles == Role.DIGITS) | (roles == Role.MIXED)
+    # `.value`, because torch.compile takes a tensor's comparison with an enum for False.
+    mixed = roles == Role.MIXED.value
+    numeric = mixed | (roles == Role.DIGITS.value)
     # A point belongs to a number only between digits. Elsewhere it ends a sentence.
-    point = (
-        (roles == Role.POINT) & before(numeric) & follows_digits & after(numeric & follows_point)
-    )
-    continues = point | (numeric & ((before(numeric) & follows_digits) | before(point)))
+    between = before(numeric) & follows_digits & after(numeric & follows_point)
+    point = between & (roles == Role.POINT.value)
+    # Within an NST number the slots fall. WordPiece keeps no space that would part two numbers.
+    in_order = (digits > 0) | mixed | (slots < before(slots))
+    continues = point | (numeric & ((before(numeric) & follows_digits & in_order) | before(point)))
     numeric, point = numeric.flatten(), point.flatten()
     runs = Spans((~continues).flatten().cumsum(0) - 1, numeric, point)
 
     readable = (
         (runs.total(point.long()) <= 1)
-        & (runs.total((roles == Role.MIXED).flatten().long()) == 0)
+        & (runs.total(mixed.flatten().long()) == 0)
         & (runs.total(digits.flatten()) <= MOST_DIGITS)
     )
     return Spans(runs.index, numeric & readable, runs.running(point.long()) > 0)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from numviz.errors import InputError
 from numviz.losses import get_loss, mall
+from numviz.nn.costs import mall_rows, suits_float32
 
 Values = Tensor | np.ndarray | Sequence[float]
 Cost = Callable[[Tensor, Tensor], Tensor]
@@ -68,6 +69,7 @@ class NumericTokens(torch.nn.Module):
         self.first_id, self.last_id = int(ids[0]), int(ids[-1])
         self.cost: Cost = get_loss(loss)
         self._try_cost()
+        self._quick = self.cost is mall and suits_float32(self.values)
         if getattr(self.cost, "func", self.cost) is mall:
             # The values have passed MALL's check, which would wait for the device at every step.
             self.cost = functools.partial(self.cost, check=False)
@@ -90,6 +92,8 @@ class NumericTokens(torch.nn.Module):
 
     def costs(self, targets: Tensor, dtype: torch.dtype) -> Tensor:
         """Return the loss of every numeric token against each target, (len(targets), K)."""
+        if self._quick and dtype == torch.float32:
+            return mall_rows(self.values, targets)
         costs = self.cost(*torch.broadcast_tensors(self.values, targets[:, None]))
         # An infinite cost times a probability of 0 would be NaN.
         return costs.to(dtype).clamp_max(torch.finfo(dtype).max)

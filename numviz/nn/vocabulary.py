@@ -32,6 +32,7 @@ class _Entry(NamedTuple):
     role: Role = Role.WORD
     follows_digits: bool = True
     follows_point: bool = True
+    slot: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class NumberVocabulary:
     roles: Tensor
     follows_digits: Tensor  # False if a space comes before it, so that it starts another number
     follows_point: Tensor
+    slots: Tensor  # of NST tokens
 
     def __len__(self) -> int:
         return len(self.values)
@@ -74,7 +76,8 @@ class NumberVocabulary:
 
     @classmethod
     def _from_entries(cls, entries: list[_Entry]) -> "NumberVocabulary":
-        dtypes = (torch.float64, torch.float64, torch.int64, torch.int64, torch.bool, torch.bool)
+        real, whole, flag = torch.float64, torch.int64, torch.bool
+        dtypes = (real, real, whole, whole, flag, flag, whole)
         return cls(
             *(
                 torch.tensor([entry[field] for entry in entries], dtype=dtype)
@@ -84,11 +87,12 @@ class NumberVocabulary:
 
 
 def _token_entry(token: Token | str) -> _Entry:
-    text, value = (token, None) if isinstance(token, str) else (token.text, token.value)
-    if value is None:
-        return _Entry(role=Role.POINT if text == "." else Role.WORD)
-    face = _LEADING_DIGITS.findall(text)[0]
-    return _Entry(float(value), float(face), len(face), Role.DIGITS)
+    if isinstance(token, str):
+        token = Token(token, None)
+    if token.value is None:
+        return _Entry(role=Role.POINT if token.text == "." else Role.WORD)
+    face = _LEADING_DIGITS.findall(token.text)[0]
+    return _Entry(float(token.value), float(face), len(face), Role.DIGITS, slot=token.slot or 0)
 
 
 def _text_entry(text: str, wordpiece: bool) -> _Entry:

@@ -216,6 +216,15 @@ def test_blocks_agree_with_the_plain_definition(nst3, monkeypatch, scattered):
     torch.testing.assert_close(gradient(fast, logits), gradient(plain, logits), rtol=0, atol=1e-13)
 
 
+@pytest.mark.parametrize("extra", [[], [1e-20, 1e20, 2**53 - 1, 2**53], [1e-40, 1e200]])
+def test_float32_costs_are_as_good_as_rounded_float64_ones(nst3, extra):
+    values = torch.cat([nst3.values[2:], torch.tensor(extra, dtype=torch.float64)])
+    targets = torch.cat([values[::125], values[-4:]])
+    costs = NumberLoss(values).tokens.costs(targets, torch.float32)
+    exact = numviz.mall(values, targets[:, None])
+    torch.testing.assert_close(costs.double(), exact, rtol=2e-5, atol=0)
+
+
 def test_constants_reach_mall():
     criterion = NumberLoss([1, 20], functools.partial(numviz.mall, gain=0, exponent=1))
     loss = criterion(torch.zeros(2), torch.tensor(0))
