@@ -43,7 +43,8 @@ def initialise_rows(
 def _recipe(token: Token, group_size: int) -> dict[str, float]:
     """The texts that a token is blended from, with their shares."""
     if token.value is None or token.slot is None:
-        return {token.text: 1.0}
+        # As a copy of ".", the decimal point would take half the probability of every full stop.
+        return {token.text: 1 - _SCALE_SHARE, "0": _SCALE_SHARE}
     exponent = token.slot * group_size
     face = str(int(token.value.scaleb(-exponent)))
     if exponent == 0:

@@ -70,6 +70,7 @@ class NSTTextTokenizer:
         self.normalize = normalize
         self._nst = NSTTokenizer(int(scheme.removeprefix("nst")))
         self._any_name = re.compile(rf"<{scheme}:[\w.]+>")
+        self._touching = re.compile(rf"{self._any_name.pattern}(?={self._any_name.pattern})")
         ids = tokenizer.get_vocab()
         self._tokens = {ids[_name(self._nst, t)]: t for t in [POINT, *self._nst.vocabulary()]}
         self.vocabulary = NumberVocabulary.from_tokens(
@@ -116,9 +117,9 @@ class NSTTextTokenizer:
                 numbers.append([token])
         options.setdefault("clean_up_tokenization_spaces", False)
         spelled = map(self._spelled, numbers)
-        return self._any_name.sub(
-            lambda name: next(spelled, name[0]), self.tokenizer.decode(kept, **options)
-        )
+        # A model may write one number straight after another, and 5, 2000 must not read as 52000.
+        text = self._touching.sub(r"\g<0> ", self.tokenizer.decode(kept, **options))
+        return self._any_name.sub(lambda name: next(spelled, name[0]), text)
 
     def _marked_number(self, match: re.Match[str]) -> str:
         value = Decimal(match[0].replace(",", ""))
