@@ -29,6 +29,10 @@ FIGURES = {
     "explorer": "explorer:EXPLORER",
     "race": "race:RACE",
     "logits": "logits:LOGITS",
+    "interval": "claims_estimation:INTERVAL",
+    "mantissa": "claims_estimation:MANTISSA",
+    "reported": "claims_estimation:REPORTED_RESULTS",
+    "tuner": "tuner:TUNER",
 }
 PAPER_FIGURES = (*(f"fig{number}" for number in range(1, 11)), "table1")
 

@@ -1,0 +1,51 @@
+"""The claims ledger: statements of both papers, each judged by a stated criterion.
+
+>>> [check_claims(["scale-invariant"], exponent=e)[0].verdict for e in (1.2, 1)]
+['holds under a condition', 'holds']
+"""
+
+import functools
+from collections.abc import Iterable
+
+from numviz.analysis.claims import baselines, estimation, lemma, shape, tokens, training
+from numviz.analysis.claims.claim import (
+    CONDITIONAL,
+    HOLDS,
+    NOT_REPRODUCED,
+    VERDICTS,
+    Claim,
+    Result,
+)
+from numviz.analysis.mall_shape import Mall
+from numviz.errors import InputError, quoted
+
+__all__ = [
+    "CLAIMS",
+    "CONDITIONAL",
+    "HOLDS",
+    "NOT_REPRODUCED",
+    "VERDICTS",
+    "Result",
+    "check_claims",
+]
+
+CLAIMS = {
+    entry.id: entry
+    for module in (lemma, shape, baselines, tokens, training, estimation)
+    for entry in vars(module).values()
+    if isinstance(entry, Claim)
+}
+
+
+def check_claims(ids: Iterable[str] | None = None, **constants: float) -> list[Result]:
+    """Judge the claims with these ids, or all of them, under MALL's given constants."""
+    ids = list(CLAIMS if ids is None else ids)
+    for unknown in (name for name in ids if name not in CLAIMS):
+        raise InputError(f"There is no claim {quoted(unknown)}. Choose from {', '.join(CLAIMS)}.")
+    mall = Mall(**constants)
+    return [_judge(name, mall if CLAIMS[name].uses_constants else Mall()) for name in ids]
+
+
+@functools.lru_cache(maxsize=8192)
+def _judge(name: str, mall: Mall) -> Result:
+    return CLAIMS[name].judge(mall)

@@ -1,0 +1,97 @@
+"""Choosing MALL's constants for a range of data.
+
+The balance is the share of T2, the magnitude term, in the mean loss of a model that has learnt
+nothing but the range: targets and predictions are independent and log-uniform within it.
+
+>>> tuned = tune(1, 1e6, 0.5)
+>>> tuned.changes, round(magnitude_share(1, 1e6, tuned), 2)
+({'gain': 0.113}, 0.5)
+"""
+
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+
+from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
+from numviz.errors import InputError, quoted
+from numviz.losses.magnitude_aware import mall_formula
+
+SEARCH_RANGES = {"exponent": (0.5, 2), "floor": (1e-9, 1), "gain": (1e-6, 1000), "power": (1, 5)}
+LOGARITHMIC = ("floor", "gain")
+PAPER = Mall()
+
+
+def magnitude_share(low: float, high: float, mall: Mall = PAPER) -> float:
+    """T2's share of the mean loss for data from `low` to `high`, in 0…1."""
+    v, t, weights = _pairs(low, high)
+    t1, t2 = (float(term @ weights) for term in mall.terms(v, t))
+    return t2 / (t1 + t2)
+
+
+def share_curve(low: float, high: float, mall: Mall, name: str) -> tuple[Floats, Floats]:
+    """Values across the search range of one constant, and the magnitude share at each."""
+    values = (np.geomspace if name in LOGARITHMIC else np.linspace)(*SEARCH_RANGES[name], 46)
+    return values, _shares(low, high, mall, name, values)
+
+
+def solve(low: float, high: float, share: float, mall: Mall, name: str) -> float | None:
+    """The value of one constant that gives this share, to three digits, or None if none does.
+
+    Of several, the one nearest to the present value is returned.
+    """
+    values, shares = share_curve(low, high, mall, name)
+    crossings = np.flatnonzero(np.diff(np.sign(shares - share)))
+    if not crossings.size:
+        return None
+    at = crossings[np.abs(values[crossings] - getattr(mall, name)).argmin()]
+
+    def excess(value: float) -> float:
+        return float(_shares(low, high, mall, name, [value])[0]) - share
+
+    return float(f"{brentq(excess, values[at], values[at + 1], rtol=1e-5):.3g}")
+
+
+def tune(low: float, high: float, share: float, *, by: str = "gain", start: Mall = PAPER) -> Mall:
+    """Return `start` with the constant `by` moved so that T2 has this share of the mean loss."""
+    if by not in SEARCH_RANGES:
+        raise InputError(f"MALL has no constant {quoted(by)}, only {', '.join(SEARCH_RANGES)}.")
+    value = solve(low, high, share, start, by)
+    if value is None:
+        shares = share_curve(low, high, start, by)[1]
+        raise InputError(
+            f"The {by} alone cannot give a magnitude share of {share:.0%} on this range: it "
+            f"reaches {shares.min():.1%} to {shares.max():.1%}."
+        )
+    return replace(start, **{by: value})
+
+
+def _shares(low: float, high: float, mall: Mall, name: str, values: ArrayLike) -> Floats:
+    v, t, weights = map(torch.from_numpy, _pairs(low, high))
+    constants = {**mall.constants, name: torch.tensor(values, dtype=torch.float64)[:, None]}
+    total, precision = (
+        mall_formula(v, t, **chosen) @ weights  # type: ignore[arg-type]
+        for chosen in (constants, {**constants, "gain": 0})
+    )
+    return (1 - precision / total).numpy()
+
+
+@functools.lru_cache(maxsize=256)
+def _pairs(low: float, high: float) -> tuple[Floats, Floats, Floats]:
+    """Gauss-Legendre points and weights over the pairs with v > t. MALL is symmetric."""
+    if not 10.0**LOWEST <= low < high <= 10.0**HIGHEST:
+        raise InputError(
+            f"The range must run upward within 1e-15 to 1e18, but goes from {low:g} to {high:g}."
+        )
+    nodes, weights = np.polynomial.legendre.leggauss(16)
+    nodes, weights = (nodes + 1) / 2, weights / 2
+    # Squaring puts more points at small errors, where T1 bends.
+    gap, place = nodes[:, None] ** 2, nodes[None, :]
+    decades = math.log10(high / low)
+    t = low * 10 ** (decades * (1 - gap) * place)
+    density = 4 * nodes[:, None] * (1 - gap) * np.outer(weights, weights)
+    return (t * 10 ** (decades * gap)).ravel(), t.ravel(), density.ravel()

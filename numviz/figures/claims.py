@@ -1,0 +1,77 @@
+"""Where verdicts turn as one of MALL's constants moves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from numviz.analysis.claims import VERDICTS, check_claims
+from numviz.analysis.mall_shape import Mall
+from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
+from numviz.figures.common import categories
+from numviz.figures.figure import Figure
+from numviz.figures.settings import choice
+from numviz.figures.text import short_text
+
+COLOURS = dict(zip(VERDICTS, ("green", "orange", "violet"), strict=True))
+MARKERS = dict(zip(VERDICTS, ("dot", "ring", "cross"), strict=True))
+STOPS = {
+    "exponent": [tenths / 10 for tenths in range(5, 21)],
+    "floor": [float(f"1e{power}") for power in range(-9, 1)],
+    "gain": [0, 0.0025, 0.005, *(hundredths / 100 for hundredths in range(1, 11))],
+    "power": [quarters / 4 for quarters in range(4, 21)],
+}
+
+
+@dataclass(frozen=True)
+class TurnSettings:
+    constant: str = choice("exponent", {name: name.title() for name in STOPS}, "Constant")
+
+
+def turns(s: TurnSettings) -> Chart:
+    stops = STOPS[s.constant]
+    along = zip(*(check_claims(None, **{s.constant: stop}) for stop in stops), strict=True)
+    turning = [results for results in along if len({r.verdict for r in results}) > 1]
+    verdicts = np.array([[r.verdict for r in results] for results in turning])
+    series = []
+    for verdict in VERDICTS:
+        rows, places = np.nonzero(verdicts == verdict)
+        hover = [turning[row][place].evidence for row, place in zip(rows, places, strict=True)]
+        style = {"marker": MARKERS[verdict], "size": 11, "hover": hover}
+        x = np.take(stops, places)
+        series.append(Series(verdict, x, rows, COLOURS[verdict], "points", **style))  # type: ignore[arg-type]
+    names = [results[0].claim.id for results in turning]
+    paper = getattr(Mall, s.constant)
+    panel = Panel(
+        Axis(s.constant.title(), log=s.constant == "floor"),
+        Axis(range=(len(names) - 0.5, -1.3), ticks=categories(names)),
+        series,
+        rules=[Rule("x", paper, f"paper: {short_text(paper)}")],
+    )
+    data = [
+        (result.claim.id, stop, result.verdict, result.evidence)
+        for results in turning
+        for stop, result in zip(stops, results, strict=True)
+    ]
+    return Chart([panel], data=Table(("claim", s.constant, "verdict", "evidence"), data))
+
+
+def _check_in_steps(every: Sequence[TurnSettings]) -> Iterator[None]:
+    for s in every:
+        for stop in STOPS[s.constant]:
+            check_claims(None, **{s.constant: stop})
+            yield
+
+
+# Not in the registry, whose figures are all built before the server starts: this takes a second.
+TURNS = Figure(
+    id="turns",
+    title="Where the verdicts turn",
+    page="claims",
+    settings=TurnSettings,
+    build=turns,
+    look_for="One constant moves and the other three keep the paper's values. Only the claims "
+    "whose verdict changes are shown. No exponent makes all of them hold: scale invariance needs "
+    "exactly 1, and the extra weight of large values needs more.",
+    prepare=_check_in_steps,
+)

@@ -1,0 +1,117 @@
+"""The tuner: how each of MALL's constants moves the balance of precision and magnitude."""
+
+import contextlib
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from numviz.analysis import tuner
+from numviz.analysis.mall_shape import Mall
+from numviz.errors import InputError
+from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
+from numviz.figures.common import CONSTANTS, MALL_FORMULA, MallConstants, magnitude, preset
+from numviz.figures.figure import Figure
+from numviz.figures.settings import choice, slider
+from numviz.figures.text import exact_text, short_text
+
+NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}
+
+
+@dataclass(frozen=True)
+class TunerSettings(MallConstants):
+    low: float = magnitude(1.0, "Smallest value in your data")
+    high: float = magnitude(1e9, "Largest value in your data")
+    share: float = slider(
+        50, 5, 95, "Weight of magnitude, %", step=5,
+        help="T2's share of the mean loss. The rest is T1's, which rewards precision.",
+    )  # fmt: skip
+    by: str = choice("gain", NAMES | {"none": "Nothing"}, "Reach it by moving")
+    # Narrow data needs a far larger gain than the paper's figures offer.
+    gain: float = slider(
+        Mall.gain, *tuner.SEARCH_RANGES["gain"], "Gain", log=True, group=CONSTANTS,
+        help="The weight of T2.",
+    )  # fmt: skip
+
+
+def tuning(s: TunerSettings) -> Chart:
+    start, chosen = Mall(**s.constants), _chosen(s)
+    solutions = {name: tuner.solve(s.low, s.high, s.share / 100, start, name) for name in NAMES}
+    before, after = (tuner.magnitude_share(s.low, s.high, mall) for mall in (start, chosen))
+    small, large = chosen([1.1 * s.low, 1.1 * s.high], [s.low, s.high])
+    takeover = chosen.takeover(math.sqrt(s.low * s.high), 1)
+    unreachable = s.by in NAMES and solutions[s.by] is None
+    return Chart(
+        [_panel(s, name, before, solution) for name, solution in solutions.items()],
+        readouts=[
+            ("Weight of magnitude", f"{before:.0%} → {after:.0%}"),
+            *((NAMES[name], short_text(value)) for name, value in chosen.constants.items()),
+            ("T2 leads from", f"{takeover:.1f} decades off" if takeover < math.inf else "never"),
+            ("10% off, smallest and largest", f"{short_text(small, 2)}, {short_text(large, 2)}"),
+        ],
+        notes=[f"The {s.by} alone cannot reach {s.share:g}%, so it stays."] if unreachable else [],
+        share_y=True,
+    )
+
+
+def tuned_code(s: TunerSettings) -> str:
+    chosen = _chosen(s)
+    share = tuner.magnitude_share(s.low, s.high, chosen)
+    arguments = ", ".join(f"{name}={exact_text(x)}" for name, x in chosen.constants.items())
+    return (
+        "import functools\n\nimport torch\n\nimport numviz\n\n"
+        f"# For data from {exact_text(s.low)} to {exact_text(s.high)}, "
+        f"the magnitude term is {share:.0%} of the mean loss.\n"
+        f"mall = functools.partial(numviz.mall, {arguments})\n"
+        f"print(mall({short_text(2 * s.low)}, {exact_text(s.low)}))\n\n"
+        "# In training, `values` has each vocabulary id's number, and NaN for a word.\n"
+        "values = torch.tensor([torch.nan, 1, 10, 100])\n"
+        "criterion = numviz.nn.CrossEntropyWithNumberLoss(values, loss=mall)\n"
+        "print(criterion(torch.zeros(2, 4), torch.tensor([0, 2])))\n"
+    )
+
+
+def _chosen(s: TunerSettings) -> Mall:
+    start = Mall(**s.constants)
+    if s.by in NAMES:
+        with contextlib.suppress(InputError):  # The chart's note says that it is out of reach.
+            return tuner.tune(s.low, s.high, s.share / 100, by=s.by, start=start)
+    return start
+
+
+def _panel(s: TunerSettings, name: str, share: float, solution: float | None) -> Panel:
+    values, shares = tuner.share_curve(s.low, s.high, Mall(**s.constants), name)
+    reached = np.array([] if solution is None else [solution])
+    wanted = np.full_like(reached, s.share)
+    return Panel(
+        Axis(NAMES[name], name in tuner.LOGARITHMIC),
+        Axis("Weight of magnitude, %", range=(0, 100)),
+        [
+            Series("Moving this constant alone", values, 100 * shares, "red"),
+            Series("Starting value", [getattr(s, name)], [100 * share], "ink", "points", size=9),
+            Series("Gives your balance", reached, wanted, "blue", "points", marker="ring", size=13),
+        ],
+        f"{NAMES[name]}: {'out of reach' if solution is None else short_text(solution)}",
+        [Rule("y", s.share)],
+    )
+
+
+TUNER = Figure(
+    id="tuner",
+    title="What each constant does to the balance",
+    page="tuner",
+    settings=TunerSettings,
+    build=tuning,
+    look_for="Each curve moves one constant and keeps the other three. Gain and power act on T2 "
+    "and can set most balances. The exponent and the floor act on T1: they move the balance "
+    "less, and also change what a near miss costs among small and among large values.",
+    formula=MALL_FORMULA,
+    assumed="the balance is T2's share of the mean loss when target and prediction are "
+    "independent and log-uniform in your range, as early in training.",
+    presets={
+        "Prices, precision first": preset(low=0.01, high=10_000, share=10),
+        "Fermi estimates, magnitude first": preset(low=1e-6, high=1e15, share=80),
+        "The same at every scale": preset(exponent=1),
+    },
+    script=tuned_code,
+)
