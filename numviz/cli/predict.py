@@ -1,0 +1,26 @@
+"""`numviz predict`: fill the [MASK] of sentences with a saved run."""
+
+import argparse
+import json
+
+from numviz import lab
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="RUN", help="a file from numviz train --save")
+    parser.add_argument("sentences", nargs="+", metavar="SENTENCE", help="with one [MASK]")
+    parser.add_argument("--device", help="auto, cpu, cuda or cuda:N")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    from numviz.lab.report import show_number
+    from numviz.lab.text import MASK, masked_sentence
+
+    texts = [masked_sentence(sentence) for sentence in args.sentences]
+    filled = zip(texts, lab.load_run(args.file, args.device).predict(texts), strict=True)
+    if args.json:
+        print(json.dumps([{"text": text, "value": v and format(v, "f")} for text, v in filled]))
+    else:
+        for text, value in filled:
+            print(text.replace(MASK, f"[{show_number(value)}]"))

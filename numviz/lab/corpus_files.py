@@ -1,0 +1,170 @@
+"""Corpora from files: tables of masked sentences, plain text, and Fermi Problems."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+from numviz.errors import InputError, quoted
+from numviz.lab import synthetic
+from numviz.lab.bins import in_range
+from numviz.lab.corpus import (
+    SPLITS,
+    Corpus,
+    Example,
+    Skipped,
+    count_shared,
+    explain_skipped,
+    split_examples,
+)
+from numviz.lab.text import MASK, MAX_TEXT, mask_fault, mask_numbers, normalise_mask, sentences
+from numviz.reading.tables import Limits, ReadOptions, Table, read_numbers, read_table
+from numviz.reading.text import read_bytes, read_text
+
+LIMITS = Limits(file_bytes=200 * 10**6, rows=500_000)
+
+_TEXT = ("text", "sentence", "masked_text", "masked_sentence", "input", "context", "prompt")
+_VALUE = ("value", "number", "target", "label", "answer", "y", "y_true")
+_SPLIT = ("split", "set", "subset", "partition")
+_SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx")
+_FERMI_FACT = re.compile(r"(?:^CONTEXT:)?=\s*F\d+\s*:")
+
+
+class _Row(NamedTuple):
+    place: str
+    text: str
+    value: Decimal
+    split: str | None = None
+
+
+def load_corpus(
+    source: Path | str | bytes,
+    *,
+    name: str | None = None,
+    options: ReadOptions | None = None,
+    for_testing: bool = False,
+) -> Corpus:
+    """Read a corpus from a path or from a file's contents, or make "synthetic" or "synthetic:SEED".
+
+    With `for_testing`, a corpus that names no splits is all test rows.
+    """
+    if isinstance(source, str) and (made := re.fullmatch(r"synthetic(?::(\d{1,9}))?", source)):
+        return synthetic.synthetic_corpus(int(made[1] or 0))
+    options = options or ReadOptions(limits=LIMITS)
+    name = name or ("corpus" if isinstance(source, bytes) else Path(source).name)
+    data = read_bytes(source, options.limits.file_bytes)
+    rows, notes = _read(data, name, options)
+    named, skipped = _sort_out(rows, options.limits)
+    if not named:
+        raise InputError(" ".join([f"{name} has no usable row.", *explain_skipped(skipped)[:5]]))
+    splits = _splits(named, for_testing, notes)
+    train, dev, test = (splits.get(split, ()) for split in SPLITS)
+    if shared := count_shared(train, test):
+        notes.append(f"The file's own split has {shared:,} test rows that are also training rows.")
+    return Corpus(name, train, dev, test, tuple(skipped), tuple(notes))
+
+
+def _read(
+    data: bytes, name: str, options: ReadOptions
+) -> tuple[Iterable[_Row | Skipped], list[str]]:
+    if not name.lower().endswith(_TABLE_SUFFIXES) and not data.startswith(b"PK\x03\x04"):
+        text, note = read_text(data, encoding=options.encoding)
+        opening = text[:100_000].lstrip()
+        if MASK not in normalise_mask(opening) and not re.match(r'\[?\s*\{\s*"', opening):
+            found = ((f"line {line}", sentence) for line, sentence in sentences(text))
+            notes = ["Read as plain text: each number is masked in turn."]
+            return _masked(found), [*notes, note] if note else notes
+    table = read_table(data, (_TEXT, _VALUE, _SPLIT), options)
+    if table.find(["program"]) and table.find(["context"]):
+        table.notes.append("Read as Fermi Problems: each number of each fact is masked in turn.")
+        return _fermi_rows(table), table.notes
+    return list(_table_rows(table)), table.notes
+
+
+def _masked(found: Iterable[tuple[str, str]]) -> Iterator[_Row | Skipped]:
+    for place, sentence in found:
+        if len(sentence) > MAX_TEXT:
+            yield Skipped(place, f"the text is longer than {MAX_TEXT:,} characters")
+        elif masked := list(mask_numbers(sentence)):
+            yield from (_Row(place, text, value) for text, value in masked)
+        else:
+            yield Skipped(place, "the sentence has no number")
+
+
+def _fermi_rows(table: Table) -> Iterator[_Row | Skipped]:
+    for row, context in enumerate(table.texts(table.find(["context"])[0])):
+        place = table.place(row)
+        facts = [(place, " ".join(fact.split())) for fact in _FERMI_FACT.split(context)[1:]]
+        yield from _masked(facts) if facts else [Skipped(place, "the problem has no facts")]
+
+
+def _table_rows(table: Table) -> Iterator[_Row | Skipped]:
+    value_column = _column(table, _VALUE)
+    texts, numbers = table.texts(_column(table, _TEXT)), read_numbers(table, [value_column])
+    splits = [cell.strip() for name in table.find(_SPLIT)[:1] for cell in table.texts(name)]
+    has_splits = any(splits)
+    for row, value in enumerate(numbers[value_column].decimals()):
+        place = table.place(row)
+        if row in table.broken:
+            yield Skipped(place, table.broken[row])
+        elif value is None:
+            problem = numbers[value_column].problem(row)
+            yield Skipped(f"{place}: {problem}", "the value is no number")
+        elif has_splits and splits[row].lower() not in _SPLIT_NAMES:
+            yield Skipped(f"{place}: {quoted(splits[row])}", "the split is not train, dev or test")
+        else:
+            split = _SPLIT_NAMES[splits[row].lower()] if has_splits else None
+            yield _Row(place, texts[row], value, split)
+
+
+def _column(table: Table, names: tuple[str, ...]) -> str:
+    if found := table.find(names):
+        return found[0]
+    raise InputError(
+        f"A corpus needs a column called {names[0]} (or {', '.join(names[1:])}). "
+        f"{table.list_columns()}"
+    )
+
+
+def _sort_out(
+    rows: Iterable[_Row | Skipped], limits: Limits
+) -> tuple[dict[str | None, list[Example]], list[Skipped]]:
+    """The usable examples by the split that they name, and the rest."""
+    named, skipped = defaultdict(list), []
+    for count, row in enumerate(rows, start=1):
+        if count > limits.rows:
+            raise InputError(f"The corpus has more than the limit of {limits.rows:,} rows.")
+        if isinstance(row, Skipped):
+            skipped.append(row)
+        elif fault := mask_fault(text := normalise_mask(row.text)):
+            skipped.append(Skipped(row.place, f"the text {fault}"))
+        elif row.value <= 0:
+            skipped.append(Skipped(row.place, "the value is zero or negative, so it has no decade"))
+        elif not in_range(row.value):
+            skipped.append(Skipped(row.place, "the value lies outside 1e-15 to 1e18"))
+        else:
+            named[row.split].append(Example(text, row.value))
+    return named, skipped
+
+
+def _splits(
+    named: dict[str | None, list[Example]], for_testing: bool, notes: list[str]
+) -> dict[str, tuple[Example, ...]]:
+    if None in named and for_testing:
+        return {"test": tuple(named[None])}
+    if None in named:
+        notes.append("No split column: split 70 : 10 : 20, with no sentence in two splits.")
+        return split_examples(named[None])
+    splits = {split: tuple(named[split]) for split in SPLITS if split in named}
+    missing = [split for split in SPLITS if split not in named]
+    if missing and "train" in splits and not for_testing:
+        notes.append(f"No {' or '.join(missing)} rows: took them from the training rows.")
+        splits.update(split_examples(splits["train"], ["train", *missing]))
+    return splits

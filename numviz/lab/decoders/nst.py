@@ -1,0 +1,124 @@
+"""NST tokens under cross-entropy, with the number losses and regularisers of `numviz.nn`."""
+
+import statistics
+from collections.abc import Sequence
+from decimal import Decimal
+
+import torch
+from torch import Tensor, nn
+
+from numviz.errors import InputError
+from numviz.lab.decoders.base import IGNORED, Facts, Setup, TrainedDecoder, log_frequencies
+from numviz.nn import (
+    CrossEntropyWithNumberLoss,
+    DeferredNumberLoss,
+    NumberVocabulary,
+    TriangleLoss,
+    ordered_ids,
+    repair_embedding,
+)
+from numviz.tokenizers import NSTTokenizer, Token
+
+_TOKENIZER = NSTTokenizer(3)
+_WORDS = (Token("<end>", None), Token(".", None))
+_END = 0
+_TOKEN_WIDTH = 32
+
+
+class NST(TrainedDecoder):
+    """Predicts each position of "12M 345K 678 <end>" independently, so phantoms can arise.
+
+    Every position chooses among the tokens of the training values, as the subword decoders do,
+    through one table of token embeddings. That table is what Triangle Loss and repair act on.
+    """
+
+    writes_tokens = True
+    prior: Tensor
+
+    def __init__(
+        self, setup: Setup, loss: str = "", deferred: bool = False, geometry: str = ""
+    ) -> None:
+        super().__init__(setup)
+        self.loss_name, self.deferred, self.geometry = loss, deferred, geometry
+
+    def study(self, values: Sequence[Decimal]) -> Facts:
+        written = [_TOKENIZER.tokenize(value) for value in set(values)]
+        texts = {_padded(token) for tokens in written for token in tokens if token.slot is not None}
+        return {
+            "tokens": sorted(texts),
+            "positions": max(map(len, written)) + 1,
+            "mean": float(statistics.mean(values)),
+        }
+
+    def build(self, facts: Facts) -> None:
+        self.positions = facts["positions"]
+        if not 0 < self.positions <= len(_TOKENIZER.slots) + len(_WORDS):
+            raise InputError(f"No NST number has {self.positions} tokens.")
+        self.tokens = [*_WORDS, *map(_TOKENIZER.parse_token, facts["tokens"])]
+        self.queries = nn.Linear(self.setup.width, self.positions * _TOKEN_WIDTH)
+        self.embedding = nn.Embedding(len(self.tokens), _TOKEN_WIDTH)
+        nn.init.normal_(self.embedding.weight, std=0.02)
+        self.register_buffer("prior", torch.zeros(self.positions, len(self.tokens)))
+
+        recipe, vocabulary = self.setup.recipe, NumberVocabulary.from_tokens(self.tokens)
+        self.values = vocabulary.values
+        # NTL grows with the values. In their own units it would drown cross-entropy.
+        weights = {"mall": recipe.mall_weight, "ntl": recipe.ntl_weight / facts["mean"]}
+        self.token_loss = (
+            CrossEntropyWithNumberLoss(self.values, self.loss_name, weights[self.loss_name])
+            if self.loss_name
+            else nn.CrossEntropyLoss()
+        )
+        self.deferred_loss = DeferredNumberLoss(vocabulary) if self.deferred else None
+        if len(ordered_ids(self.values)) < 3:
+            self.geometry = ""  # There is no triangle to straighten.
+        self.triangle_loss = TriangleLoss(self.values) if self.geometry == "triangle" else None
+
+    def targets(self, values: Sequence[Decimal]) -> Tensor:
+        ids = {token.text: index for index, token in enumerate(self.tokens)}
+        rows = [
+            [*(ids.get(_padded(token), IGNORED) for token in _TOKENIZER.tokenize(value)), _END]
+            for value in values
+        ]
+        return torch.tensor([(row + [IGNORED] * self.positions)[: self.positions] for row in rows])
+
+    def start_from(self, targets: Tensor) -> None:
+        for prior, labels in zip(self.prior, targets.T, strict=True):
+            prior.copy_(log_frequencies(labels, len(self.tokens)))
+
+    def loss(self, hidden: Tensor, targets: Tensor) -> Tensor:
+        # All numbers in one row, parted by <end>: no logits are spent on padding.
+        used, recipe = targets != IGNORED, self.setup.recipe
+        logits = self._logits(self._queries(hidden)[used], used.nonzero()[:, 1])
+        labels = targets[used]
+        loss = self.token_loss(logits, labels)
+        if self.deferred_loss:
+            loss = loss + recipe.deferred_weight * self.deferred_loss(logits, labels)
+        if self.triangle_loss:
+            loss = loss + recipe.triangle_weight * self.triangle_loss(self.embedding)
+        return loss
+
+    def finish(self) -> None:
+        if self.geometry == "repair":
+            repair_embedding(self.embedding, self.values, steps=self.setup.recipe.repair_steps)
+
+    def predict(self, hidden: Tensor) -> list[Decimal | None]:
+        """The sum of the token values before the first <end>."""
+        ids = self._logits(self._queries(hidden), slice(None)).argmax(-1)
+        ids[(ids == _END).cumsum(1) > 0] = _END
+        rows = [[self.tokens[i] for i in row if i >= len(_WORDS)] for row in ids.tolist()]
+        return [(_TOKENIZER.decode(tokens) or None) if tokens else None for tokens in rows]
+
+    def _queries(self, hidden: Tensor) -> Tensor:
+        return self.queries(hidden).unflatten(-1, (self.positions, _TOKEN_WIDTH))
+
+    def _logits(self, queries: Tensor, positions: Tensor | slice) -> Tensor:
+        return self.prior[positions] + queries @ self.embedding.weight.T
+
+
+def _padded(token: Token) -> str:
+    """One text for "2K" and "002K", which are one token."""
+    if token.slot is None:
+        return token.text
+    suffix = token.text.lstrip("0123456789")
+    return token.text.zfill(_TOKENIZER.size + len(suffix))

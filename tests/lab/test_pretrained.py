@@ -1,0 +1,95 @@
+import dataclasses
+
+import pytest
+import torch
+
+from numviz import lab
+from numviz.errors import InputError
+from numviz.lab.encoders import PretrainedEncoder, pretrained
+from numviz.tokenizers import hub
+
+transformers = pytest.importorskip("transformers")
+
+
+@pytest.fixture(scope="module")
+def tiny_bert(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bert")
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] as says , the ant dog house moon is units ."
+    tokens = [*words.split(), *"0123456789", *(f"##{digit}" for digit in range(10))]
+    transformers.BertTokenizer({token: k for k, token in enumerate(tokens)}).save_pretrained(folder)
+    config = transformers.BertConfig(
+        vocab_size=len(tokens),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        initializer_range=0.2,
+    )
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+def test_the_paper_preset_is_the_papers_recipe():
+    paper = lab.PRESETS["paper"]
+    assert (paper.encoder, paper.fine_tune) == ("google-bert/bert-base-uncased", True)
+    assert (paper.batch_size, paper.epochs, paper.patience, paper.stop_on) == (32, 10, 3, "loss")
+    assert (paper.pretrained_learning_rate, paper.learning_rate) == (3e-5, 1e-2)
+
+
+def test_fine_tuning_learns_and_reopens(tiny_bert, toy, tmp_path):
+    recipe = dataclasses.replace(
+        lab.PRESETS["paper"], encoder=tiny_bert, pretrained_learning_rate=3e-3
+    )
+    run = lab.train(toy, "dexp", recipe=recipe)
+    result = lab.evaluate(run, toy)
+    assert lab.score(result).e_acc > 0.9
+    lab.save_run(run, tmp_path / "run")
+    assert lab.evaluate(lab.load_run(tmp_path / "run"), toy).predictions == result.predictions
+    assert lab.probe_neurons(run, toy.test).fired.shape[1:] == (2, 64)
+
+
+def test_a_frozen_encoder_reads_each_sentence_once(tiny_bert, toy):
+    recipe, read = lab.Recipe(encoder=tiny_bert, epochs=3), []
+    hook = pretrained._frozen(tiny_bert).register_forward_hook(
+        lambda *call: read.append(len(call[2]))
+    )
+    first, again = (lab.train(toy, "subword", recipe=recipe) for _ in range(2))
+    hook.remove()
+    assert sum(read) == len(toy.train) + len(toy.dev)
+    assert first.curve == again.curve
+    assert all(name.startswith("decoder.") for name in first.state_dict())
+
+
+def test_context_numbers_get_exponent_embeddings(tiny_bert):
+    encoder = PretrainedEncoder(tiny_bert, fine_tune=True).eval()
+    inputs = encoder.prepare(["the 25 is [MASK] 7300"])
+    encoder(inputs)[0, 0].backward()
+    used = encoder.backbone.exponents.weight.grad.any(1).nonzero()[:, 0]
+    assert (used - pretrained._FIRST_DECADE - 15).tolist() == [1, 3]
+
+
+def test_a_long_sentence_keeps_its_mask(tiny_bert):
+    encoder = PretrainedEncoder(tiny_bert, fine_tune=False)
+    assert encoder.prepare(["the " * 600 + "[MASK]" + " ant" * 600, "[MASK]"]).shape == (2, 32)
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("name", "read_at"),
+    [
+        ("sentence-transformers/all-MiniLM-L6-v2", "[MASK]"),
+        ("google-t5/t5-small", "<extra_id_0>"),
+        ("distilbert/distilgpt2", "."),
+    ],
+)
+def test_real_models_of_each_kind(name, read_at, toy):
+    try:
+        hub.load_config(name)
+    except InputError:
+        pytest.skip("the hub cannot be reached")
+    run = lab.train(toy, recipe=lab.Recipe(encoder=name, learning_rate=1e-2, batch_size=16))
+    assert lab.score(lab.evaluate(run, toy)).e_acc > 0.7
+    backbone = pretrained._frozen(name)
+    ids, roles = backbone.tokenize(["It is [MASK] m long."])[0].T
+    assert backbone.tokenizer.decode(ids[roles == pretrained._MASK]) == read_at
