@@ -29,6 +29,7 @@ FIGURES = {
     "explorer": "explorer:EXPLORER",
     "race": "race:RACE",
     "logits": "logits:LOGITS",
+    "deferred": "claims:DEFERRED",
     "interval": "claims_estimation:INTERVAL",
     "mantissa": "claims_estimation:MANTISSA",
     "reported": "claims_estimation:REPORTED_RESULTS",

@@ -44,7 +44,7 @@ def far_signal(mall: Mall) -> Finding:
         rise >= SLOPES[0],
         f"The least slope is {short(rise)} a decade, at v = {v} and t = {t}.",
         {"least_rise": rise},
-        Link("landscape", "fig1", {"target": t, "spread": 0}),
+        Link("explorer", "explorer", {"quantity": "dlog", "losses": "mall", "target": t}),
     )
 
 
@@ -149,7 +149,7 @@ def stable_gradient(mall: Mall) -> Finding:
         f"At a 20× error dL/dv spans {short(plain.min(), 1)} to {short(plain.max(), 1)}, and "
         f"dL/dlog10 v spans {short(log.min(), 2)} to {short(log.max())}.",
         {"least": plain.min(), "most": plain.max(), "least_log": log.min(), "most_log": log.max()},
-        Link("baselines", "fig6"),
+        Link("explorer", "explorer", {"quantity": "dv", "losses": "mall", "span": 18}),
         "for the gradient with respect to log10 v" if in_band(log) else None,
     )
 

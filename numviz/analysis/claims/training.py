@@ -83,24 +83,14 @@ def detects_phantoms(mall: Mall) -> Finding:
     "chosen 2. Failing that, it does for one of them.",
 )
 def deferred_gradient() -> Finding:
-    digits = NumberVocabulary.from_texts([str(digit) for digit in range(10)])
-    loss = DeferredNumberLoss(digits, surrogate="printed", distributed=False)
-
-    @torch.enable_grad()
-    def after_a_step(chosen: int) -> tuple[float, float]:
-        logits = (2 * torch.eye(10, dtype=torch.float64)[[chosen]]).requires_grad_()
-        (gradient,) = torch.autograd.grad(loss(logits, torch.tensor([5])), logits)
-        before, after = (x.detach().softmax(-1)[0, chosen] for x in (logits, logits - gradient))
-        return float(before), float(after)
-
-    (start, high), (_, low) = after_a_step(8), after_a_step(2)
+    (start, high), (_, low) = (deferred_step(chosen, 5, "printed") for chosen in (8, 2))
     sides = [side for side, p in (("high", high), ("low", low)) if p < start]
     return Finding(
         len(sides) == 2,
         f"One step takes the probability of a chosen 8 from {start:.3f} to {high:.3f}, and that "
         f"of a chosen 2 to {low:.3f}.",
         {"before": start, "too_high": high, "too_low": low},
-        Link("boundary", "boundary"),
+        Link("claims", "deferred"),
         f"when the prediction is too {sides[0]}" if sides else None,
     )
 
@@ -157,6 +147,17 @@ def low_pass() -> Finding:
         {"loss": loss, "distance": distance, "variance": variance},
         Link("triangle", "fig10"),
     )
+
+
+@torch.enable_grad()
+def deferred_step(chosen: int, target: int, surrogate: str) -> tuple[float, float]:
+    """The probability of a model's favourite digit, before and after one step of descent."""
+    digits = NumberVocabulary.from_texts([str(digit) for digit in range(10)])
+    loss = DeferredNumberLoss(digits, surrogate=surrogate, distributed=False)
+    logits = (2 * torch.eye(10, dtype=torch.float64)[[chosen]]).requires_grad_()
+    (gradient,) = torch.autograd.grad(loss(logits, torch.tensor([target])), logits)
+    before, after = (x.detach().softmax(-1)[0, chosen] for x in (logits, logits - gradient))
+    return float(before), float(after)
 
 
 @functools.lru_cache(maxsize=4)
