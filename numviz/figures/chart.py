@@ -3,7 +3,7 @@
 Colours are names from `numviz.render.palette`, or "ramp:0.4" for a place on its ordered scale.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -107,6 +107,6 @@ class Chart:
     readouts: Sequence[tuple[str, str]] = ()
     """(label, value): the few numbers that sum the chart up."""
     notes: Sequence[str] = ()
-    data: Table | None = None
-    """What the CSV holds, where that is not simply the plotted points."""
+    data: Table | Callable[[], Table] | None = None
+    """What the CSV holds, where that is not simply the plotted points. A function if it is long."""
     share_y: bool = False

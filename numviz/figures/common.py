@@ -1,6 +1,6 @@
 """Settings and small pieces that many figures share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,9 +52,23 @@ class MallConstants:
     def constants(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in LOSSES["mall"].constants}
 
+    def constants_of(self, loss: str) -> dict[str, Any]:
+        """These constants for MALL, and none for any other loss."""
+        return self.constants if loss == "mall" else {}
+
     def loss_function(self, name: str) -> LossFunction:
-        """Return the named loss; MALL comes with these constants."""
-        return get_loss(name, **self.constants) if name == "mall" else get_loss(name)
+        return get_loss(name, **self.constants_of(name))
+
+    def losses_as_python(self, names: Sequence[str]) -> str:
+        """The line of a script that defines `losses`, with these constants."""
+        entries = (
+            ", ".join([repr(name), *(f"{k}={v!r}" for k, v in self.constants_of(name).items())])
+            for name in names
+        )
+        lines = [
+            f"    {n!r}: get_loss({entry}),\n" for n, entry in zip(names, entries, strict=True)
+        ]
+        return f"losses = {{\n{''.join(lines)}}}"
 
 
 def magnitude(default: float, label: str, **common: Any) -> Any:

@@ -1,6 +1,6 @@
 """A figure: settings, a pure function from them to a chart, and the words that go with it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -31,8 +31,8 @@ class Figure(Generic[S]):
     """A label that makes one point, and the settings that show it."""
     script: Callable[[S], str] | None = None
     """Writes Python that computes the same numbers."""
-    prepare: Callable[[Sequence[S]], None] | None = None
-    """Is told all the settings of a sweep first, so that it can compute them as one batch."""
+    prepare: Callable[[Sequence[S]], Iterator[None]] | None = None
+    """Gets all the settings of a sweep first, to compute them as one batch. It yields often."""
     slow: Callable[[S], bool] | None = None
     """Whether building may take long, as loading a model does. Such work waits in its own queue."""
 
@@ -53,6 +53,11 @@ class Figure(Generic[S]):
         for message in rejected.values():
             raise InputError(f"{self.number or self.title}: {message}")
         return settings
+
+    def own_parameters(self, parameters: Mapping[str, str]) -> dict[str, str]:
+        """Pick this figure's texts from a URL's parameters, and drop their prefix."""
+        prefix = f"{self.id}."
+        return {k.removeprefix(prefix): v for k, v in parameters.items() if k.startswith(prefix)}
 
     def chart(self, **values: Any) -> Chart:
         """Build the chart. Each value is given as Python or as the text that a URL would hold."""

@@ -28,6 +28,11 @@ class Control(ABC):
     when: tuple[str, Sequence[str]] | None = None
     """Show it only while that other setting has one of these values."""
 
+    @property
+    @abstractmethod
+    def takes(self) -> str:
+        """The values that it accepts, in words."""
+
     @abstractmethod
     def read(self, text: str) -> Any:
         """Return the value that a text stands for, or raise `InputError`."""
@@ -46,11 +51,14 @@ class Slider(Control):
     whole: bool
     playable: bool
 
+    @property
+    def takes(self) -> str:
+        return f"{exact_text(self.low)} to {exact_text(self.high)}"
+
     def read(self, text: str) -> float:
         value = float(read_number(text).value)
         if not self.low <= value <= self.high:
-            ends = f"{exact_text(self.low)} to {exact_text(self.high)}"
-            raise InputError(f"{quoted(text)} is outside the range {ends}.")
+            raise InputError(f"{quoted(text)} is outside the range {self.takes}.")
         if self.whole and value != int(value):
             raise InputError(f"{quoted(text)} is not a whole number.")
         return int(value) if self.whole else value
@@ -64,9 +72,13 @@ class Choice(Control):
     options: Callable[[], Mapping[str, str]]
     """Value to label. A function, because the operator's list of models is one."""
 
+    @property
+    def takes(self) -> str:
+        return ", ".join(self.options())
+
     def read(self, text: str) -> Any:
         if text not in self.options():
-            raise InputError(f"{quoted(text)} is not one of {', '.join(self.options())}.")
+            raise InputError(f"{quoted(text)} is not one of {self.takes}.")
         return text
 
 
@@ -84,6 +96,10 @@ class Several(Choice):
 
 @dataclass(frozen=True, kw_only=True)
 class Toggle(Control):
+    @property
+    def takes(self) -> str:
+        return "on, off"
+
     def read(self, text: str) -> bool:
         if text.lower() not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
             raise InputError(f"{quoted(text)} is neither on nor off.")
@@ -97,6 +113,10 @@ class Toggle(Control):
 class Text(Control):
     limit: int
     placeholder: str
+
+    @property
+    def takes(self) -> str:
+        return f"up to {self.limit:,} characters"
 
     def read(self, text: str) -> str:
         if len(text) > self.limit:

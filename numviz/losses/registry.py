@@ -20,45 +20,21 @@ class Loss:
     function: LossFunction
     formula: LossFunction
     """The same maths with no checks and no promotion, in the dtype that it is given."""
-    latex: str
     colour: str
     """A name from the palette in `numviz.render.palette`."""
     constants: tuple[str, ...] = ()
+    needs_magnitudes: bool = False
+    """Whether it has no value below 0."""
 
 
 LOSSES = {
-    "mall": Loss(
-        "MALL",
-        mall,
-        mall_formula,
-        r"T_1 + T_2",
-        "ink",
-        ("exponent", "floor", "gain", "power"),
-    ),
-    "ntl": Loss("NTL", baselines.ntl, baselines.ntl_formula, r"|v - t|", "orange"),
-    "msle": Loss(
-        "MSLE",
-        baselines.msle,
-        baselines.msle_formula,
-        r"(\log(1 + v) - \log(1 + t))^2",
-        "green",
-        ("base",),
-    ),
-    "mse": Loss("MSE", baselines.mse, baselines.mse_formula, r"(v - t)^2", "pink"),
-    "huber": Loss(
-        "Huber",
-        baselines.huber,
-        baselines.huber_formula,
-        r"\tfrac12 (v - t)^2 \text{ near } t,\ |v - t| - \tfrac12 \text{ beyond } 1",
-        "sky",
-        ("delta",),
-    ),
+    "mall": Loss("MALL", mall, mall_formula, "ink", ("exponent", "floor", "gain", "power"), True),
+    "ntl": Loss("NTL", baselines.ntl, baselines.ntl_formula, "orange"),
+    "msle": Loss("MSLE", baselines.msle, baselines.msle_formula, "green", ("base",)),
+    "mse": Loss("MSE", baselines.mse, baselines.mse_formula, "pink"),
+    "huber": Loss("Huber", baselines.huber, baselines.huber_formula, "sky", ("delta",)),
     "log-ratio": Loss(
-        "|log10 ratio|",
-        baselines.log_ratio,
-        baselines.log_ratio_formula,
-        r"|\log_{10}(v / t)|",
-        "violet",
+        "|log10 ratio|", baselines.log_ratio, baselines.log_ratio_formula, "violet", (), True
     ),
 }
 

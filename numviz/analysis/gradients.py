@@ -1,0 +1,58 @@
+"""Slopes of the losses: by the prediction, by its logarithm, and by each token's logit."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from numviz.errors import InputError, quoted
+from numviz.losses import LossFunction
+
+QUANTITIES = {"loss": "Loss", "dv": "dL/dv", "dlog": "dL/dlog10 v"}
+
+
+def loss_or_slope(loss: LossFunction, v: Tensor, t: Tensor, quantity: str = "loss") -> Tensor:
+    """Return the loss, dL/dv ("dv") or dL/dlog10 v ("dlog") for each pair, by autograd."""
+    if quantity not in QUANTITIES:
+        raise InputError(f"Unknown quantity {quoted(quantity)}. Choose from loss, dv, dlog.")
+    if quantity == "loss":
+        return loss(v, t)
+    with torch.enable_grad():
+        each = torch.broadcast_tensors(v, t)[0].detach().clone().requires_grad_()
+        values = loss(each, t)
+        (slope,) = torch.autograd.grad(values, each, torch.ones_like(values))
+    return slope if quantity == "dv" else slope * v * math.log(10)
+
+
+def precision_failures(
+    formula: LossFunction, v: Tensor, t: Tensor, quantity: str, dtype: torch.dtype
+) -> tuple[Tensor, Tensor]:
+    """Compute in `dtype`, and return where the result vanishes and where it overflows.
+
+    It vanishes if it is 0 although v ≠ t, or if v or t itself rounds to 0. It overflows if it is
+    infinite or NaN, or if v or t is. `formula` must not promote its operands.
+    """
+    narrow_v, narrow_t = v.to(dtype), t.to(dtype)
+    result = loss_or_slope(formula, narrow_v, narrow_t, quantity)
+    flushed = ((narrow_v == 0) & (v != 0)) | ((narrow_t == 0) & (t != 0))
+    overflows = narrow_v.isinf() | narrow_t.isinf() | ~(result.isfinite() | flushed)
+    return (flushed | ((result == 0) & (v != t))) & ~overflows, overflows
+
+
+def logit_gradient(probabilities: Tensor, costs: Tensor) -> Tensor:
+    """The gradient of the expected loss Σ p·L by each logit: p_i · (L_i − E[L])."""
+    return probabilities * (costs - (probabilities * costs).sum(-1, keepdim=True))
+
+
+def cross_entropy_gradient(probabilities: Tensor, label: int) -> Tensor:
+    """The gradient of −log p[label] by each logit: p, less 1 at the label."""
+    gradient = probabilities.clone()
+    gradient[..., label] -= 1
+    return gradient
+
+
+def two_peaks(count: int, first: float, second: float, share: float, width: float) -> Tensor:
+    """Logits of a mixture of two bells over tokens 0 … count − 1; the second has `share`."""
+    places = torch.arange(count, dtype=torch.float64)
+    bells = (-(((places - places.new_tensor([[first], [second]])) / width) ** 2) / 2).log_softmax(1)
+    return (bells + places.new_tensor([[1 - share], [share]]).log()).logsumexp(0)

@@ -1,0 +1,66 @@
+"""`numviz boundary`: the outcomes of a model that hesitates between numbers."""
+
+import argparse
+
+from numviz.analysis.boundary import read_edits, softmax_boundary
+from numviz.cli import options
+from numviz.figures.text import short_text
+from numviz.losses import get_loss
+from numviz.reading import plain_text
+from numviz.tokenizers import get_tokenizer
+from numviz.tokenizers.base import number_notices
+
+MOST_PRINTED = 40
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("candidates", nargs="+", help="the numbers that the model is torn between")
+    parser.add_argument("--target", required=True, help="the true value")
+    parser.add_argument("--weights", nargs="+", type=options.number, help="one for each candidate")
+    parser.add_argument(
+        "--edit",
+        action="append",
+        default=[],
+        metavar="POSITION=P:P",
+        help="replace one position's probabilities, as in 2=0.9:0.1",
+    )
+    parser.add_argument("--coherence", type=options.number, default=0, help="0 (default) to 1")
+    parser.add_argument("--temperature", type=options.number, default=1, help="default: 1")
+    options.add_scheme(parser)
+    options.add_loss(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    tokenizer = get_tokenizer(args.scheme)
+    result = softmax_boundary(
+        args.candidates,
+        args.target,
+        weights=args.weights,
+        edits=read_edits(args.edit),
+        coherence=args.coherence,
+        temperature=args.temperature,
+        scheme=tokenizer,
+        loss=get_loss(args.loss, **options.read_constants(args.set)),
+    )
+    typed = [*args.candidates, args.target]
+    options.notify(notice for number in typed for notice in number_notices(number, tokenizer))
+    names = ("phantom_probability", "per_token_loss", "decoded_loss", "deferred_loss")
+    totals = {name: getattr(result, name) for name in names}
+    if args.json:
+        outcomes = [
+            {"value": plain_text(o.value), "probability": o.probability, "phantom": o.phantom}
+            for o in result.outcomes
+        ]
+        options.print_json({"outcomes": outcomes, **totals})
+        return
+    likeliest = sorted(result.outcomes, key=lambda o: -o.probability)[:MOST_PRINTED]
+    if len(likeliest) < len(result.outcomes):
+        count = len(result.outcomes)
+        options.notify([f"The {MOST_PRINTED} likeliest of {count:,} outcomes; --json has all."])
+    rows = [
+        (plain_text(o.value), short_text(o.probability), short_text(o.loss), "phantom" * o.phantom)
+        for o in sorted(likeliest, key=lambda o: o.value)
+    ]
+    options.print_columns([("number", "probability", args.loss, ""), *rows])
+    print()
+    options.print_columns([(k.replace("_", " "), short_text(v, 6)) for k, v in totals.items()])

@@ -1,0 +1,140 @@
+"""The descent race: each loss drives the same optimiser from the same start."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from cachetools import LRUCache
+
+from numviz.analysis.descent import ESCAPE, OPTIMISERS, STEPS, Path, Run, descend
+from numviz.devices import choose_device
+from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
+from numviz.figures.common import LOSS_LABELS, MallConstants, magnitude, preset
+from numviz.figures.figure import Figure
+from numviz.figures.settings import choice, several, slider
+from numviz.figures.text import short_text
+from numviz.losses import LOSSES
+
+MARGIN = 100
+ERRORS = (1e-5, 1e2)
+_paths: LRUCache[tuple[Run, str, str], Path] = LRUCache(4096)
+
+
+@dataclass(frozen=True)
+class RaceSettings(MallConstants):
+    step: int = slider(STEPS, 0, STEPS, "Step", whole=True, playable=True)
+    losses: tuple[str, ...] = several(("mall", "ntl", "msle", "mse"), LOSS_LABELS, "Losses")
+    optimiser: str = choice("sgd", {"sgd": "SGD", "adam": "Adam"}, "Optimiser")
+    parameter: str = choice("log", {"v": "v", "log": "log10 v"}, "Parameter")
+    rate: float = slider(0.1, 1e-6, 1e3, "Learning rate", log=True)
+    start: float = magnitude(1e-6, "Start")
+    target: float = magnitude(100.0, "Target t")
+
+    def runs(self) -> list[Run]:
+        return [
+            Run(name, self.start, self.target, self.rate, tuple(self.constants_of(name).items()))
+            for name in self.losses
+        ]
+
+    def key(self, run: Run) -> tuple[Run, str, str]:
+        return run, self.optimiser, self.parameter
+
+
+def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
+    """Run whatever is not yet known as one batch. A sweep has one optimiser and one parameter."""
+    first = every[0]
+    missing = {run for s in every for run in s.runs() if _paths.get(s.key(run)) is None}
+    if missing:
+        in_logs = first.parameter == "log"
+        found = yield from descend(list(missing), first.optimiser, in_logs, choose_device())
+        _paths.update({first.key(run): path for run, path in found.items()})
+
+
+def race(s: RaceSettings) -> Chart:
+    for _ in prepare([s]):
+        pass
+    low, high = min(s.start, s.target) / MARGIN, max(s.start, s.target) * MARGIN
+    positions, errors, readouts, seen = [], [], [], {}
+    for run in s.runs():
+        path, label, colour = _paths[s.key(run)], LOSS_LABELS[run.loss], LOSSES[run.loss].colour
+        v = seen[run.loss] = path.values.numpy()[: s.step + 1]
+        steps, has_failed = np.arange(len(v)), path.failure and len(v) == len(path.values)
+        # What leaves the chart runs along its edge. v ≤ 0 is infinitely many decades off.
+        shown = np.nan_to_num(v, nan=high).clip(low, high)
+        off = np.abs(np.log10(np.nan_to_num(v, nan=ESCAPE).clip(1e-200, 1e200) / s.target))
+        for series, y in ((positions, shown), (errors, off.clip(*ERRORS))):
+            head = Series(label, steps[-1:], y[-1:], colour, "points", size=11, legend=False)
+            head.marker = "cross" if has_failed else "dot"
+            series += [Series(label, steps, y, colour), head]
+        state = f"{path.failure} at step {steps[-1]}" if has_failed else f"v = {short_text(v[-1])}"
+        readouts.append((label, state))
+    x = Axis("Step", range=(-2, STEPS + 3))
+    target = Rule("y", s.target, f"t = {short_text(s.target)}")
+    return Chart(
+        [
+            Panel(x, Axis("v", True, (low / 2, high * 2)), positions, "Where each is", [target]),
+            Panel(
+                x,
+                Axis("Decades from the target", True, (ERRORS[0] / 2, ERRORS[1] * 2)),
+                errors,
+                "How far off",
+            ),
+        ],
+        readouts=readouts,
+        data=lambda: Table(
+            ("loss", "step", "v"),
+            [(name, *row) for name, v in seen.items() for row in enumerate(v.tolist())],
+        ),
+    )
+
+
+def script(s: RaceSettings) -> str:
+    in_logs = s.parameter == "log"
+    bounds = f"{1 / ESCAPE:g} <= v <= {ESCAPE:g}" if in_logs else f"abs(v) <= {ESCAPE:g}"
+    return f"""\
+import torch
+
+from numviz.losses import LOSSES, get_loss
+
+{s.losses_as_python(s.losses)}
+
+print("loss,step,v")
+for name, loss in losses.items():
+    x = torch.tensor({math.log10(s.start) if in_logs else s.start!r}, dtype=torch.float64, \
+requires_grad=True)
+    optimiser = torch.optim.{OPTIMISERS[s.optimiser].__name__}([x], lr={s.rate!r})
+    for step in range({s.step + 1}):
+        v = {"10**x" if in_logs else "x"}
+        print(name, step, v.item(), sep=",")
+        if not {bounds} or (v < 0 and LOSSES[name].needs_magnitudes):
+            break
+        optimiser.zero_grad()
+        loss(v, {s.target!r}).backward()
+        optimiser.step()
+"""
+
+
+RACE = Figure(
+    id="race",
+    title="Which loss finds the target?",
+    page="race",
+    settings=RaceSettings,
+    build=race,
+    prepare=prepare,
+    script=script,
+    look_for="Press play. From eight decades below the target only MALL has a slope to follow; the "
+    "others hardly move. Then change the start: no one learning rate suits every loss, and a ✕ "
+    "marks the step at which a run diverged.",
+    formula=r"x \leftarrow x - \eta\,\frac{dL}{dx} \quad\text{(SGD)}, \qquad x = v "
+    r"\ \text{ or }\ x = \log_{10} v",
+    assumed="torch's SGD and Adam with their defaults, in float64. A run has diverged beyond 1e30, "
+    "or below 1e-30 in logs. MALL and the log ratio have no value below 0. A run outside the chart "
+    "is drawn along its edge.",
+    presets={
+        "From above, MSE explodes": preset(start=1e6, target=0.01),
+        "Adam hides the slope's size": preset(optimiser="adam", rate=0.3),
+        "On v itself, MALL overshoots": preset(parameter="v", start=0.01, target=1e-4, rate=0.001),
+        "The log ratio keeps up": preset(losses="mall,log-ratio"),
+    },
+)

@@ -1,0 +1,146 @@
+"""The routes that the live charts call, so that moving a control needs no Streamlit rerun.
+
+Every query parameter but `_visitor` is a setting, read and capped by its own declaration.
+"""
+
+import functools
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Any, TypeVar
+
+from cachetools import TTLCache
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from numviz.errors import InputError, quoted
+from numviz.figures import FIGURES, PAPER_FIGURES, get_figure
+from numviz.figures.chart import Chart
+from numviz.figures.figure import Figure
+from numviz.figures.settings import read_settings
+from numviz.render.data import to_csv
+from numviz.render.formats import IMAGE_TYPES
+from numviz.render.worker import ImageWorker
+from numviz.ui import jobs, private
+from numviz.ui.scheduler import Busy, Job, Lane, one_step
+
+T = TypeVar("T")
+Endpoint = Callable[[Request], Awaitable[Response]]
+CACHE_BYTES = 48 << 20
+CACHE_SECONDS = 120
+
+quick_lane = Lane("quick", most_jobs=300, most_seconds=10)
+slow_lane = Lane("slow", most_jobs=100, most_seconds=120)
+image_lane = Lane("images", most_jobs=100, most_seconds=120)
+images = ImageWorker()
+# Only the event loop touches it. The floor on each size bounds the number of entries too.
+sweeps: TTLCache[Hashable, bytes] = TTLCache(
+    CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda packet: len(packet) + 4096
+)
+
+
+def routes(prefix: str) -> list[Route]:
+    return [
+        Route(f"{prefix}/figures.zip", _answering(all_figures)),
+        Route(f"{prefix}/figures/{{figure}}/chart", _answering(chart)),
+        Route(f"{prefix}/figures/{{figure}}/sweep/{{slider}}", _answering(sweep)),
+        Route(f"{prefix}/figures/{{figure}}/download.{{format}}", _answering(download)),
+    ]
+
+
+async def chart(request: Request) -> Response:
+    figure = _figure(request)
+    settings, rejected = read_settings(figure.settings, _texts(request))
+    job = jobs.chart_packet(figure, settings, rejected)
+    return _packet(await _run(_lane(figure, settings), job, request))
+
+
+async def sweep(request: Request) -> Response:
+    figure, slider = _figure(request), request.path_params["slider"]
+    settings = figure.read(_texts(request))
+    is_public = request.path_params["figure"] in FIGURES
+    key = (figure.id, slider, settings) if is_public else None
+    packet = sweeps.get(key)
+    if packet is None:
+        job = jobs.sweep_packet(figure, settings, slider)
+        packet = await _run(_lane(figure, settings), job, request)
+        if key and len(packet) < CACHE_BYTES // 4:
+            sweeps[key] = packet
+    return _packet(packet)
+
+
+async def download(request: Request) -> Response:
+    figure, format = _figure(request), request.path_params["format"]
+    settings, name = figure.read(_texts(request)), f"{figure.file_stem}.{format}"
+    if format == "py":
+        return _file(figure.python(settings), name, "text/plain")
+    if format != "csv" and format not in IMAGE_TYPES:
+        raise InputError(f"There is no format {quoted(format)}.")
+    built = await _built(figure, settings, request)
+    if format == "csv":
+        return _file(await _run(image_lane, one_step(to_csv, built), request), name, "text/csv")
+    job = one_step(images.draw, built, figure.heading, format)
+    return _file(await _run(image_lane, job, request), name, IMAGE_TYPES[format])
+
+
+async def all_figures(request: Request) -> Response:
+    """Takes the parameters of a page's URL, such as `fig1.exponent=1`."""
+    charts = {}
+    for figure in map(get_figure, PAPER_FIGURES):
+        texts = figure.own_parameters(_texts(request))
+        charts[figure] = await _built(figure, read_settings(figure.settings, texts)[0], request)
+    bundle = await _run(image_lane, jobs.archive(charts, images.draw), request)
+    return _file(bundle, "numviz-figures.zip", "application/zip")
+
+
+def _answering(endpoint: Endpoint) -> Endpoint:
+    @functools.wraps(endpoint)
+    async def answer(request: Request) -> Response:
+        try:
+            return await endpoint(request)
+        except (InputError, Busy) as error:
+            status = 503 if isinstance(error, Busy) else 400
+            return PlainTextResponse(str(error), status, {"X-Content-Type-Options": "nosniff"})
+
+    return answer
+
+
+def _figure(request: Request) -> Figure[Any]:
+    name = request.path_params["figure"]
+    if not name.startswith("private-"):
+        return get_figure(name)
+    if figure := private.find(name):
+        return figure
+    raise InputError("This chart's session has ended. Reload the page.")
+
+
+def _texts(request: Request) -> dict[str, str]:
+    return {name: text for name, text in request.query_params.items() if name != "_visitor"}
+
+
+def _lane(figure: Figure[Any], settings: Any) -> Lane:
+    return slow_lane if figure.slow and figure.slow(settings) else quick_lane
+
+
+async def _run(lane: Lane, job: Job[T], request: Request) -> T:
+    # A class often shares one address, so each browser tab names itself.
+    visitor = request.query_params.get("_visitor") or str(request.client)
+    return await lane.run(job, visitor[:64], request.is_disconnected)
+
+
+async def _built(figure: Figure[Any], settings: Any, request: Request) -> Chart:
+    try:
+        return await _run(_lane(figure, settings), one_step(figure.build, settings), request)
+    except InputError as error:
+        raise InputError(f"{figure.number or figure.title}: {error}") from None
+
+
+def _packet(data: bytes) -> Response:
+    # Naming an encoding keeps Streamlit from compressing floats, which costs much and saves little.
+    headers = {"Content-Encoding": "identity", "Cache-Control": "no-store"}
+    return Response(data, headers=headers, media_type="application/octet-stream")
+
+
+def _file(data: bytes | str, name: str, media_type: str) -> Response:
+    response = Response(data, headers={"Cache-Control": "no-store"}, media_type=media_type)
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
+    return response

@@ -1,0 +1,58 @@
+"""What `st.App` needs beside the pages: our routes, and start-up and shutdown."""
+
+import asyncio
+import contextlib
+import ctypes
+import gc
+import sys
+from collections.abc import AsyncIterator
+from typing import Any
+
+import torch
+from starlette.routing import Route
+
+from numviz.figures import FIGURES, get_figure
+from numviz.ui import api, assets
+
+TIDY_SECONDS = 20
+
+
+def routes() -> list[Route]:
+    prefix = assets.route_prefix()
+    return [Route(f"{prefix}/assets/{{digest}}/{{name}}", assets.serve), *api.routes(prefix)]
+
+
+@contextlib.asynccontextmanager
+async def lifespan(_app: Any) -> AsyncIterator[None]:
+    """The port opens only after the warm-up, so a health check waits for it too."""
+    _warm_up()
+    tidying = asyncio.create_task(_keep_tidy())
+    try:
+        yield
+    finally:
+        tidying.cancel()
+        api.images.close()
+
+
+def _warm_up() -> None:
+    # The tensors are small: more threads would only take turns on the same cores.
+    torch.set_num_threads(1)
+    sys.setswitchinterval(0.001)
+    for figure in map(get_figure, FIGURES):
+        figure.build(figure.settings())
+    assets.compressed()
+    # Walking torch's modules takes the collector a third of a second, and they never die.
+    gc.collect()
+    gc.freeze()
+
+
+async def _keep_tidy() -> None:
+    """Give back the memory of expired sweeps and ended sessions."""
+    # glibc keeps freed memory unless asked.
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+    while True:
+        await asyncio.sleep(TIDY_SECONDS)
+        api.sweeps.expire()
+        gc.collect()
+        if trim:
+            await asyncio.to_thread(trim, 0)

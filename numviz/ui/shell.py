@@ -1,0 +1,34 @@
+"""What surrounds every page: the navigation, the ZIP button and the link options."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import streamlit as st
+
+from numviz.errors import InputError
+from numviz.ui.component import mount
+from numviz.ui.page import hidden, literal, show_figure
+
+LINK_VERSION = "1"
+_STYLE = Path(__file__).parent / "static" / "page.css"
+_ICON = Path(__file__).parent / "static" / "icon.svg"
+
+
+def run(sections: Mapping[str, Sequence[st.Page]]) -> None:
+    only = st.query_params.get("only")
+    bare = bool(only) or "nav" in hidden()
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=232)
+    page = st.navigation(sections, position="hidden" if bare else "sidebar", expanded=True)
+    st.set_page_config(page_title=f"{page.title} · numviz")
+    st.html(_STYLE)
+    with st.container(key="numviz_shell") if bare else st.sidebar:
+        mount("numviz-shell", {"shell": True, "bare": bare})
+    if st.query_params.get("v", LINK_VERSION) != LINK_VERSION:
+        st.warning("This link comes from a newer numviz, so some settings may be read wrongly.")
+    try:
+        if only:
+            show_figure(only)
+        else:
+            page.run()
+    except InputError as error:
+        st.error(literal(error))

@@ -1,0 +1,125 @@
+// A panel's frame on the canvas: where the plot lies, its ticks, and the words on and around it.
+
+import { along, equalled, ticksOf } from "./scales.js";
+
+const SIDES = {
+  centre: [0, 0, "center", 0.5],
+  left: [-9, 0, "right", 0.5],
+  right: [9, 0, "left", 0.5],
+  above: [0, -6, "center", 1],
+  below: [0, 9, "center", 0],
+};
+const TILT = 0.7;
+
+/** Measure a panel. `x` and `y` of the result take a value to its pixel. */
+export function layOut(pen, panel, ranges, width, height, theme) {
+  pen.font = `${theme.size}px ${theme.font}`;
+  const em = theme.size;
+  const widest = (ticks) => Math.max(0, ...ticks.map(([, text]) => pen.measureText(text).width));
+  const yRoom = Math.max(3, height / em / 4.2);
+  const labelRoom = panel.y.label ? 1.5 * em : 0;
+  const left = Math.max(widest(ticksOf(panel.y, ranges.y, yRoom)), 2.2 * em) + labelRoom + 8;
+  const across = width - left - em;
+  const named = panel.x.ticks;
+  const tilted = (widest(named) + 6) * named.length > across;
+  const tickRoom = tilted ? Math.min(widest(named) * Math.sin(TILT) + em, height / 3) : 1.4 * em;
+  const top = panel.title ? 2 * em : 0.8 * em;
+  const up = height - top - tickRoom - (panel.x.label ? 1.9 : 0.6) * em;
+  if (panel.equal_aspect) ranges = equalled(ranges, across, up);
+  let xTicks = ticksOf(panel.x, ranges.x, Math.max(2, across / em / 3.4));
+  if (!named.length && (widest(xTicks) + em) * (xTicks.length - 1) > across) {
+    xTicks = ticksOf(panel.x, ranges.x, Math.max(2, across / (widest(xTicks) + em)));
+  }
+  const share = ([low, high], place) => (place - low) / (high - low);
+  const xAt = (place) => left + across * share(ranges.x, place);
+  const yAt = (place) => top + up * (1 - share(ranges.y, place));
+  // 0 on a log axis lies far outside the plot, so that a line to it runs off the edge.
+  const placed = (axis, at) => {
+    const transform = along(axis);
+    return (value) => at(axis.log && value <= 0 ? -1e3 : transform(value));
+  };
+  return {
+    ...{ width, height, left, top, across, up, ranges, tilted, xTicks, xAt, yAt },
+    yTicks: ticksOf(panel.y, ranges.y, yRoom),
+    x: placed(panel.x, xAt),
+    y: placed(panel.y, yAt),
+  };
+}
+
+function line(pen, x0, y0, x1, y1) {
+  pen.beginPath();
+  pen.moveTo(x0, y0);
+  pen.lineTo(x1, y1);
+  pen.stroke();
+}
+
+function turnedText(pen, text, x, y, angle, longest) {
+  pen.save();
+  pen.translate(x, y);
+  pen.rotate(-angle);
+  pen.fillText(text, 0, 0, longest);
+  pen.restore();
+}
+
+export function drawAxes(pen, panel, box, theme) {
+  const { left, top, across, up } = box;
+  const [bottom, middle, em] = [top + up, left + across / 2, theme.size];
+  Object.assign(pen, { fillStyle: theme.text, strokeStyle: theme.faint, lineWidth: 1 });
+  Object.assign(pen, { textBaseline: "middle", textAlign: "right" });
+  for (const [place, text] of box.yTicks) {
+    const y = Math.round(box.yAt(place)) + 0.5;
+    if (!panel.grid) line(pen, left, y, left + across, y);
+    pen.fillText(text, left - 6, y);
+  }
+  pen.textAlign = box.tilted ? "right" : "center";
+  for (const [place, text] of box.xTicks) {
+    const x = Math.round(box.xAt(place)) + 0.5;
+    if (!panel.grid && !panel.x.ticks.length) line(pen, x, top, x, bottom);
+    const overhang = Math.max(0, x + pen.measureText(text).width / 2 - box.width);
+    if (box.tilted) turnedText(pen, text, x + 3, bottom + 0.7 * em, TILT);
+    else pen.fillText(text, x - overhang, bottom + em);
+  }
+  pen.strokeStyle = theme.colour("grey");
+  line(pen, left, Math.round(bottom) + 0.5, left + across, Math.round(bottom) + 0.5);
+  pen.textAlign = "center";
+  pen.fillText(panel.x.label, middle, box.height - 0.8 * em, across + 2 * em);
+  turnedText(pen, panel.y.label, 0.7 * em, top + up / 2, Math.PI / 2, up + 2 * top);
+  pen.save();
+  pen.font = `600 ${em * 1.07}px ${theme.font}`;
+  pen.fillText(panel.title, middle, 0.9 * em, across + 2 * em);
+  pen.restore();
+}
+
+export function drawWords(pen, panel, box, theme) {
+  const { left, top, across, up } = box;
+  const inside = (x, y) => Math.abs(x - left - across / 2) <= across / 2 + 1 && Math.abs(y - top - up / 2) <= up / 2 + 1;
+  const write = (text, x, y, align, colour) => {
+    const width = pen.measureText(text).width;
+    const start = x - width * { left: 0, center: 0.5, right: 1 }[align];
+    const from = Math.max(left + 2, Math.min(start, box.width - width - 1));
+    Object.assign(pen, { strokeStyle: theme.background, fillStyle: colour, lineWidth: 3 });
+    Object.assign(pen, { textAlign: "left", lineJoin: "round" });
+    if (!panel.grid) pen.strokeText(text, from, y);
+    pen.fillText(text, from, y);
+  };
+  for (const rule of panel.rules) {
+    const upright = rule.axis === "x";
+    const [x, y] = upright ? [box.x(rule.at), top] : [left, box.y(rule.at)];
+    if (!inside(x, y)) continue;
+    Object.assign(pen, { strokeStyle: theme.colour("grey"), lineWidth: 1.3 });
+    pen.setLineDash([2, 3]);
+    line(pen, x, y, upright ? x : left + across, upright ? top + up : y);
+    pen.setLineDash([]);
+    write(rule.label, x + 5, y + 0.75 * theme.size, "left", theme.text);
+  }
+  for (const label of panel.labels) {
+    const [x, y] = [box.x(label.x), box.y(label.y)];
+    if (label.y === null || !inside(x, y)) continue;
+    const [right, down, align, raised] = SIDES[label.side];
+    const lines = label.text.split("\n");
+    lines.forEach((text, index) => {
+      const offset = (index + 0.5 - raised * lines.length) * 1.2 * theme.size;
+      write(text, x + right, y + down + offset, align, theme.colour(label.colour));
+    });
+  }
+}

@@ -1,0 +1,211 @@
+// A live figure: its state, and the talk between its controls, its chart and the server.
+//
+// Pointing at a slider fetches a sweep, the chart at each of its stops. A drag only picks frames
+// from it, and a release fetches the chosen chart at full precision. No formula is computed here.
+
+import { ChartView } from "./chart.js";
+import { Controls } from "./controls.js";
+import { button, el } from "./dom.js";
+import { downloadButton, pythonButton } from "./downloads.js";
+import { readTheme } from "./theme.js";
+import { readSettings, writeSettings } from "./url.js";
+import { askForFrames } from "./wire.js";
+
+const KEPT_SWEEPS = 6;
+const ROOMY_CONTROLS = 8;
+
+export class LiveFigure {
+  sweeps = new Map();
+
+  constructor(host) {
+    this.host = host;
+    const { controls, defaults, key } = this.spec;
+    // `values` are those of the chart on the screen, and `wanted` those last asked for.
+    this.values = { ...defaults };
+    this.wanted = { ...defaults, ...readSettings(key) };
+    const shown = controls.filter(({ name }) => !this.hides("controls") && !this.hides(name));
+    this.controls = new Controls(shown, this);
+    this.controls.show(defaults);
+    this.chart = new ChartView((picks) => this.pick(picks));
+    this.notice = el("div.notice", { role: "status" });
+    this.element = this.assemble(shown.length);
+    host.parentElement.append(this.element);
+    this.controls.unfold({}, {}, this.hasChart && shown.length <= ROOMY_CONTROLS);
+    this.commit({});
+  }
+
+  get spec() {
+    return this.host.data;
+  }
+
+  get path() {
+    return `${this.spec.api}/figures/${this.spec.source}`;
+  }
+
+  get hasChart() {
+    return !this.spec.pythonHas;
+  }
+
+  hides(part) {
+    return this.spec.hide.includes(part) || this.spec.hide.includes(`${this.spec.key}.${part}`);
+  }
+
+  assemble(controlCount) {
+    const { presets, defaults, stem } = this.spec;
+    const apply = (label, texts) => button(label, () => this.commit({ ...defaults, ...texts }));
+    const offered = this.hides("presets") || !controlCount ? [] : Object.entries(presets);
+    const say = (text) => (this.notice.textContent = text);
+    const now = () => this.values;
+    const script = el("div.script");
+    const files = ["png", "svg", "csv"].map((type) =>
+      downloadButton(`↓ ${type.toUpperCase()}`, `${this.path}/download.${type}`, now, `${stem}.${type}`, say),
+    );
+    if (this.spec.python) files.push(pythonButton(`${this.path}/download.py`, now, script, say));
+    const layout = controlCount > 1 && this.hasChart ? "beside" : "stacked";
+    const element = el(
+      `div.figure.${layout}`,
+      { role: "group", ariaLabel: this.spec.title || "Controls" },
+      offered.length && el("div.presets", {}, "Try", ...offered.map((preset) => apply(...preset))),
+      this.notice,
+      this.hasChart && this.chart.element,
+      controlCount && el("div.side", {}, this.controls.element, controlCount > 1 && apply(this.spec.reset, {})),
+      this.spec.downloads && !this.hides("downloads") && el("div.files", {}, ...files, script),
+    );
+    Object.assign(element.dataset, { figure: this.spec.key, frames: 0 });
+    return element;
+  }
+
+  /** Streamlit calls again after a rerun with new data, and when the theme changes. */
+  update(host) {
+    const isNew = host.data.revision !== this.spec.revision;
+    this.host = host;
+    if (isNew) {
+      this.sweeps.clear();
+      this.commit({});
+    }
+    this.chart.redraw(this.theme());
+  }
+
+  theme() {
+    return readTheme(this.element, this.spec.palettes);
+  }
+
+  async commit(changes) {
+    this.wanted = { ...this.wanted, ...changes };
+    this.dragged = null;
+    this.request?.abort();
+    const { signal } = (this.request = new AbortController());
+    this.element.dataset.state = "waiting";
+    try {
+      const packet = await askForFrames(`${this.path}/chart`, this.wanted, signal);
+      await this.accept(packet, Object.keys(changes));
+    } catch (error) {
+      if (signal.aborted) return;
+      this.notice.textContent = error.message;
+      this.wanted = { ...this.values };
+      this.controls.show(this.values, Object.keys(changes));
+    }
+    if (!signal.aborted) this.element.dataset.state = "ready";
+  }
+
+  async accept({ frames: [frame], values, rejected }, edited) {
+    if (edited.some((name) => name in rejected)) {
+      this.wanted = { ...this.values };
+      return this.controls.show(this.values, edited, rejected);
+    }
+    const messages = Object.values(rejected);
+    if (messages.length) this.notice.textContent = `Left out of this link: ${messages.join(" ")}`;
+    else if (edited.length) this.notice.textContent = "";
+    const { key, defaults, pythonHas } = this.spec;
+    this.show(frame, values, edited, this.theme());
+    this.controls.unfold(values, defaults);
+    writeSettings(key, values, defaults);
+    if (pythonHas && (edited.length || Object.keys(values).some((name) => values[name] !== pythonHas[name]))) {
+      this.host.setStateValue("texts", values);
+    }
+    await this.chart.settle();
+  }
+
+  show(frame, values, edited, theme) {
+    this.values = this.wanted = values;
+    this.chart.draw(frame, theme);
+    this.controls.show(values, edited);
+    this.element.dataset.frames++;
+  }
+
+  /** The slider is held at a stop. Its label changes only together with the chart. */
+  preview(name, index) {
+    const isQueued = this.dragged?.isQueued;
+    this.dragged = { name, index, isQueued: true };
+    this.fetchSweep(name);
+    if (!isQueued) requestAnimationFrame(() => this.showDragged());
+  }
+
+  showDragged() {
+    if (!this.dragged) return;
+    const { name, index } = Object.assign(this.dragged, { isQueued: false });
+    const frame = this.hasChart ? this.sweeps.get(this.sweepKey(name))?.frames?.[index] : this.chart.frame;
+    if (!frame) return;
+    this.request.abort();
+    this.element.dataset.state = "dragging";
+    const { stops } = this.spec.controls.find((control) => control.name === name);
+    this.show(frame, { ...this.wanted, [name]: stops[index] }, [name], this.chart.theme ?? this.theme());
+  }
+
+  sweepSettings(name) {
+    return Object.fromEntries(Object.entries(this.wanted).filter(([other]) => other !== name));
+  }
+
+  sweepKey(name) {
+    return JSON.stringify([name, this.sweepSettings(name)]);
+  }
+
+  hasSweep(name) {
+    return Boolean(this.sweeps.get(this.sweepKey(name))?.frames);
+  }
+
+  /** Resolves to false if the server has no sweep to give; the chart then moves on release. */
+  fetchSweep(name) {
+    const key = this.sweepKey(name);
+    if (!this.hasChart) return Promise.resolve(false);
+    if (this.sweeps.has(key)) return this.sweeps.get(key).arrival;
+    for (const [old, sweep] of this.sweeps) {
+      if (sweep.frames && this.sweeps.size < KEPT_SWEEPS) continue;
+      sweep.request.abort();
+      this.sweeps.delete(old);
+    }
+    const sweep = { request: new AbortController() };
+    this.sweeps.set(key, sweep);
+    const { signal } = sweep.request;
+    sweep.arrival = askForFrames(`${this.path}/sweep/${name}`, this.sweepSettings(name), signal).then(
+      ({ frames }) => {
+        sweep.frames = frames;
+        this.showDragged();
+      },
+      () => signal.aborted,
+    );
+    return sweep.arrival;
+  }
+
+  /** A click in the chart sets two sliders. While the server answers, only the last click counts. */
+  async pick(picks) {
+    const isBusy = this.picks;
+    this.picks = picks;
+    if (isBusy) return;
+    const texts = picks.map(([name, value]) => {
+      const { low, high } = this.spec.controls.find((control) => control.name === name);
+      return [name, Math.min(high, Math.max(low, value)).toPrecision(3)];
+    });
+    await this.commit(Object.fromEntries(texts));
+    const latest = this.picks;
+    this.picks = null;
+    if (latest !== picks) this.pick(latest);
+  }
+
+  remove() {
+    this.request.abort();
+    this.sweeps.forEach((sweep) => sweep.request.abort());
+    this.chart.remove();
+    this.element.remove();
+  }
+}

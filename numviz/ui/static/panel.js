@@ -1,0 +1,109 @@
+// One panel: a canvas over a Plotly plot. The canvas always draws the axes and words, and also the
+// data until Plotly has caught up with it.
+
+import { drawAxes, drawWords, layOut } from "./axes.js";
+import { button, el, load } from "./dom.js";
+import { drawHatches, drawHeatMap, drawSeries } from "./marks.js";
+import { flatPlot, surfacePlot } from "./traces.js";
+
+const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, scrollZoom: "gl3d" };
+let plotly;
+const loadPlotly = () =>
+  (plotly ??= load("script", { src: new URL("plotly.js", import.meta.url) }).then(() => window.Plotly));
+
+export class PanelView {
+  zoom = {};
+
+  constructor({ onPick, onZoom }) {
+    this.plot = el("div.plot");
+    this.canvas = el("canvas", { role: "img" });
+    this.unzoom = button("Reset zoom", () => this.setZoom({}), { hidden: true });
+    this.element = el("div.panel", {}, this.plot, this.canvas, this.unzoom);
+    this.onZoom = onZoom;
+    this.element.onpointerdown = this.element.onpointermove = (event) => {
+      if (event.buttons === 1 && this.panel.picks.length) onPick(this.picked(event));
+    };
+  }
+
+  draw(panel, series, ranges, [width, height], theme) {
+    const axes = JSON.stringify([panel.x.label, panel.x.log, panel.y.label, panel.y.log]);
+    if (axes !== this.axes) [this.axes, this.zoom] = [axes, {}];
+    Object.assign(this, { panel, series, theme, width, height, isSettled: false });
+    this.unzoom.hidden = !Object.keys(this.zoom).length;
+    this.element.classList.toggle("nv-picks", panel.picks.length > 0);
+    this.canvas.ariaLabel = `${panel.title || "Chart"}: ${panel.y.label} against ${panel.x.label}`;
+    this.canvas.hidden = Boolean(panel.grid?.surface);
+    if (panel.grid?.surface) return void this.settle();
+    this.pen = this.canvas.getContext("2d");
+    this.box = layOut(this.pen, panel, { ...ranges, ...this.zoom }, width, height, theme);
+    this.paint();
+  }
+
+  paint() {
+    const { pen, panel, box, theme, canvas } = this;
+    const [width, height] = [box.width, box.height].map((size) => Math.round(size * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, box.width, box.height);
+    pen.font = `${theme.size}px ${theme.font}`;
+    drawAxes(pen, panel, box, theme);
+    if (!this.isSettled) {
+      if (panel.grid) drawHeatMap(pen, panel, box, theme);
+      for (const series of this.series) drawSeries(pen, series, box, theme);
+    }
+    if (panel.grid?.marks) drawHatches(pen, panel, box);
+    drawWords(pen, panel, box, theme);
+    this.plot.classList.toggle("nv-behind", !this.isSettled);
+  }
+
+  /** Hand the data over to Plotly, unless a newer frame comes first. */
+  async settle() {
+    const { panel, series, box, theme } = this;
+    if (panel.picks.length || this.isSettled) return;
+    const Plotly = await loadPlotly();
+    if (series !== this.series || this.isRemoved) return;
+    const isSurface = panel.grid?.surface;
+    const { data, layout } = isSurface
+      ? surfacePlot(panel, this.width, this.height, this.camera, theme)
+      : flatPlot(panel, series, box, theme);
+    const isNew = !this.plot.data;
+    await Plotly.react(this.plot, data, layout, CONFIG);
+    if (isNew && !this.isRemoved) this.listen();
+    if (series !== this.series) return;
+    this.isSettled = true;
+    if (isSurface) this.plot.classList.remove("nv-behind");
+    else this.paint();
+  }
+
+  listen() {
+    this.plot.on("plotly_doubleclick", () => this.setZoom({}));
+    this.plot.on("plotly_relayout", (change) => {
+      if (change["scene.camera"]) return void (this.camera = change["scene.camera"]);
+      const moved = ["x", "y"].filter((name) => Object.keys(change).some((key) => key.startsWith(`${name}axis.range`)));
+      const ranges = moved.map((name) => [name, [...this.plot.layout[`${name}axis`].range]]);
+      if (moved.length) this.setZoom({ ...this.zoom, ...Object.fromEntries(ranges) });
+    });
+  }
+
+  setZoom(zoom) {
+    this.zoom = zoom;
+    this.onZoom();
+  }
+
+  picked({ clientX, clientY }) {
+    const { left, top, across, up, ranges } = this.box;
+    const corner = this.element.getBoundingClientRect();
+    const shares = { x: (clientX - corner.left - left) / across, y: 1 - (clientY - corner.top - top) / up };
+    return ["x", "y"].map((name, index) => {
+      const [low, high] = ranges[name];
+      const place = low + (high - low) * shares[name];
+      return [this.panel.picks[index], this.panel[name].log ? 10 ** place : place];
+    });
+  }
+
+  remove() {
+    this.isRemoved = true;
+    if (this.plot.data) window.Plotly.purge(this.plot);
+    this.element.remove();
+  }
+}

@@ -1,0 +1,19 @@
+import streamlit as st
+
+from numviz.figures.tokens import TokenizerSettings, splits
+from numviz.reading import read_number
+from numviz.ui.chips import show_splits
+from numviz.ui.page import controls, header, literal
+
+header(
+    "Tokenizers",
+    "Under each token is the value that a number loss sees. A BPE token is worth the same wherever "
+    "it stands. An N-adic Suffix Tokenization (NST) token carries its magnitude, so the values of a "
+    "number's tokens add up to the number.",
+)
+settings = controls(TokenizerSettings, "tokens")
+reading = read_number(settings.number)
+if reading.note:
+    st.caption(literal(reading.note))
+with st.spinner("Loading the tokenizers"):
+    show_splits(splits(reading.value, settings.real))

@@ -1,0 +1,18 @@
+import streamlit as st
+
+from numviz.ui.page import header, show_figure
+
+header(
+    "Triangle Loss",
+    "A regulariser for number embeddings: each should lie between those of its two neighbours.",
+)
+idea, real = st.tabs(["The idea", "Real embeddings"], key="view", bind="query-params")
+if idea.open:
+    with idea:
+        show_figure("triple")
+        show_figure("fig10")
+if real.open:
+    with real:
+        from numviz.ui.embeddings import show_real_embeddings
+
+        show_real_embeddings()
