@@ -29,6 +29,7 @@ FIGURES = {
     "explorer": "explorer:EXPLORER",
     "race": "race:RACE",
     "logits": "logits:LOGITS",
+    "line": "number_line:NUMBER_LINE",
     "deferred": "claims:DEFERRED",
     "interval": "claims_estimation:INTERVAL",
     "mantissa": "claims_estimation:MANTISSA",
