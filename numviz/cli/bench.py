@@ -73,7 +73,11 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps({"scores": [score.to_json() for score in scores], "differences": gaps}))
     elif args.csv:
-        print(report.scores_csv(scores), end="")
+        from numviz.figures.chart import Chart, Table
+        from numviz.render.data import to_csv
+
+        exact = [report.exact_row(score) for score in scores]
+        print(to_csv(Chart(data=Table([*exact[0]], [[*row.values()] for row in exact]))), end="")
     else:
         print(*text, sep="\n\n")
 

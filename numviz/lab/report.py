@@ -1,8 +1,7 @@
 """Scores as text, the same in a terminal, in the docs and in the app."""
 
-import csv
-import io
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from decimal import Context, Decimal
 
 from numviz.lab.results import Difference, Interval, Score
@@ -51,14 +50,20 @@ def markdown_table(rows: Sequence[Row]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
-def scores_csv(scores: Sequence[Score]) -> str:
-    """One row for each score, at full precision. An empty cell is NA."""
-    rows = [_flat(score) for score in scores]
-    file = io.StringIO()
-    writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return file.getvalue()
+def best_first(scores: Iterable[Score]) -> list[Score]:
+    return sorted(scores, key=lambda score: math.inf if score.log_mae is None else score.log_mae)
+
+
+def exact_row(score: Score) -> dict[str, object]:
+    """Every figure at full precision, with a column for each end of an interval."""
+    row: dict[str, object] = {}
+    for name, value in score.to_json().items():
+        if name.endswith("_interval"):
+            stem = name.removesuffix("interval")
+            row[f"{stem}low"], row[f"{stem}high"] = value or (None, None)
+        else:
+            row[name] = len(value) if name == "seeds" else value
+    return row
 
 
 def show_number(value: Decimal | None) -> str:
@@ -68,20 +73,6 @@ def show_number(value: Decimal | None) -> str:
     from_float = len(value.normalize().as_tuple().digits) > 14
     rounded = value.normalize(Context(4 if from_float else 14))
     return format(rounded, ",f" if -7 < rounded.adjusted() < 18 else "e")
-
-
-def _flat(score: Score) -> dict[str, object]:
-    row: dict[str, object] = {}
-    for name, value in score.to_json().items():
-        if name.endswith("_interval"):
-            stem = name.removesuffix("interval")
-            row[f"{stem}low"], row[f"{stem}high"] = value or (None, None)
-        elif isinstance(value, str):
-            # A corpus is named after its file, and a spreadsheet would run "=….csv".
-            row[name] = value if value[:1].isalnum() else f"'{value}"
-        else:
-            row[name] = len(value) if name == "seeds" else value
-    return row
 
 
 def _show(value: float | None, form: str) -> str:

@@ -66,7 +66,7 @@ def test_a_bad_upload_fails_with_its_cause_and_the_next_job_can_be_cancelled():
 
     process = long._worker._process
     if sys.platform != "win32":
-        assert os.getpriority(os.PRIO_PROCESS, process.pid) == 19
+        assert os.getpriority(os.PRIO_PROCESS, process.pid) >= 10
     line.cancel("b")
     wait_for(lambda: process.returncode is not None, 10)
     assert (long.state, list(long.scores)) == (State.STOPPED, ["median"])

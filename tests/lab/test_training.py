@@ -103,7 +103,7 @@ def test_half_invalid_reads_na():
     score = lab.score(result_of([None, 1], [1, 1]))
     row = report.score_row(score)
     assert (row["E-Acc"], row["LogMAE"], row["invalid"]) == ("NA", "NA", "50.0%")
-    assert ",,,," in report.scores_csv([score])
+    assert report.exact_row(score)["log_mae_low"] is None
 
 
 def test_a_paired_difference_shows_a_gap_that_two_intervals_hide():

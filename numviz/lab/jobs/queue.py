@@ -46,6 +46,11 @@ class JobQueue:
         with self._lock:
             return self._line.index(job) if job in self._line else 0
 
+    def visitors(self) -> int:
+        """How many are waiting for a job to end."""
+        with self._lock:
+            return sum(map(len, self._visitors.values()))
+
     def _enqueue(self, order: Order, visitor: str) -> Job:
         others = [job for job in self._line if self._visitors[job] - {visitor}]
         if len(others) > MAX_WAITING:
