@@ -1,6 +1,6 @@
 """The No-Go theorem in numbers: a per-token sum is continuous only if it is linear.
 
-F(x) = Σ f(value of each token of x). Just below 10^k a number is all nines; at 10^k it is one token.
+F(x) = Σ f(value of each token of x). Just below 10^k a number is all nines, at 10^k one token.
 """
 
 import math

@@ -82,11 +82,7 @@ def _chart(figure: Figure[Any], texts: dict[str, str]) -> Chart:
     # The app offers only the operator's models. Whoever runs a command may name any.
     free = {"scheme": own.pop("scheme")} if needs_hub(own.get("scheme", "")) else {}
     free |= {"model": own.pop("model")} if "model" in own else {}
-    settings = dataclasses.replace(figure.read(own), **free)
-    try:
-        return figure.build(settings)
-    except InputError as error:
-        raise InputError(f"{figure.number or figure.title}: {error}") from None
+    return figure.for_print(dataclasses.replace(figure.read(own), **free))
 
 
 def _print_settings(figures: list[Figure[Any]]) -> None:

@@ -47,8 +47,7 @@ def aggregated(s: AggregatedSettings) -> Chart:
             # NTL on true values spans nine decades; on face values it does not.
             y = Axis(f"Aggregated {LOSSES[loss].label}", log=loss == "ntl" and sources != ["bpe"])
             series = [line for source in sources for line in _lines(source, loss, v, s)]
-            x = Axis("Prediction v", True, (1, s.high))
-            panels.append(Panel(x, y, series, rules=[target_rule(s.target)]))
+            panels.append(Panel(s.axis, y, series, rules=[target_rule(s.target)]))
     return Chart(panels)
 
 
@@ -107,8 +106,8 @@ FIGURE_5 = Figure(
     build=aggregated,
     slow=lambda s: needs_hub(s.scheme),
     look_for="BPE + NTL is jagged and says little about how far off a number is. NST + MALL rises "
-    "with the error, but in steps: each new token at 1e3 and 1e6 adds its own loss. Only the decoded "
-    "loss, which compares whole numbers, is smooth.",
+    "with the error, but in steps: each new token at 1e3 and 1e6 adds its own loss. Only the "
+    "decoded loss, which compares whole numbers, is smooth.",
     formula=r"\sum_{\text{slots } i} L(v_i,\ t_i), \qquad \text{a missing token counts as } 0",
     assumed="the target is 1, the 2,000 points are evenly spaced in the logarithm and rounded to "
     "whole numbers, and tokens are paired by slot.",

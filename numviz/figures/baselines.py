@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from numviz.losses import LOSSES, msle
 MSLE_BASES = {"10": "10", "e": "e"}
 MSLE_FORMULA = r"\mathrm{MSLE} = \big(\log(1+v) - \log(1+t)\big)^2"
 # A log axis shows this much around 1, and more only where a curve goes higher.
-LOG_FLOOR = 1e-6
+LOG_FLOOR = 1e-4
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def loss_curves(names: Sequence[str], v: Points, target: float, s: MallConstants
 
 
 def loss_axis(curves: Sequence[Series], log: bool) -> Axis:
-    """A log axis stops short of the plunge to 0 at the target, but shows both ends of each curve."""
+    """A log axis cuts the plunge to 0 at the target, but shows both ends of each curve."""
     if not log:
         return Axis("Loss")
     values = np.array([curve.y for curve in curves])
@@ -127,7 +128,12 @@ def _chart(
     probed = [(curve, float(np.asarray(curve.y)[index])) for curve in curves]
     dots = [Series(c.name, [v[index]], [y], c.colour, "points", legend=False) for c, y in probed]
     panel.series = curves + dots
-    panel.labels = [Label(v[index], y, short_text(y, 3), c.colour) for c, y in probed]
+    # MALL's label stands beside its slope, and the flat baseline's above it.
+    sides: list[Any] = ["right", "above"]
+    panel.labels = [
+        Label(v[index], y, short_text(y, 3), c.colour, side)
+        for (c, y), side in zip(probed, sides, strict=True)
+    ]
     where = exact_text(float(f"{v[index]:.12g}"))
     return Chart([panel], readouts=[(f"{c.name} at {where}", short_text(y, 3)) for c, y in probed])
 

@@ -158,10 +158,11 @@ BOUNDARY = Figure(
     settings=BoundarySettings,
     build=boundary,
     look_for="A model torn between 1999 and 2000 that draws each token alone also writes 1000 and "
-    "2999, half of the time. Slide toward coherent: the phantoms go and the decoded loss falls, but "
-    "the per-token loss does not move, since it sees one position at a time. The paper prints about "
-    "3.8 for that loss; the formulas give 2.1485.",
-    formula=r"P(a, b) = p_1(a)\,p_2(b) \qquad L_{\text{per-token}} = \sum_i \sum_a p_i(a)\,L(a, t_i)",
+    "2999, half of the time. Slide toward coherent: the phantoms go and the decoded loss falls, "
+    "but the per-token loss does not move, since it sees one position at a time. The paper prints "
+    "about 3.8 for that loss; the formulas give 2.1485.",
+    formula=r"P(a, b) = p_1(a)\,p_2(b) \qquad "
+    r"L_{\text{per-token}} = \sum_i \sum_a p_i(a)\,L(a, t_i)",
     assumed="a phantom is any outcome that is no candidate. Temperature acts on each position, and "
     "the deferred loss scores the likeliest token of each; a tie goes to the earlier candidate.",
     presets={

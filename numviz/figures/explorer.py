@@ -39,7 +39,7 @@ class ExplorerSettings(MallConstants):
     view: str = choice("curves", VIEWS, "View")
     precision: str = choice("float64", PRECISIONS, "Mark the failures of")
     target: float = magnitude(1.0, "Target t", when=("view", ["curves"]))
-    span: int = slider(9, 1, 36, "Decades shown around 1", whole=True, help="Of the quantity.")
+    span: int = slider(9, 1, 36, "Scale, ± decades", whole=True, help="Of the quantity, around 1.")
     low: float = magnitude(SMALLEST, "From", group="Range")
     high: float = magnitude(LARGEST, "To", group="Range")
 

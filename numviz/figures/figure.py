@@ -1,7 +1,7 @@
 """A figure: settings, a pure function from them to a chart, and the words that go with it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from numviz.errors import InputError
@@ -41,6 +41,11 @@ class Figure(Generic[S]):
         return f"{self.number}. {self.title}" if self.number else self.title
 
     @property
+    def origin(self) -> str:
+        is_drawn = self.number.startswith("Figure")
+        return "Reconstructed from the paper's caption and text." if is_drawn else ""
+
+    @property
     def file_stem(self) -> str:
         kind, _, number = self.number.lower().partition(" ")
         return (
@@ -71,6 +76,16 @@ class Figure(Generic[S]):
         """Return the settings that differ from the defaults, as text."""
         defaults = write_settings(self.settings())
         return {name: v for name, v in write_settings(settings).items() if v != defaults[name]}
+
+    def for_print(self, settings: S) -> Chart:
+        """Build the chart with a note on its origin, since a file travels without its page."""
+        try:
+            chart = self.build(settings)
+        except InputError as error:
+            raise InputError(f"{self.number or self.title}: {error}") from None
+        changes = ", ".join(f"{name} = {v}" for name, v in self.changes(settings).items())
+        origin = f"{self.origin} Changed: {changes}." if changes else self.origin
+        return replace(chart, notes=[*chart.notes, origin.strip()]) if origin else chart
 
     def python(self, settings: S) -> str:
         """Return a script that yields this chart's numbers."""

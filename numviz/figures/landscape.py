@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ FACES = np.unique(np.round(np.geomspace(1, 999, 130)))
 @dataclass(frozen=True)
 class LandscapeSettings(MallConstants):
     target: float = magnitude(1.0, "Middle target t")
-    spread: int = slider(6, 0, 15, "Decades between targets", whole=True)
+    spread: int = slider(6, 0, 15, "Decades apart", whole=True, help="Between the targets.")
     decades: float = slider(20, 1, 33, "Decades shown", help="The width of each panel.")
 
 
@@ -63,19 +64,22 @@ def triads(s: TriadSettings) -> Chart:
     t1, t2 = map(array, mall_terms(on_device(k) * scales, s.target * scales, **s.constants))
     colours = [f"ramp:{row / (len(TRIADS) - 1):.2f}" for row in range(len(TRIADS))]
 
-    def panel(title: str, term: str, rows: np.ndarray, labelled: list[int]) -> Panel:
+    def panel(title: str, term: str, rows: np.ndarray, labelled: dict[int, Any]) -> Panel:
         return Panel(
             Axis("Token k, worth k·s"),
             Axis(term),
             [Series(name, k, y, c) for name, y, c in zip(TRIAD_NAMES, rows, colours, strict=True)],
             title=title,
-            labels=[Label(k[-1], rows[row, -1], f"{rows[row, -1]:.3f}") for row in labelled],
+            labels=[
+                Label(k[-1], rows[row, -1], f"{rows[row, -1]:.3f}", side=side)
+                for row, side in labelled.items()
+            ],
         )
 
     return Chart(
         [
-            panel("T1: one curve for each triad", "T1", t1, [0, -1]),
-            panel("T2: the same in every triad", "T2", t2, [-1]),
+            panel("T1: one curve for each triad", "T1", t1, {0: "below", -1: "above"}),
+            panel("T2: the same in every triad", "T2", t2, {-1: "above"}),
         ]
     )
 

@@ -24,6 +24,11 @@ class TokenSettings(MallConstants):
     scheme: str = choice("bpe-r2l", bpe_schemes, "Tokenizer for NTL")
     nst: str = choice("nst3", NST_SCHEMES, "Tokenizer for MALL")
 
+    @property
+    def axis(self) -> Axis:
+        """With a margin, so that a fall at the very end is seen."""
+        return Axis("Prediction v", True, (0.6, self.high / 0.6))
+
 
 @dataclass(frozen=True)
 class LeftToRightSettings(TokenSettings):
@@ -38,8 +43,7 @@ def leading_tokens(s: TokenSettings, faint_scheme: str | None = None) -> Chart:
         return Series(name, v, losses, LOSSES[loss].colour, opacity=opacity)
 
     def panel(title: str, label: str, series: list[Series]) -> Panel:
-        x = Axis("Prediction v", True, (1, s.high))
-        return Panel(x, Axis(label), series, title, [target_rule(s.target)])
+        return Panel(s.axis, Axis(label), series, title, [target_rule(s.target)])
 
     faint = [curve(faint_scheme, "ntl", 0.3)] if faint_scheme and faint_scheme != s.scheme else []
     return Chart(
@@ -66,9 +70,9 @@ FIGURE_3 = Figure(
     settings=TokenSettings,
     build=leading_tokens,
     slow=lambda s: needs_hub(s.scheme),
-    look_for="BPE's token 1 is the same in 1, in 1,000 and in 1,000,000, so its loss falls from 998 "
-    "to 0 at each of them: the worst predictions look perfect. NST's token carries its magnitude, "
-    "and its loss never falls.",
+    look_for="BPE's token 1 is the same in 1, in 1,000 and in 1,000,000, so its loss falls from "
+    "998 to 0 at each of them: the worst predictions look perfect. NST's token carries its "
+    "magnitude, and its loss never falls.",
     formula=FORMULA,
     assumed="the two losses have separate panels, since their scales differ a hundredfold.",
 )
@@ -81,9 +85,9 @@ FIGURE_4 = Figure(
     settings=LeftToRightSettings,
     build=lambda s: leading_tokens(s, faint_scheme="bpe-r2l"),
     slow=lambda s: needs_hub(s.scheme),
-    look_for="Cut from the left, the leading token runs from 100 to 999 in every decade, so the loss "
-    "falls from 998 to 99 each time. The paper's text describes a fall to about 0 in this figure; "
-    "the formulas give that for the right-to-left cut, drawn faintly here.",
+    look_for="Cut from the left, the leading token runs from 100 to 999 in every decade, so the "
+    "loss falls from 998 to 99 each time. The paper's text describes a fall to about 0 in this "
+    "figure; the formulas give that for the right-to-left cut, drawn faintly here.",
     formula=FORMULA,
     assumed="the right-to-left curve is added for comparison.",
 )

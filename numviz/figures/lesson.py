@@ -74,7 +74,8 @@ def _share_failing(type_name: str) -> float:
 STEPS = (
     Step(
         "A millionfold miss",
-        "The true value is 0.000001, and a model says a million times less. Which loss charges most?",
+        "The true value is 0.000001, and a model says a million times less. Which loss charges "
+        "most?",
         "Loss",
         lambda: _each_loss("ntl msle mall", lambda name: get_loss(name)(1e-12, 1e-6)),
         max,
@@ -118,7 +119,8 @@ STEPS = (
         "Jump, as a share of the larger sum",
         lambda: {name: _jump(name.lower()) for name in ("Log", "MALL", "Linear")},
         min,
-        "Only a linear f is continuous, and it must then span 33 decades. That is the No-Go theorem.",
+        "Only a linear f is continuous, and it must then span 33 decades. That is the No-Go "
+        "theorem.",
         "nogo",
     ),
     Step(
@@ -143,7 +145,7 @@ STEPS = (
         max,
         "MSE has by far the largest value here, but an optimiser feels only the slope. Press play.",
         "race",
-        preset(step=0),
+        preset(step=0, start=1e-6),
     ),
     Step(
         "Sixteen bits",
@@ -157,13 +159,13 @@ STEPS = (
     ),
     Step(
         "Credit for a near miss",
-        "The right digit is 4, and the model's belief peaks at 6. Which loss raises the logit of the "
-        "wrong digit 5?",
+        "The right digit is 4, and the model's belief peaks at 6. Which loss raises the logit of "
+        "the wrong digit 5?",
         "Gradient on the logit of 5; below 0 raises it",
         _push_on_five,
         min,
-        "To cross-entropy every wrong token is equally wrong. A number loss raises whatever is better "
-        "than the model's present average.",
+        "To cross-entropy every wrong token is equally wrong. A number loss raises whatever is "
+        "better than the model's present average.",
         "logits",
     ),
     Step(

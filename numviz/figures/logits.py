@@ -32,7 +32,7 @@ def _models() -> dict[str, str]:
 class LogitSettings(MallConstants):
     source: str = choice("digits", SOURCES, "Tokens")
     losses: tuple[str, ...] = several(("mall", "ntl"), TOKEN_LOSS_LABELS, "Losses")
-    label: int = slider(4, 0, 9, "Right token, from the left", whole=True, when=MADE_UP)
+    label: int = slider(4, 0, 9, "Right token", whole=True, help="Counted from 0.", when=MADE_UP)
     peak: float = slider(6, 0, 9, "Peak", step=0.25, when=MADE_UP)
     width: float = slider(2, 0.25, 6, "Width", step=0.25, when=MADE_UP)
     second: float = slider(0, 0, 9, "Second peak", step=0.25, when=MADE_UP)
@@ -168,9 +168,9 @@ LOGITS = Figure(
     build=logit_view,
     script=script,
     slow=lambda s: s.source == "model",
-    look_for="A bar below 0 raises its token, and a bar above 0 lowers it. Cross-entropy raises only "
-    "the right token, however near the others are. A number loss raises every token that is better "
-    "than the model's average, and lowers far ones most.",
+    look_for="A bar below 0 raises its token, and a bar above 0 lowers it. Cross-entropy raises "
+    "only the right token, however near the others are. A number loss raises every token that is "
+    "better than the model's average, and lowers far ones most.",
     formula=r"\frac{\partial\,\mathbb{E}[L]}{\partial z_i} = p_i\,\big(L_i - \mathbb{E}[L]\big) "
     r"\qquad \frac{\partial\,\mathrm{CE}}{\partial z_i} = p_i - [\,i \text{ is right}\,]",
     assumed="z is the logit after temperature, and the softmax runs over numeric tokens only.",

@@ -104,9 +104,10 @@ NO_GO = Figure(
     page="no_go",
     settings=NoGoSettings,
     build=no_go,
-    look_for="999.99… and 1000 are the same number with different tokens. Their sums agree only if "
-    "f is linear, and a linear f must span 33 decades. That is beyond float16. bfloat16 and float32 "
-    "have the range, but carry only 2 and 7 digits, so in one sum the small tokens are lost.",
+    look_for="999.99… and 1000 are the same number with different tokens. Their sums agree only "
+    "if f is linear, and a linear f must span 33 decades. That is beyond float16. bfloat16 and "
+    "float32 have the range, but carry only 2 and 7 digits, so in one sum the small tokens are "
+    "lost.",
     formula=r"F(x) = \sum_i f(v_i(x)) \text{ is continuous} \iff f(x) = c\,x",
     assumed="MALL as a function of one token is MALL(x, 0), and the log is log10(1 + x).",
     presets={

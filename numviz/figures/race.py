@@ -28,7 +28,7 @@ class RaceSettings(MallConstants):
     optimiser: str = choice("sgd", {"sgd": "SGD", "adam": "Adam"}, "Optimiser")
     parameter: str = choice("log", {"v": "v", "log": "log10 v"}, "Parameter")
     rate: float = slider(0.1, 1e-6, 1e3, "Learning rate", log=True)
-    start: float = magnitude(1e-6, "Start")
+    start: float = magnitude(0.01, "Start")
     target: float = magnitude(100.0, "Target t")
 
     def runs(self) -> list[Run]:
@@ -56,7 +56,9 @@ def race(s: RaceSettings) -> Chart:
         pass
     low, high = min(s.start, s.target) / MARGIN, max(s.start, s.target) * MARGIN
     positions, errors, readouts, seen = [], [], [], {}
-    for run in s.runs():
+    for place, run in enumerate(s.runs()):
+        # Later runs are thinner, so that runs which coincide can all be seen.
+        behind = len(s.losses) - 1 - place
         path, label, colour = _paths[s.key(run)], LOSS_LABELS[run.loss], LOSSES[run.loss].colour
         v = seen[run.loss] = path.values.numpy()[: s.step + 1]
         steps, has_failed = np.arange(len(v)), path.failure and len(v) == len(path.values)
@@ -64,9 +66,11 @@ def race(s: RaceSettings) -> Chart:
         shown = np.nan_to_num(v, nan=high).clip(low, high)
         off = np.abs(np.log10(np.nan_to_num(v, nan=ESCAPE).clip(1e-200, 1e200) / s.target))
         for series, y in ((positions, shown), (errors, off.clip(*ERRORS))):
-            head = Series(label, steps[-1:], y[-1:], colour, "points", size=11, legend=False)
+            head = Series(
+                label, steps[-1:], y[-1:], colour, "points", size=8 + 3 * behind, legend=False
+            )
             head.marker = "cross" if has_failed else "dot"
-            series += [Series(label, steps, y, colour), head]
+            series += [Series(label, steps, y, colour, size=1.8 + 0.6 * behind), head]
         state = f"{path.failure} at step {steps[-1]}" if has_failed else f"v = {short_text(v[-1])}"
         readouts.append((label, state))
     x = Axis("Step", range=(-2, STEPS + 3))
@@ -123,15 +127,16 @@ RACE = Figure(
     build=race,
     prepare=prepare,
     script=script,
-    look_for="Press play. From eight decades below the target only MALL has a slope to follow; the "
-    "others hardly move. Then change the start: no one learning rate suits every loss, and a ✕ "
-    "marks the step at which a run diverged.",
+    look_for="Press play. From four decades below the target MALL walks steadily up, NTL and MSLE "
+    "barely start, and MSE speeds up until it diverges, which a ✕ marks. Then change the start "
+    "and the rate: with a fixed rate, no loss with a sharp minimum comes to rest.",
     formula=r"x \leftarrow x - \eta\,\frac{dL}{dx} \quad\text{(SGD)}, \qquad x = v "
     r"\ \text{ or }\ x = \log_{10} v",
     assumed="torch's SGD and Adam with their defaults, in float64. A run has diverged beyond 1e30, "
     "or below 1e-30 in logs. MALL and the log ratio have no value below 0. A run outside the chart "
     "is drawn along its edge.",
     presets={
+        "From far below, only MALL moves": preset(start=1e-6),
         "From above, MSE explodes": preset(start=1e6, target=0.01),
         "Adam hides the slope's size": preset(optimiser="adam", rate=0.3),
         "On v itself, MALL overshoots": preset(parameter="v", start=0.01, target=1e-4, rate=0.001),

@@ -76,8 +76,8 @@ SLOTS = Figure(
     settings=SlotSettings,
     build=slot_by_slot,
     slow=lambda s: needs_hub(s.scheme),
-    look_for="Type two numbers. 999 is almost 1000, yet every one of its tokens is wrong, so the sum "
-    "over tokens is large while the decoded loss is tiny.",
+    look_for="Type two numbers. 999 is almost 1000, yet every one of its tokens is wrong, so the "
+    "sum over tokens is large while the decoded loss is tiny.",
     assumed="a token with no partner is compared with 0, and the point and the sign are skipped.",
     presets={
         "1999 for 2000": preset(pred=1999, target=2000),

@@ -80,9 +80,9 @@ TABLE_1 = Figure(
     page="table",
     settings=TableSettings,
     build=loss_table,
-    look_for="MSE spans 28 decades over these rows and MSLE is nearly 0 in half of them, while MALL "
-    "stays between 0.002 and 38. Every cell is computed. Five of them, marked, differ from the "
-    "printed table in the last digit.",
+    look_for="MSE spans 28 decades over these rows and MSLE is nearly 0 in half of them, while "
+    "MALL stays between 0.002 and 38. Every cell is computed. Five of them, marked, differ from "
+    "the printed table in the last digit.",
     formula=rf"\mathrm{{MSE}} = (v-t)^2 \qquad \mathrm{{MAE}} = |v-t| \qquad {MSLE_FORMULA}",
     assumed="MAE (BPE) is the difference of the leading triads that are not 0, with triads aligned "
     "to the decimal point. This rule gives all nine printed cells.",

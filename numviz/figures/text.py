@@ -20,5 +20,5 @@ def _tidy(text: str) -> str:
     number = Decimal(text).normalize() + 0  # adding 0 drops the sign of −0
     plain, scientific = f"{number:f}", f"{number.normalize():e}".replace("e+", "e")
     power = number.adjusted()
-    is_plain = -4 < power < 5 or (power > 0 and len(plain) <= len(scientific))
+    is_plain = -5 < power < 5 or (power > 0 and len(plain) <= len(scientific))
     return plain if is_plain else scientific

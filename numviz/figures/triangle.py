@@ -151,8 +151,9 @@ FIGURE_10 = Figure(
     page="triangle",
     settings=RepairSettings,
     build=repaired_curve,
-    look_for="The noise goes and the curve keeps its shape. A heap of identical points would score 0 "
-    "too, so watch the variance and the drift beside the loss: many large steps pull the curve in.",
+    look_for="The noise goes and the curve keeps its shape. A heap of identical points would "
+    "score 0 too, so watch the variance and the drift beside the loss: many large steps pull the "
+    "curve in.",
     formula=r"L_{\text{geo}} = \sum_n |X_n - P_n|^2",
     assumed="60 embeddings on a spiral in two dimensions, with Gaussian noise. All interior points "
     "move at once, and the two ends stay.",

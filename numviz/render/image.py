@@ -25,6 +25,8 @@ _STYLE: Any = {
     "axes.edgecolor": "#555a64",
     "axes.axisbelow": True,
     "grid.color": "#e6e8ec",
+    "figure.constrained_layout.w_pad": 0.09,
+    "figure.constrained_layout.h_pad": 0.06,
     "hatch.linewidth": 0.6,
     "svg.hashsalt": "numviz",
     "pdf.fonttype": 42,
@@ -56,12 +58,12 @@ def _draw(chart: Chart, title: str) -> Figure:
     width = (7.5, 10, 12)[columns - 1] if chart.panels else 10.5
     footer = _footer(chart, int(width * 13))
     heights = {
-        "panels": math.ceil(len(chart.panels) / columns) * 3.5 + 0.7 if chart.panels else 0,
+        "panels": math.ceil(len(chart.panels) / columns) * 3.6 + 0.8 if chart.panels else 0,
         "table": sum(_row_heights(chart.table)) * _LINE_INCHES if chart.table else 0,
         "footer": len(footer) * _LINE_INCHES + 0.1 if footer else 0,
     }
     heights = {part: height for part, height in heights.items() if height} or {"footer": 0.5}
-    figure = Figure(figsize=(width, sum(heights.values()) + 0.4), layout="constrained")
+    figure = Figure(figsize=(width, sum(heights.values()) + 0.5), layout="constrained")
     if title:
         figure.suptitle(title, x=0.008, ha="left", fontsize=13, fontweight="bold")
     rows = figure.subfigures(len(heights), squeeze=False, height_ratios=list(heights.values()))
@@ -103,7 +105,7 @@ def _draw_panels(area: FigureBase, chart: Chart, columns: int) -> None:
     if coloured:
         bar = area.colorbar(
             image_panels.colour_scale(coloured),
-            ax=every_axes,
+            ax=[a for a, panel in zip(every_axes, chart.panels, strict=True) if panel.grid],
             label=coloured.scale.label,
             aspect=30,
         )
@@ -111,7 +113,7 @@ def _draw_panels(area: FigureBase, chart: Chart, columns: int) -> None:
         for name, hatch in zip(coloured.mark_names, image_panels.HATCHES, strict=False):
             entries[name] = Patch(facecolor="white", edgecolor="black", hatch=hatch)
     if entries:
-        per_row = max(1, 34 * (columns + 1) // (max(map(len, entries)) + 7))
+        per_row = max(1, 42 * (columns + 1) // (max(map(len, entries)) + 7))
         area.legend(
             list(entries.values()),
             list(entries),

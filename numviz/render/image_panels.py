@@ -74,7 +74,7 @@ def colour_scale(grid: Grid) -> ScalarMappable:
 
 def _powers(low: float, high: float) -> list[int]:
     first, last = math.ceil(math.log10(low) - 1e-9), math.floor(math.log10(high) + 1e-9)
-    step = next((s for s in (1, 2, 3, 6, 12, 24, 48) if (last - first) / s <= 7), 96)
+    step = next((s for s in (1, 3, 6, 9, 12, 24, 48) if (last - first) / s < 6.9), 96)
     return [k for k in range(first, last + 1) if k % step == 0]
 
 
@@ -169,7 +169,8 @@ def _clipped(grid: Grid) -> Any:
 
 def _draw_heat_map(axes: Any, panel: Panel, grid: Grid) -> None:
     x, y, scale = _edges(grid.x, panel.x.log), _edges(grid.y, panel.y.log), colour_scale(grid)
-    axes.pcolormesh(x, y, _clipped(grid), norm=scale.norm, cmap=scale.cmap, rasterized=True)
+    gaps = {"edgecolors": "white", "linewidth": 2} if panel.x.ticks else {"rasterized": True}
+    axes.pcolormesh(x, y, _clipped(grid), norm=scale.norm, cmap=scale.cmap, **gaps)
     for mark, hatch in zip((VANISHES, OVERFLOWS), HATCHES, strict=True):
         cells = [
             [(x[c], y[r]), (x[c + 1], y[r]), (x[c + 1], y[r + 1]), (x[c], y[r + 1])]

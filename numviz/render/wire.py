@@ -36,7 +36,7 @@ class Packet:
         self._frames.append(text)
 
     def to_bytes(self, *, compact: bool = False, **fields: Any) -> bytes:
-        """`compact` sends float32, far finer than a pixel, unless a value lies outside its range."""
+        """`compact` sends float32, far finer than a pixel, if every value fits its range."""
         numbers = np.frombuffer(b"".join(self._places), dtype="<f8")
         if compact:
             try:

@@ -25,7 +25,7 @@ SCHEMES = tuple(_BUILT_IN)
 
 
 def get_tokenizer(scheme: str | Tokenizer) -> Tokenizer:
-    """Return the tokenizer for `nst1` … `nst6` (`tst` is `nst3`), `bpe-r2l`, `bpe-l2r`, `hf:NAME`."""
+    """Look up `nst1` … `nst6` (`tst` is `nst3`), `bpe-r2l`, `bpe-l2r` or `hf:NAME`."""
     if isinstance(scheme, Tokenizer):
         return scheme
     if scheme.startswith("hf:"):

@@ -128,10 +128,7 @@ async def _run(lane: Lane, job: Job[T], request: Request) -> T:
 
 
 async def _built(figure: Figure[Any], settings: Any, request: Request) -> Chart:
-    try:
-        return await _run(_lane(figure, settings), one_step(figure.build, settings), request)
-    except InputError as error:
-        raise InputError(f"{figure.number or figure.title}: {error}") from None
+    return await _run(_lane(figure, settings), one_step(figure.for_print, settings), request)
 
 
 def _packet(data: bytes) -> Response:

@@ -16,7 +16,6 @@ from numviz.ui.component import describe, mount
 from numviz.ui.private import PrivateFigure
 
 S = TypeVar("S")
-RECONSTRUCTED = "Reconstructed from the paper's caption and text."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,7 +57,7 @@ def show_figure(
     if words and shown.formula:
         st.latex(shown.formula)
     remarks = [
-        RECONSTRUCTED if shown.number.startswith("Figure") else "",
+        shown.origin,
         f"Assumed: {shown.assumed}" if shown.assumed else "",
     ]
     if words and any(remarks):

@@ -102,6 +102,12 @@ export function drawWords(pen, panel, box, theme) {
     if (!panel.grid) pen.strokeText(text, from, y);
     pen.fillText(text, from, y);
   };
+  if (panel.grid) {
+    // Gaps between named cells.
+    Object.assign(pen, { strokeStyle: theme.background, lineWidth: 3 });
+    for (const [at] of panel.x.ticks.slice(1)) line(pen, box.x(at - 0.5), top, box.x(at - 0.5), top + up);
+    for (const [at] of panel.y.ticks.slice(1)) line(pen, left, box.y(at - 0.5), left + across, box.y(at - 0.5));
+  }
   for (const rule of panel.rules) {
     const upright = rule.axis === "x";
     const [x, y] = upright ? [box.x(rule.at), top] : [left, box.y(rule.at)];

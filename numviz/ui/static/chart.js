@@ -88,8 +88,8 @@ export class ChartView {
     const wanted = panels.length === 4 ? 2 : Math.min(panels.length, 3);
     const columns = Math.max(1, Math.min(wanted, Math.floor(width / NARROWEST_PANEL)));
     const across = Math.floor(width / columns);
-    const tallest = innerHeight * (panels.length > columns ? 0.37 : 0.47);
-    const size = [across, Math.round(Math.max(240, Math.min(across * 1.2, tallest)))];
+    const tallest = innerHeight * (panels.length > columns ? 0.3 : 0.45);
+    const size = [across, Math.round(Math.max(220, Math.min(Math.max(across * 0.9, 340), tallest, 30 * this.theme.size + 60)))];
     Object.assign(this.parts.grid.style, {
       gridTemplateColumns: `repeat(${columns}, ${across}px)`,
       gridAutoRows: `${size[1]}px`,

@@ -123,6 +123,7 @@ export class LiveFigure {
     if (pythonHas && (edited.length || Object.keys(values).some((name) => values[name] !== pythonHas[name]))) {
       this.host.setStateValue("texts", values);
     }
+    this.element.dataset.state = "drawn";
     await this.chart.settle();
   }
 

@@ -33,7 +33,7 @@ function multiples(step, low, high) {
 export function ticksOf(axis, [low, high], room) {
   if (axis.ticks.length) return axis.ticks.filter(([at]) => at >= low && at <= high);
   if (axis.log && high - low > 2) {
-    const step = [1, 2, 3, 6, 9, 12, 24, 48].find((step) => (high - low) / step <= room) ?? 96;
+    const step = [1, 3, 6, 9, 12, 24, 48].find((step) => (high - low) / step <= room) ?? 96;
     return multiples(step, low, high).map((power) => [power, powerText(power)]);
   }
   const [from, to] = axis.log ? [10 ** low, 10 ** high] : [low, high];
