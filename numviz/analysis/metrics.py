@@ -35,7 +35,7 @@ def decade(values: Any) -> NDArray[np.int64]:
 
 def power_of_ten(exponents: NDArray[np.int64]) -> NDArray[np.float64]:
     """The float nearest to 10^k for each k, where a decade begins."""
-    return _powers_of_ten()[exponents - _LOWEST_DECADE]
+    return _powers_of_ten().take(exponents - _LOWEST_DECADE)
 
 
 def same_decade(pred: Any, target: Any) -> NDArray[np.bool_]:

@@ -33,12 +33,14 @@ def magnitude_share(low: float, high: float, mall: Mall = PAPER) -> float:
     return t2 / (t1 + t2)
 
 
+@functools.lru_cache(maxsize=256)
 def share_curve(low: float, high: float, mall: Mall, name: str) -> tuple[Floats, Floats]:
     """Values across the search range of one constant, and the magnitude share at each."""
     values = (np.geomspace if name in LOGARITHMIC else np.linspace)(*SEARCH_RANGES[name], 46)
     return values, _shares(low, high, mall, name, values)
 
 
+@functools.lru_cache(maxsize=256)
 def solve(low: float, high: float, share: float, mall: Mall, name: str) -> float | None:
     """The value of one constant that gives this share, to three digits, or None if none does.
 

@@ -1,16 +1,15 @@
 """`numviz score FILE`."""
 
 import argparse
-import json
 import math
 import sys
 from pathlib import Path
 from typing import Any
 
+from numviz.cli import options
 from numviz.cli.table_options import add_table_options, table_options
-from numviz.errors import InputError
+from numviz.errors import InputError, quoted
 from numviz.files import write_atomically
-from numviz.reading import read_number
 
 CONSTANTS = ("exponent", "floor", "gain", "power")
 PROBLEMS_SHOWN = 20
@@ -23,13 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--prediction", metavar="COLUMN", action="append", default=[], help="repeat to compare"
     )
     parser.add_argument("--out", metavar="CSV", type=Path, help="write the per-row results")
-    parser.add_argument("--top", type=int, default=5, help="worst and boundary rows to list")
+    parser.add_argument(
+        "--top", type=options.whole_number(0, 1000), default=5, help="worst and boundary rows shown"
+    )
     parser.add_argument("--scheme", default="nst3", help="whose token boundaries: nst1 to nst6")
     parser.add_argument("--interval", choices=("wilson", "wald"), default="wilson")
     parser.add_argument("--base", choices=("10", "e"), default="10", help="MSLE's logarithm")
-    for name in CONSTANTS:
-        parser.add_argument(f"--{name}", metavar="X", help=f"MALL's {name}")
-    parser.add_argument("--device", help="auto, cpu, cuda or cuda:N")
+    options.add_settings(parser, "one of MALL's constants, as in exponent=1")
+    options.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_table_options(parser)
 
@@ -37,12 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from numviz.reading.tables import read_table
 
-    if not 0 <= args.top <= 1000:
-        raise InputError(f"--top must be between 0 and 1,000, not {args.top}.")
     if args.out and args.out.exists() and args.file != "-" and args.out.samefile(args.file):
         raise InputError("--out names the file that is being scored. Choose another name.")
-    given = {name: text for name in CONSTANTS if (text := getattr(args, name)) is not None}
-    constants = {name: float(read_number(text).value) for name, text in given.items()}
+    constants = options.read_constants(args.set)
+    for name in constants.keys() - CONSTANTS:
+        raise InputError(f"MALL has no constant {quoted(name)}, only {', '.join(CONSTANTS)}.")
 
     from numviz.analysis.scoring import EXPECTED, per_row_csv, score_table, summary
 
@@ -56,15 +55,14 @@ def run(args: argparse.Namespace) -> None:
         device=args.device,
         **constants,
     )
-    for note in scores.notes:
-        print(note, file=sys.stderr)
+    options.notify(scores.notes)
     if args.out:
         write_atomically(args.out, per_row_csv(scores))
         print(f"Wrote {args.out}.", file=sys.stderr)
     most_skipped = None if args.json else PROBLEMS_SHOWN
     report = summary(scores, top=args.top, interval=args.interval, most_skipped=most_skipped)
     if args.json:
-        print(json.dumps(report, indent=2, allow_nan=False))
+        options.print_json(report)
     else:
         _print_report(report)
 
@@ -91,6 +89,4 @@ def _print_report(report: dict[str, Any]) -> None:
 def _print_table(title: str, rows: list[list[str]]) -> None:
     print(title)
     if len(rows) > 1:
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+        options.print_columns([["", *row] for row in rows])

@@ -68,12 +68,12 @@ def reported(s: ReportedSettings) -> Chart:
     def panel(corpus: str) -> Panel:
         values = {
             place: getattr(rows[corpus], s.metric)
-            for place, rows in enumerate(REPORTED.values())
+            for place, rows in enumerate(reversed(REPORTED.values()))
             if corpus in rows
         }
         return Panel(
             Axis(METRICS[s.metric], range=(20, 100) if s.metric == "e_acc" else (0, 1.7)),
-            Axis(range=(len(REPORTED) - 0.5, -0.5), ticks=categories(REPORTED)),
+            Axis(range=(-0.5, len(REPORTED) - 0.5), ticks=categories(reversed(REPORTED))),
             [Series(corpus, [*values.values()], [*values], "blue", "points", size=9, legend=False)],
             corpus,
             [Rule("x", getattr(REPORTED["DExp"][corpus], s.metric))],
@@ -99,7 +99,7 @@ INTERVAL = Figure(
 MANTISSA = Figure(
     id="mantissa",
     title="The cost of a fixed mantissa",
-    page="claims",
+    page="number_line",
     settings=MantissaSettings,
     build=mantissas,
     look_for="A token for each decade must decode to one number. For log-uniform data the best "

@@ -20,8 +20,8 @@ NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}
 
 @dataclass(frozen=True)
 class TunerSettings(MallConstants):
-    low: float = magnitude(1.0, "Smallest value in your data")
-    high: float = magnitude(1e9, "Largest value in your data")
+    low: float = magnitude(1.0, "Smallest value")
+    high: float = magnitude(1e9, "Largest value")
     share: float = slider(
         50, 5, 95, "Weight of magnitude, %", step=5,
         help="T2's share of the mean loss. The rest is T1's, which rewards precision.",
@@ -44,10 +44,11 @@ def tuning(s: TunerSettings) -> Chart:
     return Chart(
         [_panel(s, name, before, solution) for name, solution in solutions.items()],
         readouts=[
-            ("Weight of magnitude", f"{before:.0%} → {after:.0%}"),
+            ("Magnitude", f"{before:.0%} → {after:.0%}"),
             *((NAMES[name], short_text(value)) for name, value in chosen.constants.items()),
-            ("T2 leads from", f"{takeover:.1f} decades off" if takeover < math.inf else "never"),
-            ("10% off, smallest and largest", f"{short_text(small, 2)}, {short_text(large, 2)}"),
+            ("T2 leads after", f"{takeover:.1f} decades" if takeover < math.inf else "never"),
+            (f"10% off at {short_text(s.low)}", short_text(small, 3)),
+            (f"10% off at {short_text(s.high)}", short_text(large, 3)),
         ],
         notes=[f"The {s.by} alone cannot reach {s.share:g}%, so it stays."] if unreachable else [],
         share_y=True,
@@ -103,8 +104,8 @@ TUNER = Figure(
     settings=TunerSettings,
     build=tuning,
     look_for="Each curve moves one constant and keeps the other three. Gain and power act on T2 "
-    "and can set most balances. The exponent and the floor act on T1: they move the balance "
-    "less, and also change what a near miss costs among small and among large values.",
+    "alone. The exponent and the floor act on T1, so moving them "
+    "also changes what a near miss costs among small and among large values.",
     formula=MALL_FORMULA,
     assumed="the balance is T2's share of the mean loss when target and prediction are "
     "independent and log-uniform in your range, as early in training.",

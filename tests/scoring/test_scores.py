@@ -179,11 +179,11 @@ def test_the_command(cli, tmp_path):
     assert status == 0 and "Wilson" in text and "7.20013" in text and "empty" in text
     assert "loud" in text and "\x1b" not in text
     assert len(out.read_text().splitlines()) == 11
-    result = json.loads(cli("score", path, "--json", "--gain", "0", "--interval", "wald")[1])
+    result = json.loads(cli("score", path, "--json", "--set", "gain=0", "--interval", "wald")[1])
     assert (result["rows"], result["metrics"]["mall_t2"], result["interval"]) == (9, 0, "wald")
 
 
-@pytest.mark.parametrize("flags", [["--out", "p.csv"], ["--top", "-1"], ["--floor", "x"]])
+@pytest.mark.parametrize("flags", [["--out", "p.csv"], ["--set", "base=2"], ["--set", "floor=x"]])
 def test_the_command_refuses_plainly(cli, tmp_path, monkeypatch, flags):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "p.csv").write_text(SAMPLE)

@@ -106,7 +106,7 @@ def geometric_mantissa() -> Finding:
         f"LogMAE is {arithmetic:.3f} with 5 and {geometric:.3f} with √10. A search finds the best "
         f"mantissa at {best:.2f}.",
         {"arithmetic": arithmetic, "geometric": geometric, "best": best},
-        Link("claims", "mantissa"),
+        Link("number_line", "mantissa"),
     )
 
 

@@ -58,7 +58,7 @@ def t1_bound(mall: Mall) -> Finding:
     high = short(10 ** point.max())
     return Finding(
         largest < 7,
-        f"The largest T1 is {short(largest, 4)}, where one value is {high} and the other smaller.",
+        f"The largest T1 is {short(largest, 4)}, found with {high} as the larger value.",
         {"largest": largest},
         Link("landscape", "fig1", {"target": high, "spread": 0, "decades": 33}),
     )
@@ -121,7 +121,7 @@ def metric(mall: Mall) -> Finding:
     )
     holds = excess <= 1e-9
     simple = np.array([1.0, 2.0, 3.0])
-    worst = simple if holds or np.greater(*routes(*simple)) else corners(*point)
+    worst = simple if holds or np.divide(*routes(*simple)) > 1.01 else corners(*point)
     a, b, c = (short(value, 5) for value in worst)
     direct, detour = routes(*np.array([a, b, c], dtype=float))
     found = "no violation" if holds else f"a violation of up to {short(excess)}"

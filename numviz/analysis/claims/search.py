@@ -30,9 +30,8 @@ def maximise(
         values = -function(*np.vstack([point, point + np.diag(nudges)]).T)
         return values[0], (values[1:] - values[0]) / nudges
 
-    best = minimize(
-        negated, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxfun": 20}
-    )
+    options = {"maxfun": 20, "ftol": 1e-12}
+    best = minimize(negated, start, jac=True, bounds=bounds, method="L-BFGS-B", options=options)
     return float(function(*best.x[:, None])[0]), best.x
 
 

@@ -29,7 +29,7 @@ def vocabulary_sizes() -> Finding:
         (triads, digits) == (11_000, 330),
         f"nst3 has {triads:,} numeric tokens in {slots} slots, and nst1 has {digits}.",
         {"nst3": triads, "nst1": digits},
-        Link("landscape", "fig2"),
+        Link("claims", "vocabulary"),
     )
 
 

@@ -114,7 +114,7 @@ def triples() -> Finding:
         f"Every slot has a token worth 0. With one zero there are {distinct[0]:,} and "
         f"{distinct[1]} triples; with all of them, {every[0]:,} and {every[1]}.",
         {"nst3": distinct[0], "nst1": distinct[1]},
-        Link("triangle", "triple"),
+        Link("claims", "vocabulary", {"nst": "nst1"}),
         "if each slot's zero counts as a point of its own" if close(every) else None,
     )
 

@@ -10,7 +10,7 @@ from numviz.analysis.scoring.carries import Carries, find_carries
 from numviz.analysis.scoring.rows import METRICS, NO_DECADE, Floats, RowScorer
 from numviz.reading.tables.threads import map_in_threads
 
-_BLOCK_ROWS = 1 << 15
+_BLOCK_ROWS = 1 << 16
 _LOWEST_DECADE = -324
 _BINS = NO_DECADE - _LOWEST_DECADE + 1
 

@@ -29,7 +29,7 @@ def metric_rows(report: Record) -> list[list[str]]:
             rows[-1] += [number_text(model["metrics"][key], key), f"{model['rows_used'][key]:,}"]
         if key == "e_acc":
             intervals = (cell for model in models for cell in (interval_text(model), ""))
-            rows.append([f"E-Acc, 99% {report['interval'].title()} interval", *intervals])
+            rows.append([f"E-Acc, {report['interval'].title()} 99%", *intervals])
     return rows
 
 

@@ -15,6 +15,7 @@ from numviz.reading.tables.threads import map_in_threads
 MAX_RARE_CELLS = 500_000
 """Different cells of a column that may need the number reader itself, at some 20 µs each."""
 
+_GLANCE = 1000
 _SHORT = 100  # With fewer characters and no exponent, a number cannot leave float64's range.
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
@@ -51,6 +52,10 @@ class BothWays(NamedTuple):
 def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
     """Read a column of nothing but plain numbers whose points are decimal, or return None."""
     floats = np.empty(len(cells))
+    # pyarrow words an error for every cell that fails, so a glance at the first saves seconds.
+    head = cells[:_GLANCE].combine_chunks()
+    if not _read_plain(head, floats[: len(head)]):
+        return None
     starts = np.cumsum([0, *map(len, cells.chunks)])
 
     def read_chunk(place: int) -> bool:
@@ -58,7 +63,7 @@ def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
 
     if not all(map_in_threads(read_chunk, range(cells.num_chunks))):
         return None
-    for part in (cells[:1000], cells):
+    for part in (cells[:_GLANCE], cells):
         pointed = part.filter(pc.match_substring(part, "."))
         if not _matches(pointed, _AMBIGUOUS).all():
             return floats
