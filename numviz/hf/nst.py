@@ -147,7 +147,8 @@ def _keeping_spaces(tokenizer: Any) -> Any:
     current = getattr(getattr(tokenizer, "backend_tokenizer", None), "pre_tokenizer", None)
     if not isinstance(current, pre_tokenizers.Sequence):
         return tokenizer
-    if [type(step).__name__ for step in current] != ["WhitespaceSplit", "Metaspace"]:
+    steps: Any = current
+    if [type(step).__name__ for step in steps] != ["WhitespaceSplit", "Metaspace"]:
         return tokenizer
     tokenizer = copy.deepcopy(tokenizer)
     tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.Sequence(

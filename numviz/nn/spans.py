@@ -15,18 +15,18 @@ _LARGEST_SHIFT = 2 * MOST_DIGITS
 class Spans(NamedTuple):
     """Each tensor has one entry for each position of the flattened batch."""
 
-    index: Tensor  # of the run of tokens that the position lies in
+    run: Tensor  # the index of the run of tokens that the position lies in
     member: Tensor  # whether it holds digits of a number
     fraction: Tensor  # whether it lies after that number's point
 
     def total(self, amounts: Tensor) -> Tensor:
         """Give each position the sum of `amounts` over its run."""
-        return torch.zeros_like(amounts).index_add(0, self.index, amounts)[self.index]
+        return torch.zeros_like(amounts).index_add(0, self.run, amounts)[self.run]
 
     def running(self, amounts: Tensor) -> Tensor:
         """Give each position the sum of whole `amounts` from the start of its run up to itself."""
-        totals = torch.zeros_like(amounts).index_add(0, self.index, amounts)
-        return amounts.cumsum(0) - (totals.cumsum(0) - totals)[self.index]
+        totals = torch.zeros_like(amounts).index_add(0, self.run, amounts)
+        return amounts.cumsum(0) - (totals.cumsum(0) - totals)[self.run]
 
     def decode(self, values: Tensor, digits: Tensor) -> Tensor:
         """Give each member its number, were the span's tokens to have these values and lengths."""
@@ -65,4 +65,4 @@ def find_spans(
         & (runs.total(mixed.flatten().long()) == 0)
         & (runs.total(digits.flatten()) <= MOST_DIGITS)
     )
-    return Spans(runs.index, numeric & readable, runs.running(point.long()) > 0)
+    return Spans(runs.run, numeric & readable, runs.running(point.long()) > 0)

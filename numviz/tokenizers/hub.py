@@ -52,6 +52,15 @@ def require_listed(name: str) -> str:
     return name
 
 
+def has_weights(name: str) -> bool:
+    """Whether a model's weights are on this computer, found out without the network."""
+    try:
+        folder = name if _is_folder(name) else _fetch(name, _MODEL_FILES, cached=True)
+    except InputError:
+        return False
+    return any(Path(folder).glob(_MODEL_FILES[-1]))
+
+
 def import_transformers() -> ModuleType:
     if not is_installed():
         raise InputError(HOW_TO_INSTALL)
@@ -102,13 +111,17 @@ def _load(name: str, files: list[str], read: Callable[[str], Any]) -> Any:
     import_transformers()
     if not name.strip():
         raise InputError(f"Name a model, as in hf:{DEFAULT_MODELS[0]}.")
-    if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on a very long name)
+    if _is_folder(name):
         return _read(name, name, read)
     try:
         # What is cached loads at once, with or without a network.
         return _read(name, _fetch(name, files, cached=True), read)
     except InputError:
         return _read(name, _fetch(name, files, cached=False), read)
+
+
+def _is_folder(name: str) -> bool:
+    return os.path.isdir(name)  # noqa: PTH112 (Path.is_dir raises on a very long name)
 
 
 def _read(name: str, folder: str, read: Callable[[str], Any]) -> Any:

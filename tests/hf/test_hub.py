@@ -73,6 +73,15 @@ def test_pickled_weights_are_not_read(small_model, tmp_path):
         hub.load_model(str(tmp_path))
 
 
+def test_weights_are_found_without_loading_them(small_model, tmp_path):
+    model = small_model()
+    model.config.save_pretrained(tmp_path)
+    assert not hub.has_weights(str(tmp_path))
+    assert not hub.has_weights("nobody/nothing")
+    model.save_pretrained(tmp_path)
+    assert hub.has_weights(str(tmp_path))
+
+
 def test_a_models_own_code_is_not_run(tmp_path):
     pytest.importorskip("transformers")
     classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}

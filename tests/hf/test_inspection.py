@@ -2,7 +2,10 @@ import pytest
 import torch
 
 from numviz import InputError
+from numviz.figures.embeddings import rare_figure, table_figure
+from numviz.figures.embeddings_source import from_model
 from numviz.hf import next_token_numbers, number_embeddings
+from numviz.render.data import to_csv
 
 
 @pytest.fixture
@@ -58,3 +61,13 @@ def test_real_models_expect_a_year(model_name, family):
     embeddings = number_embeddings(name)
     assert embeddings.values[:100].tolist() == list(range(100))
     assert len({text.rstrip("0123456789") for text in embeddings.texts}) == 1
+
+
+@pytest.mark.parametrize("figure", [table_figure, rare_figure])
+def test_a_copied_script_gives_the_charts_numbers(saved, capsys, figure):
+    shown = figure(from_model(saved[1]))
+    settings = shown.read({"steps": "6", "alpha": "0.3"})
+    expected = to_csv(shown.build(settings))
+    from_model.cache_clear()
+    exec(shown.python(settings), {})
+    assert capsys.readouterr().out == expected

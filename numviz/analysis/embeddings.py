@@ -1,0 +1,197 @@
+"""What Triangle repair does to number embeddings, and to rows that were never trained."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.stats import spearmanr
+from torch import Tensor
+
+from numviz.errors import InputError
+from numviz.losses import triangle
+
+# Larger tables are sampled, so that the cost of a measurement grows only with the number of rows.
+MOST_SHOWN, MOST_QUERIES = 1000, 250
+GAPS = 24
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """Scramble a share of the rows, then repair them all, or only those."""
+
+    scrambled: float = 0.0
+    seed: int = 0
+    only_scrambled: bool = False
+    alpha: float = 0.1
+    steps: int = 0
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """A treated table. Distances are in units of the untreated rows' RMS distance from their mean.
+
+    How far apart two numbers are is counted in places along the table, which for 0…999 is their
+    difference, and still means something across NST's 33 decades.
+    """
+
+    projection: np.ndarray
+    """The rows `EmbeddingStudy.shown` on the untreated table's first two principal components."""
+    violations: np.ndarray
+    """|X − P|² of each interior row, in the table's own units."""
+    variance: float
+    """As a share of the untreated table's."""
+    drift: float
+    """The mean distance from the untreated rows."""
+    gap_distances: np.ndarray
+    """The mean distance between rows that are `EmbeddingStudy.gaps` places apart."""
+    correlation: float
+    """Spearman's ρ between distance and places apart. NaN if all distances are equal."""
+    adjacent: float
+    """The share of rows whose nearest other row is the next number up or down."""
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """Where the scrambled rows are, in `Geometry`'s units."""
+
+    rows: np.ndarray
+    projection: np.ndarray
+    nearest: np.ndarray
+    """For each, the untreated row that lies nearest."""
+    error: float
+    """The mean distance from their own untreated rows."""
+    error_of_mean: float
+    """The same for the table's mean. Merely shrinking the noise would get this far."""
+    others_drift: float
+
+
+class EmbeddingStudy:
+    """Treats and measures (N, D) embeddings that are in order of value. It never changes them."""
+
+    def __init__(self, vectors: Tensor) -> None:
+        if vectors.ndim != 2 or len(vectors) < 3:
+            raise InputError(f"Need three or more rows of features, not {tuple(vectors.shape)}.")
+        # Nothing measured depends on the origin, and float32 is most exact around it.
+        self.points = (vectors - vectors.float().mean(0)).detach().float()
+        self._variance = _variance(self.points)
+        if (vectors == vectors[0]).all() or not self._variance > 0:
+            raise InputError("All rows are the same, so there is no geometry to show.")
+        count = len(vectors)
+        self.shown = _evenly(np.arange(count), MOST_SHOWN)
+        self.gaps = np.unique(np.geomspace(1, count // 2, GAPS).round().astype(int))
+        self._queries = _evenly(np.arange(count), MOST_QUERIES)
+        self._axes, self.explained = _principal_axes(self.points[self.shown])
+
+    def treated(self, treatments: Iterable[Treatment]) -> Iterator[tuple[Treatment, Tensor] | None]:
+        """Yield each treatment with its table, and None after each repair step on the way.
+
+        A treatment that only adds steps to the one before it carries on from there.
+        """
+        done, points = Treatment(), self.points
+        for wanted in treatments:
+            rows = self.scrambled_rows(wanted)
+            if wanted.steps < done.steps or _start(wanted) != _start(done):
+                done, points = _start(wanted), self._scramble(rows, wanted.seed)
+            for _ in range(wanted.steps - done.steps):
+                points = _repair(points, wanted.alpha, rows if wanted.only_scrambled else None)
+                yield None
+            done = wanted
+            yield wanted, points
+
+    def scrambled_rows(self, treatment: Treatment) -> np.ndarray:
+        """Never an end, which repair does not move. A larger share keeps a smaller one's rows."""
+        interior = np.random.default_rng(treatment.seed).permutation(len(self.points) - 2) + 1
+        return np.sort(interior[: math.ceil(round(treatment.scrambled * len(interior), 6))])
+
+    def geometry(self, points: Tensor) -> Geometry:
+        queries, count = self._queries, len(points)
+        distances = _distances(points[queries], points) / self._unit
+        distances[np.arange(len(queries)), queries] = np.inf
+        pairs = np.triu_indices(len(queries), 1)
+        between, apart = distances[:, queries][pairs], queries[pairs[1]] - queries[pairs[0]]
+        # Each query is paired with the row that lies a gap above it, or else below.
+        above, below = queries[:, None] + self.gaps, queries[:, None] - self.gaps
+        partners = np.where(above < count, above, below)
+        return Geometry(
+            projection=self._project(points[self.shown]),
+            violations=triangle.violations(points).numpy(force=True),
+            variance=_variance(points) / self._variance,
+            drift=float(self._moved(points).mean()),
+            gap_distances=np.take_along_axis(distances, partners, 1).mean(0),
+            correlation=float(spearmanr(between, apart)[0]) if np.ptp(between) else math.nan,
+            adjacent=float(np.mean(abs(distances.argmin(1) - queries) == 1)),
+        )
+
+    def recovery(self, points: Tensor, treatment: Treatment) -> Recovery:
+        rows, moved = self.scrambled_rows(treatment), self._moved(points)
+        if not len(rows):
+            raise InputError("Scramble some rows first.")
+        sample = _evenly(rows, MOST_QUERIES)
+        return Recovery(
+            rows=sample,
+            projection=self._project(points[sample]),
+            nearest=_distances(points[sample], self.points).argmin(1),
+            error=float(moved[rows].mean()),
+            error_of_mean=float(self.points[rows].norm(dim=1).mean()) / self._unit,
+            others_drift=float(np.delete(moved, rows).mean()),
+        )
+
+    @property
+    def _unit(self) -> float:
+        return math.sqrt(self._variance)
+
+    def _scramble(self, rows: np.ndarray, seed: int) -> Tensor:
+        """Replace the rows by noise with each feature's spread, like untrained tokens."""
+        # NumPy draws the noise, so that a seed gives the same picture on every device.
+        noise = np.random.default_rng(seed).standard_normal((len(rows), self.points.shape[1]))
+        points = self.points.clone()
+        points[rows] = torch.from_numpy(noise).to(points) * self.points.std(0)
+        return points
+
+    def _project(self, points: Tensor) -> np.ndarray:
+        return (points @ self._axes).numpy(force=True) / self._unit
+
+    def _moved(self, points: Tensor) -> np.ndarray:
+        return (points - self.points).norm(dim=1).numpy(force=True) / self._unit
+
+
+def _start(treatment: Treatment) -> Treatment:
+    return Treatment(treatment.scrambled, treatment.seed, treatment.only_scrambled, treatment.alpha)
+
+
+def _repair(points: Tensor, alpha: float, rows: np.ndarray | None) -> Tensor:
+    if rows is None:
+        return triangle.repair(points, alpha)
+    repaired = points.clone()
+    repaired[rows] = triangle.repair(points[rows[:, None] + np.arange(-1, 2)], alpha)[:, 1]
+    return repaired
+
+
+def _distances(some: Tensor, every: Tensor) -> np.ndarray:
+    # `cdist` subtracts squares, which in float32 would lose the distance between close neighbours.
+    return torch.cdist(some.double(), every.double()).numpy(force=True)
+
+
+def _variance(points: Tensor) -> float:
+    return float((points - points.mean(0)).norm(dim=1).double().square().mean())
+
+
+def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """One row from each of `most` equal stretches. A fixed stride could pick only even numbers."""
+    if len(rows) <= most:
+        return rows
+    edges = np.linspace(0, len(rows), most + 1).astype(int)
+    return rows[np.random.default_rng(0).integers(edges[:-1], edges[1:])]
+
+
+def _principal_axes(points: Tensor) -> tuple[Tensor, tuple[float, float]]:
+    """Return two directions as (D, 2), and the share of the variance along each."""
+    scores, spreads, axes = torch.linalg.svd(points - points.mean(0), full_matrices=False)
+    # The sign is arbitrary, so let larger numbers lie to the right and on top.
+    rising = torch.linspace(-1, 1, len(points), device=points.device) @ scores[:, :2] >= 0
+    axes = axes[:2].T * torch.where(rising, 1, -1)
+    shares = spreads.double().square()
+    first, second = [*(shares / shares.sum()).nan_to_num().tolist(), 0.0][:2]
+    return torch.nn.functional.pad(axes, (0, 2 - axes.shape[1])), (first, second)
