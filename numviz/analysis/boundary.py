@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Decimal, localcontext
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -102,7 +104,15 @@ def softmax_boundary(
         for path in joint
     }
     true_value = float(tokenizer.decode(tokenizer.tokenize(target)))
-    losses = loss_of(_floats([float(value) for value in values.values()]), _floats(true_value))
+    token_pairs = [
+        (value_of(token), value_of(row[-1]))
+        for tokens, row in zip(options, rows, strict=True)
+        for token in tokens
+    ]
+    whole_pairs = [(float(value), true_value) for value in values.values()]
+    token_losses, losses = loss_of(*_floats(token_pairs + whole_pairs).T).split_with_sizes(
+        [len(token_pairs), len(whole_pairs)]
+    )
     intended = {values[path] for path in paths}
     outcomes = {
         path: Outcome(value, joint[path], value not in intended, cost, path)
@@ -113,10 +123,7 @@ def softmax_boundary(
         [Position(t, tuple(p.tolist())) for t, p in zip(options, marginals, strict=True)],
         sorted(outcomes.values(), key=lambda outcome: outcome.value),
         math.fsum(o.probability for o in outcomes.values() if o.phantom),
-        math.fsum(
-            float(p @ loss_of(_floats([value_of(t) for t in tokens]), _floats(value_of(row[-1]))))
-            for p, tokens, row in zip(marginals, options, rows, strict=True)
-        ),
+        float(torch.cat(marginals) @ token_losses),
         math.fsum(o.probability * o.loss for o in outcomes.values() if o.probability),
         argmax.loss,
         argmax.value,
@@ -156,17 +163,16 @@ def _check(
         raise InputError(f"Temperature must be between 1e-6 and 1e6, not {temperature!r}.")
 
 
-def _floats(values: float | Sequence[float]) -> Tensor:
-    return torch.tensor(values, dtype=torch.float64)
+def _floats(values: Sequence[Any]) -> Tensor:
+    return torch.from_numpy(np.array(values, dtype=np.float64))
 
 
 def _normalised(weights: Sequence[float], count: int) -> Tensor:
     if len(weights) != count:
         raise InputError(f"Expected {count} weights, but got {len(weights)}.")
-    shares = _floats(weights)
-    if not (shares.isfinite().all() and shares.min() >= 0 and shares.max() > 0):
+    if not (all(0 <= weight < math.inf for weight in weights) and any(weights)):
         raise InputError("Weights and probabilities must be finite, 0 or more, and not all 0.")
-    shares = shares / shares.max()
+    shares = _floats(weights) / max(weights)
     return shares / shares.sum()
 
 

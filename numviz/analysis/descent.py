@@ -5,9 +5,12 @@ import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from numviz.analysis.gradients import quantity_of
 from numviz.losses import LOSSES
 
 OPTIMISERS = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}
@@ -30,7 +33,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Path:
-    values: Tensor
+    values: NDArray[np.float64]
     """v before the first step and after each one, up to the step at which the run failed."""
     failure: str | None
     """Either "diverged", or "left the domain" if v fell below 0 where the loss has no value."""
@@ -49,26 +52,25 @@ def descend(
             key: _column([dict(run.constants)[key] for run in group], device)
             for key, _ in group[0].constants
         }
-        groups.append((LOSSES[name].formula, _column([r.target for r in group], device), constants))
+        groups.append((name, _column([r.target for r in group], device), constants))
         lanes += group
     x = _column([math.log10(run.start) if in_logs else run.start for run in lanes], device)
     rates = _column([run.rate for run in lanes], device)
     # Both optimisers' steps are proportional to the rate, so one with rate 1 serves every lane.
     move = torch.zeros_like(x)
     stepper = OPTIMISERS[optimiser]([move], lr=1)
-    history = []
+    sizes, history = [len(targets) for _, targets, _ in groups], []
     for _ in range(steps + 1):
-        with torch.enable_grad():
-            v = 10 ** x.requires_grad_() if in_logs else x.requires_grad_()
-            parts = zip(groups, v.split([len(t) for _, t, _ in groups]), strict=True)
-            losses = torch.cat([f(part, t, **constants) for (f, t, constants), part in parts])
-            (move.grad,) = torch.autograd.grad(losses.sum(), x)
-        history.append(v.detach())
+        v = 10**x if in_logs else x
+        history.append(v)
+        parts = zip(groups, v.split_with_sizes(sizes), strict=True)
+        slope = torch.cat([quantity_of(name, part, t, "dv", **c) for (name, t, c), part in parts])
+        move.grad = slope * v * math.log(10) if in_logs else slope
         stepper.step()
-        x = x.detach().addcmul(rates, move)
+        x = x.addcmul(rates, move)
         move.zero_()
         yield
-    paths = dict(zip(lanes, torch.stack(history, 1).cpu(), strict=True))
+    paths = dict(zip(lanes, torch.stack(history, 1).numpy(force=True), strict=True))
     return {run: _ended(values, run, in_logs) for run, values in paths.items()}
 
 
@@ -76,10 +78,10 @@ def _column(values: list[float], device: torch.device) -> Tensor:
     return torch.tensor(values, dtype=torch.float64, device=device)
 
 
-def _ended(values: Tensor, run: Run, in_logs: bool) -> Path:
-    escaped = ~(values.abs() <= ESCAPE) | (in_logs & (values < 1 / ESCAPE))
+def _ended(values: NDArray[np.float64], run: Run, in_logs: bool) -> Path:
+    escaped = ~(abs(values) <= ESCAPE) | (in_logs & (values < 1 / ESCAPE))
     failed = (escaped | (values < 0)) if LOSSES[run.loss].needs_magnitudes else escaped
     if not failed.any():
-        return Path(values.clone(), None)
-    step = int(failed.nonzero()[0])
-    return Path(values[: step + 1].clone(), "diverged" if escaped[step] else "left the domain")
+        return Path(values.copy(), None)
+    step = int(failed.argmax())
+    return Path(values[: step + 1].copy(), "diverged" if escaped[step] else "left the domain")

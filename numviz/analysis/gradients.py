@@ -1,12 +1,14 @@
 """Slopes of the losses: by the prediction, by its logarithm, and by each token's logit."""
 
+import functools
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.losses import LossFunction
+from numviz.losses import LOSSES, LossFunction
 
 QUANTITIES = {"loss": "Loss", "dv": "dL/dv", "dlog": "dL/dlog10 v"}
 
@@ -21,6 +23,16 @@ def loss_or_slope(loss: LossFunction, v: Tensor, t: Tensor, quantity: str = "los
         each = torch.broadcast_tensors(v, t)[0].detach().clone().requires_grad_()
         values = loss(each, t)
         (slope,) = torch.autograd.grad(values, each, torch.ones_like(values))
+    return slope if quantity == "dv" else slope * v * math.log(10)
+
+
+def quantity_of(name: str, v: Tensor, t: Tensor, quantity: str, **constants: Any) -> Tensor:
+    """The same for a named loss and t > 0, through its closed-form slope if it has one."""
+    loss = LOSSES[name]
+    if quantity == "loss" or loss.slope is None:
+        function = loss.function if quantity == "loss" else loss.formula
+        return loss_or_slope(functools.partial(function, **constants), v, t, quantity)
+    slope = loss.slope(v, t, **constants)
     return slope if quantity == "dv" else slope * v * math.log(10)
 
 

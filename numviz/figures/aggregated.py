@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -54,9 +55,14 @@ def aggregated(s: AggregatedSettings) -> Chart:
 def moving_average(values: Points, window: int) -> Points:
     """The centred mean of `window` points, or of those that exist near the ends."""
     sums = np.concatenate([[0], np.cumsum(values)])
-    starts = np.arange(len(values)) - window // 2
-    first, last = starts.clip(min=0), (starts + window).clip(max=len(values))
+    first, last = _window_ends(len(values), window)
     return (sums[last] - sums[first]) / (last - first)
+
+
+@functools.lru_cache(maxsize=64)
+def _window_ends(count: int, window: int) -> tuple[Any, Any]:
+    starts = np.arange(count) - window // 2
+    return starts.clip(min=0), (starts + window).clip(max=count)
 
 
 def _lines(source: str, loss: str, v: Points, s: AggregatedSettings) -> list[Series]:
@@ -80,6 +86,7 @@ def _lines(source: str, loss: str, v: Points, s: AggregatedSettings) -> list[Ser
     ]
 
 
+@functools.lru_cache(maxsize=64)
 def _predictions(high: int, points: int, target: int) -> Points:
     v = np.round(np.exp(np.linspace(0, np.log(high), points)))
     v[-1] = high

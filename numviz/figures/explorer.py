@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.gradients import QUANTITIES, loss_or_slope, precision_failures
+from numviz.analysis.gradients import QUANTITIES, precision_failures, quantity_of
 from numviz.analysis.nogo import FLOAT_TYPES
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Chart, Grid, Panel, Series, Table
 from numviz.figures.common import (
@@ -24,7 +24,7 @@ from numviz.figures.common import (
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, log_grid, require_range
 from numviz.figures.settings import choice, several, slider
-from numviz.losses import LOSSES, get_loss
+from numviz.losses import LOSSES
 
 VIEWS = {"curves": "Curves", "map": "Heat map", "surface": "3-D"}
 PRECISIONS = {"float64": "float64 (exact)"} | {name: name for name in FLOAT_TYPES}
@@ -115,7 +115,7 @@ def _field(
     else:
         v, t = log_grid(low, high, target), np.array(target)
     operands = on_device(v), on_device(t)
-    values = array(loss_or_slope(get_loss(name, **dict(constants)), *operands, quantity))
+    values = array(quantity_of(name, *operands, quantity, **dict(constants)))
     if precision not in FLOAT_TYPES:
         return Field(v, t, values, None)
     formula = functools.partial(LOSSES[name].formula, **dict(constants))

@@ -1,4 +1,7 @@
-"""Where curves are sampled. Every grid holds its target exactly, and is denser near it."""
+"""Where curves are sampled. Every grid holds its target exactly, and is denser near it.
+
+The arrays are cached and shared: do not change them.
+"""
 
 import functools
 import math
@@ -16,6 +19,7 @@ _CLOSE = np.geomspace(1e-5, 0.02, 20)
 _OFFSETS = np.concatenate([-_CLOSE, [0], _CLOSE])
 
 
+@functools.lru_cache(maxsize=256)
 def log_grid(low: float, high: float, target: float) -> Points:
     """Logarithmic steps from `low` to `high`, through every power of ten."""
     steps = log_steps(low, high)
@@ -37,6 +41,7 @@ def log_steps(low: float, high: float, points: int = POINTS) -> Points:
     return np.concatenate([[low], steps[(steps > low) & (steps < high)], [high]])
 
 
+@functools.lru_cache(maxsize=256)
 def linear_grid(target: float, reach: float) -> Points:
     """Equal steps from `target − reach` to `target + reach`."""
     even = np.arange(-POINTS // 2, POINTS // 2 + 1) / (POINTS // 2)

@@ -12,12 +12,14 @@ from numviz.devices import choose_device
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import LOSS_LABELS, MallConstants, magnitude, preset
 from numviz.figures.figure import Figure
+from numviz.figures.grids import Points
 from numviz.figures.settings import choice, several, slider
 from numviz.figures.text import short_text
 from numviz.losses import LOSSES
 
 MARGIN = 100
 ERRORS = (1e-5, 1e2)
+_STEPS = np.arange(STEPS + 1.0)
 _paths: LRUCache[tuple[Run, str, str], Path] = LRUCache(4096)
 
 
@@ -54,24 +56,25 @@ def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
 def race(s: RaceSettings) -> Chart:
     for _ in prepare([s]):
         pass
+    paths = {run.loss: _paths[s.key(run)] for run in s.runs()}
     low, high = min(s.start, s.target) / MARGIN, max(s.start, s.target) * MARGIN
-    positions, errors, readouts, seen = [], [], [], {}
-    for place, run in enumerate(s.runs()):
+    positions: list[Series] = []
+    errors: list[Series] = []
+    readouts = []
+    for place, (name, path) in enumerate(paths.items()):
+        label, colour, v = LOSS_LABELS[name], LOSSES[name].colour, path.values[: s.step + 1]
+        last, has_failed = len(v) - 1, path.failure and len(v) == len(path.values)
+        # What leaves the chart runs along its edge, and v ≤ 0 is infinitely many decades off.
+        off = abs(np.log10(_bounded(v, 1e-200, 1e200) / s.target))
         # Later runs are thinner, so that runs which coincide can all be seen.
-        behind = len(s.losses) - 1 - place
-        path, label, colour = _paths[s.key(run)], LOSS_LABELS[run.loss], LOSSES[run.loss].colour
-        v = seen[run.loss] = path.values.numpy()[: s.step + 1]
-        steps, has_failed = np.arange(len(v)), path.failure and len(v) == len(path.values)
-        # What leaves the chart runs along its edge. v ≤ 0 is infinitely many decades off.
-        shown = np.nan_to_num(v, nan=high).clip(low, high)
-        off = np.abs(np.log10(np.nan_to_num(v, nan=ESCAPE).clip(1e-200, 1e200) / s.target))
-        for series, y in ((positions, shown), (errors, off.clip(*ERRORS))):
+        behind = len(paths) - 1 - place
+        for series, y in ((positions, _bounded(v, low, high)), (errors, _bounded(off, *ERRORS))):
             head = Series(
-                label, steps[-1:], y[-1:], colour, "points", size=8 + 3 * behind, legend=False
+                label, [last], y[-1:], colour, "points", size=8 + 3 * behind, legend=False
             )
             head.marker = "cross" if has_failed else "dot"
-            series += [Series(label, steps, y, colour, size=1.8 + 0.6 * behind), head]
-        state = f"{path.failure} at step {steps[-1]}" if has_failed else f"v = {short_text(v[-1])}"
+            series += [Series(label, _STEPS[: len(v)], y, colour, size=1.8 + 0.5 * behind), head]
+        state = f"{path.failure} at step {last}" if has_failed else f"v = {short_text(v[-1])}"
         readouts.append((label, state))
     x = Axis("Step", range=(-2, STEPS + 3))
     target = Rule("y", s.target, f"t = {short_text(s.target)}")
@@ -88,9 +91,18 @@ def race(s: RaceSettings) -> Chart:
         readouts=readouts,
         data=lambda: Table(
             ("loss", "step", "v"),
-            [(name, *row) for name, v in seen.items() for row in enumerate(v.tolist())],
+            [
+                (name, *row)
+                for name, path in paths.items()
+                for row in enumerate(path.values[: s.step + 1].tolist())
+            ],
         ),
     )
+
+
+def _bounded(values: Points, low: float, high: float) -> Points:
+    """Clip, with NaN at the top."""
+    return np.maximum(np.fmin(values, high), low)
 
 
 def script(s: RaceSettings) -> str:

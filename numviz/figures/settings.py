@@ -217,7 +217,7 @@ def _linear_stops(low: float, high: float, step: float) -> list[float]:
 
 def _log_stops(low: float, high: float) -> list[float]:
     decades = math.log10(high / low)
-    mantissas = (1, 3) if decades > 12 else (1, 2, 5) if decades > 4 else (1, 1.5, 2, 3, 4, 5, 7)
+    mantissas = (1, 3) if decades > 8 else (1, 2, 5) if decades > 4 else (1, 1.5, 2, 3, 4, 5, 7)
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     stops = (float(f"{mantissa}e{power}") for power in powers for mantissa in mantissas)
     return [stop for stop in stops if low <= stop <= high]

@@ -1,5 +1,6 @@
 """Numbers as short text."""
 
+import functools
 import math
 from decimal import Decimal
 
@@ -14,6 +15,7 @@ def short_text(value: float, digits: int = 4) -> str:
     return _tidy(f"{value:.{digits}g}")
 
 
+@functools.lru_cache(maxsize=4096)
 def _tidy(text: str) -> str:
     if not math.isfinite(float(text)):
         return text

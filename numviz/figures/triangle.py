@@ -1,12 +1,13 @@
 """Triangle Loss: one triple to move, and Figure 10's repair of a noisy curve."""
 
-import dataclasses
 import functools
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from cachetools import LRUCache
 from torch import Tensor
 
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
@@ -17,6 +18,8 @@ from numviz.figures.text import short_text
 from numviz.losses import triangle
 
 TOKENS = 60
+MOST_STEPS = 60
+_histories: LRUCache[tuple[float, float, int], Tensor] = LRUCache(128)
 FORMULA = (
     r"P = A + \operatorname{clamp}\!\Big(\frac{(X-A)\cdot(B-A)}{|B-A|^2},\,0,\,1\Big)(B-A) \qquad "
     r"d = |X-P|^2 \qquad X \leftarrow (1-\alpha)X + \alpha P"
@@ -25,8 +28,8 @@ FORMULA = (
 
 @dataclass(frozen=True)
 class TripleSettings:
-    x: float = slider(1.5, -2, 6, "X, across", step=0.1)
-    y: float = slider(1.8, -2, 3, "X, up", step=0.1)
+    x: float = slider(1.6, -2, 6, "X, across", step=0.2)
+    y: float = slider(1.8, -2, 3, "X, up", step=0.2)
     alpha: float = slider(0.1, 0, 1, "Repair step α", step=0.05)
 
 
@@ -50,17 +53,17 @@ def one_triple(s: TripleSettings) -> Chart:
 
 
 def _triple_panel(points: Tensor, title: str = "") -> Panel:
-    a, x, b = array(points)
-    p = array(triangle.project(*points))
+    a, x, b = array(points).tolist()
+    p = triangle.project(*points).tolist()
     # Each name stands on the side that faces away from the other points.
     x_is_higher = x[1] >= p[1]
     return Panel(
         Axis("Dimension 1"),
         Axis("Dimension 2"),
         [
-            Series("Segment AB", *np.transpose([a, b]), "ink", legend=False),
-            Series("X to P", *np.transpose([x, p]), "red", dash="dashed", legend=False),
-            Series("Neighbours", *np.transpose([a, b]), "ink", "points", legend=False),
+            Series("Segment AB", [a[0], b[0]], [a[1], b[1]], "ink", legend=False),
+            Series("X to P", [x[0], p[0]], [x[1], p[1]], "red", dash="dashed", legend=False),
+            Series("Neighbours", [a[0], b[0]], [a[1], b[1]], "ink", "points", legend=False),
             Series("X", x[:1], x[1:], "red", "points", size=11, legend=False),
             Series("P", p[:1], p[1:], "blue", "points", size=11, legend=False),
         ],
@@ -77,26 +80,33 @@ def _triple_panel(points: Tensor, title: str = "") -> Panel:
 
 @dataclass(frozen=True)
 class RepairSettings:
-    steps: int = slider(20, 0, 80, "Steps", whole=True, playable=True)
+    steps: int = slider(20, 0, MOST_STEPS, "Steps", whole=True, playable=True)
     alpha: float = slider(0.1, 0, 1, "Repair step α", step=0.05)
     noise: float = slider(0.08, 0, 0.3, "Noise", step=0.01)
-    seed: int = slider(0, 0, 30, "Seed", whole=True)
+    seed: int = slider(0, 0, 20, "Seed", whole=True)
+
+    @property
+    def run(self) -> tuple[float, float, int]:
+        return self.alpha, self.noise, self.seed
 
 
 def repaired_curve(s: RepairSettings) -> Chart:
-    clean, before, after = _clean_curve(), _noisy(s.noise, s.seed), _repaired(s)
-    worst = int(triangle.violations(before).argmax())
-    both = torch.stack([before, after])
-    losses, variances = triangle.triangle_loss(both).tolist(), both.var(1).sum(1).tolist()
+    for _ in prepare([s]):
+        pass
+    both = _histories[s.run][[0, s.steps]]
+    clean, (before, after), violations = _clean_curve(), both, triangle.violations(both)
+    worst = int(violations[0].argmax())
+    losses, variances = violations.sum(1).tolist(), both.var(1).sum(1).tolist()
 
     def panel(title: str, name: str, points: Tensor, colour: str) -> Panel:
+        x, y = array(points).T
         series = [
             Series("Curve without noise", *array(clean).T, "grey", dash="dashed", size=1.5),
-            Series(name, *array(points).T, colour, size=1.5),
-            Series(name, *array(points).T, colour, "points", size=5, legend=False),
+            Series(name, x, y, colour, size=1.5),
+            Series(name, x, y, colour, "points", size=5, legend=False),
         ]
-        axes = (Axis(f"Dimension {d}", range=(-1.6, 1.6)) for d in (1, 2))
-        return Panel(*axes, series, title, equal_aspect=True)  # type: ignore[arg-type, misc]
+        across, up = (Axis(f"Dimension {d}", range=(-1.7, 1.7)) for d in (1, 2))
+        return Panel(across, up, series, title, equal_aspect=True)
 
     return Chart(
         [
@@ -124,12 +134,16 @@ def _noisy(noise: float, seed: int) -> Tensor:
     return _clean_curve() + noise * on_device(np.random.default_rng(seed).normal(size=(TOKENS, 2)))
 
 
-@functools.lru_cache(maxsize=512)
-def _repaired(s: RepairSettings) -> Tensor:
-    """Each step builds on the kept one before it, so a sweep over the steps does each once."""
-    if s.steps == 0:
-        return _noisy(s.noise, s.seed)
-    return triangle.repair(_repaired(dataclasses.replace(s, steps=s.steps - 1)), s.alpha)
+def prepare(every: Sequence[RepairSettings]) -> Iterator[None]:
+    """Repair all the curves that are not yet known as one batch, and keep each step."""
+    runs = list({s.run for s in every if _histories.get(s.run) is None})
+    if runs:
+        history = [torch.stack([_noisy(noise, seed) for _, noise, seed in runs])]
+        alphas = on_device([alpha for alpha, _, _ in runs])[:, None, None]
+        for _ in range(MOST_STEPS):
+            history.append(triangle.repair(history[-1], alphas))
+            yield
+        _histories.update(zip(runs, map(torch.clone, torch.stack(history, 1)), strict=True))
 
 
 TRIPLE = Figure(
@@ -151,11 +165,15 @@ FIGURE_10 = Figure(
     page="triangle",
     settings=RepairSettings,
     build=repaired_curve,
+    prepare=prepare,
     look_for="The noise goes and the curve keeps its shape. A heap of identical points would "
     "score 0 too, so watch the variance and the drift beside the loss: many large steps pull the "
     "curve in.",
     formula=r"L_{\text{geo}} = \sum_n |X_n - P_n|^2",
     assumed="60 embeddings on a spiral in two dimensions, with Gaussian noise. All interior points "
     "move at once, and the two ends stay.",
-    presets={"Too much repair": preset(alpha=0.8, steps=80), "Heavy noise": preset(noise=0.2)},
+    presets={
+        "Too much repair": preset(alpha=0.8, steps=MOST_STEPS),
+        "Heavy noise": preset(noise=0.2),
+    },
 )

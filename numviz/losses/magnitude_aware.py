@@ -1,16 +1,17 @@
 """MALL, the Magnitude-Aware Log Loss of "Number Value Loss in LLMs and N-adic Tokenization"."""
 
+import functools
 import math
 
 import torch
 from torch import Tensor
 
 from numviz.errors import InputError
-from numviz.losses.blocks import BLOCK_SIZE, blocks
+from numviz.losses import in_place
+from numviz.losses.in_place import LN10, Constants
 from numviz.losses.operands import Operand, as_operands, require_magnitudes
 
 EXPONENT, FLOOR, GAIN, POWER = 1.2, 1e-3, 0.01, 3.0
-LN10 = math.log(10)
 
 
 def mall(
@@ -30,11 +31,11 @@ def mall(
     """
     v, t = as_operands(pred, target)
     constants = _checked_constants(exponent, floor, gain, power)
-    if _suits_blocks(v, t):
-        return _mall_in_blocks(v, t, constants, check)
-    if check:
-        require_magnitudes("MALL", v, t)
-    return mall_formula(v, t, *constants)
+    if in_place.applies(v, t):
+        careful = functools.partial(_checked_terms, constants=constants, check=check)
+        return in_place.total(v, t, constants, careful)
+    t1, t2 = _checked_terms(v, t, constants, check)
+    return t1 + t2
 
 
 def mall_terms(
@@ -57,9 +58,11 @@ def mall_terms(
     """
     v, t = as_operands(pred, target)
     constants = _checked_constants(exponent, floor, gain, power)
-    if check:
-        require_magnitudes("MALL", v, t)
-    return _terms(v, t, *constants)
+    if in_place.applies(v, t):
+        careful = functools.partial(_checked_terms, constants=constants, check=check)
+        t1, t2 = in_place.terms(v, t, constants, careful)
+        return t1.to(v.dtype), t2.to(v.dtype)
+    return _checked_terms(v, t, constants, check)
 
 
 def mall_formula(
@@ -102,9 +105,7 @@ def _terms(
     return t1, t2
 
 
-def _checked_constants(
-    exponent: float, floor: float, gain: float, power: float
-) -> tuple[float, float, float, float]:
+def _checked_constants(exponent: float, floor: float, gain: float, power: float) -> Constants:
     for name, value in (("exponent", exponent), ("power", power)):
         if not 0 < value < math.inf:
             raise InputError(f"MALL's {name} must be a finite number above 0, not {value!r}.")
@@ -114,42 +115,9 @@ def _checked_constants(
     return exponent, floor, gain, power
 
 
-def _suits_blocks(v: Tensor, t: Tensor) -> bool:
-    if torch.compiler.is_compiling() or v.device.type != "cpu":
-        return False
-    if torch.is_grad_enabled() and (v.requires_grad or t.requires_grad):
-        return False
-    return torch.broadcast_tensors(v, t)[0].numel() >= BLOCK_SIZE // 8
-
-
-def _mall_in_blocks(
-    v: Tensor, t: Tensor, constants: tuple[float, float, float, float], check: bool
-) -> Tensor:
-    """The same values without a graph: in place, in blocks that stay in the CPU's cache."""
-    exponent, floor, gain, power = constants
-    # Between 1/limit and limit no intermediate below can overflow.
-    limit = 10 ** (200 / max(exponent, 2))
-    v, t = torch.broadcast_tensors(v.detach(), t.detach())
-    result = torch.empty(v.shape, dtype=v.dtype)
-    scratch = torch.empty(3, min(v.numel(), BLOCK_SIZE), dtype=torch.float64)
-    for v_block, t_block, out in blocks(v, t, result):
-        low, high, gap = (row[: out.numel()].view(out.shape) for row in scratch)
-        torch.minimum(v_block, t_block, out=low)
-        torch.maximum(v_block, t_block, out=high)
-        unusual = None
-        if not (low.min() > 1 / limit and high.max() < limit):
-            unusual = (~((low > 1 / limit) & (high < limit))).nonzero(as_tuple=True)
-
-        torch.sub(high, low, out=gap)
-        denominator = torch.add(low, high, alpha=floor, out=high)
-        log_ratio = torch.div(gap, low, out=low).log1p_()
-        # exp(log) is several times as fast as pow, and good to 1e-13.
-        t1 = gap.log_().mul_(exponent).exp_().div_(denominator).log1p_().mul_(1 / LN10)
-        torch.add(t1, log_ratio.pow_(power), alpha=gain / LN10**power, out=out)
-
-        if unusual is not None:
-            rare_v, rare_t = v_block[unusual], t_block[unusual]
-            if check:
-                require_magnitudes("MALL", rare_v, rare_t)
-            out[unusual] = mall_formula(rare_v, rare_t, *constants)
-    return result
+def _checked_terms(
+    v: Tensor, t: Tensor, constants: Constants, check: bool
+) -> tuple[Tensor, Tensor]:
+    if check:
+        require_magnitudes("MALL", v, t)
+    return _terms(v, t, *constants)

@@ -18,16 +18,15 @@ def as_operands(pred: Operand, target: Operand) -> tuple[Tensor, Tensor]:
     Tensors keep float32 and float64. Half precision becomes float32, since float16 overflows at
     everyday numbers. Everything else is read as float64.
     """
+    first, second = _as_tensor(pred), _as_tensor(target)
+    if first.ndim and second.ndim and first.shape != second.shape:
+        _require_broadcast(first.shape, second.shape)
+    if first.dtype == second.dtype == torch.float64 and first.device == second.device:
+        return first, second
     devices = [x.device for x in (pred, target) if isinstance(x, Tensor)]
     device = next((d for d in devices if d.type != "cpu"), torch.device("cpu"))
-    first, second = _as_tensor(pred), _as_tensor(target)
     narrow = all(x.is_floating_point() and x.dtype != torch.float64 for x in (first, second))
     dtype = torch.float32 if narrow or device.type == "mps" else torch.float64
-    if any(
-        a != b and a != 1 and b != 1
-        for a, b in zip(first.shape[::-1], second.shape[::-1], strict=False)
-    ):
-        raise InputError(f"Shapes {tuple(first.shape)} and {tuple(second.shape)} do not broadcast.")
     return first.to(dtype).to(device), second.to(dtype).to(device)
 
 
@@ -38,9 +37,14 @@ def require_magnitudes(name: str, *operands: Tensor) -> None:
             continue
         values = operand.detach()
         lowest, highest = torch.aminmax(values)
-        if not ((lowest >= 0) & (highest < torch.inf)):
+        if not (lowest.item() >= 0 and highest.item() < torch.inf):
             wrong = values[~((values >= 0) & (values < torch.inf))][0].item()
             raise InputError(f"{name} needs finite values that are 0 or more, but got {wrong!r}.")
+
+
+def _require_broadcast(first: torch.Size, second: torch.Size) -> None:
+    if any(a != b and a != 1 and b != 1 for a, b in zip(first[::-1], second[::-1], strict=False)):
+        raise InputError(f"Shapes {tuple(first)} and {tuple(second)} do not broadcast.")
 
 
 def _as_tensor(value: Operand) -> Tensor:

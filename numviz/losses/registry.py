@@ -8,7 +8,7 @@ from typing import TypeAlias
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.losses import baselines
+from numviz.losses import baselines, slopes
 from numviz.losses.magnitude_aware import mall, mall_formula
 
 LossFunction: TypeAlias = Callable[..., Tensor]
@@ -22,19 +22,36 @@ class Loss:
     """The same maths with no checks and no promotion, in the dtype that it is given."""
     colour: str
     """A name from the palette in `numviz.render.palette`."""
+    slope: LossFunction | None = None
+    """dL/dv in closed form. Without it autograd is used, which is slower."""
     constants: tuple[str, ...] = ()
     needs_magnitudes: bool = False
     """Whether it has no value below 0."""
 
 
 LOSSES = {
-    "mall": Loss("MALL", mall, mall_formula, "ink", ("exponent", "floor", "gain", "power"), True),
-    "ntl": Loss("NTL", baselines.ntl, baselines.ntl_formula, "orange"),
-    "msle": Loss("MSLE", baselines.msle, baselines.msle_formula, "green", ("base",)),
-    "mse": Loss("MSE", baselines.mse, baselines.mse_formula, "pink"),
-    "huber": Loss("Huber", baselines.huber, baselines.huber_formula, "sky", ("delta",)),
+    "mall": Loss(
+        "MALL",
+        mall,
+        mall_formula,
+        "ink",
+        slopes.mall,
+        constants=("exponent", "floor", "gain", "power"),
+        needs_magnitudes=True,
+    ),
+    "ntl": Loss("NTL", baselines.ntl, baselines.ntl_formula, "orange", slopes.ntl),
+    "msle": Loss("MSLE", baselines.msle, baselines.msle_formula, "green", slopes.msle, ("base",)),
+    "mse": Loss("MSE", baselines.mse, baselines.mse_formula, "pink", slopes.mse),
+    "huber": Loss(
+        "Huber", baselines.huber, baselines.huber_formula, "sky", slopes.huber, ("delta",)
+    ),
     "log-ratio": Loss(
-        "|log10 ratio|", baselines.log_ratio, baselines.log_ratio_formula, "violet", (), True
+        "|log10 ratio|",
+        baselines.log_ratio,
+        baselines.log_ratio_formula,
+        "violet",
+        slopes.log_ratio,
+        needs_magnitudes=True,
     ),
 }
 

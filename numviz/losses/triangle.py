@@ -29,9 +29,12 @@ def triangle_loss(points: Tensor) -> Tensor:
     return violations(points).sum(-1)
 
 
-def repair(points: Tensor, alpha: float = 0.1, steps: int = 1) -> Tensor:
-    """Return new points after `steps` rounds of X ← (1 − α)X + αP. The two ends stay fixed."""
-    if not 0 <= alpha <= 1:
+def repair(points: Tensor, alpha: float | Tensor = 0.1, steps: int = 1) -> Tensor:
+    """Return new points after `steps` rounds of X ← (1 − α)X + αP. The two ends stay fixed.
+
+    A tensor of shape (..., 1, 1) gives each batch its own α.
+    """
+    if not all(0 <= one <= 1 for one in torch.as_tensor(alpha).flatten().tolist()):
         raise InputError(f"The repair's alpha must be between 0 and 1, not {alpha!r}.")
     if steps < 0:
         raise InputError(f"The repair needs 0 or more steps, not {steps!r}.")

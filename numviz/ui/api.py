@@ -61,9 +61,10 @@ async def sweep(request: Request) -> Response:
     key = (figure.id, slider, settings) if is_public else None
     packet = sweeps.get(key)
     if packet is None:
-        job = jobs.sweep_packet(figure, settings, slider)
-        packet = await _run(_lane(figure, settings), job, request)
-        if key and len(packet) < CACHE_BYTES // 4:
+        lane = _lane(figure, settings)
+        job = jobs.sweep_packet(figure, settings, slider, lane.is_crowded)
+        packet, is_whole = await _run(lane, job, request)
+        if key and is_whole and len(packet) < CACHE_BYTES // 4:
             sweeps[key] = packet
     return _packet(packet)
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 Job = Generator[None, None, T]
 
-TURN_SECONDS = 0.02
+TURN_SECONDS = 0.01
 MOST_JOBS_EACH = 8
 
 
@@ -28,6 +28,9 @@ class Lane:
         self._most_jobs, self._most_seconds = most_jobs, most_seconds
         self._jobs: Counter[str] = Counter()
         self._turns: dict[str, asyncio.Lock] = {}
+
+    def is_crowded(self) -> bool:
+        return len(self._jobs) > 1
 
     async def run(self, job: Job[T], visitor: str, has_left: Callable[[], Awaitable[bool]]) -> T:
         """Return the job's result. It is dropped as soon as nobody waits for it."""

@@ -7,15 +7,15 @@ import { ChartView } from "./chart.js";
 import { Controls } from "./controls.js";
 import { button, el } from "./dom.js";
 import { downloadButton, pythonButton } from "./downloads.js";
+import { Sweeps } from "./sweeps.js";
 import { readTheme } from "./theme.js";
 import { readSettings, writeSettings } from "./url.js";
 import { askForFrames } from "./wire.js";
 
-const KEPT_SWEEPS = 6;
 const ROOMY_CONTROLS = 8;
 
 export class LiveFigure {
-  sweeps = new Map();
+  sweeps = new Sweeps(() => this.showDragged());
 
   constructor(host) {
     this.host = host;
@@ -145,47 +145,26 @@ export class LiveFigure {
   showDragged() {
     if (!this.dragged) return;
     const { name, index } = Object.assign(this.dragged, { isQueued: false });
-    const frame = this.hasChart ? this.sweeps.get(this.sweepKey(name))?.frames?.[index] : this.chart.frame;
-    if (!frame) return;
+    const found = this.hasChart ? this.sweeps.nearest(name, this.wanted, index) : [index, this.chart.frame];
+    if (!found?.[1]) return;
     this.request.abort();
     this.element.dataset.state = "dragging";
-    const { stops } = this.spec.controls.find((control) => control.name === name);
-    this.show(frame, { ...this.wanted, [name]: stops[index] }, [name], this.chart.theme ?? this.theme());
-  }
-
-  sweepSettings(name) {
-    return Object.fromEntries(Object.entries(this.wanted).filter(([other]) => other !== name));
-  }
-
-  sweepKey(name) {
-    return JSON.stringify([name, this.sweepSettings(name)]);
-  }
-
-  hasSweep(name) {
-    return Boolean(this.sweeps.get(this.sweepKey(name))?.frames);
+    const values = { ...this.wanted, [name]: this.control(name).stops[found[0]] };
+    this.show(found[1], values, [name], this.chart.theme ?? this.theme());
   }
 
   /** Resolves to false if the server has no sweep to give; the chart then moves on release. */
-  fetchSweep(name) {
-    const key = this.sweepKey(name);
+  fetchSweep(name, isNewGrab) {
     if (!this.hasChart) return Promise.resolve(false);
-    if (this.sweeps.has(key)) return this.sweeps.get(key).arrival;
-    for (const [old, sweep] of this.sweeps) {
-      if (sweep.frames && this.sweeps.size < KEPT_SWEEPS) continue;
-      sweep.request.abort();
-      this.sweeps.delete(old);
-    }
-    const sweep = { request: new AbortController() };
-    this.sweeps.set(key, sweep);
-    const { signal } = sweep.request;
-    sweep.arrival = askForFrames(`${this.path}/sweep/${name}`, this.sweepSettings(name), signal).then(
-      ({ frames }) => {
-        sweep.frames = frames;
-        this.showDragged();
-      },
-      () => signal.aborted,
-    );
-    return sweep.arrival;
+    return this.sweeps.fetch(this.path, this.control(name), this.wanted, isNewGrab);
+  }
+
+  hasSweep(name) {
+    return Boolean(this.sweeps.nearest(name, this.wanted, 0));
+  }
+
+  control(name) {
+    return this.spec.controls.find((control) => control.name === name);
   }
 
   /** A click in the chart sets two sliders. While the server answers, only the last click counts. */
@@ -194,7 +173,7 @@ export class LiveFigure {
     this.picks = picks;
     if (isBusy) return;
     const texts = picks.map(([name, value]) => {
-      const { low, high } = this.spec.controls.find((control) => control.name === name);
+      const { low, high } = this.control(name);
       return [name, Math.min(high, Math.max(low, value)).toPrecision(3)];
     });
     await this.commit(Object.fromEntries(texts));
@@ -205,7 +184,7 @@ export class LiveFigure {
 
   remove() {
     this.request.abort();
-    this.sweeps.forEach((sweep) => sweep.request.abort());
+    this.sweeps.clear();
     this.chart.remove();
     this.element.remove();
   }

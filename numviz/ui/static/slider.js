@@ -18,9 +18,10 @@ export function sliderOf(control, figure, id) {
     isHeld = false;
     figure.commit({ [name]: stops[range.value] });
   };
-  range.onpointerenter = () => (hovering = setTimeout(() => figure.fetchSweep(name), HOVER_MS));
+  range.onpointerenter = () => (hovering = setTimeout(() => figure.fetchSweep(name, true), HOVER_MS));
   range.onpointerleave = () => clearTimeout(hovering);
-  range.onfocus = range.onpointerdown = () => figure.fetchSweep(name);
+  range.onfocus = () => figure.fetchSweep(name);
+  range.onpointerdown = ({ pointerType }) => figure.fetchSweep(name, pointerType !== "mouse");
   range.oninput = () => {
     pause();
     isHeld = true;

@@ -20,8 +20,10 @@ export async function askForFrames(path, parameters, signal) {
   const numbers = new (packet.bytes === 4 ? Float32Array : Float64Array)(buffer, 4 + length);
   const fill = (holder, names) => {
     for (const name of names.filter((name) => holder?.[name])) {
-      const [offset, count] = holder[name];
-      holder[name] = numbers.subarray(offset, offset + count);
+      const { offset, count } = holder[name];
+      holder[name] = Array.isArray(holder[name])
+        ? Float64Array.from(holder[name].flat(), (value) => value ?? NaN)
+        : numbers.subarray(offset, offset + count);
     }
   };
   for (const panel of packet.frames.flatMap((frame) => frame.panels ?? [])) {

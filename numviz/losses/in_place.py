@@ -1,0 +1,86 @@
+"""MALL without a graph: a third of the operations, in place, in blocks that stay in the cache."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+Constants: TypeAlias = tuple[float, float, float, float]
+Terms: TypeAlias = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+BLOCK_SIZE = 1 << 16
+LN10 = math.log(10)
+
+
+def applies(v: Tensor, t: Tensor) -> bool:
+    """Whether these are plain CPU tensors that no kind of differentiation is watching."""
+    if torch.compiler.is_compiling() or not (v.is_cpu and t.is_cpu and v.numel() and t.numel()):
+        return False
+    if torch.is_grad_enabled() and (v.requires_grad or t.requires_grad):
+        return False
+    # torch.func's wrappers have no storage, and forward-mode tangents do not require grad.
+    try:
+        return all(x.data_ptr() and forward_ad.unpack_dual(x).tangent is None for x in (v, t))
+    except RuntimeError:
+        return False
+
+
+def total(v: Tensor, t: Tensor, constants: Constants, careful: Terms) -> Tensor:
+    """Return T1 + T2. `careful` takes over the few pairs that could overflow, or are invalid."""
+    v, t = torch.broadcast_tensors(v, t)
+    result = torch.empty(v.shape, dtype=v.dtype)
+    for v_block, t_block, out in _blocks(v, t, result):
+        torch.add(*terms(v_block, t_block, constants, careful), out=out)
+    return result
+
+
+def terms(v: Tensor, t: Tensor, constants: Constants, careful: Terms) -> tuple[Tensor, Tensor]:
+    """Return T1 and T2 in float64."""
+    exponent, floor, gain, power = constants
+    low, high = torch.minimum(v, t).double(), torch.maximum(v, t).double()
+    # Between 1/limit and limit no intermediate below can overflow.
+    limit = 10 ** (200 / max(exponent, 2))
+    least, most = low.min().item(), high.max().item()
+    has_zero, unusual = least == 0, None
+    if not (least > 1 / limit and most < limit):
+        inside = (low > 1 / limit) & (high < limit)
+        if has_zero and floor > 1e-50:
+            inside |= (low == 0) & (high < limit) & ((high > 1 / limit) | (high == 0))
+        unusual = None if inside.all() else ~inside
+
+    gap = high - low
+    denominator = torch.add(low, high, alpha=floor, out=high)
+    log_ratio = torch.div(gap, low, out=low)
+    if has_zero:
+        log_ratio.nan_to_num_(0, 0)
+    t2 = _raise(log_ratio.log1p_(), power).mul_(gain / LN10**power)
+    t1 = _raise(gap, exponent).div_(denominator).log1p_().mul_(1 / LN10)
+    if has_zero:
+        t1.nan_to_num_(0)
+    if unusual is not None:
+        rare = careful(*(x.expand(unusual.shape)[unusual].double() for x in (v, t)))
+        t1[unusual], t2[unusual] = rare
+    return t1, t2
+
+
+def _raise(base: Tensor, exponent: float) -> Tensor:
+    if exponent in (1, 2, 3) or base.numel() < 256:
+        return base.pow_(exponent)
+    # exp(log) is several times as fast as pow, and good to 1e-13.
+    return base.log_().mul_(exponent).exp_()
+
+
+def _blocks(*tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    """Yield matching views of equally shaped tensors, each of `BLOCK_SIZE` elements at most."""
+    first = tensors[0]
+    if first.numel() <= BLOCK_SIZE:
+        yield tensors
+        return
+    rows = BLOCK_SIZE // first[0].numel()
+    if rows:
+        yield from zip(*(tensor.split(rows) for tensor in tensors), strict=True)
+    else:
+        for row in zip(*tensors, strict=True):
+            yield from _blocks(*row)

@@ -1,0 +1,52 @@
+// A figure's last few sweeps. One holds for one slider, as long as the other settings stay.
+
+import { askForFrames } from "./wire.js";
+
+const KEPT = 6;
+const without = (values, name) => Object.fromEntries(Object.entries(values).filter(([other]) => other !== name));
+const keyOf = (name, values) => JSON.stringify([name, without(values, name)]);
+
+export class Sweeps {
+  known = new Map();
+
+  constructor(onArrival) {
+    this.onArrival = onArrival;
+  }
+
+  /** A busy server leaves stops out, or refuses. A new grab of the slider asks again. */
+  fetch(path, { name, stops }, values, isNewGrab) {
+    const key = keyOf(name, values);
+    const sweep = this.known.get(key) ?? { stops: [] };
+    const isWorthRepeating = isNewGrab && !sweep.request && sweep.stops.length < stops.length;
+    if (sweep.arrival && !isWorthRepeating) return sweep.arrival;
+    for (const [old, other] of this.known) {
+      if (!other.request && this.known.size < KEPT) continue;
+      other.request?.abort();
+      this.known.delete(old);
+    }
+    this.known.set(key, sweep);
+    const { signal } = (sweep.request = new AbortController());
+    const keep = (packet) => {
+      if (packet.stops.length > sweep.stops.length) Object.assign(sweep, packet);
+      this.onArrival();
+    };
+    sweep.arrival = askForFrames(`${path}/sweep/${name}`, without(values, name), signal)
+      .then(keep, () => signal.aborted)
+      .finally(() => (sweep.request = null));
+    return sweep.arrival;
+  }
+
+  /** The [stop, frame] closest to a stop, if the sweep has arrived. */
+  nearest(name, values, index) {
+    const { stops, frames } = this.known.get(keyOf(name, values)) ?? {};
+    if (!frames) return null;
+    const distances = stops.map((stop) => Math.abs(stop - index));
+    const place = distances.indexOf(Math.min(...distances));
+    return [stops[place], frames[place]];
+  }
+
+  clear() {
+    this.known.forEach((sweep) => sweep.request?.abort());
+    this.known.clear();
+  }
+}
