@@ -27,10 +27,10 @@ def initialise_rows(
     recipes = [_recipe(token, group_size) for token in tokens]
     pieces = {
         text: _pieces(tokenizer.encode(text, add_special_tokens=False))
-        for text in {text for recipe in recipes for text in recipe}
+        for text in {text for recipe in recipes for text, _ in recipe}
     }
     blends = [
-        [(old, share * part) for text, share in recipe.items() for old, part in pieces[text]]
+        [(old, share * part) for text, share in recipe for old, part in pieces[text]]
         for recipe in recipes
     ]
     head = model.get_output_embeddings()
@@ -40,16 +40,20 @@ def initialise_rows(
         table[list(ids)] = _blend(table, blends)
 
 
-def _recipe(token: Token, group_size: int) -> dict[str, float]:
+def _recipe(token: Token, group_size: int) -> list[tuple[str, float]]:
     """The texts that a token is blended from, with their shares."""
     if token.value is None or token.slot is None:
         # As a copy of ".", the decimal point would take half the probability of every full stop.
-        return {token.text: 1 - _SCALE_SHARE, "0": _SCALE_SHARE}
+        return [(token.text, 1 - _SCALE_SHARE), ("0", _SCALE_SHARE)]
     exponent = token.slot * group_size
     face = str(int(token.value.scaleb(-exponent)))
     if exponent == 0:
-        return {face: 1.0}
-    return {face: 1 - _SCALE_SHARE, _SCALE_WORDS.get(exponent, f"e{exponent}"): _SCALE_SHARE}
+        return [(face, 1.0)]
+    # Not "e-6" as one text: its last piece, which alone tells it from "e-3", would weigh least.
+    scale = [" fraction" if exponent < 0 else " power", str(abs(exponent))]
+    if exponent in _SCALE_WORDS:
+        scale = [_SCALE_WORDS[exponent]]
+    return [(face, 1 - _SCALE_SHARE), *((text, _SCALE_SHARE / len(scale)) for text in scale)]
 
 
 def _pieces(ids: list[int]) -> list[tuple[int, float]]:

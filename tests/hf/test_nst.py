@@ -102,8 +102,8 @@ def test_new_rows_are_distinct_blends_of_old_ones(small_tokenizer, small_model, 
     for old, layer in zip(before, layers, strict=True):
         new = layer().weight
         assert torch.equal(new[: len(old)], old)
-        alike = [nst.encode(text)[0] for text in ("123", "321", "123000", "123000000")]
-        assert torch.pdist(new[[*alike, nst.encode("0.123")[-1]]]).min() > 0.001
+        alike = [f"<nst3:{name}>" for name in ("321", "123", "123K", "123M", "123p", "123pp")]
+        assert torch.pdist(new[nst.tokenizer.convert_tokens_to_ids(alike)]).min() > 0.005
         assert new.norm(dim=1).max() <= old.norm(dim=1).max()
         assert torch.equal(new[nst.encode("7")], old[small_tokenizer.encode("7")])
 
