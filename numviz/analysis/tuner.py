@@ -21,7 +21,7 @@ from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
 from numviz.errors import InputError, quoted
 from numviz.losses.magnitude_aware import mall_formula
 
-SEARCH_RANGES = {"exponent": (0.5, 2), "floor": (1e-9, 1), "gain": (1e-6, 1000), "power": (1, 5)}
+SEARCH_RANGES = {"exponent": (0.5, 2), "floor": (1e-9, 1), "gain": (1e-6, 1000), "power": (1, 4)}
 LOGARITHMIC = ("floor", "gain")
 PAPER = Mall()
 

@@ -50,4 +50,4 @@ def _print_result(result: "Result") -> None:
         "Evidence": result.evidence,
     }.items():
         print(textwrap.fill(f"  {label:11}{text}", width, subsequent_indent=" " * 13))
-    print(f"  {'In the app':11}/{result.link}\n")
+    print(f"  {'In the app':11}/{result.link} ({result.link.figure})\n")

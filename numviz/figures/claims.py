@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, make_dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,31 +11,26 @@ from numviz.analysis.mall_shape import Mall
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import MallConstants, categories
 from numviz.figures.figure import Figure
-from numviz.figures.settings import choice, controls_of
+from numviz.figures.settings import Slider, choice, controls_of
 from numviz.figures.text import short_text
 
 COLOURS = dict(zip(VERDICTS, ("green", "orange", "violet"), strict=True))
 MARKERS = dict(zip(VERDICTS, ("dot", "ring", "cross"), strict=True))
+_SLIDERS = {name: c for name, c in controls_of(MallConstants).items() if isinstance(c, Slider)}
 STOPS = {
-    "exponent": [tenths / 10 for tenths in range(5, 21)],
-    "floor": [float(f"1e{power}") for power in range(-9, 1)],
-    "gain": [0, 0.0025, 0.005, *(hundredths / 100 for hundredths in range(1, 11))],
-    "power": [quarters / 4 for quarters in range(4, 21)],
+    name: sorted({*slider.stops[:: 3 if slider.log else 2], getattr(Mall, name), slider.high})
+    for name, slider in _SLIDERS.items()
 }
+
+
+def _unfolded(name: str) -> tuple[str, type, Any]:
+    control = replace(_SLIDERS[name], group="")
+    return name, float, field(default=getattr(Mall, name), metadata={"control": control})
+
 
 # The same four sliders, outside the group that would fold them away.
 LedgerSettings: type[MallConstants] = make_dataclass(
-    "LedgerSettings",
-    [
-        (
-            name,
-            float,
-            field(default=getattr(Mall, name), metadata={"control": replace(c, group="")}),
-        )
-        for name, c in controls_of(MallConstants).items()
-    ],
-    bases=(MallConstants,),
-    frozen=True,
+    "LedgerSettings", map(_unfolded, _SLIDERS), bases=(MallConstants,), frozen=True
 )
 
 

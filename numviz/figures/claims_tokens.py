@@ -25,7 +25,7 @@ def vocabulary(s: VocabularySettings) -> Chart:
     bars = Series("Tokens", powers, sizes, "blue", "bars", size=0.8 * tokenizer.size, legend=False)
     distinct = sum(sizes) - len(sizes) + 1  # Every slot has a zero.
     return Chart(
-        [Panel(Axis("Slot whose unit is 10^k"), Axis("Tokens"), [bars])],
+        [Panel(Axis("k, where the slot's unit is 10^k"), Axis("Tokens"), [bars])],
         readouts=[
             ("Numeric tokens", f"{sum(sizes):,}"),
             ("Distinct values", f"{distinct:,}"),

@@ -20,7 +20,7 @@ MOST_POINTS = 3000
 READING, SCORING = "Reading the file", "Metrics"
 _COLOURS = ("ink", "red", "green", "violet", "orange", "pink")
 _AUTOMATIC = {"auto": "From the file"}
-_REACH = 100  # Decades. Values beyond are scored, but would leave no room for the others.
+_REACH = 50  # Decades. Values beyond are scored, but would leave no room for the others.
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ def by_decade(scores: Scores) -> Chart:
     panels = [panel(key, METRICS[key]) for key in ("mall", "log_mae")]
     panels.append(panel("e_acc", "E-Acc, %", 100))
     panels[-1].y.range = (-3, 103)
-    return Chart(panels)
+    drawable = [p for p in panels if any(np.isfinite(series.y).any() for series in p.series)]
+    return Chart(drawable, notes=[] if drawable else ["No row has a target above 0."])
 
 
 @functools.cache

@@ -68,7 +68,7 @@ def show_cards(results: Sequence[Result]) -> None:
 
 def _card(result: Result) -> str:
     claim, target = result.claim, result.link
-    address = f"{link(target.page, target.parameters)}#{target.figure}"
+    address = link(target.page, {**target.parameters, "only": target.figure})
     before = _paper_verdict(result)
     turned = "" if before == result.verdict else f" (with the paper's constants: {before})"
     return (

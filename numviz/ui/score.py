@@ -1,5 +1,6 @@
 """The scoring page's parts: the upload, the choice of columns, and the results."""
 
+import contextlib
 import math
 import threading
 from collections.abc import Callable, Hashable
@@ -27,7 +28,8 @@ T = TypeVar("T")
 ROWS_LISTED, PROBLEMS_LISTED = 10, 100
 
 # A class may upload at the same moment, and a large file needs many times its size while read.
-_one_at_a_time = threading.Lock()
+_large_files = threading.Lock()
+_LARGE_BYTES, _LARGE_ROWS = 10**6, 50_000
 
 
 def upload() -> tuple[str, bytes]:
@@ -38,7 +40,7 @@ def upload() -> tuple[str, bytes]:
     )
     if file is None:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("Until then, a made-up file is shown.", width="content")
+            st.caption("A made-up file is shown for now.", width="content")
             st.download_button(
                 "↓ Download it", example_file(), "example.csv", on_click="ignore", type="tertiary"
             )
@@ -51,14 +53,19 @@ def score_upload(name: str, data: bytes, s: ScoreSettings) -> Scores:
     decimal, separator = (None if mark == "auto" else mark for mark in (s.decimal, s.separator))
     encoding, sheet = s.encoding.strip() or None, s.sheet.strip() or None
     options = ReadOptions(decimal, separator, encoding, sheet, UPLOAD_LIMITS)
-    table = _remembered("table", (name, options), lambda: read_table(data, EXPECTED, options))
+
+    def read() -> FileTable:
+        with _in_turn(len(data) > _LARGE_BYTES):
+            return read_table(data, EXPECTED, options)
+
+    table = _remembered("table", (name, options), read)
     target, predictions = _pick_columns(table, name)
 
     def score() -> Scores:
         base = math.e if s.base == "e" else 10
-        return score_table(
-            table, target=target, predictions=predictions, scheme=s.scheme, base=base, **s.constants
-        )
+        choices = {"scheme": s.scheme, "base": base, **s.constants}
+        with _in_turn(len(table) > _LARGE_ROWS):
+            return score_table(table, target=target, predictions=predictions, **choices)
 
     return _remembered("scores", (name, s, target, tuple(predictions)), score)
 
@@ -84,9 +91,9 @@ def show_scores(scores: Scores, interval: str) -> None:
         )
     with landscape.container():
         st.subheader("Over MALL's landscape", anchor=False)
-        show_chart(over_landscape(scores), "predictions", "Predictions over MALL's landscape")
+        _show_plot(over_landscape(scores), "predictions", "Predictions over MALL's landscape")
     st.subheader("By decade", anchor=False)
-    show_chart(by_decade(scores), "decades", "Means by the target's decade")
+    _show_plot(by_decade(scores), "decades", "Means by the target's decade")
 
     models = {model["column"]: model for model in report["predictions"]}
     model = models[st.selectbox("Details of", models) if len(models) > 1 else next(iter(models))]
@@ -95,8 +102,8 @@ def show_scores(scores: Scores, interval: str) -> None:
     _show_table(tables.worst_rows(report, model), "worst")
     st.subheader(f"Errors at a token boundary: {model['boundary_count']:,}", anchor=False)
     st.markdown(
-        f"Near misses that straddle a carry of `{scores.scheme}`, as 999 does for 1000. The numbers "
-        "are close, but their tokens are not. The nearest are listed."
+        f"Near misses that straddle a carry of `{scores.scheme}`, as 999 does for 1000. The "
+        "numbers are close, but their tokens are not. The nearest are listed."
     )
     _show_table(tables.boundary_rows(report, model), "carries")
     if troubled:
@@ -114,7 +121,7 @@ def _pick_columns(table: FileTable, name: str) -> tuple[str | None, list[str]]:
         hints = found.target, ", ".join(found.predictions)
     except InputError:  # Scoring says the same below, unless a choice here settles it.
         hints = "Choose a column", "Choose columns"
-    left, right = st.columns(2)
+    left, right = st.columns(2, gap="medium")
     target = left.selectbox(
         "Target (`--target`)", names, None, placeholder=hints[0], key=f"target-{key}"
     )
@@ -129,15 +136,26 @@ def _remembered(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
     slot = f"numviz-score-{slot}"
     if st.session_state.get(slot, (None,))[0] != key:
         st.session_state.pop(slot, None)
-        with st.spinner("Reading and scoring"), _one_at_a_time:
+        with st.spinner("Reading and scoring"):
             result = compute()
         st.session_state[slot] = key, result
     return st.session_state[slot][1]
 
 
+def _in_turn(is_large: bool) -> contextlib.AbstractContextManager[object]:
+    return _large_files if is_large else contextlib.nullcontext()
+
+
 def _export(scores: Scores) -> bytes:
-    with _one_at_a_time:
+    with _in_turn(len(scores.table) > _LARGE_ROWS):
         return per_row_csv(scores)
+
+
+def _show_plot(chart: Chart, key: str, title: str) -> None:
+    if chart.panels:
+        show_chart(chart, key, title)
+    else:
+        st.caption(literal(" ".join(chart.notes)))
 
 
 def _show_table(rows: list[list[str]], key: str) -> None:

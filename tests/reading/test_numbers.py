@@ -1,6 +1,8 @@
+import re
 import subprocess
 import sys
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -59,6 +61,14 @@ def test_refusals_name_the_cause(text, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         read_number(text)
     assert len(str(refusal.value)) < 150
+
+
+def test_the_manuals_examples_read_as_it_says():
+    manual = (Path(__file__).parents[2] / "docs" / "scoring.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (`.*`) \| (-?[\d.]+) \|$", manual, re.MULTILINE)
+    assert len(rows) == 8
+    for typed, value in rows:
+        assert {read_number(text).value for text in typed[1:-1].split("`, `")} == {Decimal(value)}
 
 
 def test_only_unusual_spellings_have_a_note():

@@ -50,7 +50,7 @@ def msle_mantissa(mall: Mall) -> Finding:
     criterion="Every computed cell rounds to the printed one. Failing that, each is within 0.002.",
 )
 def table(mall: Mall) -> Finding:
-    rows = table1.compute_rows(**mall.constants)
+    rows = table1.compute_rows(table1.PAPER_PAIRS, **mall.constants)
     cells = len(rows) * (len(table1.COLUMNS) - 2)
     gaps = {
         (row, column): abs(rows[row][column] - float(table1.PRINTED[row][column]))

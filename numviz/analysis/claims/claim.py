@@ -97,6 +97,7 @@ class Result:
             "paper": self.claim.paper,
             "section": self.claim.section,
             "link": str(self.link),
+            "figure": self.link.figure,
             "version": FORMAT_VERSION,
         }
 

@@ -74,7 +74,8 @@ def zero_target(mall: Mall) -> Finding:
     one, small, tiny = mall([1, 1e-15, 1e-300], 0)
     return Finding(
         tiny < one / 1000,
-        f"MALL(v, 0) is {short(one)} at v = 1, {short(small)} at 1e-15 and {short(tiny)} at 1e-300.",
+        f"MALL(v, 0) is {short(one)} at v = 1, {short(small)} at 1e-15 and "
+        f"{short(tiny)} at 1e-300.",
         {"at_one": one, "at_1e-15": small, "at_1e-300": tiny},
         Link("table", "table1", {"rows": "0:1; 0:1e-15; 0:1e-300"}),
     )
@@ -123,7 +124,7 @@ def metric(mall: Mall) -> Finding:
     simple = np.array([1.0, 2.0, 3.0])
     worst = simple if holds or np.divide(*routes(*simple)) > 1.01 else corners(*point)
     a, b, c = (short(value, 5) for value in worst)
-    direct, detour = routes(*np.array([a, b, c], dtype=float))
+    direct, detour = map(float, routes(*np.array([a, b, c], dtype=float)))
     found = "no violation" if holds else f"a violation of up to {short(excess)}"
     return Finding(
         holds,

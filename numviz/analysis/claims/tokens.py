@@ -1,6 +1,7 @@
 """What is said of tokenizers, of losses summed over tokens, and the No-Go theorem."""
 
 import functools
+import sys
 
 import numpy as np
 import torch
@@ -137,7 +138,7 @@ def no_go_range() -> Finding:
         for kind in nogo.float_ranges(slope)
     )
     return Finding(
-        low < np.finfo(np.float64).eps,
+        low < sys.float_info.epsilon,
         f"At slope {short(slope)}, f runs from {short(low)} to {high:,.0f}. {formats}.",
         {"smallest": low, "dynamic_range": high / low},
         Link("no_go", "nogo", {"function": "linear", "slope": short(slope)}),

@@ -47,7 +47,7 @@ def choose_columns(
     target = table.named(target) if target else _find_target(table, numeric, named)
     if target in named:
         raise InputError(f"Column {quoted(target)} cannot be both the target and a prediction.")
-    notes = []
+    notes: list[str] = []
     if not named:
         named, notes = _find_predictions(table, numeric, target)
     if len(named) > MAX_MODELS:

@@ -45,7 +45,8 @@ def _count_lines(data: bytes) -> int:
     view = np.frombuffer(data, np.uint8)
     parts = [view[at : at + _HEAD_BYTES] for at in range(0, len(data), _HEAD_BYTES)]
     ends = [end for end in b"\r\n" if end in data]
-    return max((sum(np.count_nonzero(part == end) for part in parts) for end in ends), default=0)
+    counts = (sum(np.count_nonzero(part == end) for part in parts) for end in ends)
+    return int(max(counts, default=0))
 
 
 def _find_separator(data: bytes, expected: Expected) -> str:
