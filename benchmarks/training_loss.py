@@ -77,7 +77,11 @@ def compare(
 
     steps = {name: functools.partial(step, criterion) for name, criterion in criteria.items()}
     seconds = median_seconds(steps, repeats)
-    peaks = {name: peak_bytes(run, device) for name, run in steps.items()}
+    # A copy has no buffer yet, so the one that the fused loss keeps between steps counts too.
+    peaks = {
+        name: peak_bytes(functools.partial(step, copy.deepcopy(criterion)), device)
+        for name, criterion in criteria.items()
+    }
     for name in steps:
         print(
             f"| {case} | {name} | {seconds[name] * 1e3:,.0f} | "

@@ -6,11 +6,11 @@ adds more. Here the softmax is the only one, and the backward pass turns it into
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from numviz.nn.buffers import Recycler
 from numviz.nn.values import NumericTokens, numeric_softmax, working_dtype
 
 # Costs are made in blocks: cache-sized on a CPU, and larger elsewhere.
@@ -67,16 +67,8 @@ def _blocks(table: Tensor) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(table), step)]
 
 
-def _buffer(logits: Tensor, rows: int, columns: int) -> Tensor:
-    dtype = working_dtype(logits)
-    if not logits.is_cpu or not rows:
-        return logits.new_empty(rows, columns, dtype=dtype)
-    # NumPy asks Linux for huge pages. With small ones, faults take as long as the softmax itself.
-    return torch.from_numpy(np.empty((rows, columns), f"f{dtype.itemsize}"))
-
-
-def _softmax(logits: Tensor) -> Tensor:
-    result = _buffer(logits, *logits.shape)
+def _softmax(logits: Tensor, buffer: Recycler) -> Tensor:
+    result = buffer.empty(len(logits), logits.shape[1], working_dtype(logits), logits.device)
     # Half precision is widened block by block, so that there is never a whole second copy.
     for block in [slice(None)] if logits.dtype == result.dtype else _blocks(logits):
         torch.softmax(logits[block].to(result.dtype), -1, out=result[block])
@@ -89,7 +81,7 @@ def _expected_loss(
     """Return Σ p·L at `rows`, and the gradient on their numeric logits, p·(L − Σ p·L − penalty)."""
     dtype, columns = working_dtype(logits), tokens.columns
     expected = logits.new_empty(len(rows), dtype=dtype)
-    slopes = _buffer(logits, len(rows), len(tokens.ids))
+    slopes = tokens.slope_buffer.empty(len(rows), len(tokens.ids), dtype, logits.device)
     for block in _blocks(slopes):
         if isinstance(columns, slice):
             p = numeric_softmax(logits[:, columns].index_select(0, rows[block]))
@@ -123,13 +115,14 @@ class _Fused(torch.autograd.Function):
 
         entropy, ctx.softmax = torch.zeros_like(number), None
         if labels is not None:
-            ctx.softmax = _softmax(logits)
+            ctx.softmax = _softmax(logits, tokens.softmax_buffer)
             chosen = ctx.softmax.gather(1, labels[:, None])[:, 0]
             entropy = -chosen.log()
             faint = (chosen < SMALLEST_PROBABILITY).nonzero()[:, 0]
             entropy[faint] = _cross_entropy(logits[faint], labels[faint])
         ctx.save_for_backward(logits, labels, rows, slopes)
         ctx.columns, ctx.word_penalty = tokens.columns, word_penalty
+        ctx.buffer = tokens.softmax_buffer
         return entropy, number
 
     @staticmethod
@@ -143,7 +136,7 @@ class _Fused(torch.autograd.Function):
             # The buffer is spent here. A second pass, after retain_graph, makes a new one.
             gradient, ctx.softmax = ctx.softmax, None
             if gradient is None:
-                gradient = _softmax(logits)
+                gradient = _softmax(logits, ctx.buffer)
             scale = torch.zeros_like(d_entropy) if labels is None else d_entropy
             scale = scale.index_add(0, rows, d_rows * ctx.word_penalty)
             gradient.mul_(scale[:, None])

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from numviz.errors import InputError
 from numviz.losses import get_loss, mall
+from numviz.nn.buffers import Recycler
 from numviz.nn.costs import mall_rows, suits_float32
 
 Values = Tensor | np.ndarray | Sequence[float]
@@ -67,6 +68,7 @@ class NumericTokens(torch.nn.Module):
         # Kept as integers, because `model.half()` would round a floating-point buffer.
         self.register_buffer("_bits", table[ids].view(torch.int64), persistent=False)
         self.first_id, self.last_id = int(ids[0]), int(ids[-1])
+        self.softmax_buffer, self.slope_buffer = Recycler(), Recycler()
         self.cost: Cost = get_loss(loss)
         self._try_cost()
         self._quick = self.cost is mall and suits_float32(self.values)
