@@ -54,7 +54,10 @@ def mantissas(s: MantissaSettings) -> Chart:
             Series("LogMAE", every, mantissa_error(every, s.years / 100), legend=False),
             Series("The paper's choices", x, y, "blue", "points", size=10, legend=False),
         ],
-        labels=[Label(a, b, name, "blue", "below") for name, a, b in zip(named, x, y, strict=True)],
+        labels=[
+            Label(a, b - 0.02, name, "blue", "below")
+            for name, a, b in zip(named, x, y, strict=True)
+        ],
     )
     return Chart([panel], readouts=[(name, f"{b:.3f}") for name, b in zip(named, y, strict=True)])
 

@@ -91,6 +91,11 @@ def test_digits_beyond_a_float_count():
     assert report("target,pred\n9007199254740993,9007199254740992")["metrics"]["mae"] == 1
 
 
+def test_long_powers_of_ten_keep_their_decade():
+    rows = "1.000000000000000000e+03,5000\n0.010000000000000000,0.05\n0.00999999999999999999,0.005"
+    assert report("target,pred\n" + rows)["metrics"]["e_acc"] == 1
+
+
 def test_overflow_is_null_and_explained():
     result = report("target,pred\n1e300,1")
     assert result["metrics"]["mse"] is None and "too large" in result["notes"][0]

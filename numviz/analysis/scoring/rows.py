@@ -106,7 +106,9 @@ def _exact_decades(column: NumberColumn, rows: slice) -> NDArray[np.int64]:
     decades = decade(values)
     # 999999999999999999 rounds up to a power of ten; no other kind of text changes its decade.
     if (rounded := values == power_of_ten(decades)).any():
-        for place in np.flatnonzero(rounded & _is_long(column, rows)).tolist():
+        places = np.flatnonzero(rounded & _is_long(column, rows))
+        from_one = pc.match_substring_regex(column.cells[rows].take(places), r"^[+0.]*1")
+        for place in places[~np.asarray(from_one, dtype=bool)].tolist():
             decades[place] = column.exact(rows.start + place).adjusted()
     return _masked(decades, positive, NO_DECADE)
 

@@ -50,7 +50,7 @@ class BothWays(NamedTuple):
 
 
 def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
-    """Read a column of nothing but plain numbers whose points are decimal, or return None."""
+    """Read a column of nothing but plain numbers, taking points as decimal, or return None."""
     floats = np.empty(len(cells))
     # pyarrow words an error for every cell that fails, so a glance at the first saves seconds.
     head = cells[:_GLANCE].combine_chunks()
@@ -61,13 +61,16 @@ def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
     def read_chunk(place: int) -> bool:
         return _read_plain(cells.chunk(place), floats[starts[place] : starts[place + 1]])
 
-    if not all(map_in_threads(read_chunk, range(cells.num_chunks))):
-        return None
+    return floats if all(map_in_threads(read_chunk, range(cells.num_chunks))) else None
+
+
+def points_could_group(cells: pa.ChunkedArray) -> bool:
+    """Whether a plain column has points, and all of them stand as in 1.234."""
     for part in (cells[:_GLANCE], cells):
         pointed = part.filter(pc.match_substring(part, "."))
         if not _matches(pointed, _AMBIGUOUS).all():
-            return floats
-    return None if len(pointed) else floats
+            return False
+    return bool(len(pointed))
 
 
 def _read_plain(cells: pa.Array, out: NDArray[np.float64]) -> bool:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from numviz.errors import InputError, quoted
 from numviz.reading.numbers import NumberError, read_number
-from numviz.reading.tables.cells import BothWays, plain_floats, read_both_ways
+from numviz.reading.tables.cells import BothWays, plain_floats, points_could_group, read_both_ways
 from numviz.reading.tables.header import is_number
 from numviz.reading.tables.table import Table
 
@@ -90,6 +90,14 @@ def read_numbers(table: Table, names: Sequence[str]) -> dict[str, NumberColumn]:
     def both_ways(name: str) -> BothWays:
         return read_both_ways(table.columns[name], table.typed.get(name))
 
+    @functools.cache
+    def plain(name: str) -> NDArray[np.float64] | None:
+        return None if table.options.decimal == "," else plain_floats(table.columns[name])
+
+    def nothing_against_points() -> bool:
+        numeric = (name for name in table.columns if name in names or is_numeric(table, name))
+        return table.point_is_usual and all(plain(name) is not None for name in numeric)
+
     def marks_in_file() -> set[str]:
         if shown := {mark for name in names for mark in both_ways(name).marks_shown()}:
             return shown
@@ -98,8 +106,10 @@ def read_numbers(table: Table, names: Sequence[str]) -> dict[str, NumberColumn]:
 
     columns = {}
     for name in names:
-        floats = None if table.options.decimal == "," else plain_floats(table.columns[name])
-        if floats is not None:
+        floats = plain(name)
+        if floats is not None and (
+            not points_could_group(table.columns[name]) or nothing_against_points()
+        ):
             columns[name] = NumberColumn(table, name, floats, ".")
             continue
         readings, mark = both_ways(name), table.options.decimal
