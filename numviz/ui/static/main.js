@@ -11,6 +11,7 @@ const figures = new WeakMap();
 
 export function render(host) {
   const { data, parentElement } = host;
+  if (!parentElement.isConnected) return; // A rerun took it off the page while this module loaded.
   if (data.shell) return renderShell(host);
   const figure = figures.get(parentElement);
   if (figure && identity(figure.spec) === identity(data)) return figure.update(host);
