@@ -99,6 +99,7 @@ def test_rows_know_their_place(data, places):
         ("text;value\na;1,234", {"decimal": "comma"}, "1.234"),
         ("text;value\na;1,234", {"decimal": "point"}, "1234"),
         ("text,value\na,1.234", {}, "1.234"),
+        ('text,value,other\na,1.234,"0,5"', {}, "1234"),
         ("text,value\na,1.234", {"decimal": ","}, "1234"),
         ('[{"value": 1.234}, {"value": "0,5"}]', {}, "1.234"),
         ('[{"value": 9007199254740993}]', {}, "9007199254740993"),
