@@ -45,7 +45,7 @@ class NumberLoss(LabelledLoss):
 
 
 class CrossEntropyWithNumberLoss(LabelledLoss):
-    """Mean cross-entropy + `weight`·`NumberLoss`, for less than torch's cross-entropy costs.
+    """Mean cross-entropy + `weight`·`NumberLoss`, from one softmax buffer.
 
     With `alpha`, cross-entropy at numeric positions is scaled by 1 − alpha and the number loss by
     alpha·weight; word positions keep plain cross-entropy. The other options are `NumberLoss`'s.
