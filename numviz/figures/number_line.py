@@ -22,8 +22,8 @@ LABELS = {"vocab-am": "Vocab-AM", "vocab-gm": "Vocab-GM", "vocab-21-paper": "Voc
 
 @dataclass(frozen=True)
 class NumberLineSettings:
-    number: str = text("799", "Number", limit=60)
-    decades: float = slider(5, 1, 16, "Decades shown", step=0.5)
+    number: str = text("12345.6", "Number", limit=60)
+    decades: float = slider(3, 1, 16, "Decades shown", step=0.5)
 
 
 def number_line(s: NumberLineSettings) -> Chart:
@@ -113,7 +113,7 @@ NUMBER_LINE = Figure(
     assumed="subwords are groups of three digits from the left. Vocab-21 has the paper's edges and "
     "decodes to a bin's geometric middle; in training, it decodes to the median of the bin.",
     presets={
-        "A year": preset(number=2018, decades=3),
+        "A year": preset(number=2018),
         "Just under a power of ten": preset(number=999_999),
         "Below the paper's bins": preset(number="0.004", decades=8),
         "Too long for its padding": preset(number="123456789012.123456789012"),

@@ -20,7 +20,7 @@ from numviz.lab.corpus import (
     split_examples,
 )
 from numviz.lab.text import MASK, MAX_TEXT, mask_fault, mask_numbers, normalise_mask, sentences
-from numviz.reading.tables import Limits, ReadOptions, Table, read_numbers, read_table
+from numviz.reading.tables import Limits, ReadOptions, Table, name_key, read_numbers, read_table
 from numviz.reading.text import read_bytes, read_text
 
 LIMITS = Limits(file_bytes=200 * 10**6, rows=500_000)
@@ -117,10 +117,10 @@ def _table_rows(table: Table) -> Iterator[_Row | Skipped]:
         elif value is None:
             problem = numbers[value_column].problem(row)
             yield Skipped(f"{place}: {problem}", "the value is no number")
-        elif has_splits and splits[row].lower() not in _SPLIT_NAMES:
+        elif has_splits and name_key(splits[row]) not in _SPLIT_NAMES:
             yield Skipped(f"{place}: {quoted(splits[row])}", "the split is not train, dev or test")
         else:
-            split = _SPLIT_NAMES[splits[row].lower()] if has_splits else None
+            split = _SPLIT_NAMES[name_key(splits[row])] if has_splits else None
             yield _Row(place, texts[row], value, split)
 
 

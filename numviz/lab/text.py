@@ -1,6 +1,7 @@
 """Finding and masking the numbers of running text."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
@@ -62,8 +63,8 @@ def sentences(text: str) -> Iterator[tuple[int, str]]:
 
 
 def normalise_mask(text: str) -> str:
-    """Accept [mask] and <mask> for [MASK], and fold white space."""
-    return " ".join(_ANY_MASK.sub(MASK, text).split())
+    """Accept [mask] and <mask> for [MASK], fold white space, and compose accents."""
+    return " ".join(_ANY_MASK.sub(MASK, unicodedata.normalize("NFC", text)).split())
 
 
 def mask_fault(text: str) -> str | None:

@@ -16,7 +16,7 @@ from numviz.reading.tables import Limits, ReadOptions
 
 ROWS = [
     ("Tea costs [MASK] €, they say.", "0.5", "train"),
-    ("The mill has [MASK] bricks.", "9007199254740993", "train"),
+    ("The café has [MASK] bricks.", "9007199254740993", "train"),
     ("It is [MASK] m high.", "1234.5", "dev"),
     ("We saw [MASK] birds.", "12", "test"),
 ]
@@ -43,6 +43,7 @@ def everything(corpus):
         as_jsonl(ROWS).encode(),
         as_csv().encode("utf-8-sig"),
         as_csv(";", ",").encode("cp1252"),
+        as_csv().replace("é", "e\u0301").replace("train", "Train.").encode(),
         as_csv("\t").encode("utf-16"),
         ("My corpus\n\n" + as_csv(header=("Sentence", "TARGET", "Set"))).encode(),
         as_csv().replace("[MASK]", "<mask>").replace("dev", "Validation").encode(),

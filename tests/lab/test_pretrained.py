@@ -6,6 +6,8 @@ import torch
 from numviz import lab
 from numviz.errors import InputError
 from numviz.lab.encoders import PretrainedEncoder, pretrained
+from numviz.lab.jobs.job import Job
+from numviz.lab.jobs.order import Order, Upload
 from numviz.tokenizers import hub
 
 transformers = pytest.importorskip("transformers")
@@ -59,6 +61,18 @@ def test_a_frozen_encoder_reads_each_sentence_once(tiny_bert, toy):
     assert sum(read) == len(toy.train) + len(toy.dev)
     assert first.curve == again.curve
     assert all(name.startswith("decoder.") for name in first.state_dict())
+
+
+def test_the_app_keeps_a_listed_model_out_of_the_server(tiny_bert, toy_file, monkeypatch):
+    monkeypatch.setenv("NUMVIZ_MODELS", tiny_bert)
+    recipe, upload = lab.Recipe(encoder=tiny_bert, epochs=2), Upload("toy", toy_file.read_bytes())
+    order, sentence = Order(decoders=("dexp",), recipe=recipe, corpus=upload), "the dog is [MASK]"
+    expected = lab.train(lab.load_corpus(toy_file), "dexp", recipe=recipe).predict(sentence)[0]
+    monkeypatch.delattr(pretrained, "_frozen")
+    order.check()
+    job = Job(order)
+    job.work()
+    assert float(job.fill(sentence)["dexp"]) == pytest.approx(float(expected), rel=1e-4)
 
 
 def test_context_numbers_get_exponent_embeddings(tiny_bert):
