@@ -16,4 +16,5 @@ reading = read_number(settings.number)
 if reading.note:
     st.caption(literal(reading.note))
 with st.spinner("Loading the tokenizers"):
-    show_splits(splits(reading.value, settings.real))
+    found = splits(reading.value, settings.real)
+show_splits(found)

@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import signal
 import socket
+import sys
 from pathlib import Path
 
 import numviz
@@ -21,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from streamlit.web import cli
-
+    # As a container's first process, Python would ignore this signal until the server is up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     use_device(args)
     host = args.host or os.environ.get("STREAMLIT_SERVER_ADDRESS") or "127.0.0.1"
     _require_free(host, args.port)
@@ -32,6 +34,8 @@ def run(args: argparse.Namespace) -> None:
         "server.baseUrlPath": args.base_path,
         "server.headless": args.no_browser or None,
     }
+    from streamlit.web import cli
+
     flags = [f"--{name}={value}" for name, value in options.items() if value]
     cli.main(["run", str(_script()), *flags], prog_name="streamlit")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import chromium, running_app
+from tests.support import PATIENCE, chromium, running_app
 
 
 def pytest_collection_modifyitems(items):
@@ -31,7 +31,7 @@ def open_page(browser, server):
     def open_(path="", *, app=server, **options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 800}} | options)
         page = context.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: errors.append(str(error)))
         pages.append(page)
         page.goto(app.url + path)

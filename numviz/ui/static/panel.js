@@ -63,6 +63,8 @@ export class PanelView {
     const Plotly = await loadPlotly();
     if (series !== this.series || this.isRemoved) return;
     const isSurface = panel.grid?.surface;
+    // Plotly's event comes on release, and misses the camera's last glide.
+    this.camera = this.plot._fullLayout?.scene?._scene?.getCamera() ?? this.camera;
     const { data, layout } = isSurface
       ? surfacePlot(panel, this.width, this.height, this.camera, theme)
       : flatPlot(panel, series, box, theme);

@@ -1,0 +1,132 @@
+"""Many visitors on one server."""
+
+import asyncio
+import gc
+import json
+import struct
+import time
+import urllib.error
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from numviz.figures import get_figure
+from numviz.render.image import to_image
+from numviz.ui import jobs, private
+from numviz.ui.scheduler import MOST_JOBS_EACH, Busy, Lane
+from tests.support import fetch, running_app
+
+
+@pytest.fixture(scope="module")
+def api():
+    with running_app() as app:
+        yield app.url + "numviz/figures"
+        assert "Traceback" not in app.log()
+
+
+def unpack(packet):
+    (length,) = struct.unpack_from("<I", packet)
+    header = json.loads(packet[4 : 4 + length])
+    return header, np.frombuffer(packet, f"<f{header['bytes']}", offset=4 + length)
+
+
+def first_curves(frame, numbers):
+    places = [series["y"] for series in frame["panels"][0]["series"]]
+    return np.concatenate([numbers[p["offset"] :][: p["count"]] for p in places])
+
+
+@pytest.mark.parametrize(
+    ("name", "slider", "stop", "value"),
+    [("fig1", "exponent", 10, 1), ("race", "rate", 16, 100), ("fig10", "seed", 3, 3)],
+)
+def test_a_sweeps_frame_is_the_chart_at_that_stop(api, name, slider, stop, value):
+    sweep, numbers = unpack(fetch(f"{api}/{name}/sweep/{slider}"))
+    frame = sweep["frames"][sweep["stops"].index(stop)]
+    expected = get_figure(name).chart(**{slider: value}).panels[0].series
+    np.testing.assert_allclose(
+        first_curves(frame, numbers), np.concatenate([s.y for s in expected]), rtol=1e-6
+    )
+
+
+def test_values_beyond_float32_travel_as_float64(api):
+    sweep, numbers = unpack(fetch(f"{api}/fig1/sweep/target?spread=15"))
+    assert sweep["bytes"] == 8 and 1e40 < numbers.max() < np.inf
+
+
+def test_simultaneous_downloads_each_get_their_own_image(api):
+    figure, targets = get_figure("fig6"), [str(target) for target in range(2, 8)]
+    with ThreadPoolExecutor(len(targets)) as pool:
+        images = pool.map(fetch, [f"{api}/fig6/download.png?target={t}" for t in targets])
+    for target, image in zip(targets, images, strict=True):
+        assert image == to_image(figure.for_print(figure.read({"target": target})), figure.heading)
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("fig5/sweep/window?points=1000000", "outside the range"),
+        ("fig5/download.csv?scheme=hf:unlisted", "is not one of"),
+        ("logits/download.csv?source=model&model=/etc", "is not one of"),
+        (f"slots/download.csv?pred={'9' * 999}", "the limit is 60"),
+        ("fig1/sweep/colour", "no slider"),
+        ("fig1/download.bmp", "no format"),
+        ("fig0/chart", "no figure"),
+        ("private-0/chart", "session has ended"),
+    ],
+)
+def test_refusals(api, path, cause):
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        fetch(f"{api}/{path}")
+    assert refusal.value.code == 400 and cause in refusal.value.read().decode()
+
+
+def test_a_private_figure_goes_with_its_session():
+    mine, yours = (private.PrivateFigure(get_figure(name)) for name in ("fig1", "fig2"))
+    token = mine.token
+    assert (private.find(token).id, private.find(yours.token).id) == ("fig1", "fig2")
+    del mine
+    gc.collect()
+    assert private.find(token) is None
+
+
+def turns(count):
+    for _ in range(count):
+        time.sleep(0.011)
+        yield
+    return count
+
+
+async def stays():
+    return False
+
+
+def test_one_visitors_pile_of_work_does_not_hold_up_another():
+    async def finishing_order():
+        lane, order = Lane("test", 100, 10), []
+
+        async def visit(visitor):
+            try:
+                await lane.run(turns(3), visitor, stays)
+                order.append(visitor)
+            except Busy:
+                order.append("refused")
+
+        await asyncio.gather(*map(visit, ["greedy"] * (MOST_JOBS_EACH + 1) + ["modest"]))
+        return order
+
+    assert asyncio.run(finishing_order()) == ["refused", "modest", *["greedy"] * MOST_JOBS_EACH]
+
+
+def test_endless_work_is_given_up():
+    with pytest.raises(Busy, match=r"more than 0\.05 seconds"):
+        asyncio.run(Lane("test", 9, 0.05).run(turns(10**9), "anyone", stays))
+
+
+def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
+    monkeypatch.setattr(jobs, "PATIENCE_SECONDS", -1)
+    figure, lane = get_figure("home"), Lane("test", 9, 10)
+    for crowded, stops in ((True, [0, 8, 16, 25, 33, 41, 50, 58, 66]), (False, list(range(67)))):
+        job = jobs.sweep_packet(figure, figure.settings(), "target", lambda c=crowded: c)
+        packet, is_whole = asyncio.run(lane.run(job, "anyone", stays))
+        assert (sorted(unpack(packet)[0]["stops"]), is_whole) == (stops, not crowded)
