@@ -1,7 +1,5 @@
 """The app's entry point and navigation. Start it with `numviz app` or `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from numviz.ui import server, shell
@@ -28,11 +26,7 @@ SECTIONS = {
 def main() -> None:
     shell.run(
         {
-            section: [
-                st.Page(f"pages/{name}.py", title=title)
-                for name, title in pages.items()
-                if (Path(__file__).parent / "pages" / f"{name}.py").exists()
-            ]
+            section: [st.Page(f"pages/{name}.py", title=title) for name, title in pages.items()]
             for section, pages in SECTIONS.items()
         }
     )

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from numviz.ui.embeddings import show_real_embeddings
 from numviz.ui.page import header, show_figure
 
 header(
@@ -13,6 +14,4 @@ if idea.open:
         show_figure("fig10")
 if real.open:
     with real:
-        from numviz.ui.embeddings import show_real_embeddings
-
         show_real_embeddings()

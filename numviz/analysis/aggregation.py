@@ -60,7 +60,7 @@ def compare(
     columns = torch.tensor(operands, dtype=torch.float64).unbind(1)
     *losses, leading, decoded = get_loss(loss)(*columns).tolist()
     return Comparison(
-        [TokenPair(*pair, value) for pair, value in zip(pairs, losses, strict=True)],
+        [TokenPair(a, b, value) for (a, b), value in zip(pairs, losses, strict=True)],
         leading,
         math.fsum(losses),
         decoded,

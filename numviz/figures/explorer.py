@@ -114,12 +114,12 @@ def _field(
         t = v[:, None]
     else:
         v, t = log_grid(low, high, target), np.array(target)
-    operands = on_device(v), on_device(t)
-    values = array(quantity_of(name, *operands, quantity, **dict(constants)))
+    pred, true = on_device(v), on_device(t)
+    values = array(quantity_of(name, pred, true, quantity, **dict(constants)))
     if precision not in FLOAT_TYPES:
         return Field(v, t, values, None)
     formula = functools.partial(LOSSES[name].formula, **dict(constants))
-    vanishes, overflows = precision_failures(formula, *operands, quantity, FLOAT_TYPES[precision])
+    vanishes, overflows = precision_failures(formula, pred, true, quantity, FLOAT_TYPES[precision])
     return Field(v, t, values, array(VANISHES * vanishes + OVERFLOWS * overflows))
 
 

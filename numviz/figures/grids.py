@@ -5,6 +5,7 @@ The arrays are cached and shared: do not change them.
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from numviz.errors import InputError
 from numviz.figures.text import short_text
 
-Points = NDArray[np.float64]
+Points = NDArray[Any]
 POINTS = 240
 # Distances from the target, as shares of the axis.
 _CLOSE = np.geomspace(1e-5, 0.02, 20)

@@ -5,7 +5,6 @@ Settings are frozen dataclasses whose fields come from `slider`, `choice`, `seve
 """
 
 import dataclasses
-import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -179,7 +178,6 @@ def text(
     return _field(default, Text(label=label, limit=limit, placeholder=placeholder, **common))
 
 
-@functools.lru_cache(maxsize=256)
 def controls_of(settings: Any) -> dict[str, Control]:
     """Return each field's control for a settings class, the ungrouped ones first."""
     fields = sorted(dataclasses.fields(settings), key=lambda f: bool(f.metadata["control"].group))
@@ -188,7 +186,7 @@ def controls_of(settings: Any) -> dict[str, Control]:
 
 def read_settings(settings: type[S], texts: Mapping[str, str]) -> tuple[S, dict[str, str]]:
     """Return the settings, and a message for each text that gave way to its default."""
-    controls = controls_of(settings)  # type: ignore[arg-type]
+    controls = controls_of(settings)
     values, rejected = {}, {}
     for name, value in texts.items():
         if name not in controls:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from cachetools import LRUCache
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
@@ -34,7 +35,7 @@ class TripleSettings:
 
 
 def one_triple(s: TripleSettings) -> Chart:
-    points = on_device([[0, 0], [s.x, s.y], [4, 1]])
+    points = on_device(np.array([[0, 0], [s.x, s.y], [4, 1]]))
     panel = _triple_panel(points)
     moved = array(triangle.repair(points, s.alpha)[1])
     after = Series(
@@ -99,9 +100,9 @@ def repaired_curve(s: RepairSettings) -> Chart:
     losses, variances = violations.sum(1).tolist(), both.var(1).sum(1).tolist()
 
     def panel(title: str, name: str, points: Tensor, colour: str) -> Panel:
-        x, y = array(points).T
+        x, y = _columns(points)
         series = [
-            Series("Curve without noise", *array(clean).T, "grey", dash="dashed", size=1.5),
+            Series("Curve without noise", *_columns(clean), "grey", dash="dashed", size=1.5),
             Series(name, x, y, colour, size=1.5),
             Series(name, x, y, colour, "points", size=5, legend=False),
         ]
@@ -120,6 +121,11 @@ def repaired_curve(s: RepairSettings) -> Chart:
             ("Mean drift", f"{float((after - before).norm(dim=1).mean()):.3f}"),
         ],
     )
+
+
+def _columns(points: Tensor) -> tuple[ArrayLike, ArrayLike]:
+    x, y = array(points).T
+    return x, y
 
 
 @functools.cache

@@ -1,10 +1,11 @@
 """Mounting the browser's side of a figure, and describing a figure's controls to it."""
 
 import dataclasses
-import functools
+import threading
 from typing import Any
 
 import streamlit as st
+from cachetools import LRUCache, cached
 
 from numviz.figures.settings import Choice, Control, Slider, controls_of, write_settings
 from numviz.render.palette import DARK, LIGHT
@@ -26,7 +27,7 @@ def mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:
     component(key=key, data=shared | data, **callbacks)
 
 
-@functools.lru_cache(maxsize=64)
+@cached(LRUCache(64), lock=threading.Lock())
 def describe(settings: Any) -> dict[str, Any]:
     return {
         "controls": [_describe(name, control) for name, control in controls_of(settings).items()],
