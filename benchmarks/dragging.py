@@ -24,7 +24,8 @@ WATCH = """read => {
     const value = new Function(`return ${read}`);
     const watch = (window.watch = { changes: 0, delay: null });
     let [last, released] = [value(), null];
-    addEventListener("pointerup", () => ([released, watch.delay] = [performance.now(), null]), true);
+    const release = () => ([released, watch.delay] = [performance.now(), null]);
+    addEventListener("pointerup", release, true);
     const look = () => {
         const now = value();
         if (now !== last && now) {

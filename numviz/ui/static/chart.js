@@ -25,7 +25,9 @@ export class ChartView {
   panels = [];
   shown = {};
 
-  constructor(onPick) {
+  /** `share` is how much of the window's height one row of panels may take. */
+  constructor(onPick, share) {
+    this.share = share;
     this.handlers = { onPick, onZoom: () => this.redraw() };
     this.legend = new Legend(() => this.redraw());
     this.parts = {
@@ -87,11 +89,14 @@ export class ChartView {
     }
     const wanted = panels.length === 4 ? 2 : Math.min(panels.length, 3);
     const columns = Math.max(1, Math.min(wanted, Math.floor(width / NARROWEST_PANEL)));
-    const across = Math.floor(width / columns);
-    const tallest = innerHeight * (panels.length > columns ? 0.3 : 0.45);
+    // On a phone the panels form one row to swipe, which keeps the sliders next to the chart.
+    const swipes = columns === 1 && panels.length > 1;
+    const across = Math.floor(swipes ? width * 0.86 : width / columns);
+    const tallest = innerHeight * this.share * (panels.length > columns ? 0.67 : 1);
     const size = [across, Math.round(Math.max(220, Math.min(Math.max(across * 0.9, 340), tallest, 30 * this.theme.size + 60)))];
+    this.parts.grid.classList.toggle("nv-swipes", swipes);
     Object.assign(this.parts.grid.style, {
-      gridTemplateColumns: `repeat(${columns}, ${across}px)`,
+      gridTemplateColumns: `repeat(${swipes ? panels.length : columns}, ${across}px)`,
       gridAutoRows: `${size[1]}px`,
     });
     const visible = panels.map((panel) => panel.series.filter(({ name }) => !this.legend.hidden.has(name)));

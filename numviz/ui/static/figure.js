@@ -12,7 +12,7 @@ import { readTheme } from "./theme.js";
 import { readSettings, writeSettings } from "./url.js";
 import { askForFrames } from "./wire.js";
 
-const ROOMY_CONTROLS = 8;
+const ROOMY_CONTROLS = 7;
 
 export class LiveFigure {
   sweeps = new Sweeps(() => this.showDragged());
@@ -26,7 +26,7 @@ export class LiveFigure {
     const shown = controls.filter(({ name }) => !this.hides("controls") && !this.hides(name));
     this.controls = new Controls(shown, this);
     this.controls.show(defaults);
-    this.chart = new ChartView((picks) => this.pick(picks));
+    this.chart = new ChartView((picks) => this.pick(picks), this.hides("text") ? 0.75 : 0.45);
     this.notice = el("div.notice", { role: "status" });
     this.element = this.assemble(shown.length);
     host.parentElement.append(this.element);
