@@ -1,15 +1,17 @@
 """Frames a second under a real mouse, and release to repaint: python -m benchmarks.dragging"""
 
+import asyncio
 import statistics
 import time
 from collections.abc import Callable
 
-from playwright.sync_api import Locator, Page
+from playwright.async_api import Locator, Page, async_playwright
 
 from benchmarks.servers import numviz_app, plain_app
-from tests.support import LiveFigure, chromium
+from tests.support import launch_options
 
-SECONDS, RELEASES = 4, 15
+Place = Callable[[float], tuple[float, float]]
+SECONDS, RELEASES, MOUSE_HERTZ = 4, 15, 125
 VIEWS = [
     ("Figure 1", "landscape", "fig1", "exponent"),
     ("Figure 5", "aggregation", "fig5", "exponent"),
@@ -42,69 +44,68 @@ WATCH = """read => {
 PLAIN_CURVE = "document.querySelector('.js-line')?.getAttribute('d')"
 
 
-def mover(page: Page, slider: Locator) -> Callable[[float], None]:
-    slider.scroll_into_view_if_needed()
-    box = slider.bounding_box()
+async def place_of(slider: Locator) -> Place:
+    await slider.scroll_into_view_if_needed()
+    box = await slider.bounding_box()
     assert box
-    return lambda share: page.mouse.move(
-        box["x"] + share * box["width"], box["y"] + box["height"] / 2
-    )
+    return lambda share: (box["x"] + share * box["width"], box["y"] + box["height"] / 2)
 
 
-def drag(page: Page, move: Callable[[float], None], read: str) -> tuple[float, int]:
-    """Sweep to and fro. Return the changed frames a second, and the messages to the server."""
-    move(0.47)
-    page.mouse.down()
-    page.wait_for_timeout(1000)
-    page.evaluate(WATCH, read)
-    sent: list[object] = []
-    page.on("request", lambda request: sent.append(request))
-    start, moves = time.perf_counter(), 0
-    while time.perf_counter() - start < SECONDS:
-        moves += 1
-        move(0.06 + 0.04 * abs(moves % 44 - 22))
-    rate, requests = page.evaluate("watch.changes") / (time.perf_counter() - start), len(sent)
-    page.mouse.up()
-    return rate, requests
+async def drag(page: Page, place: Place, read: str) -> tuple[float, int]:
+    """Sweep to and fro. Return the changed frames a second, and the requests to the server."""
+    await page.mouse.move(*place(0.47))
+    await page.mouse.down()
+    await asyncio.sleep(1)
+    await page.evaluate(WATCH, read)
+    requests: list[object] = []
+    page.on("request", lambda request: requests.append(request))
+    start, moves = time.perf_counter(), []
+    while (elapsed := time.perf_counter() - start) < SECONDS:
+        # Like a hand, this does not wait for the page. It crosses the slider in 0.3 s.
+        share = 0.05 + 0.9 * abs(elapsed / 0.3 % 2 - 1)
+        moves.append(asyncio.create_task(page.mouse.move(*place(share))))
+        await asyncio.sleep(1 / MOUSE_HERTZ)
+    rate = await page.evaluate("watch.changes") / (time.perf_counter() - start)
+    await asyncio.gather(*moves)
+    during = len(requests)
+    await page.mouse.up()
+    return rate, during
 
 
-def release_ms(page: Page, move: Callable[[float], None], read: str) -> float:
+async def release_ms(page: Page, place: Place, read: str) -> float:
     delays = []
-    page.wait_for_timeout(2000)
-    page.evaluate(WATCH, read)
+    await asyncio.sleep(2)
+    await page.evaluate(WATCH, read)
     for count in range(RELEASES):
-        page.mouse.down()
-        move(0.15 + 0.7 * (count * 0.38 % 1))
-        page.wait_for_timeout(300)
-        page.mouse.up()
-        delays.append(page.wait_for_function("watch.delay").json_value())
-        page.wait_for_timeout(800)
+        await page.mouse.down()
+        await page.mouse.move(*place(0.15 + 0.7 * (count * 0.38 % 1)))
+        await asyncio.sleep(0.3)
+        await page.mouse.up()
+        await asyncio.sleep(1)
+        delays.append(await (await page.wait_for_function("watch.delay")).json_value())
     return statistics.median(delays)
 
 
-def main() -> None:
-    with chromium() as browser, plain_app() as plain, numviz_app() as app:
-
-        def visit(url: str) -> Page:
-            for context in browser.contexts:
-                context.close()
-            page = browser.new_page(viewport={"width": 1366, "height": 800})
-            page.goto(url, timeout=60_000)
-            return page
-
-        page = visit(plain.url)
-        page.locator(".js-line").first.wait_for(timeout=60_000)
-        thumb = page.get_by_role("slider").locator("xpath=ancestor::div[@data-rac][1]/..")
-        move = mover(page, thumb)
-        print(f"Plain page: {drag(page, move, PLAIN_CURVE)[0]:.0f} frames a second")
-        baseline = release_ms(page, move, PLAIN_CURVE)
+async def measure(plain_url: str, url: str) -> None:
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(**launch_options())
+        page = await browser.new_page(viewport={"width": 1366, "height": 800})
+        await page.goto(plain_url)
+        await page.locator(".js-line").first.wait_for(timeout=60_000)
+        track = page.get_by_role("slider").locator("xpath=ancestor::div[@data-rac][1]/..")
+        place = await place_of(track)
+        print(f"Plain page: {(await drag(page, place, PLAIN_CURVE))[0]:.0f} frames a second")
+        baseline = await release_ms(page, place, PLAIN_CURVE)
         print(f"  release to repaint: {baseline:.0f} ms")
 
         for title, path, key, name in VIEWS:
-            page = visit(app.url + path)
-            move = mover(page, LiveFigure(page, key).control(name).get_by_role("slider"))
+            await page.goto(url + path)
+            figure = page.locator(f"[data-figure={key}][data-state=ready]")
+            await figure.locator(".nv-group").first.evaluate("group => (group.open = true)")
+            await asyncio.sleep(2)
+            place = await place_of(figure.locator(f"[data-name={name}] [type=range]"))
             state = f"document.querySelector('[data-figure={key}]').dataset"
-            rate, requests = drag(page, move, f"{state}.frames")
+            rate, requests = await drag(page, place, f"{state}.frames")
             print(f"{title}: {rate:.0f} frames a second, {requests} requests during the drag")
             if key != "fig1":
                 continue
@@ -112,9 +113,10 @@ def main() -> None:
                 ("repaint", f"['drawn', 'ready'].includes({state}.state)"),
                 ("hover and zoom", f"{state}.state === 'ready'"),
             ):
-                delay = release_ms(page, move, read)
+                delay = await release_ms(page, place, read)
                 print(f"  release to {event}: {delay:.0f} ms, {baseline / delay:.1f}× as fast")
 
 
 if __name__ == "__main__":
-    main()
+    with plain_app() as plain, numviz_app() as app:
+        asyncio.run(measure(plain.url, app.url))

@@ -73,14 +73,18 @@ def _wait_until_healthy(app):
     raise RuntimeError(f"The server did not start:\n{app.log()}")
 
 
-@contextlib.contextmanager
-def chromium():
+def launch_options():
     """The Chromium or Chrome on PATH, or else Playwright's own."""
     names = ("chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None)
     flags = ["--disable-background-networking", "--disable-quic", "--enable-unsafe-swiftshader"]
+    return {"executable_path": path, "args": flags}
+
+
+@contextlib.contextmanager
+def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=flags)
+        yield playwright.chromium.launch(**launch_options())
 
 
 class LiveFigure:

@@ -25,7 +25,7 @@ LIGHT: Palette = {
         "ramp": ["#440154", "#3b528b", "#21918c", "#5ec962", "#d8c710"],
         # It stays pale, so that labels can stand on it.
         "sequential": ["#f7fafd", "#b5d6ee", "#8abde4", "#6aaadb"],
-        "diverging": ["#1b4f8f", "#4393c3", "#b6d7e8", "#f6f3ec", "#f9c39b", "#dd6b3d", "#8f2310"],
+        "diverging": ["#1b4f8f", "#4393c3", "#a3cbe0", "#e2ddd2", "#f4b58a", "#dd6b3d", "#8f2310"],
     },
 }
 DARK: Palette = {

@@ -173,9 +173,9 @@ def test_the_camera_survives_a_drag(open_page):
     turned = plot.evaluate(eye)
     assert turned != pytest.approx(first, abs=0.2)
     hold(figure, "span", 0.9)
-    page.wait_for_function(f"({heights})(document.querySelector('.js-plotly-plot')) !== {height}")
     page.mouse.up()
     figure.wait()
+    assert plot.evaluate(heights) != height
     assert plot.evaluate(eye) == pytest.approx(turned, abs=0.02)
 
 

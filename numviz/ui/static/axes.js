@@ -83,10 +83,15 @@ export function drawAxes(pen, panel, box, theme) {
   line(pen, left, Math.round(bottom) + 0.5, left + across, Math.round(bottom) + 0.5);
   pen.textAlign = "center";
   pen.fillText(panel.x.label, middle, box.height - 0.8 * em, across + 2 * em);
+  drawTitle(pen, panel.title, middle, across + 2 * em, theme);
   turnedText(pen, panel.y.label, 0.7 * em, top + up / 2, Math.PI / 2, up + 2 * top);
+}
+
+export function drawTitle(pen, title, middle, longest, theme) {
   pen.save();
-  pen.font = `600 ${em * 1.07}px ${theme.font}`;
-  pen.fillText(panel.title, middle, 0.9 * em, across + 2 * em);
+  Object.assign(pen, { fillStyle: theme.text, textAlign: "center", textBaseline: "middle" });
+  pen.font = `600 ${theme.size * 1.07}px ${theme.font}`;
+  pen.fillText(title, middle, 0.9 * theme.size, longest);
   pen.restore();
 }
 

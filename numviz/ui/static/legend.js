@@ -3,6 +3,7 @@
 import { el } from "./dom.js";
 import { HATCHES, drawSeries, sizeOf } from "./marks.js";
 import { along, ticksOf } from "./scales.js";
+import { MARKED } from "./surface.js";
 
 function swatch(draw) {
   const canvas = el("canvas.swatch", { width: 52, height: 28 });
@@ -34,7 +35,7 @@ function colourBar({ scale, colours }, theme) {
 
 function hatchKey(name, tile, isSurface) {
   const fill = (pen) => {
-    for (const style of ["#fff", isSurface ? "#8c8c8c" : pen.createPattern(tile, "repeat")]) {
+    for (const style of ["#fff", isSurface ? MARKED : pen.createPattern(tile, "repeat")]) {
       pen.fillStyle = style;
       pen.fillRect(0, 0, 26, 14);
     }

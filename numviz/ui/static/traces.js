@@ -2,6 +2,7 @@
 
 import { RING_WIDTH, dashOf, shareOnScale, sizeOf } from "./marks.js";
 import { along, ticksOf } from "./scales.js";
+import { BOX, MARKED } from "./surface.js";
 
 // Plotly reads tags in any text, and %{…} in a template.
 const plain = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
@@ -77,14 +78,15 @@ export function flatPlot(panel, series, box, theme) {
 
 export function surfacePlot(panel, width, height, camera, theme) {
   const { grid } = panel;
-  const surface = { ...gridTrace(panel, theme), type: "surface", cmin: -0.1, cmax: 1 };
+  const surface = { ...gridTrace(panel, theme), type: "surface", lighting: { ambient: 0.8, diffuse: 0.25 }, cmin: -0.1, cmax: 1 };
   const share = shareOnScale(grid.scale);
   // Marked cells get a colour value below the scale, where it is grey.
   surface.surfacecolor = rowsOf(grid, (value, index) => (grid.marks?.[index] ? -0.1 : share(value)));
-  surface.colorscale = [[0, "#8c8c8c"], ...surface.colorscale.map(([at, colour]) => [Math.min(1, (at + 0.1) / 1.1), colour])];
+  surface.colorscale = [[0, MARKED], ...surface.colorscale.map(([at, colour]) => [Math.min(1, (at + 0.1) / 1.1), colour])];
   const axis = (source, range, place = (at) => at) => {
     const ticks = ticksOf(source, range, 4);
     return {
+      range,
       title: { text: source === grid.scale ? "" : plain(source.label) },
       tickvals: ticks.map(([at]) => place(at)),
       ticktext: ticks.map(([, text]) => text),
@@ -96,10 +98,9 @@ export function surfacePlot(panel, width, height, camera, theme) {
     xaxis: axis(panel.x, [surface.x[0], surface.x.at(-1)]),
     yaxis: axis(panel.y, [surface.y[0], surface.y.at(-1)]),
     zaxis: { ...axis(grid.scale, [low, high], (at) => (at - low) / (high - low)), range: [0, 1] },
-    aspectratio: { x: 1, y: 1, z: 0.7 },
-    camera: camera ?? { eye: { x: -1.15, y: -1.6, z: 0.95 }, center: { x: 0, y: 0, z: -0.2 } },
+    aspectratio: { ...BOX },
+    camera: structuredClone(camera),
   };
-  const title = { text: `<b>${plain(panel.title)}</b>`, font: { size: theme.size * 1.07 } };
   const margin = { l: 0, r: 0, b: 0, t: 2 * theme.size };
-  return { data: [surface], layout: { ...sharedLayout(width, height, theme), title, margin, scene, uirevision: 1 } };
+  return { data: [surface], layout: { ...sharedLayout(width, height, theme), margin, scene, uirevision: 1 } };
 }
