@@ -57,8 +57,8 @@ def extra_megabytes(path: Path, warm_up: Path) -> float:
 def compare(title: str, path: Path, reference: Path | None = None) -> None:
     reference = reference or path
     np.testing.assert_allclose(product(path), baseline(reference), rtol=1e-5)
-    seconds = median_seconds({"ours": lambda: product(path), "base": lambda: baseline(reference)})
-    ours, base = seconds.values()
+    contenders = {"ours": lambda: product(path), "base": lambda: baseline(reference)}
+    ours, base = median_seconds(contenders, repeats=9).values()
     print(f"| {title} | {ours:.2f} s | {base:.2f} s | {ours / base:.2f}× |")
 
 
