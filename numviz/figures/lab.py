@@ -72,7 +72,7 @@ def standings(scores: Sequence[Score], decoders: Sequence[str]) -> Chart:
     )
     rows, exact = [*map(report.score_row, ranked)], [*map(report.exact_row, ranked)]
     # A decoder that is still on its first seed has no spread yet.
-    columns = list(max(rows, key=len))
+    columns = [*max(rows, key=len)]
     return Chart(
         [
             panel("Higher is better", "e_acc", 100, Axis("E-Acc, %", range=(0, 100))),

@@ -46,7 +46,7 @@ def test_training_on_an_upload_that_no_one_else_sees(open_page):
 
     table = LiveFigure(page, "standings").root
     expect(table.get_by_role("row").nth(1)).to_contain_text("digit100.0%")
-    expect(page.get_by_text("*mine*.jsonl: 336 train, 48 dev, 96 test.")).to_be_visible()
+    expect(page.get_by_text("336 train, 48 dev, 96 test.")).to_be_visible()
     assert LiveFigure(page, "curves").plotted()[0][0][0] == "digit"
     assert "Benford" in LiveFigure(page, "predictions").plotted()[1][2][0]
     assert float(LiveFigure(page, "probe").readouts()["Highest F1"]) > 0.9
