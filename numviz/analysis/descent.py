@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from numviz.analysis.gradients import quantity_of
+from numviz.devices import choose_device
 from numviz.losses import LOSSES
 
 OPTIMISERS = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}
@@ -29,6 +30,7 @@ class Run:
     target: float
     rate: float
     constants: tuple[tuple[str, float], ...] = ()
+    """MALL's, as (name, value) pairs. Runs of one loss must name the same ones."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,23 @@ class Path:
 
 
 def descend(
-    runs: Sequence[Run], optimiser: str, in_logs: bool, device: torch.device, steps: int = STEPS
+    runs: Sequence[Run], optimiser: str = "sgd", *, in_logs: bool = True, steps: int = STEPS
+) -> dict[Run, Path]:
+    """Return every run's path under "sgd" or "adam". The parameter is log10 v, or v."""
+    job = descend_by_steps(runs, optimiser, in_logs, steps)
+    try:
+        while True:
+            next(job)
+    except StopIteration as finished:
+        paths: dict[Run, Path] = finished.value
+        return paths
+
+
+def descend_by_steps(
+    runs: Sequence[Run], optimiser: str, in_logs: bool, steps: int = STEPS
 ) -> Generator[None, None, dict[Run, Path]]:
-    """Yield after each step, and return every run's path. The parameter is v, or log10 v."""
+    """The same, yielding after each step so that a server can attend to others."""
+    device = choose_device()
     lanes: list[Run] = []
     groups = []
     for name, members in itertools.groupby(sorted(runs, key=lambda r: r.loss), lambda r: r.loss):

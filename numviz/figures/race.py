@@ -1,14 +1,12 @@
 """The descent race: each loss drives the same optimiser from the same start."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from cachetools import LRUCache
 
-from numviz.analysis.descent import ESCAPE, OPTIMISERS, STEPS, Path, Run, descend
-from numviz.devices import choose_device
+from numviz.analysis.descent import OPTIMISERS, STEPS, Path, Run, descend_by_steps
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import LOSS_LABELS, MallConstants, magnitude, preset
 from numviz.figures.figure import Figure
@@ -49,7 +47,7 @@ def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
     missing = {run for s in every for run in s.runs() if _paths.get(s.key(run)) is None}
     if missing:
         in_logs = first.parameter == "log"
-        found = yield from descend(list(missing), first.optimiser, in_logs, choose_device())
+        found = yield from descend_by_steps(list(missing), first.optimiser, in_logs)
         _paths.update({first.key(run): path for run, path in found.items()})
 
 
@@ -106,28 +104,20 @@ def _bounded(values: Points, low: float, high: float) -> Points:
 
 
 def script(s: RaceSettings) -> str:
-    in_logs = s.parameter == "log"
-    bounds = f"{1 / ESCAPE:g} <= v <= {ESCAPE:g}" if in_logs else f"abs(v) <= {ESCAPE:g}"
+    # Not a loop of its own: a run that bounces chaotically magnifies any other rounding.
+    runs = "".join(f"    {run!r},\n" for run in s.runs())
     return f"""\
-import torch
+from numviz.analysis.descent import Run, descend
 
-from numviz.losses import LOSSES, get_loss
-
-{s.losses_as_python(s.losses)}
+runs = [
+{runs}]
+# Each step is one of torch.optim.{OPTIMISERS[s.optimiser].__name__}, in float64.
+paths = descend(runs, {s.optimiser!r}, in_logs={s.parameter == "log"}, steps={s.step})
 
 print("loss,step,v")
-for name, loss in losses.items():
-    x = torch.tensor({math.log10(s.start) if in_logs else s.start!r}, dtype=torch.float64, \
-requires_grad=True)
-    optimiser = torch.optim.{OPTIMISERS[s.optimiser].__name__}([x], lr={s.rate!r})
-    for step in range({s.step + 1}):
-        v = {"10**x" if in_logs else "x"}
-        print(name, step, v.item(), sep=",")
-        if not {bounds} or (v < 0 and LOSSES[name].needs_magnitudes):
-            break
-        optimiser.zero_grad()
-        loss(v, {s.target!r}).backward()
-        optimiser.step()
+for run in runs:
+    for step, v in enumerate(paths[run].values):
+        print(run.loss, step, v, sep=",")
 """
 
 

@@ -2,22 +2,13 @@ import mpmath
 import pytest
 import torch
 
-from numviz.analysis.descent import Run, descend
+from numviz.analysis.descent import OPTIMISERS, Run, descend
 from numviz.analysis.gradients import precision_failures, quantity_of
 from numviz.losses import LOSSES
 
 
 def doubles(*values):
     return torch.tensor(values, dtype=torch.float64)
-
-
-def paths(runs, optimiser="sgd", in_logs=True):
-    job = descend(runs, optimiser, in_logs, torch.device("cpu"))
-    try:
-        while True:
-            next(job)
-    except StopIteration as finished:
-        return finished.value
 
 
 @pytest.mark.parametrize(("v", "t"), [(1.1, 1), (2e-11, 1e-12), (1e3, 1e15)])
@@ -52,7 +43,7 @@ def test_narrow_floats(name, v, t, dtype, expected):
 
 def test_sgd_on_mse_follows_its_closed_form_and_diverges_past_rate_one():
     calm, wild = Run("mse", 5, 1, 0.1), Run("mse", 5, 1, 3)
-    found = paths([calm, wild], in_logs=False)
+    found = descend([calm, wild], in_logs=False)
     assert found[calm].values == pytest.approx([1 + 4 * 0.8**step for step in range(101)])
     assert (found[calm].failure, found[wild].failure) == (None, "diverged")
     assert len(found[wild].values) == 1 + next(n for n in range(99) if 4 * 5**n > 1e30)
@@ -60,7 +51,7 @@ def test_sgd_on_mse_follows_its_closed_form_and_diverges_past_rate_one():
 
 def test_a_step_below_zero_leaves_malls_domain():
     run = Run("mall", 0.01, 1e-4, 0.001)
-    path = paths([run], in_logs=False)[run]
+    path = descend([run], in_logs=False)[run]
     assert path.failure == "left the domain"
     assert path.values[-1] < 0 < path.values[:-1].min()
 
@@ -68,6 +59,22 @@ def test_a_step_below_zero_leaves_malls_domain():
 @pytest.mark.parametrize("optimiser", ["sgd", "adam"])
 def test_a_run_does_not_depend_on_its_batch(optimiser):
     runs = [Run(name, 0.01, 100, 0.1 * n) for n in range(1, 20) for name in LOSSES]
-    together = paths(runs, optimiser)
+    together = descend(runs, optimiser)
     for run in runs[-len(LOSSES) :]:
-        assert paths([run], optimiser)[run].values.tobytes() == together[run].values.tobytes()
+        assert descend([run], optimiser)[run].values.tobytes() == together[run].values.tobytes()
+
+
+@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("optimiser", OPTIMISERS)
+@pytest.mark.parametrize("in_logs", [False, True])
+def test_a_run_equals_an_ordinary_autograd_loop(name, optimiser, in_logs):
+    run = Run(name, 10, 3.3, 0.002)
+    x, expected = doubles(1 if in_logs else 10).requires_grad_(), []
+    stepper = OPTIMISERS[optimiser]([x], lr=run.rate)
+    for _ in range(101):
+        v = 10**x if in_logs else x
+        expected.append(v.item())
+        stepper.zero_grad()
+        LOSSES[name].function(v, run.target).backward()
+        stepper.step()
+    assert descend([run], optimiser, in_logs=in_logs)[run].values == pytest.approx(expected, 1e-9)

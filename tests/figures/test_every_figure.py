@@ -92,6 +92,11 @@ def test_a_real_models_logits():
     assert_script_gives_the_csv(figure, settings, 1e-7)
 
 
+def test_the_script_repeats_even_a_chaotic_race():
+    race = get_figure("race")
+    assert_script_gives_the_csv(race, race.read({"rate": "5"}), 1e-12)
+
+
 def test_the_race_presets_make_their_points():
     def outcome(label=None):
         race = get_figure("race")
