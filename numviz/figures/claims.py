@@ -18,7 +18,7 @@ COLOURS = dict(zip(VERDICTS, ("green", "orange", "violet"), strict=True))
 MARKERS = dict(zip(VERDICTS, ("dot", "ring", "cross"), strict=True))
 _SLIDERS = {name: c for name, c in controls_of(MallConstants).items() if isinstance(c, Slider)}
 STOPS = {
-    name: sorted({*slider.stops[:: 3 if slider.log else 2], getattr(Mall, name), slider.high})
+    name: sorted({*slider.stops[:: 3 if slider.log else 2], getattr(Mall, name), slider.stops[-1]})
     for name, slider in _SLIDERS.items()
 }
 

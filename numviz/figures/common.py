@@ -41,10 +41,17 @@ class MallConstants:
         help="The share of the larger value in T1's denominator. It sets where T1 flattens.",
     )  # fmt: skip
     gain: float = slider(
-        GAIN, 0, 0.05, "Gain", step=0.002, group=CONSTANTS, help="The weight of T2."
+        GAIN,
+        0,
+        0.05,
+        "Gain",
+        step=0.002,
+        typed_up_to=1000,
+        group=CONSTANTS,
+        help="The weight of T2.",
     )
     power: float = slider(
-        POWER, 1, 4, "Power", step=0.1, group=CONSTANTS,
+        POWER, 1, 4, "Power", step=0.1, typed_up_to=8, group=CONSTANTS,
         help="How fast T2 grows with the number of decades between v and t.",
     )  # fmt: skip
 

@@ -133,16 +133,20 @@ def slider(
     log: bool = False,
     whole: bool = False,
     playable: bool = False,
+    typed_up_to: float | None = None,
     **common: Any,
 ) -> Any:
-    """A number. A linear slider stops every `step`; a `log` one at 1, 2, 5 or, if long, 1, 3."""
+    """A number. A linear slider stops every `step`; a `log` one at 1, 2, 5 or, if long, 1, 3.
+
+    `typed_up_to` accepts values beyond the slider's end.
+    """
     stops = _log_stops(low, high) if log else _linear_stops(low, high, step or 1)
     if whole:
         stops = [round(stop) for stop in stops]
     control = Slider(
         label=label,
         low=low,
-        high=high,
+        high=typed_up_to or high,
         stops=tuple(sorted({*stops, low, default, high})),
         log=log,
         whole=whole,

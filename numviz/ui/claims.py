@@ -18,12 +18,12 @@ TRIALS = {
     "A true metric": {"claims.exponent": "1", "claims.gain": "0"},
 }
 _STYLE = """<style>
-.nv-group { margin: 0.5rem 0 0.25rem; font-weight: 600; }
-.nv-chips { display: flex; flex-wrap: wrap; gap: 0.3rem; font-size: 0.85rem; align-items: center; }
-.nv-chips a { color: inherit; text-decoration: none; padding: 0.1rem 0.55rem; border-radius: 1rem;
+.nv-verdict { margin: 0.5rem 0 0.25rem; font-weight: 600; }
+.nv-ids { display: flex; flex-wrap: wrap; gap: 0.3rem; font-size: 0.85rem; align-items: center; }
+.nv-ids a { color: inherit; text-decoration: none; padding: 0.1rem 0.55rem; border-radius: 1rem;
   background: color-mix(in srgb, var(--colour, #888) 18%, transparent); }
-.nv-chips a:hover { text-decoration: underline; }
-.nv-chips a.nv-turned { outline: 2px solid var(--colour); font-weight: 700; }
+.nv-ids a:hover { text-decoration: underline; }
+.nv-ids a.nv-turned { outline: 2px solid var(--colour); font-weight: 700; }
 .nv-cards { display: grid; gap: 0.8rem;
   grid-template-columns: repeat(auto-fill, minmax(min(100%, 26rem), 1fr)); }
 .nv-claim { padding: 0.7rem 0.9rem; border-radius: 0.4rem; border-left: 5px solid var(--colour);
@@ -43,7 +43,7 @@ def show_overview(results: Sequence[Result]) -> None:
         f'<a href="{escape(link("claims", settings))}">{label}</a>'
         for label, settings in TRIALS.items()
     )
-    parts = [f'<div class="nv-chips">Try {trials}</div>']
+    parts = [f'<div class="nv-ids">Try {trials}</div>']
     for verdict in VERDICTS:
         claims = [result.claim for result in results if result.verdict == verdict]
         chips = "".join(
@@ -52,8 +52,8 @@ def show_overview(results: Sequence[Result]) -> None:
             for claim in claims
         )
         parts.append(
-            f'<div {_styled(verdict)}><div class="nv-group">{_sign(verdict)} '
-            f'{verdict.capitalize()}: {len(claims)}</div><div class="nv-chips">{chips}</div></div>'
+            f'<div {_styled(verdict)}><div class="nv-verdict">{_sign(verdict)} '
+            f'{verdict.capitalize()}: {len(claims)}</div><div class="nv-ids">{chips}</div></div>'
         )
     st.html(_STYLE + "".join(parts))
     if turned:

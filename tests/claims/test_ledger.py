@@ -182,7 +182,7 @@ def test_the_command(cli):
 
 @pytest.mark.parametrize(
     ("words", "cause"),
-    [(["lemma"], "no claim"), (["--set", "gain=5"], "range"), (["--set", "x=1"], "no setting")],
+    [(["lemma"], "no claim"), (["--set", "gain=5e3"], "range"), (["--set", "x=1"], "no setting")],
 )
 def test_the_command_refuses_plainly(cli, words, cause):
     status, text, message = cli("claims", *words)
