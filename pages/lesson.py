@@ -2,6 +2,7 @@ import streamlit as st
 
 from numviz.figures import get_figure
 from numviz.figures.lesson import STEPS
+from numviz.figures.settings import write_settings
 from numviz.ui.page import header, literal, show_figure
 
 NUMBERS = [str(number) for number in range(1, len(STEPS) + 1)]
@@ -12,11 +13,14 @@ def go_to(number: int) -> None:
 
 
 header("Guided lesson")
-asked = st.query_params.get("step", "1")
+asked = st.query_params.get("step", st.session_state.get("last_step", "1"))
 if asked not in NUMBERS:
     st.warning(f"The lesson has steps 1 to {len(STEPS)}, so this is the first.")
 number = int(asked) if asked in NUMBERS else 1
 step = STEPS[number - 1]
+st.session_state["last_step"] = str(number)
+if number > 1 and "step" not in st.query_params:
+    go_to(number)
 # Plain session state, since Streamlit forgets a widget that is off the page.
 guesses = st.session_state.setdefault("guesses", {})
 right, evidence = step.answer()
@@ -41,12 +45,14 @@ numbers = " · ".join(f"{literal(option)}: **{value}**" for option, value in evi
     f"{verdict} **{literal(right)}**. {step.moral}\n\n{literal(step.measure)} — {numbers}"
 )
 show_figure(step.figure, key=f"step{number}", start=step.start, words=False)
+figure = get_figure(step.figure)
+settings = write_settings(figure.read(step.start))
 with st.container(horizontal=True, vertical_alignment="center"):
     if number < len(STEPS):
         st.button("Next step", type="primary", on_click=go_to, args=[number + 1])
     st.button("Ask again", on_click=guesses.pop, args=[number])
     st.page_link(
-        f"pages/{get_figure(step.figure).page}.py",
+        f"pages/{figure.page}.py",
         label="Open this on its own page →",
-        query_params={f"{step.figure}.{name}": text for name, text in step.start.items()},
+        query_params={f"{step.figure}.{name}": text for name, text in settings.items()},
     )

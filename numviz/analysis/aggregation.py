@@ -7,12 +7,15 @@ tensors of numbers and give the same totals without a Python loop.
 import itertools
 import math
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 
 import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
 from numviz.losses import LossFunction, get_loss
+from numviz.reading import exact_text
 from numviz.tokenizers import Token, TokenBatch, Tokenizer, get_tokenizer
 from numviz.tokenizers.base import Number, exact, number_notices
 
@@ -74,7 +77,18 @@ def comparison_notices(pred: Number, target: Number, scheme: str | Tokenizer) ->
         notices.append(
             "The signs differ. A minus sign has no value, so only the decoded loss sees it."
         )
-    return notices
+    return notices + rounding_notices(exact(pred), exact(target))
+
+
+def rounding_notices(pred: Decimal, target: Decimal) -> list[str]:
+    """Say so if the two numbers are too close for float64, in which losses are computed."""
+    gap, kept = Fraction(pred) - Fraction(target), Fraction(float(pred)) - Fraction(float(target))
+    if abs(kept - gap) <= abs(gap) / 10**4:
+        return []
+    return [
+        f"{exact_text(pred)} and {exact_text(target)} differ by {float(abs(gap)):g}, but by "
+        f"{float(abs(kept)):g} in float64. Losses of the whole numbers see the second gap."
+    ]
 
 
 def per_token_loss(

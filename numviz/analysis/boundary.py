@@ -205,8 +205,8 @@ def _joint(
 ) -> dict[tuple[int, ...], float]:
     """Blend the product of the marginals with a coupling that has the same marginals.
 
-    The coupling gives the candidates as much as the marginals allow, first in proportion to their
-    shares and then in turn, and leaves whatever remains independent.
+    The coupling gives the candidates as much as the marginals allow, in proportion to their shares
+    where that is possible, and leaves whatever remains independent.
     """
     left = [p.tolist() for p in marginals]
     coupled = dict.fromkeys(paths, 0.0)
@@ -226,8 +226,12 @@ def _joint(
         for i in range(len(p))
         if (demand := sum(share for path, share in weighted if path[place] == i))
     )
-    for path, share in weighted:
-        take(path, scale * share)
+    amounts = [scale * share for _, share in weighted]
+    # With two candidates, filling each in turn is already the best.
+    if coherence and scale < 1 - 1e-12 and len(coupled) > 2:
+        amounts = _largest_amounts(left, paths)
+    for path, amount in zip(paths, amounts, strict=True):
+        take(path, min(amount, room(path)))
     for path in paths:
         take(path, room(path))
 
@@ -240,6 +244,19 @@ def _joint(
             _product([p.tolist() for p in marginals]).items(), _product(loose).values(), strict=True
         )
     }
+
+
+def _largest_amounts(marginals: list[list[float]], paths: list[tuple[int, ...]]) -> list[float]:
+    """The probability of each candidate that leaves the least to phantoms."""
+    from scipy.optimize import linprog
+
+    uses = [
+        [path[place] == i for path in paths]
+        for place, p in enumerate(marginals)
+        for i in range(len(p))
+    ]
+    best = linprog([-1] * len(paths), uses, [share for p in marginals for share in p])
+    return [max(0.0, amount) for amount in best.x.tolist()]
 
 
 def _product(marginals: list[list[float]]) -> dict[tuple[int, ...], float]:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -67,7 +68,10 @@ def read_assignments(entries: Iterable[str]) -> dict[str, str]:
 
 
 def read_constants(entries: Iterable[str]) -> dict[str, float]:
-    return {name: float(read_number(v).value) for name, v in read_assignments(entries).items()}
+    return {
+        name: math.e if text == "e" else float(read_number(text).value)
+        for name, text in read_assignments(entries).items()
+    }
 
 
 def notify(notices: Iterable[str | None]) -> None:

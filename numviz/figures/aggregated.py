@@ -25,9 +25,10 @@ CURVES = {
     "decoded-mall": "Decoded MALL",
     "decoded-ntl": "Decoded NTL",
 }
-PAIRINGS = {"auto": "By slot", "position": "By position"}
+PAIRINGS = {"auto": "By slot, if it has slots", "position": "By position"}
 PAIRING_HELP = (
-    "Slots count from the decimal point. Teacher forcing pairs by position from the left."
+    "Slots count from the decimal point; bpe-l2r and real models have none. Teacher forcing pairs "
+    "by position from the left."
 )
 
 

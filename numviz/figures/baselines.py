@@ -127,13 +127,17 @@ def _chart(
     index = int(np.abs(v - probe).argmin())
     probed = [(curve, float(np.asarray(curve.y)[index])) for curve in curves]
     dots = [Series(c.name, [v[index]], [y], c.colour, "points", legend=False) for c, y in probed]
-    panel.series = curves + dots
     # MALL's label stands beside its slope, and the flat baseline's above it.
     sides: list[Any] = ["right", "above"]
     panel.labels = [
         Label(v[index], y, short_text(y, 3), c.colour, side)
         for (c, y), side in zip(probed, sides, strict=True)
     ]
+    # At the target itself both losses are 0, which a log axis cannot show.
+    if s.log_y and v[index] == s.target:
+        panel.labels = []
+    else:
+        panel.series = curves + dots
     where = exact_text(float(f"{v[index]:.12g}"))
     return Chart([panel], readouts=[(f"{c.name} at {where}", short_text(y, 3)) for c, y in probed])
 

@@ -94,7 +94,14 @@ def explore(s: ExplorerSettings) -> Chart:
         for name, f in fields.items()
         if marked
     ]
-    return Chart(panels, readouts=readouts, data=lambda: _data(fields, s.quantity, mark_names))
+    notes = [
+        f"{LOSS_LABELS[name]}'s slope points away from the target at {share:.0%} of these points."
+        for name, f in fields.items()
+        if s.quantity != "loss" and (share := np.mean(f.values * np.sign(f.v - f.t) < 0))
+    ]
+    return Chart(
+        panels, readouts=readouts, notes=notes, data=lambda: _data(fields, s.quantity, mark_names)
+    )
 
 
 @functools.lru_cache(maxsize=256)
@@ -191,13 +198,14 @@ EXPLORER = Figure(
     settings=ExplorerSettings,
     build=explore,
     script=script,
-    look_for="A slope near 1 is one that an optimiser can use. By log v, MALL's stays near 1 over "
-    "the whole range, while NTL's and MSLE's fade away for small v. By v itself the roles turn: "
-    "NTL's slope is 1 everywhere, and MALL's spans 30 decades.",
+    look_for="One learning rate can serve only slopes of a similar size. By log v, MALL's stays "
+    "between about 0.3 and 10 away from the target, while NTL's and MSLE's fade out for small v. "
+    "By v itself the roles turn: NTL's slope is 1 everywhere, and MALL's spans over 30 decades.",
     formula=r"\frac{dL}{d\log_{10} v} = v \ln 10 \,\frac{dL}{dv}",
-    assumed="slopes are drawn by size; their sign is that of v − t. A narrow float computes the "
-    "whole formula and its backward pass. It vanishes where it gives 0 for v ≠ t or rounds v or t "
-    "to 0, and overflows where it gives infinity or NaN. Huber's δ is 1.",
+    assumed="slopes are drawn by size; the CSV has their signs, and a note says if any point away "
+    "from the target. A narrow float computes the whole formula and its backward pass. It "
+    "vanishes where it gives 0 for v ≠ t or rounds v or t to 0, and overflows where it gives "
+    "infinity or NaN. Huber's δ is 1.",
     presets={
         "By v, MALL's slope is not steady": preset(quantity="dv", span=18),
         "A plain log ratio is steady too": preset(losses="mall,log-ratio", span=2),

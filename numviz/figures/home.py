@@ -36,7 +36,7 @@ HOME = Figure(
     title="What does a wrong number cost?",
     settings=HomeSettings,
     build=three_losses,
-    look_for="Drag the target across 33 decades. The cost of being ten times too high swings "
-    "wildly under NTL (absolute error), fades to nothing under MSLE, and stays in a narrow band "
-    "under MALL.",
+    look_for="Drag the target across 33 decades and watch the cost of being ten times too high. "
+    "Under NTL, the absolute error, it moves by 33 decades too. Under MSLE it vanishes for small "
+    "targets. Under MALL it stays between 0.016 and 4.8.",
 )

@@ -11,7 +11,7 @@ from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, array, categories, preset
 from numviz.figures.figure import Figure
-from numviz.figures.settings import choice, several, slider, text
+from numviz.figures.settings import choice, several, slider, text, toggle
 from numviz.figures.text import short_text
 from numviz.hf.inspection import MOST_PROMPT_CHARACTERS, next_token_numbers
 from numviz.losses import LOSSES
@@ -43,6 +43,7 @@ class LogitSettings(MallConstants):
     )
     target: str = text("7", "Right number", limit=60, when=REAL)
     temperature: float = slider(1.0, 0.01, 100, "Temperature", log=True)
+    same_scale: bool = toggle(False, "One scale for all gradients")
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,14 @@ def logit_view(s: LogitSettings) -> Chart:
         return Panel(x, y, [bars], title, rules)
 
     panels = [panel("The model's belief", Axis("Probability"), p, "grey")]
+    reach = (
+        1.1 * max(float(g[shown].abs().max()) for g in gradients.values()) if s.same_scale else 0
+    )
+    y = Axis("Logit gradient", range=(-reach, reach) if reach else None)
     for name, gradient in gradients.items():
         loss = LOSSES.get(name)
         title, colour = (loss.label, loss.colour) if loss else ("Cross-entropy", "blue")
-        panels.append(panel(title, Axis("Logit gradient"), gradient, colour))
+        panels.append(panel(title, y, gradient, colour))
 
     def data() -> Table:
         columns = (column.tolist() for column in (d.values, p, *gradients.values()))
@@ -170,13 +175,16 @@ LOGITS = Figure(
     slow=lambda s: s.source == "model",
     look_for="A bar below 0 raises its token, and a bar above 0 lowers it. Cross-entropy raises "
     "only the right token, however near the others are. A number loss raises every token that is "
-    "better than the model's average, and lowers far ones most.",
+    "better than the model's average, and lowers the others, each in proportion to its "
+    "probability.",
     formula=r"\frac{\partial\,\mathbb{E}[L]}{\partial z_i} = p_i\,\big(L_i - \mathbb{E}[L]\big) "
     r"\qquad \frac{\partial\,\mathrm{CE}}{\partial z_i} = p_i - [\,i \text{ is right}\,]",
     assumed="z is the logit after temperature, and the softmax runs over numeric tokens only.",
     presets={
         "NTL sees only the giants": preset(source="decades", peak=4, label=3, width=3),
-        "Sure and wrong: only cross-entropy acts": preset(peak=9, label=1, width=0.25),
+        "Sure and wrong: only cross-entropy acts": preset(
+            peak=9, label=1, width=0.25, same_scale="on"
+        ),
         "Two peaks around the truth": preset(peak=8, second=1, share=0.5, width=0.75),
         "A real model": preset(source="model"),
     },

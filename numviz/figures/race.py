@@ -139,7 +139,7 @@ RACE = Figure(
     "is drawn along its edge.",
     presets={
         "From far below, only MALL moves": preset(start=1e-6),
-        "From above, MSE explodes": preset(start=1e6, target=0.01),
+        "From above, NTL and MSE overshoot": preset(start=1e6, target=0.01),
         "Adam hides the slope's size": preset(optimiser="adam", rate=0.3),
         "On v itself, MALL overshoots": preset(parameter="v", start=0.01, target=1e-4, rate=0.001),
         "The log ratio keeps up": preset(losses="mall,log-ratio"),

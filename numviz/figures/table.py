@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from numviz.analysis import table1
+from numviz.analysis.aggregation import rounding_notices
 from numviz.errors import InputError, quoted
 from numviz.figures.baselines import MSLE_FORMULA, MsleSettings
 from numviz.figures.chart import Chart, Table
@@ -70,6 +71,7 @@ def _read_pairs(rows: str) -> tuple[list[tuple[Decimal, Decimal]], list[str]]:
         true, pred = (read_number(side.strip()) for side in entry.split(":"))
         pairs.append((true.value, pred.value))
         notes += [reading.note for reading in (true, pred) if reading.note]
+        notes += rounding_notices(pred.value, true.value)
     return pairs, notes
 
 

@@ -62,7 +62,8 @@ def get_loss(loss: str | LossFunction, **constants: float) -> LossFunction:
         entry = LOSSES.get(str(loss).lower())
         if entry is None:
             raise InputError(f"Unknown loss {quoted(loss)}. Choose from {', '.join(LOSSES)}.")
-        for name in constants.keys() - {*entry.constants, "check"}:
+        known = (*entry.constants, "check") if entry.function is mall else entry.constants
+        for name in constants.keys() - known:
             raise InputError(f"{entry.label} has no constant {quoted(name)}.")
         loss = entry.function
     return functools.partial(loss, **constants) if constants else loss

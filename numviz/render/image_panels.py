@@ -113,6 +113,7 @@ def _draw_series(axes: Any, series: Series) -> Any:
             markerfacecolor="none" if series.marker == "ring" else colour,
             markeredgewidth=0 if series.marker == "dot" else 1.4,
             clip_on=len(x) != 1,
+            in_layout=False,
             **style,
         )[0]
     width = (series.size or 2.4) * _POINTS_PER_PIXEL
@@ -141,7 +142,7 @@ def _draw_words(axes: Any, panel: Panel) -> None:
         )
     for label in panel.labels:
         offset, across, up = _SIDES[label.side]
-        share = (axes.transScale + axes.transLimits).transform((label.x, label.y))[0]
+        share, _ = (axes.transScale + axes.transLimits).transform((label.x, label.y))
         if across == "center" and not 0.06 < share < 0.94 and not panel.x.ticks:
             across = "left" if share < 0.5 else "right"
         axes.annotate(

@@ -27,6 +27,11 @@ def test_a_coherent_mix_has_the_same_per_token_loss():
     assert result.per_token_loss == pytest.approx(2.1485, abs=5e-5)
 
 
+def test_coherence_leaves_no_phantom_that_could_be_avoided():
+    result = softmax_boundary([1999, 2000, 2999], 2000, coherence=1, temperature=3)
+    assert shares(result) == pytest.approx({1999: 0.4425, 2000: 0.4425, 2999: 0.115}, abs=1e-4)
+
+
 def test_edits_weights_and_temperature():
     edited = softmax_boundary([1999, 2000], 2000, weights=[3, 1], edits={1: [0.1, 0.9]})
     assert shares(edited) == pytest.approx({1999: 0.075, 1000: 0.675, 2999: 0.025, 2000: 0.225})

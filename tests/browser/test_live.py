@@ -73,7 +73,10 @@ def test_keyboard_and_typed_values(open_page):
     slider = figure.root.get_by_role("slider", name="Target t")
     slider.press("ArrowRight")
     expect(slider).to_have_attribute("aria-valuetext", "3")
-    figure.type("target", "1.234,5")
+    figure.wait().type("target", 7)
+    slider.press("ArrowRight")
+    expect(slider).to_have_attribute("aria-valuetext", "10")
+    figure.wait().type("target", "1.234,5")
     _, x, y = figure.plotted()[0][0]
     assert (figure.value("target"), y[x.index(1234.5)]) == ("1234.5", 0)
     figure.type("target", "1e99")
@@ -196,3 +199,29 @@ def test_the_race_plays_pauses_and_steps(open_page):
     paused = int(figure.press("Pause").value("step"))
     assert 4 <= paused < 100
     assert len(figure.plotted()[0][0][1]) == paused + 1
+
+
+def test_another_control_stops_the_playback(open_page):
+    page = open_page("race?race.step=0")
+    figure = LiveFigure(page, "race")
+    figure.root.get_by_role("button", name="Play").click()
+    expect(figure.root).to_contain_text("diverged at step 4")
+    figure.choose("optimiser", "adam")
+    expect(figure.root.get_by_role("button", name="Play")).to_be_visible()
+    assert "race.optimiser=adam" in page.url
+
+
+def test_a_download_holds_a_value_typed_just_before(open_page):
+    figure = LiveFigure(open_page("?only=fig6"), "fig6")
+    figure.control("target").locator(".nv-value").fill("500")
+    assert b"MALL,500.0,0.0" in figure.download("CSV")
+
+
+def test_a_refused_entry_keeps_a_change_still_on_its_way(open_page):
+    page = open_page("?only=race")
+    figure = LiveFigure(page, "race")
+    page.route("**/chart?*", lambda route: None, times=1)
+    figure.control("optimiser").locator("[value=adam]").click()
+    figure.type("rate", "abc")
+    expect(figure.control("rate")).to_contain_text("'abc' is not a number")
+    assert figure.value("rate") == "0.1" and "race.optimiser=adam" in page.url

@@ -92,18 +92,17 @@ def test_a_click_moves_x(open_page):
 
 
 def test_the_lesson_asks_before_it_tells(open_page):
-    page = open_page("lesson?step=4")
+    page = open_page("lesson?step=4&slots.loss=mse")
     expect(page.get_by_role("button", name="9000")).to_be_visible()
     assert not page.locator(".nv-figure").count()
     page.get_by_role("button", name="9000").click()
     expect(page.get_by_test_id("stAlert")).to_contain_text("You chose 9000. It is 1999.")
     assert LiveFigure(page, "step4").readouts()["Aggregated"].startswith("4.29")
     page.get_by_role("link", name="Open this on its own page").click()
-    assert LiveFigure(page, "slots").value("pred") == "1999"
+    assert [LiveFigure(page, "slots").value(name) for name in ("pred", "loss")] == ["1999", "mall"]
     page.get_by_role("link", name="Guided lesson").click()
-    page.get_by_role("button", name="MALL").click()
     page.get_by_role("button", name="Next step").click()
-    page.wait_for_url("**step=2*")
+    page.wait_for_url("**step=5*")
 
 
 def test_link_options_hide_the_rest(open_page):

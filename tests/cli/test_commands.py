@@ -34,6 +34,12 @@ def test_compare(cli):
     assert "aggregated  899" in cli("compare", 999, 1000, "--scheme=bpe-l2r", "--loss=ntl")[1]
 
 
+def test_numbers_too_close_for_float64_are_noted(cli):
+    assert "by 0 in float64" in cli("compare", 9007199254740993, 9007199254740992)[2]
+    assert "by 0 in float64" in cli("table", "--set", "rows=1e17 : 100000000000000001")[2]
+    assert not cli("compare", 0.1, 0.3, "--loss=msle", "--set=base=e")[2]
+
+
 def test_boundary(cli):
     result = json.loads(cli("boundary", 1999, 2000, "--target", 2000, "--json")[1])
     assert result["outcomes"][0] == {"value": "1000", "probability": 0.25, "phantom": True}
@@ -97,6 +103,7 @@ def test_an_interrupted_write_keeps_the_old_file(cli, tmp_path, monkeypatch):
         ("tokenize 1 --scheme nst7", "Unknown scheme"),
         ("compare -1 2", "got -1"),
         ("compare 1 2 --loss x", "Unknown loss"),
+        ("compare 1 2 --loss ntl --set check=0", "no constant 'check'"),
         ("compare 1 2 --set gain", "name=value"),
         ("compare 0 2 --loss log-ratio --json", "not finite"),
         ("boundary 1 2 --target 1 --weights 1", "Expected 2 weights"),

@@ -49,7 +49,7 @@ def assert_script_gives_the_csv(figure, settings, rtol):
     pd.testing.assert_frame_equal(ours[theirs.columns], theirs, rtol=rtol, atol=1e-14)
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("name", FIGURES)
 def test_any_settings_give_a_chart_or_a_message(name):
     figure, built = get_figure(name), 0
@@ -108,10 +108,21 @@ def test_the_race_presets_make_their_points():
     assert reached(outcome()["MALL"]) and outcome()["MSE"].startswith("diverged")
     far = outcome("From far below, only MALL moves")
     assert [name for name, text in far.items() if reached(text)] == ["MALL"]
-    assert outcome("From above, MSE explodes")["MSE"] == "diverged at step 1"
+    assert outcome("From above, NTL and MSE overshoot")["MSE"] == "diverged at step 1"
     assert sum(map(reached, outcome("Adam hides the slope's size").values())) >= 3
     assert outcome("On v itself, MALL overshoots")["MALL"].startswith("left the domain")
     assert all(map(reached, outcome("The log ratio keeps up").values()))
+
+
+def test_a_slope_that_points_the_wrong_way_is_noted():
+    assert not get_figure("explorer").chart().notes
+    assert "points away" in get_figure("explorer").chart(exponent=0.8, gain=0).notes[0]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_probe_at_the_target_is_left_off_a_log_axis():
+    chart = get_figure("fig8").chart(target=1e-12, log_y=True)
+    assert to_image(chart, dpi=30) and not chart.panels[0].labels
 
 
 def test_the_lessons_computed_answers_match_its_morals():

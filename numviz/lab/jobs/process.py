@@ -6,14 +6,12 @@ A message is one line of JSON, followed by as many raw bytes as that line announ
 import contextlib
 import json
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO, Any
 
-import numviz
+from numviz.processes import start_module
 
 Message = tuple[dict[str, Any], bytes]
 
@@ -41,14 +39,7 @@ class Worker:
         self.timed_out = False
         self._timer = threading.Timer(seconds, self._time_out)
         self._timer.daemon = True
-        # The worker finds the same numviz, whether that is installed or a clone.
-        paths = [str(Path(numviz.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "numviz.lab.jobs.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _QUIET | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
-        )
+        self._process = start_module("numviz.lab.jobs.worker", _QUIET)
         _lower_priority(self._process.pid)
 
     def ask(self, fields: dict[str, Any], payload: bytes = b"") -> Iterator[Message]:

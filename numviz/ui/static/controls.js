@@ -71,6 +71,11 @@ export class Controls {
     }
   }
 
+  /** Stop every slider that is playing, but for the named one. */
+  pause(except) {
+    for (const { control, interrupt } of this.widgets) if (control.name !== except) interrupt?.();
+  }
+
   /** `edited` names the fields to overwrite even while they have the cursor. */
   show(values, edited = [], rejected = {}) {
     for (const { control, element, message, show } of this.widgets) {

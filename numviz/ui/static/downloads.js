@@ -3,11 +3,20 @@
 import { button, el } from "./dom.js";
 import { ask } from "./wire.js";
 
+const changes = new Set();
+
+/** A click can also commit a typed value. Files wait for that, so that they hold it. */
+export function waitBeforeDownloads(change) {
+  changes.add(change);
+  return change.finally(() => changes.delete(change));
+}
+
 /** A button that stays disabled while its work runs, and passes a failure's message on. */
 function working(text, work, onFailure, properties) {
   const run = async () => {
     control.disabled = true;
     onFailure("");
+    while (changes.size) await Promise.allSettled(changes);
     await work().catch((error) => onFailure(error.message));
     control.disabled = false;
   };

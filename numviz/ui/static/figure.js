@@ -6,7 +6,7 @@
 import { ChartView } from "./chart.js";
 import { Controls } from "./controls.js";
 import { button, el } from "./dom.js";
-import { downloadButton, pythonButton } from "./downloads.js";
+import { downloadButton, pythonButton, waitBeforeDownloads } from "./downloads.js";
 import { Sweeps } from "./sweeps.js";
 import { readTheme } from "./theme.js";
 import { readSettings, writeSettings } from "./url.js";
@@ -90,7 +90,13 @@ export class LiveFigure {
     return readTheme(this.element, this.spec.palettes);
   }
 
-  async commit(changes) {
+  commit(changes) {
+    if (Object.keys(changes).length) this.controls.pause();
+    return waitBeforeDownloads(this.send(changes, {}));
+  }
+
+  /** `refused` has the messages of entries that were just taken back. */
+  async send(changes, refused) {
     this.wanted = { ...this.wanted, ...changes };
     this.dragged = null;
     this.request?.abort();
@@ -98,7 +104,7 @@ export class LiveFigure {
     this.element.dataset.state = "waiting";
     try {
       const packet = await askForFrames(`${this.path}/chart`, this.wanted, signal);
-      await this.accept(packet, Object.keys(changes));
+      await this.accept(packet, Object.keys(changes), refused);
     } catch (error) {
       if (signal.aborted) return;
       this.notice.textContent = error.message;
@@ -108,16 +114,15 @@ export class LiveFigure {
     if (!signal.aborted) this.element.dataset.state = "ready";
   }
 
-  async accept({ frames: [frame], values, rejected }, edited) {
+  async accept({ frames: [frame], values, rejected }, edited, refused) {
     if (edited.some((name) => name in rejected)) {
-      this.wanted = { ...this.values };
-      return this.controls.show(this.values, edited, rejected);
+      return this.send(Object.fromEntries(Object.keys(rejected).map((name) => [name, this.values[name]])), rejected);
     }
     const messages = Object.values(rejected);
     if (messages.length) this.notice.textContent = `Left out of this link: ${messages.join(" ")}`;
     else if (edited.length) this.notice.textContent = "";
     const { key, defaults, pythonHas } = this.spec;
-    this.show(frame, values, edited, this.theme());
+    this.show(frame, values, edited, this.theme(), refused);
     this.controls.unfold(values, defaults);
     writeSettings(key, values, defaults);
     if (pythonHas && (edited.length || Object.keys(values).some((name) => values[name] !== pythonHas[name]))) {
@@ -127,15 +132,16 @@ export class LiveFigure {
     await this.chart.settle();
   }
 
-  show(frame, values, edited, theme) {
+  show(frame, values, edited, theme, refused) {
     this.values = this.wanted = values;
     this.chart.draw(frame, theme);
-    this.controls.show(values, edited);
+    this.controls.show(values, edited, refused);
     this.element.dataset.frames++;
   }
 
   /** The slider is held at a stop. Its label changes only together with the chart. */
   preview(name, index) {
+    this.controls.pause(name);
     const isQueued = this.dragged?.isQueued;
     this.dragged = { name, index, isQueued: true };
     this.fetchSweep(name);

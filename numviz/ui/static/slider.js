@@ -11,6 +11,7 @@ export function sliderOf(control, figure, id) {
   const box = el("input.value", { type: "text", ariaLabel: `${label}, exact value`, maxLength: 100 });
   const places = stops.map((stop) => (control.log ? Math.log(stop) : Number(stop)));
   let isHeld = false;
+  let place;
   let hovering;
   let playing;
 
@@ -28,6 +29,12 @@ export function sliderOf(control, figure, id) {
     figure.preview(name, Number(range.value));
   };
   range.onchange = release;
+  // After a typed value the thumb rests on the nearest stop, which an arrow must not skip.
+  range.onkeydown = ({ key }) => {
+    const way = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[key];
+    const isSettled = figure.wanted[name] === figure.values[name];
+    if (isSettled && !isHeld && way * (places[range.value] - place) > 0) range.value = Number(range.value) - way;
+  };
   // A drag that ends where it began fires no change.
   range.onpointerup = range.onpointercancel = () => setTimeout(() => isHeld && release());
   box.onchange = () => figure.commit({ [name]: box.value });
@@ -66,11 +73,16 @@ export function sliderOf(control, figure, id) {
 
   return {
     children: [el("div.heading", {}, el("label", { htmlFor: id }, label), box), range, control.playable && player],
+    interrupt() {
+      if (!playing) return;
+      pause();
+      isHeld = false;
+    },
     show(text, force) {
       if (force || document.activeElement !== box) box.value = text;
       range.ariaValueText = text;
       if (isHeld) return;
-      const place = control.log ? Math.log(text) : Number(text);
+      place = control.log ? Math.log(text) : Number(text);
       const distances = places.map((stop) => Math.abs(stop - place));
       range.value = distances.indexOf(Math.min(...distances));
     },
