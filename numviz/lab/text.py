@@ -36,7 +36,7 @@ def find_numbers(text: str) -> Iterator[Found]:
     """Yield each number of English text, with a following scale word folded in.
 
     >>> [(n.start, int(n.value)) for n in find_numbers("Q4 sales were $1.5 million in 2019.")]
-    [(15, 1500000), (31, 2019)]
+    [(15, 1500000), (30, 2019)]
     """
     for match in _NUMBER.finditer(text):
         try:

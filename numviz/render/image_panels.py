@@ -46,7 +46,8 @@ def draw_panel(axes: Any, panel: Panel) -> dict[str, Any]:
     format_ticks(axes.xaxis, panel.x)
     format_ticks(axes.yaxis, panel.y)
     if sum(len(text) + 1 for _, text in panel.x.ticks) > 44:
-        axes.tick_params("x", labelrotation=40, labelsize=9, labelrotation_mode="xtick")
+        for text in axes.get_xticklabels():
+            text.set(rotation=40, size=9, ha="right", rotation_mode="anchor")
     if panel.equal_aspect:
         axes.set_aspect("equal", adjustable="box" if panel.x.range else "datalim")
     _draw_words(axes, panel)
