@@ -5,11 +5,10 @@ Colours are names from `numviz.render.palette`, or "ramp:0.4" for a place on its
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-Cell: TypeAlias = str | float | int | bool | None
 VANISHES, OVERFLOWS = 1, 2
 
 

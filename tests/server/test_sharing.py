@@ -90,6 +90,12 @@ def test_a_private_figure_goes_with_its_session():
     assert private.find(token) is None
 
 
+def run(coroutine):
+    """In a thread, because Playwright leaves an event loop running in this one."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()
+
+
 def turns(count):
     for _ in range(count):
         time.sleep(0.011)
@@ -115,12 +121,12 @@ def test_one_visitors_pile_of_work_does_not_hold_up_another():
         await asyncio.gather(*map(visit, ["greedy"] * (MOST_JOBS_EACH + 1) + ["modest"]))
         return order
 
-    assert asyncio.run(finishing_order()) == ["refused", "modest", *["greedy"] * MOST_JOBS_EACH]
+    assert run(finishing_order()) == ["refused", "modest", *["greedy"] * MOST_JOBS_EACH]
 
 
 def test_endless_work_is_given_up():
     with pytest.raises(Busy, match=r"more than 0\.05 seconds"):
-        asyncio.run(Lane("test", 9, 0.05).run(turns(10**9), "anyone", stays))
+        run(Lane("test", 9, 0.05).run(turns(10**9), "anyone", stays))
 
 
 def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
@@ -128,5 +134,5 @@ def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
     figure, lane = get_figure("home"), Lane("test", 9, 10)
     for crowded, stops in ((True, [0, 8, 16, 25, 33, 41, 50, 58, 66]), (False, list(range(67)))):
         job = jobs.sweep_packet(figure, figure.settings(), "target", lambda c=crowded: c)
-        packet, is_whole = asyncio.run(lane.run(job, "anyone", stays))
+        packet, is_whole = run(lane.run(job, "anyone", stays))
         assert (sorted(unpack(packet)[0]["stops"]), is_whole) == (stops, not crowded)

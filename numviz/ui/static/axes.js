@@ -97,7 +97,8 @@ export function drawTitle(pen, title, middle, longest, theme) {
 
 export function drawWords(pen, panel, box, theme) {
   const { left, top, across, up } = box;
-  const inside = (x, y) => Math.abs(x - left - across / 2) <= across / 2 + 1 && Math.abs(y - top - up / 2) <= up / 2 + 1;
+  const inside = (x, y) =>
+    Math.abs(x - left - across / 2) <= across / 2 + 1 && Math.abs(y - top - up / 2) <= up / 2 + 1;
   const write = (text, x, y, align, colour) => {
     const width = pen.measureText(text).width;
     const start = x - width * { left: 0, center: 0.5, right: 1 }[align];
@@ -110,8 +111,10 @@ export function drawWords(pen, panel, box, theme) {
   if (panel.grid) {
     // Gaps between named cells.
     Object.assign(pen, { strokeStyle: theme.background, lineWidth: 3 });
-    for (const [at] of panel.x.ticks.slice(1)) line(pen, box.x(at - 0.5), top, box.x(at - 0.5), top + up);
-    for (const [at] of panel.y.ticks.slice(1)) line(pen, left, box.y(at - 0.5), left + across, box.y(at - 0.5));
+    for (const [at] of panel.x.ticks.slice(1))
+      line(pen, box.x(at - 0.5), top, box.x(at - 0.5), top + up);
+    for (const [at] of panel.y.ticks.slice(1))
+      line(pen, left, box.y(at - 0.5), left + across, box.y(at - 0.5));
   }
   for (const rule of panel.rules) {
     const upright = rule.axis === "x";

@@ -15,7 +15,11 @@ function tableOf({ columns, rows, marked, caption }) {
     {},
     caption && el("caption", {}, caption),
     el("thead", {}, el("tr", {}, ...columns.map((name) => el("th", { scope: "col" }, name)))),
-    el("tbody", {}, ...rows.map((row, r) => el("tr", {}, ...row.map((text, c) => cell(text, r, c))))),
+    el(
+      "tbody",
+      {},
+      ...rows.map((row, r) => el("tr", {}, ...row.map((text, c) => cell(text, r, c)))),
+    ),
   );
 }
 
@@ -75,7 +79,8 @@ export class ChartView {
 
   fill(part, content, build) {
     const text = JSON.stringify(content);
-    if (text !== this.shown[part]) this.parts[part].replaceChildren(...(content ? build(content) : []));
+    if (text !== this.shown[part])
+      this.parts[part].replaceChildren(...(content ? build(content) : []));
     this.shown[part] = text;
   }
 
@@ -93,13 +98,20 @@ export class ChartView {
     const swipes = columns === 1 && panels.length > 1;
     const across = Math.floor(swipes ? width * 0.86 : width / columns);
     const tallest = innerHeight * this.share * (panels.length > columns ? 0.67 : 1);
-    const size = [across, Math.round(Math.max(220, Math.min(Math.max(across * 0.9, 340), tallest, 30 * this.theme.size + 60)))];
+    const size = [
+      across,
+      Math.round(
+        Math.max(220, Math.min(Math.max(across * 0.9, 340), tallest, 30 * this.theme.size + 60)),
+      ),
+    ];
     this.parts.grid.classList.toggle("nv-swipes", swipes);
     Object.assign(this.parts.grid.style, {
       gridTemplateColumns: `repeat(${swipes ? panels.length : columns}, ${across}px)`,
       gridAutoRows: `${size[1]}px`,
     });
-    const visible = panels.map((panel) => panel.series.filter(({ name }) => !this.legend.hidden.has(name)));
+    const visible = panels.map((panel) =>
+      panel.series.filter(({ name }) => !this.legend.hidden.has(name)),
+    );
     const sharedY = share_y && rangeOf(panels[0], "y", visible.flat());
     panels.forEach((panel, index) => {
       const series = visible[index];

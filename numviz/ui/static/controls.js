@@ -9,12 +9,19 @@ let lastId = 0;
 function chipsOf(control, type, id, onchange) {
   const inputs = control.options.map(([value]) => el("input", { type, value, name: id }));
   const chosen = () => inputs.filter((input) => input.checked).map((input) => input.value);
-  const chips = inputs.map((input, index) => el("label.chip", {}, input, control.options[index][1]));
-  const group = el("div.chips", { role: type === "radio" ? "radiogroup" : "group", ariaLabel: control.label }, ...chips);
+  const chips = inputs.map((input, index) =>
+    el("label.chip", {}, input, control.options[index][1]),
+  );
+  const group = el(
+    "div.chips",
+    { role: type === "radio" ? "radiogroup" : "group", ariaLabel: control.label },
+    ...chips,
+  );
   group.onchange = () => onchange(chosen().join(","));
   return {
     children: [el("span", {}, control.label), group],
-    show: (text) => inputs.forEach((input) => (input.checked = text.split(",").includes(input.value))),
+    show: (text) =>
+      inputs.forEach((input) => (input.checked = text.split(",").includes(input.value))),
   };
 }
 
@@ -23,17 +30,32 @@ const KINDS = {
   several: (control, set, id) => chipsOf(control, "checkbox", id, set),
   choice(control, set, id) {
     const letters = control.options.map(([, label]) => label).join("").length;
-    if (letters <= MOST_CHIP_LETTERS && control.options.length < 5) return chipsOf(control, "radio", id, set);
+    if (letters <= MOST_CHIP_LETTERS && control.options.length < 5)
+      return chipsOf(control, "radio", id, set);
     const options = control.options.map(([value, label]) => el("option", { value }, label));
     const select = el("select", { id, onchange: () => set(select.value) }, ...options);
-    return { children: [el("label", { htmlFor: id }, control.label), select], show: (text) => (select.value = text) };
+    return {
+      children: [el("label", { htmlFor: id }, control.label), select],
+      show: (text) => (select.value = text),
+    };
   },
   toggle(control, set) {
-    const input = el("input", { type: "checkbox", onchange: () => set(input.checked ? "on" : "off") });
-    return { children: [el("label.toggle", {}, input, control.label)], show: (text) => (input.checked = text === "on") };
+    const input = el("input", {
+      type: "checkbox",
+      onchange: () => set(input.checked ? "on" : "off"),
+    });
+    return {
+      children: [el("label.toggle", {}, input, control.label)],
+      show: (text) => (input.checked = text === "on"),
+    };
   },
   text(control, set, id) {
-    const input = el("input", { type: "text", id, placeholder: control.placeholder, spellcheck: false });
+    const input = el("input", {
+      type: "text",
+      id,
+      placeholder: control.placeholder,
+      spellcheck: false,
+    });
     input.onchange = () => set(input.value);
     return {
       children: [el("label", { htmlFor: id }, control.label), input],
@@ -51,7 +73,12 @@ export class Controls {
       const set = (text) => figure.commit({ [control.name]: text });
       const widget = KINDS[control.kind](control, set, `nv-control-${++lastId}`, figure);
       const message = el("div.message", { role: "alert" });
-      const element = el(`div.control.is-${control.kind}`, { title: control.help }, ...widget.children, message);
+      const element = el(
+        `div.control.is-${control.kind}`,
+        { title: control.help },
+        ...widget.children,
+        message,
+      );
       element.dataset.name = control.name;
       if (!groups.has(control.group)) {
         const inner = el("div.controls");
@@ -80,8 +107,10 @@ export class Controls {
   show(values, edited = [], rejected = {}) {
     for (const { control, element, message, show } of this.widgets) {
       const { name, when } = control;
-      element.hidden = Boolean(when) && !values[when[0]].split(",").some((value) => when[1].includes(value));
-      if (message.textContent !== (rejected[name] ?? "")) message.textContent = rejected[name] ?? "";
+      element.hidden =
+        Boolean(when) && !values[when[0]].split(",").some((value) => when[1].includes(value));
+      if (message.textContent !== (rejected[name] ?? ""))
+        message.textContent = rejected[name] ?? "";
       // A refused text stays in its field, so that it can be mended.
       if (!(rejected[name] && control.kind === "text")) show(values[name], edited.includes(name));
     }

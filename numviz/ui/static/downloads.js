@@ -37,9 +37,16 @@ export function downloadButton(text, path, parameters, name, onFailure) {
 export function pythonButton(path, parameters, holder, onFailure) {
   const copy = async () => {
     const script = await (await ask(path, parameters())).text();
-    const copied = await navigator.clipboard?.writeText(script).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(script).then(
+      () => true,
+      () => false,
+    );
     const code = el("pre", { tabIndex: 0 }, script);
-    const summary = el("summary", {}, copied ? "Copied to the clipboard" : "Selected: copy it from here");
+    const summary = el(
+      "summary",
+      {},
+      copied ? "Copied to the clipboard" : "Selected: copy it from here",
+    );
     holder.replaceChildren(el("details", { open: true }, summary, code));
     if (!copied) getSelection().selectAllChildren(code);
   };

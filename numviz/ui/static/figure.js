@@ -58,7 +58,13 @@ export class LiveFigure {
     const now = () => this.values;
     const script = el("div.script");
     const files = ["png", "svg", "csv"].map((type) =>
-      downloadButton(`↓ ${type.toUpperCase()}`, `${this.path}/download.${type}`, now, `${stem}.${type}`, say),
+      downloadButton(
+        `↓ ${type.toUpperCase()}`,
+        `${this.path}/download.${type}`,
+        now,
+        `${stem}.${type}`,
+        say,
+      ),
     );
     if (this.spec.python) files.push(pythonButton(`${this.path}/download.py`, now, script, say));
     const layout = controlCount > 1 && this.hasChart ? "beside" : "stacked";
@@ -68,7 +74,8 @@ export class LiveFigure {
       offered.length && el("div.presets", {}, "Try", ...offered.map((preset) => apply(...preset))),
       this.notice,
       this.hasChart && this.chart.element,
-      controlCount && el("div.side", {}, this.controls.element, controlCount > 1 && apply(this.spec.reset, {})),
+      controlCount &&
+        el("div.side", {}, this.controls.element, controlCount > 1 && apply(this.spec.reset, {})),
       this.spec.downloads && !this.hides("downloads") && el("div.files", {}, ...files, script),
     );
     Object.assign(element.dataset, { figure: this.spec.key, frames: 0 });
@@ -116,7 +123,10 @@ export class LiveFigure {
 
   async accept({ frames: [frame], values, rejected }, edited, refused) {
     if (edited.some((name) => name in rejected)) {
-      return this.send(Object.fromEntries(Object.keys(rejected).map((name) => [name, this.values[name]])), rejected);
+      return this.send(
+        Object.fromEntries(Object.keys(rejected).map((name) => [name, this.values[name]])),
+        rejected,
+      );
     }
     const messages = Object.values(rejected);
     if (messages.length) this.notice.textContent = `Left out of this link: ${messages.join(" ")}`;
@@ -125,7 +135,10 @@ export class LiveFigure {
     this.show(frame, values, edited, this.theme(), refused);
     this.controls.unfold(values, defaults);
     writeSettings(key, values, defaults);
-    if (pythonHas && (edited.length || Object.keys(values).some((name) => values[name] !== pythonHas[name]))) {
+    if (
+      pythonHas &&
+      (edited.length || Object.keys(values).some((name) => values[name] !== pythonHas[name]))
+    ) {
       this.host.setStateValue("texts", values);
     }
     this.element.dataset.state = "drawn";
@@ -151,7 +164,9 @@ export class LiveFigure {
   showDragged() {
     if (!this.dragged) return;
     const { name, index } = Object.assign(this.dragged, { isQueued: false });
-    const found = this.hasChart ? this.sweeps.nearest(name, this.wanted, index) : [index, this.chart.frame];
+    const found = this.hasChart
+      ? this.sweeps.nearest(name, this.wanted, index)
+      : [index, this.chart.frame];
     if (!found?.[1]) return;
     this.request.abort();
     this.element.dataset.state = "dragging";

@@ -57,8 +57,19 @@ export class Legend {
       if (series.legend && !named.has(series.name)) named.set(series.name, series);
     }
     const grid = panels.find((panel) => panel.grid)?.grid;
-    const looks = [...named.values()].map(({ name, colour, kind, dash }) => [name, colour, kind, dash]);
-    const content = JSON.stringify([looks, grid?.scale, grid?.mark_names, grid?.surface, theme.text]);
+    const looks = [...named.values()].map(({ name, colour, kind, dash }) => [
+      name,
+      colour,
+      kind,
+      dash,
+    ]);
+    const content = JSON.stringify([
+      looks,
+      grid?.scale,
+      grid?.mark_names,
+      grid?.surface,
+      theme.text,
+    ]);
     if (content === this.content) return;
     this.content = content;
     this.element.replaceChildren(
@@ -70,7 +81,11 @@ export class Legend {
 
   toggle(series, theme) {
     const { name } = series;
-    const properties = { type: "button", title: "Show or hide", ariaPressed: !this.hidden.has(name) };
+    const properties = {
+      type: "button",
+      title: "Show or hide",
+      ariaPressed: !this.hidden.has(name),
+    };
     const key = el("button.key", properties, seriesSwatch(series, theme), name);
     key.onclick = () => {
       if (!this.hidden.delete(name)) this.hidden.add(name);

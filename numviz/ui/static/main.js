@@ -5,7 +5,9 @@ import { downloadButton } from "./downloads.js";
 import { LiveFigure } from "./figure.js";
 import { allSettings } from "./url.js";
 
-await load("link", { rel: "stylesheet", href: new URL("figure.css", import.meta.url) });
+const loadStyle = (name) =>
+  load("link", { rel: "stylesheet", href: new URL(name, import.meta.url) });
+await Promise.all(["figure.css", "controls.css", "chart.css"].map(loadStyle));
 
 const figures = new WeakMap();
 
@@ -24,12 +26,19 @@ export function remove({ parentElement }) {
   if (!parentElement.isConnected) figures.get(parentElement)?.remove();
 }
 
-const identity = ({ source, key, controls, defaults, stem }) => JSON.stringify([source, key, controls, defaults, stem]);
+const identity = ({ source, key, controls, defaults, stem }) =>
+  JSON.stringify([source, key, controls, defaults, stem]);
 
 function renderShell({ data, parentElement }) {
   if (data.bare || parentElement.querySelector(".nv-shell")) return;
   const message = el("div.message", { role: "alert" });
   const say = (text) => (message.textContent = text);
-  const zip = downloadButton("↓ All figures as ZIP", `${data.api}/figures.zip`, allSettings, "numviz-figures.zip", say);
+  const zip = downloadButton(
+    "↓ All figures as ZIP",
+    `${data.api}/figures.zip`,
+    allSettings,
+    "numviz-figures.zip",
+    say,
+  );
   parentElement.append(el("div.shell", {}, zip, message));
 }

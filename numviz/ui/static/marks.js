@@ -82,15 +82,23 @@ function gridCorners(panel, box) {
 
 export function drawHeatMap(pen, panel, box, theme) {
   const { x, y, z, scale, colours } = panel.grid;
-  const [image, steps, share] = [new ImageData(x.length, y.length), theme.steps(colours), shareOnScale(scale)];
+  const [image, steps, share] = [
+    new ImageData(x.length, y.length),
+    theme.steps(colours),
+    shareOnScale(scale),
+  ];
   z.forEach((value, index) => {
     const colour = steps[Math.round(255 * share(value))];
     if (!colour) return;
-    const pixel = 4 * ((y.length - 1 - Math.floor(index / x.length)) * x.length + (index % x.length));
+    const pixel =
+      4 * ((y.length - 1 - Math.floor(index / x.length)) * x.length + (index % x.length));
     image.data.set(colour, pixel);
     image.data[pixel + 3] = 255;
   });
-  const cells = Object.assign(document.createElement("canvas"), { width: x.length, height: y.length });
+  const cells = Object.assign(document.createElement("canvas"), {
+    width: x.length,
+    height: y.length,
+  });
   cells.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
   clipped(pen, box, () => {
     pen.imageSmoothingEnabled = false;
@@ -119,8 +127,12 @@ export function drawHatches(pen, panel, box) {
       pen.beginPath();
       for (let row = 0; row < y.length; row++) {
         const cells = marks.subarray(row * x.length, (row + 1) * x.length);
-        for (let from = cells.indexOf(kind + 1), to; from >= 0; from = cells.indexOf(kind + 1, to)) {
-          for (to = from; cells[to] === kind + 1; ) to++;
+        for (
+          let from = cells.indexOf(kind + 1), to;
+          from >= 0;
+          from = cells.indexOf(kind + 1, to)
+        ) {
+          for (to = from; cells[to] === kind + 1;) to++;
           pen.rect(left + from * width, top + up - (row + 1) * height, (to - from) * width, height);
         }
       }

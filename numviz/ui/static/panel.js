@@ -10,7 +10,9 @@ import { flatPlot, surfacePlot } from "./traces.js";
 const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, scrollZoom: "gl3d" };
 let plotly;
 const loadPlotly = () =>
-  (plotly ??= load("script", { src: new URL("plotly.js", import.meta.url) }).then(() => window.Plotly));
+  (plotly ??= load("script", { src: new URL("plotly.js", import.meta.url) }).then(
+    () => window.Plotly,
+  ));
 
 export class PanelView {
   zoom = {};
@@ -43,8 +45,11 @@ export class PanelView {
 
   paint() {
     const { pen, panel, box, theme, canvas, isSettled } = this;
-    const [width, height] = [box.width, box.height].map((size) => Math.round(size * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const [width, height] = [box.width, box.height].map((size) =>
+      Math.round(size * devicePixelRatio),
+    );
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, box.width, box.height);
     pen.font = `${theme.size}px ${theme.font}`;
@@ -83,7 +88,9 @@ export class PanelView {
     this.plot.on("plotly_doubleclick", () => this.setZoom({}));
     this.plot.on("plotly_relayout", (change) => {
       if (change["scene.camera"]) return void (this.camera = change["scene.camera"]);
-      const moved = ["x", "y"].filter((name) => Object.keys(change).some((key) => key.startsWith(`${name}axis.range`)));
+      const moved = ["x", "y"].filter((name) =>
+        Object.keys(change).some((key) => key.startsWith(`${name}axis.range`)),
+      );
       const ranges = moved.map((name) => [name, [...this.plot.layout[`${name}axis`].range]]);
       if (moved.length) this.setZoom({ ...this.zoom, ...Object.fromEntries(ranges) });
     });
@@ -97,7 +104,10 @@ export class PanelView {
   picked({ clientX, clientY }) {
     const { left, top, across, up, ranges } = this.box;
     const corner = this.element.getBoundingClientRect();
-    const shares = { x: (clientX - corner.left - left) / across, y: 1 - (clientY - corner.top - top) / up };
+    const shares = {
+      x: (clientX - corner.left - left) / across,
+      y: 1 - (clientY - corner.top - top) / up,
+    };
     return ["x", "y"].map((name, index) => {
       const [low, high] = ranges[name];
       const place = low + (high - low) * shares[name];

@@ -8,7 +8,11 @@ const STEP_MS = 50;
 export function sliderOf(control, figure, id) {
   const { name, label, stops } = control;
   const range = el("input", { type: "range", id, min: 0, max: stops.length - 1, ariaLabel: label });
-  const box = el("input.value", { type: "text", ariaLabel: `${label}, exact value`, maxLength: 100 });
+  const box = el("input.value", {
+    type: "text",
+    ariaLabel: `${label}, exact value`,
+    maxLength: 100,
+  });
   const places = stops.map((stop) => (control.log ? Math.log(stop) : Number(stop)));
   let isHeld = false;
   let place;
@@ -19,7 +23,8 @@ export function sliderOf(control, figure, id) {
     isHeld = false;
     figure.commit({ [name]: stops[range.value] });
   };
-  range.onpointerenter = () => (hovering = setTimeout(() => figure.fetchSweep(name, true), HOVER_MS));
+  range.onpointerenter = () =>
+    (hovering = setTimeout(() => figure.fetchSweep(name, true), HOVER_MS));
   range.onpointerleave = () => clearTimeout(hovering);
   range.onfocus = () => figure.fetchSweep(name);
   range.onpointerdown = ({ pointerType }) => figure.fetchSweep(name, pointerType !== "mouse");
@@ -33,7 +38,8 @@ export function sliderOf(control, figure, id) {
   range.onkeydown = ({ key }) => {
     const way = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[key];
     const isSettled = figure.wanted[name] === figure.values[name];
-    if (isSettled && !isHeld && way * (places[range.value] - place) > 0) range.value = Number(range.value) - way;
+    if (isSettled && !isHeld && way * (places[range.value] - place) > 0)
+      range.value = Number(range.value) - way;
   };
   // A drag that ends where it began fires no change.
   range.onpointerup = range.onpointercancel = () => setTimeout(() => isHeld && release());
@@ -47,7 +53,8 @@ export function sliderOf(control, figure, id) {
     isHeld = true;
     playing = setInterval(() => {
       if (!range.isConnected) return pause();
-      if (!figure.hasSweep(name)) return void figure.fetchSweep(name).then((found) => found === false && stop());
+      if (!figure.hasSweep(name))
+        return void figure.fetchSweep(name).then((found) => found === false && stop());
       range.stepUp();
       figure.preview(name, Number(range.value));
       if (range.value === range.max) stop();
@@ -69,10 +76,20 @@ export function sliderOf(control, figure, id) {
     };
     return button(text, step, { ariaLabel });
   };
-  const player = el("div.player", {}, play, stepper("‹", "stepDown", "Step back"), stepper("›", "stepUp", "Step forward"));
+  const player = el(
+    "div.player",
+    {},
+    play,
+    stepper("‹", "stepDown", "Step back"),
+    stepper("›", "stepUp", "Step forward"),
+  );
 
   return {
-    children: [el("div.heading", {}, el("label", { htmlFor: id }, label), box), range, control.playable && player],
+    children: [
+      el("div.heading", {}, el("label", { htmlFor: id }, label), box),
+      range,
+      control.playable && player,
+    ],
     interrupt() {
       if (!playing) return;
       pause();

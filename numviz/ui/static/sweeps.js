@@ -3,7 +3,8 @@
 import { askForFrames } from "./wire.js";
 
 const KEPT = 6;
-const without = (values, name) => Object.fromEntries(Object.entries(values).filter(([other]) => other !== name));
+const without = (values, name) =>
+  Object.fromEntries(Object.entries(values).filter(([other]) => other !== name));
 const keyOf = (name, values) => JSON.stringify([name, without(values, name)]);
 
 export class Sweeps {

@@ -14,7 +14,9 @@ export function readTheme(element, palettes) {
     return (tables[name] ??= Array.from({ length: 256 }, (_, index) => {
       const along = (index / 255) * (stops.length - 1);
       const low = Math.min(Math.floor(along), stops.length - 2);
-      return stops[low].map((from, c) => Math.round(from + (stops[low + 1][c] - from) * (along - low)));
+      return stops[low].map((from, c) =>
+        Math.round(from + (stops[low + 1][c] - from) * (along - low)),
+      );
     }));
   };
 

@@ -12,7 +12,11 @@ function completed(address) {
   const given = [...url.searchParams];
   if (url.pathname !== location.pathname) adopt(given.filter(isSetting));
   const others = given.filter((entry) => !isSetting(entry) && entry[0] !== VERSION[0]);
-  const query = new URLSearchParams([...others, ...[...kept].sort(), ...(kept.size ? [VERSION] : [])]);
+  const query = new URLSearchParams([
+    ...others,
+    ...[...kept].sort(),
+    ...(kept.size ? [VERSION] : []),
+  ]);
   url.search = String(query).replaceAll("%2C", ",");
   return url;
 }
