@@ -1,9 +1,10 @@
 """MALL without a graph: a third of the operations, in place, in blocks that stay in the cache."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
@@ -30,16 +31,28 @@ def applies(v: Tensor, t: Tensor) -> bool:
 def total(v: Tensor, t: Tensor, constants: Constants, careful: Terms) -> Tensor:
     """Return T1 + T2. `careful` takes over the few pairs that could overflow, or are invalid."""
     v, t = torch.broadcast_tensors(v, t)
-    result = torch.empty(v.shape, dtype=v.dtype)
+    if v.numel() <= BLOCK_SIZE:
+        return torch.add(*terms(v, t, constants, careful)).to(v.dtype)
+    # NumPy asks Linux for huge pages, which makes the first write to them twice as fast.
+    result = torch.from_numpy(np.empty(v.shape, dtype=f"f{v.element_size()}"))
+    scratch = torch.empty(3, BLOCK_SIZE, dtype=torch.float64, device="cpu")
     for v_block, t_block, out in _blocks(v, t, result):
-        torch.add(*terms(v_block, t_block, constants, careful), out=out)
+        rows = [row[: out.numel()].view(out.shape) for row in scratch]
+        torch.add(*terms(v_block, t_block, constants, careful, rows), out=out)
     return result
 
 
-def terms(v: Tensor, t: Tensor, constants: Constants, careful: Terms) -> tuple[Tensor, Tensor]:
-    """Return T1 and T2 in float64."""
+def terms(
+    v: Tensor,
+    t: Tensor,
+    constants: Constants,
+    careful: Terms,
+    scratch: Sequence[Tensor | None] = (None, None, None),
+) -> tuple[Tensor, Tensor]:
+    """Return T1 and T2 in float64, in the three `scratch` tensors if they are given."""
     exponent, floor, gain, power = constants
-    low, high = torch.minimum(v, t).double(), torch.maximum(v, t).double()
+    low = torch.minimum(v, t, out=scratch[0]).double()
+    high = torch.maximum(v, t, out=scratch[1]).double()
     # Between 1/limit and limit no intermediate below can overflow.
     limit = 10 ** (200 / max(exponent, 2))
     least, most = low.min().item(), high.max().item()
@@ -50,7 +63,7 @@ def terms(v: Tensor, t: Tensor, constants: Constants, careful: Terms) -> tuple[T
             inside |= (low == 0) & (high < limit) & ((high > 1 / limit) | (high == 0))
         unusual = None if inside.all() else ~inside
 
-    gap = high - low
+    gap = torch.sub(high, low, out=scratch[2])
     denominator = torch.add(low, high, alpha=floor, out=high)
     log_ratio = torch.div(gap, low, out=low)
     if has_zero:

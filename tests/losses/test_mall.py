@@ -78,6 +78,7 @@ def test_several_blocks_broadcast_and_strided():
     t = torch.tensor([[0.0], [1.0], [1e9]], dtype=torch.float64)
     with_graph = mall(v.clone().requires_grad_(), t).detach()
     torch.testing.assert_close(mall(v, t), with_graph, rtol=1e-11, atol=0)
+    torch.testing.assert_close(mall(v.float(), t.float()), with_graph.float(), rtol=1e-4, atol=1e-7)
 
 
 def test_gradcheck():
