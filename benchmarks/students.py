@@ -1,5 +1,6 @@
 """Visitors without a browser. Each holds a real Streamlit session, and asks what a browser asks."""
 
+import asyncio
 import random
 import struct
 from typing import Any
@@ -22,7 +23,14 @@ class Student:
         self.socket = await self.http.ws_connect(
             self.url + "_stcore/stream", protocols=["streamlit"], max_msg_size=0
         )
+        self.inbox: asyncio.Queue[bytes] = asyncio.Queue()
+        self.listening = asyncio.create_task(self.listen())
         await self.open_page()
+
+    async def listen(self) -> None:
+        """Reading all the time also answers the server's pings, as a browser does."""
+        async for message in self.socket:
+            self.inbox.put_nowait(message.data)
 
     async def open_page(self) -> None:
         raise NotImplementedError
@@ -35,7 +43,7 @@ class Student:
         await self.socket.send_bytes(request.SerializeToString())
         elements = []
         while True:
-            message = ForwardMsg.FromString(await self.socket.receive_bytes())
+            message = ForwardMsg.FromString(await asyncio.wait_for(self.inbox.get(), 120))
             if message.HasField("script_finished"):
                 return elements
             if message.delta.new_element.HasField("exception"):

@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
 Constants: TypeAlias = tuple[float, float, float, float]
 Terms: TypeAlias = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
-BLOCK_SIZE = 1 << 16
+BLOCK_SIZE = 1 << 18
 LN10 = math.log(10)
 
 
@@ -33,9 +32,8 @@ def total(v: Tensor, t: Tensor, constants: Constants, careful: Terms) -> Tensor:
     v, t = torch.broadcast_tensors(v, t)
     if v.numel() <= BLOCK_SIZE:
         return torch.add(*terms(v, t, constants, careful)).to(v.dtype)
-    # NumPy asks Linux for huge pages, which makes the first write to them twice as fast.
-    result = torch.from_numpy(np.empty(v.shape, dtype=f"f{v.element_size()}"))
-    scratch = torch.empty(3, BLOCK_SIZE, dtype=torch.float64, device="cpu")
+    result = v.new_empty(v.shape)
+    scratch = v.new_empty(3, BLOCK_SIZE, dtype=torch.float64)
     for v_block, t_block, out in _blocks(v, t, result):
         rows = [row[: out.numel()].view(out.shape) for row in scratch]
         torch.add(*terms(v_block, t_block, constants, careful, rows), out=out)
