@@ -1,16 +1,17 @@
 """The descent race: each loss drives the same optimiser from the same start."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from cachetools import LRUCache
 
-from numviz.analysis.descent import OPTIMISERS, STEPS, Path, Run, descend_by_steps
+from numviz.analysis.descent import OPTIMISERS, STEPS, Run
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import LOSS_LABELS, MallConstants, magnitude, preset
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
+from numviz.figures.race_paths import SharedPaths
 from numviz.figures.settings import choice, several, slider
 from numviz.figures.text import short_text
 from numviz.losses import LOSSES
@@ -18,7 +19,7 @@ from numviz.losses import LOSSES
 MARGIN = 100
 ERRORS = (1e-5, 1e2)
 _STEPS = np.arange(STEPS + 1.0)
-_paths: LRUCache[tuple[Run, str, str], Path] = LRUCache(4096)
+_shared_paths = functools.cache(SharedPaths)
 
 
 @dataclass(frozen=True)
@@ -37,24 +38,20 @@ class RaceSettings(MallConstants):
             for name in self.losses
         ]
 
-    def key(self, run: Run) -> tuple[Run, str, str]:
-        return run, self.optimiser, self.parameter
+    @property
+    def paths(self) -> SharedPaths:
+        return _shared_paths(self.optimiser, self.parameter == "log")
 
 
 def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
-    """Run whatever is not yet known as one batch. A sweep has one optimiser and one parameter."""
-    first = every[0]
-    missing = {run for s in every for run in s.runs() if _paths.get(s.key(run)) is None}
-    if missing:
-        in_logs = first.parameter == "log"
-        found = yield from descend_by_steps(list(missing), first.optimiser, in_logs)
-        _paths.update({first.key(run): path for run, path in found.items()})
+    """Compute the paths that are not yet known. A sweep has one optimiser and one parameter."""
+    yield from every[0].paths.compute({run for s in every for run in s.runs()})
 
 
 def race(s: RaceSettings) -> Chart:
     for _ in prepare([s]):
         pass
-    paths = {run.loss: _paths[s.key(run)] for run in s.runs()}
+    paths = {run.loss: s.paths.known[run] for run in s.runs()}
     low, high = min(s.start, s.target) / MARGIN, max(s.start, s.target) * MARGIN
     positions: list[Series] = []
     errors: list[Series] = []

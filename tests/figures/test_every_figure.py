@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import random
 
 import numpy as np
@@ -9,9 +10,11 @@ import pandas as pd
 import pytest
 
 from numviz import InputError
+from numviz.analysis.descent import Run, descend
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
 from numviz.figures.lesson import STEPS
+from numviz.figures.race_paths import SharedPaths
 from numviz.figures.settings import Choice, Slider, Toggle, controls_of, write_settings
 from numviz.render.data import to_csv
 from numviz.render.image import to_image
@@ -90,6 +93,16 @@ def test_a_real_models_logits():
         pytest.skip(str(error))
     assert any(name.strip("Ġ") == "7" for _, name in chart.panels[0].x.ticks)
     assert_script_gives_the_csv(figure, settings, 1e-7)
+
+
+def test_visitors_share_batches_and_one_may_leave():
+    shared = SharedPaths("sgd", True)
+    runs = [Run("ntl", 1, 5, 0.001 * (n + 1)) for n in range(6)]
+    leaver, *jobs = (shared.compute({run}) for run in runs)
+    next(leaver)
+    turns = sum(len(row) for row in itertools.zip_longest(*jobs))
+    assert turns < 3 * 101
+    assert all((shared.known[r].values == descend([r])[r].values).all() for r in runs)
 
 
 def test_the_script_repeats_even_a_chaotic_race():

@@ -81,6 +81,19 @@ def test_several_blocks_broadcast_and_strided():
     torch.testing.assert_close(mall(v.float(), t.float()), with_graph.float(), rtol=1e-4, atol=1e-7)
 
 
+def test_long_inputs_keep_their_digits_next_to_the_target():
+    random = np.random.default_rng(2)
+    t = 10 ** random.uniform(-24, 18, BLOCK_SIZE + 9)
+    v = t * (1 + 10 ** random.uniform(-16.5, 3, len(t)))
+    for constants in ({}, {"gain": 0.1, "floor": 1}, {"exponent": 2}):
+        expected = [
+            sum(exact_terms(a, b, **constants)) for a, b in zip(v[::500], t[::500], strict=True)
+        ]
+        np.testing.assert_allclose(mall(v, t, **constants)[::500], expected, rtol=1e-10)
+    with pytest.raises(InputError, match="got -1"):
+        mall(np.append(v, -1), 1)
+
+
 def test_gradcheck():
     v = torch.tensor([0.5, 3.0, 1.01, 250.0], dtype=torch.float64, requires_grad=True)
     t = torch.tensor([2.0, 1.0, 1.0, 7.0], dtype=torch.float64, requires_grad=True)

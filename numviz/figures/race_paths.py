@@ -1,0 +1,45 @@
+"""Descents of many visitors in one batch, which takes hardly longer than a single one."""
+
+import itertools
+from collections.abc import Iterator
+
+from cachetools import LRUCache
+
+from numviz.analysis.descent import Path, Run, descend_by_steps
+
+LARGEST_BATCH = 1500
+
+
+class SharedPaths:
+    """For one thread. Whoever waits advances the batch under way, then starts the next."""
+
+    def __init__(self, optimiser: str, in_logs: bool) -> None:
+        self.known: LRUCache[Run, Path] = LRUCache(4 * LARGEST_BATCH)
+        self._method = optimiser, in_logs
+        self._waiting: dict[Run, None] = {}
+        self._batch: Iterator[bool] = iter(())
+        self._is_running = False
+
+    def compute(self, runs: set[Run]) -> Iterator[None]:
+        """Yield between steps, until all these runs are known."""
+        while missing := [run for run in runs if self.known.get(run) is None]:
+            self._waiting.update(dict.fromkeys(missing))
+            if not self._is_running:
+                self._is_running, self._batch = True, self._next_batch()
+            batch = self._batch
+            while next(batch, False):
+                yield
+
+    def _next_batch(self) -> Iterator[bool]:
+        runs = list(itertools.islice(self._waiting, LARGEST_BATCH))
+        job = descend_by_steps(runs, *self._method)
+        try:
+            while True:
+                next(job)
+                yield True
+        except StopIteration as finished:
+            self.known.update(finished.value)
+        finally:
+            self._is_running = False
+            for run in runs:
+                del self._waiting[run]
