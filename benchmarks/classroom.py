@@ -70,7 +70,13 @@ def megabytes(app: App) -> int:
 
 
 async def long_class(app: App, minutes: int, pages: list[str]) -> None:
-    print(f"Memory before: {megabytes(app)} MB")
+    print(f"Memory at the start: {megabytes(app)} MB")
+    async with aiohttp.ClientSession() as http:
+        for page in pages:
+            visitor = LiveStudent(http, app.url, 0, [page])
+            await visitor.arrive()
+            await visitor.socket.close()
+    print(f"With each page opened once: {megabytes(app)} MB")
     lesson, samples = asyncio.create_task(hold_class(LiveStudent, app, 60, 60 * minutes, pages)), []
     while not lesson.done():
         samples.append(megabytes(app))

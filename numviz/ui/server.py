@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from starlette.routing import Route
+from streamlit.runtime import Runtime
 
 from numviz.figures import FIGURES, get_figure
 from numviz.ui import api, assets
@@ -53,6 +54,18 @@ async def _keep_tidy() -> None:
     while True:
         await asyncio.sleep(TIDY_SECONDS)
         api.sweeps.expire()
+        _drop_ended_sessions()
         gc.collect()
         if trim:
             await asyncio.to_thread(trim, 0)
+
+
+def _drop_ended_sessions() -> None:
+    """Streamlit frees them, and their uploads, only when the next visitor leaves."""
+    runtime: Any = Runtime.instance()
+    # It has no public call for this. If these names change, they are merely freed later.
+    with contextlib.suppress(AttributeError):
+        for _, ended in runtime._session_mgr._session_storage._cache.expire():
+            # Emptied by hand, because Streamlit's main loop still points to the last one.
+            ended.session.shutdown()
+            ended.session.session_state.clear()

@@ -1,10 +1,13 @@
 import csv
 import io
+import time
 from pathlib import Path
+from urllib.error import HTTPError
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.support import LiveFigure
+from tests.support import LiveFigure, fetch, running_app
 
 
 def upload(page, text, encoding="utf-8"):
@@ -64,3 +67,25 @@ def test_a_file_with_nothing_to_draw_and_an_empty_one(open_page):
     expect(table(page, "decade-means")).to_contain_text("0 or less")
     upload(page, "\n")
     expect(page.get_by_test_id("stAlert")).to_contain_text("The file is empty")
+
+
+def test_an_idle_server_forgets_the_upload_of_a_closed_tab(browser):
+    def keep_asking(url):
+        for _ in range(90):
+            fetch(url)
+            time.sleep(1)
+
+    with running_app(env={"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}) as app:
+        page, asked = browser.new_page(), []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(app.url + "score")
+        upload(page, "target,mine\n1,2\n")
+        expect(table(page, "means")).to_contain_text("mine")
+        LiveFigure(page, "predictions")
+        own_chart = next(url for url in reversed(asked) if "/private-" in url)
+        assert fetch(own_chart)
+        page.close()
+        with pytest.raises(HTTPError) as refused:
+            keep_asking(own_chart)
+        assert b"session has ended" in refused.value.read()
+        assert "Traceback" not in app.log()
