@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from numviz.ui import server, shell
+from numviz.server import lifecycle
+from numviz.ui import shell
 
 # Each page's file in pages/, which is also its address, and its title.
 SECTIONS = {
@@ -32,4 +33,4 @@ def main() -> None:
     )
 
 
-app = st.App(main, routes=server.routes(), lifespan=server.lifespan)
+app = st.App(main, routes=lifecycle.routes(), lifespan=lifecycle.lifespan)

@@ -6,9 +6,11 @@
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
 from numviz.errors import InputError
+from numviz.moved import MovedModules
 
 if TYPE_CHECKING:
     from numviz import nn
@@ -38,6 +40,7 @@ _HOMES = {
     "read_number": "reading",
 }
 _PACKAGES = ("analysis", "figures", "hf", "lab", "losses", "nn", "reading", "tokenizers")
+sys.meta_path.append(MovedModules())
 
 
 def __getattr__(name: str) -> object:

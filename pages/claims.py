@@ -1,7 +1,7 @@
 import streamlit as st
 
 from numviz.analysis.claims import check_claims
-from numviz.figures.claims import TURNS, LedgerSettings
+from numviz.figures.evidence.claims import TURNS, LedgerSettings
 from numviz.ui.claims import show_cards, show_overview
 from numviz.ui.page import controls, header, show_figure
 

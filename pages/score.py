@@ -1,6 +1,6 @@
 import streamlit as st
 
-from numviz.figures.score import ScoreSettings
+from numviz.figures.evidence.score import ScoreSettings
 from numviz.ui.page import controls, header
 from numviz.ui.score import score_upload, show_scores, upload
 

@@ -4,11 +4,11 @@ import argparse
 
 from numviz.analysis.boundary import read_edits, softmax_boundary
 from numviz.cli import options
-from numviz.figures.text import short_text
 from numviz.losses import get_loss
 from numviz.reading import plain_text
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import number_notices
+from numviz.writing.numbers import short_text
 
 MOST_PRINTED = 40
 

@@ -4,8 +4,8 @@ import argparse
 
 from numviz.analysis.aggregation import PAIRINGS, compare, comparison_notices
 from numviz.cli import options
-from numviz.figures.text import short_text
 from numviz.losses import get_loss
+from numviz.writing.numbers import short_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 import re
 
 from numviz.cli import options
-from numviz.figures.table import TABLE_1
+from numviz.figures.paper.table import TABLE_1
 from numviz.render.data import to_csv
 
 

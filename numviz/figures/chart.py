@@ -20,6 +20,8 @@ class Axis:
     """In data units, also on a log axis. None fits the data."""
     ticks: Sequence[tuple[float, str]] = ()
     """Named positions, for an axis of categories."""
+    symlog: float = 0
+    """Above 0, a value lies at asinh(value / symlog): linear within ±symlog, logarithmic beyond."""
 
 
 @dataclass(slots=True)
@@ -39,6 +41,8 @@ class Series:
     legend: bool = True
     hover: Sequence[str] = ()
     """One text for each point."""
+    z: ArrayLike | None = None
+    """The height of each point, for a path on a 3-D surface."""
 
 
 @dataclass(slots=True)
@@ -86,7 +90,9 @@ class Panel:
     grid: Grid | None = None
     equal_aspect: bool = False
     picks: Sequence[str] = ()
-    """The two settings that a click sets to its x and y."""
+    """The settings that a click or a drag sets to its x, and to its y if there are two."""
+    plays: str = ""
+    """The slider that plays from its start when such a drag is let go."""
 
 
 @dataclass(slots=True)
@@ -109,3 +115,5 @@ class Chart:
     data: Table | Callable[[], Table] | None = None
     """What the CSV holds, where that is not simply the plotted points. A function if it is long."""
     share_y: bool = False
+    description: str = ""
+    """What it shows, for a reader who cannot see it. Without it, the axes and series are named."""

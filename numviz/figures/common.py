@@ -12,9 +12,9 @@ from torch import Tensor
 from numviz.devices import choose_device
 from numviz.figures.chart import Rule
 from numviz.figures.settings import slider
-from numviz.figures.text import short_text
 from numviz.losses import LOSSES, LossFunction, get_loss
 from numviz.losses.magnitude_aware import EXPONENT, FLOOR, GAIN, POWER
+from numviz.writing.numbers import short_text
 
 SMALLEST, LARGEST = 1e-15, 1e18
 CONSTANTS = "MALL's constants"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numviz.errors import InputError
-from numviz.figures.text import short_text
+from numviz.writing.numbers import short_text
 
 Points = NDArray[Any]
 POINTS = 240

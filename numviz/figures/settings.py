@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from numviz.errors import InputError, quoted
-from numviz.figures.text import exact_text
 from numviz.reading import read_number
+from numviz.writing.numbers import exact_text
 
 S = TypeVar("S")
 

@@ -1,1 +1,1 @@
-"""A chart as an image, as CSV, or as bytes for the browser. Nothing here needs torch."""
+"""A chart as an image, as CSV or as a Plotly figure. Nothing here needs torch."""

@@ -10,8 +10,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Grid, Panel, Series
-from numviz.figures.text import short_text
 from numviz.render.palette import LIGHT
+from numviz.writing.numbers import short_text
 
 HATCHES = ("...", "xxx")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -1,1 +1,1 @@
-"""The app's parts: what pages call, and the server routes behind the live charts."""
+"""What the Streamlit pages call."""

@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from numviz.figures.tokens import Split
+from numviz.figures.paper.tokens import Split
 from numviz.reading import exact_text
 from numviz.render.palette import LIGHT
 from numviz.tokenizers import Token

@@ -7,7 +7,7 @@ from html import escape
 import streamlit as st
 
 from numviz.analysis.claims import VERDICTS, Result, check_claims
-from numviz.figures.claims import COLOURS
+from numviz.figures.evidence.claims import COLOURS
 from numviz.render.palette import DARK, LIGHT
 from numviz.ui.page import link
 

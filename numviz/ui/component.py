@@ -9,7 +9,7 @@ from cachetools import LRUCache, cached
 
 from numviz.figures.settings import Choice, Control, Slider, controls_of, write_settings
 from numviz.render.palette import DARK, LIGHT
-from numviz.ui import assets
+from numviz.server import assets
 
 # The scripts come from our own route, where the browser caches them and they can import each other.
 _LOADER = """

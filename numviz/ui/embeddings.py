@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import streamlit as st
 
 from numviz.errors import InputError
-from numviz.figures.embeddings import rare_figure, table_figure
-from numviz.figures.embeddings_source import Source, from_file, from_model
+from numviz.figures.evidence.embeddings import rare_figure, table_figure
+from numviz.figures.evidence.embeddings_source import Source, from_file, from_model
 from numviz.figures.settings import choice
 from numviz.reading.embeddings import MOST_BYTES, MOST_ROWS, VALUES_TENSOR
 from numviz.tokenizers import hub

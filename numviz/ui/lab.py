@@ -5,8 +5,8 @@ import secrets
 import streamlit as st
 
 from numviz.errors import InputError
-from numviz.figures.lab import learning_curves, standings
-from numviz.figures.lab_settings import LabSettings, command_line
+from numviz.figures.evidence.lab import learning_curves, standings
+from numviz.figures.evidence.lab_settings import LabSettings, command_line
 from numviz.lab.jobs.job import Job, State
 from numviz.lab.jobs.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, Upload, time_limit
 from numviz.lab.jobs.queue import QUEUE

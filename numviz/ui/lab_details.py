@@ -4,7 +4,7 @@ import streamlit as st
 
 from numviz.errors import InputError
 from numviz.figures.chart import Chart, Table
-from numviz.figures.lab import predictions_chart, probe_chart
+from numviz.figures.evidence.lab import predictions_chart, probe_chart
 from numviz.lab.jobs.job import Job
 from numviz.lab.probe import TOP, Probe
 from numviz.lab.report import best_first, show_number

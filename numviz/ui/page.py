@@ -12,8 +12,8 @@ from numviz.figures import get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import read_settings, write_settings
+from numviz.server.private import PrivateFigure
 from numviz.ui.component import describe, mount
-from numviz.ui.private import PrivateFigure
 
 S = TypeVar("S")
 

@@ -19,7 +19,7 @@ from numviz.analysis.scoring import (
 )
 from numviz.errors import InputError
 from numviz.figures.chart import Chart, Table
-from numviz.figures.score import ScoreSettings, by_decade, example_file, over_landscape
+from numviz.figures.evidence.score import ScoreSettings, by_decade, example_file, over_landscape
 from numviz.reading.tables import UPLOAD_LIMITS, ReadOptions, read_table
 from numviz.reading.tables import Table as FileTable
 from numviz.ui.page import literal, show_chart

@@ -20,7 +20,7 @@ from numviz.analysis.claims import (
 from numviz.analysis.claims.estimation import mantissa_error
 from numviz.analysis.claims.search import maximise
 from numviz.figures import get_figure
-from numviz.figures.claims import STOPS, TURNS
+from numviz.figures.evidence.claims import STOPS, TURNS
 from tests.support import ROOT
 
 CORNERS = [

@@ -13,12 +13,12 @@ from numviz import InputError
 from numviz.analysis.descent import Run, descend
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
+from numviz.figures.gradients.race_paths import SharedPaths
 from numviz.figures.lesson import STEPS
-from numviz.figures.race_paths import SharedPaths
 from numviz.figures.settings import Choice, Slider, Toggle, controls_of, write_settings
+from numviz.live.wire import Packet
 from numviz.render.data import to_csv
 from numviz.render.image import to_image
-from numviz.render.wire import Packet
 
 VIEWS = ("explorer", "race", "logits")
 PRESETS = [

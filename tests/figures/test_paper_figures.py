@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from numviz.figures import get_figure
-from numviz.figures.aggregated import moving_average
 from numviz.figures.grids import log_grid
+from numviz.figures.paper.aggregated import moving_average
 
 
 def curves(figure, panel=0, **settings):

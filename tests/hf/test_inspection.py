@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from numviz import InputError
-from numviz.figures.embeddings import rare_figure, table_figure
-from numviz.figures.embeddings_source import from_model
+from numviz.figures.evidence.embeddings import rare_figure, table_figure
+from numviz.figures.evidence.embeddings_source import from_model
 from numviz.hf import next_token_numbers, number_embeddings
 from numviz.render.data import to_csv
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from numviz import lab
 from numviz.errors import InputError
 from numviz.figures import get_figure
-from numviz.figures.lab import learning_curves, predictions_chart, probe_chart, standings
-from numviz.figures.lab_settings import LabSettings, command_line
+from numviz.figures.evidence.lab import learning_curves, predictions_chart, probe_chart, standings
+from numviz.figures.evidence.lab_settings import LabSettings, command_line
 from numviz.lab.jobs.order import Order, Upload
 from numviz.lab.number_line import BENFORD, leading_digit_shares
 from numviz.render.data import to_csv

@@ -9,8 +9,8 @@ from sklearn.decomposition import PCA
 
 from numviz import InputError
 from numviz.analysis.embeddings import EmbeddingStudy, Treatment
-from numviz.figures.embeddings import rare_figure, table_figure
-from numviz.figures.embeddings_source import Source
+from numviz.figures.evidence.embeddings import rare_figure, table_figure
+from numviz.figures.evidence.embeddings_source import Source
 from numviz.losses import triangle
 from numviz.render.data import to_csv
 from numviz.tokenizers import NSTTokenizer

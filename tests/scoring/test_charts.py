@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from numviz import mall
 from numviz.analysis.scoring import score_file
-from numviz.figures.score import MOST_POINTS, by_decade, example_file, over_landscape
-from numviz.render.wire import Packet
+from numviz.figures.evidence.score import MOST_POINTS, by_decade, example_file, over_landscape
+from numviz.live.wire import Packet
 
 
 def scored(pairs, **constants):

@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 from numviz.figures import get_figure
+from numviz.live import sweeps as jobs
 from numviz.render.image import to_image
-from numviz.ui import jobs, private
-from numviz.ui.scheduler import MOST_JOBS_EACH, Busy, Lane
+from numviz.server import private
+from numviz.server.scheduler import MOST_JOBS_EACH, Busy, Lane
 from tests.support import fetch, running_app
 
 

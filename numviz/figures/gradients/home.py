@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from numviz.figures.baselines import loss_curves
 from numviz.figures.chart import Axis, Chart, Panel
 from numviz.figures.common import LARGEST, SMALLEST, MallConstants, magnitude, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import log_grid
-from numviz.figures.text import short_text
+from numviz.figures.paper.baselines import loss_curves
 from numviz.losses import LOSSES
+from numviz.writing.numbers import short_text
 
 NAMES = ("mall", "ntl", "msle")
 PAPER = MallConstants()

@@ -6,12 +6,12 @@ from decimal import Decimal
 from numviz.analysis import table1
 from numviz.analysis.aggregation import rounding_notices
 from numviz.errors import InputError, quoted
-from numviz.figures.baselines import MSLE_FORMULA, MsleSettings
 from numviz.figures.chart import Chart, Table
 from numviz.figures.figure import Figure
+from numviz.figures.paper.baselines import MSLE_FORMULA, MsleSettings
 from numviz.figures.settings import text, toggle
-from numviz.figures.text import exact_text, short_text
 from numviz.reading import read_number
+from numviz.writing.numbers import exact_text, short_text
 
 MOST_ROWS = 30
 

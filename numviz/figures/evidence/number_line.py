@@ -11,10 +11,10 @@ from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import slider, text
-from numviz.figures.text import short_text
 from numviz.lab.number_line import VOCABULARIES, Bin, Writing, bin_of, writings
 from numviz.lab.report import show_number
 from numviz.reading import exact_text, read_number
+from numviz.writing.numbers import short_text
 
 COLOURS = {"vocab-am": "orange", "vocab-gm": "blue", "vocab-21-paper": "green"}
 LABELS = {"vocab-am": "Vocab-AM", "vocab-gm": "Vocab-GM", "vocab-21-paper": "Vocab-21"}

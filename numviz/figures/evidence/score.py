@@ -13,8 +13,8 @@ from numviz.figures.chart import Axis, Chart, Grid, Panel, Rule, Series
 from numviz.figures.common import MallConstants
 from numviz.figures.schemes import NST_SCHEMES
 from numviz.figures.settings import choice, text
-from numviz.figures.text import short_text
 from numviz.reading.tables.options import DECIMAL_MARKS, SEPARATORS
+from numviz.writing.numbers import short_text
 
 MOST_POINTS = 3000
 READING, SCORING = "Reading the file", "Metrics"

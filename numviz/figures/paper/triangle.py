@@ -15,8 +15,8 @@ from numviz.figures.chart import Axis, Chart, Label, Panel, Series
 from numviz.figures.common import array, on_device, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import slider
-from numviz.figures.text import short_text
 from numviz.losses import triangle
+from numviz.writing.numbers import short_text
 
 TOKENS = 60
 MOST_STEPS = 60

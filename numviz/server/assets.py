@@ -10,7 +10,7 @@ import streamlit as st
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-_OURS = sorted((Path(__file__).parent / "static").iterdir())
+_OURS = sorted((Path(__file__).parents[1] / "live" / "static").iterdir())
 _FILES = {path.name: path for path in _OURS} | {
     "plotly.js": Path(str(resources.files("plotly") / "package_data" / "plotly.min.js"))
 }

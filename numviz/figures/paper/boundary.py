@@ -12,8 +12,8 @@ from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, categories, 
 from numviz.figures.figure import Figure
 from numviz.figures.schemes import NST_SCHEMES
 from numviz.figures.settings import choice, slider, text
-from numviz.figures.text import short_text
 from numviz.reading import plain_text, read_number
+from numviz.writing.numbers import short_text
 
 MOST_SHOWN = 8
 MOST_CELLS = 6

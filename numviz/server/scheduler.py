@@ -7,12 +7,13 @@ short turn and then queues again, and a visitor has at most one turn in a lane's
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from numviz.live.sweeps import Job
+
 T = TypeVar("T")
-Job = Generator[None, None, T]
 
 TURN_SECONDS = 0.01
 MOST_JOBS_EACH = 8

@@ -13,7 +13,7 @@ from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
 from numviz.figures.common import CONSTANTS, MALL_FORMULA, MallConstants, magnitude, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import choice, slider
-from numviz.figures.text import exact_text, short_text
+from numviz.writing.numbers import exact_text, short_text
 
 NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}
 

@@ -12,7 +12,7 @@ from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import MallConstants, categories
 from numviz.figures.figure import Figure
 from numviz.figures.settings import Slider, choice, controls_of
-from numviz.figures.text import short_text
+from numviz.writing.numbers import short_text
 
 COLOURS = dict(zip(VERDICTS, ("green", "orange", "violet"), strict=True))
 MARKERS = dict(zip(VERDICTS, ("dot", "ring", "cross"), strict=True))

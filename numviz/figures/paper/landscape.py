@@ -11,8 +11,8 @@ from numviz.figures.common import MALL_FORMULA, MallConstants, array, magnitude,
 from numviz.figures.figure import Figure
 from numviz.figures.grids import log_grid
 from numviz.figures.settings import slider
-from numviz.figures.text import short_text
 from numviz.losses import mall_terms
+from numviz.writing.numbers import short_text
 
 TRIADS = [float(f"1e{power}") for power in range(-15, 18, 3)]
 TRIAD_NAMES = [f"s = {short_text(triad)}" for triad in TRIADS]

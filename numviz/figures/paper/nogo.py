@@ -13,8 +13,8 @@ from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
 from numviz.figures.schemes import NST_SCHEMES
 from numviz.figures.settings import choice, slider
-from numviz.figures.text import short_text
 from numviz.tokenizers import NSTTokenizer
+from numviz.writing.numbers import short_text
 
 FUNCTIONS = {"linear": "Linear", "power": "Power", "log": "Log", "mall": "MALL"}
 COLOURS = {"linear": "orange", "power": "violet", "log": "green", "mall": "ink"}

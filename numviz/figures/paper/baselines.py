@@ -21,8 +21,8 @@ from numviz.figures.common import (
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, linear_grid, log_grid
 from numviz.figures.settings import choice, slider, toggle
-from numviz.figures.text import exact_text, short_text
 from numviz.losses import LOSSES, msle
+from numviz.writing.numbers import exact_text, short_text
 
 MSLE_BASES = {"10": "10", "e": "e"}
 MSLE_FORMULA = r"\mathrm{MSLE} = \big(\log(1+v) - \log(1+t)\big)^2"

@@ -12,7 +12,7 @@ from numviz.figures.chart import Axis, Chart, Panel, Series
 from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
-from numviz.figures.leading_token import TokenSettings
+from numviz.figures.paper.leading_token import TokenSettings
 from numviz.figures.schemes import needs_hub
 from numviz.figures.settings import choice, several, slider
 from numviz.losses import LOSSES

@@ -10,11 +10,11 @@ from numviz.analysis.descent import OPTIMISERS, STEPS, Run
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import LOSS_LABELS, MallConstants, magnitude, preset
 from numviz.figures.figure import Figure
+from numviz.figures.gradients.race_paths import SharedPaths
 from numviz.figures.grids import Points
-from numviz.figures.race_paths import SharedPaths
 from numviz.figures.settings import choice, several, slider
-from numviz.figures.text import short_text
 from numviz.losses import LOSSES
+from numviz.writing.numbers import short_text
 
 MARGIN = 100
 ERRORS = (1e-5, 1e2)

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from streamlit.runtime import Runtime
 
 from numviz.figures import FIGURES, get_figure
-from numviz.ui import api, assets
+from numviz.server import api, assets
 
 TIDY_SECONDS = 20
 

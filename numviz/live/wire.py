@@ -1,4 +1,4 @@
-"""Charts as bytes for the browser; `numviz/ui/static/wire.js` reads them.
+"""Charts as bytes for the browser; `static/wire.js` reads them.
 
 The layout is a uint32 length, that much JSON, and a block of floats. In the JSON each array is an
 offset and a count in the block. Equal arrays are stored once, which matters in a sweep.

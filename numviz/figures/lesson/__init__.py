@@ -10,9 +10,9 @@ from numviz.analysis.boundary import softmax_boundary
 from numviz.analysis.gradients import loss_or_slope, precision_failures
 from numviz.analysis.nogo import FLOAT_TYPES, jumps, token_function
 from numviz.figures.common import LOSS_LABELS, on_device, preset
-from numviz.figures.logits import LOGITS
-from numviz.figures.text import short_text
+from numviz.figures.gradients.logits import LOGITS
 from numviz.losses import LOSSES, get_loss, mall, triangle
+from numviz.writing.numbers import short_text
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,12 @@ from numviz.figures import FIGURES, PAPER_FIGURES, get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import read_settings
+from numviz.live import sweeps as jobs
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES
-from numviz.render.worker import ImageWorker
-from numviz.ui import jobs, private
-from numviz.ui.scheduler import Busy, Job, Lane, one_step
+from numviz.server import private
+from numviz.server.images import ImageWorker
+from numviz.server.scheduler import Busy, Job, Lane, one_step
 
 T = TypeVar("T")
 Endpoint = Callable[[Request], Awaitable[Response]]

@@ -12,10 +12,10 @@ import numpy as np
 from numviz.analysis.embeddings import Geometry, Recovery, Treatment
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
 from numviz.figures.common import categories, preset
-from numviz.figures.embeddings_source import Source
+from numviz.figures.evidence.embeddings_source import Source
 from numviz.figures.figure import Figure
 from numviz.figures.settings import slider, toggle
-from numviz.figures.text import exact_text, short_text
+from numviz.writing.numbers import exact_text, short_text
 
 COLOUR_BANDS = 5
 WORST_SHOWN = 8
@@ -191,8 +191,8 @@ def _value_axis(source: Source, label: str) -> Axis:
 def _script(model: str, maker: str, settings: Any) -> str:
     arguments = ", ".join(f"{name}={v!r}" for name, v in dataclasses.asdict(settings).items())
     return (
-        f"from numviz.figures.embeddings import {maker}\n"
-        "from numviz.figures.embeddings_source import from_model\n"
+        f"from numviz.figures.evidence.embeddings import {maker}\n"
+        "from numviz.figures.evidence.embeddings_source import from_model\n"
         "from numviz.render.data import to_csv\n\n"
         f"chart = {maker}(from_model({model!r})).chart({arguments})\n"
         'print(to_csv(chart), end="")\n'

@@ -4,16 +4,19 @@ import dataclasses
 import io
 import time
 import zipfile
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Generator, Mapping
+from typing import Any, TypeVar
 
 from numviz.errors import InputError, quoted
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import Slider, controls_of, write_settings
+from numviz.live.wire import Packet
 from numviz.render.data import to_csv
-from numviz.render.wire import Packet
-from numviz.ui.scheduler import Job
+
+T = TypeVar("T")
+Job = Generator[None, None, T]
+"""Work that yields between small steps, so that its host can attend to others."""
 
 PATIENCE_SECONDS = 0.1
 FEWEST_FRAMES = 9

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from numviz.analysis.aggregation import compare, comparison_notices
-from numviz.figures.aggregated import PAIRING_HELP, PAIRINGS
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series, Table
 from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, categories, preset
 from numviz.figures.figure import Figure
+from numviz.figures.paper.aggregated import PAIRING_HELP, PAIRINGS
 from numviz.figures.schemes import all_schemes, needs_hub
 from numviz.figures.settings import choice, text
-from numviz.figures.text import short_text
 from numviz.losses import LOSSES
 from numviz.reading import plain_text
 from numviz.tokenizers import Token
+from numviz.writing.numbers import short_text
 
 MOST_BARS = 12
 

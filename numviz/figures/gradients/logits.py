@@ -12,11 +12,11 @@ from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, array, categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import choice, several, slider, text, toggle
-from numviz.figures.text import short_text
 from numviz.hf.inspection import MOST_PROMPT_CHARACTERS, next_token_numbers
 from numviz.losses import LOSSES
 from numviz.reading import read_number
 from numviz.tokenizers import get_tokenizer, hub
+from numviz.writing.numbers import short_text
 
 SOURCES = {"digits": "Digits", "decades": "Decades", "model": "A model"}
 MADE_UP, REAL = ("source", ["digits", "decades"]), ("source", ["model"])

@@ -1,0 +1,1 @@
+"""Figures of claims, lab results and a visitor's own data."""

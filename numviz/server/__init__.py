@@ -1,0 +1,1 @@
+"""Routes, queues, visitors' data and worker processes."""
