@@ -14,6 +14,7 @@ _FIGURE_PACKAGES = {
     "lab_settings number_line score tuner",
 }
 MOVED = {
+    "numviz.analysis.claims.search": "numviz.analysis.search",
     "numviz.figures.text": "numviz.writing.numbers",
     **{
         f"numviz.figures.{name}": f"numviz.figures.{package}.{name}"

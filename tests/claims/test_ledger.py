@@ -18,7 +18,7 @@ from numviz.analysis.claims import (
     check_claims,
 )
 from numviz.analysis.claims.estimation import mantissa_error
-from numviz.analysis.claims.search import maximise
+from numviz.analysis.search import maximise
 from numviz.figures import get_figure
 from numviz.figures.evidence.claims import STOPS, TURNS
 from tests.support import ROOT

@@ -3,8 +3,8 @@
 import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, claim, short
-from numviz.analysis.claims.search import maximise
 from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
+from numviz.analysis.search import maximise
 
 RANGE = (LOWEST, HIGHEST)
 

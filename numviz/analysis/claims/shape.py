@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, claim, short
-from numviz.analysis.claims.search import minimise
 from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
+from numviz.analysis.search import minimise
 
 SLOPES = (0.01, 100)
 """A slope in this band counts as neither vanishing nor exploding."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from numviz.analysis.mall_shape import Floats
-
+Floats = NDArray[np.float64]
 _GRID_POINTS = 2000
 _STEP = 1e-6
 
