@@ -1,17 +1,12 @@
 """A chart's numbers as CSV, at full precision."""
 
-import csv
-import io
-import math
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from numviz.figures.chart import Chart, Panel, Table
-
-_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+\.?[0-9]*(e[+-]?[0-9]+)?")
+from numviz.writing.tables import csv_table
 
 
 def to_csv(chart: Chart) -> str:
@@ -19,11 +14,7 @@ def to_csv(chart: Chart) -> str:
     table = chart.data or (_points(chart) if chart.panels else chart.table)
     if callable(table):
         table = table()
-    text = io.StringIO()
-    if table:
-        rows = [table.columns, *table.rows]
-        csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    return csv_table([table.columns, *table.rows]) if table else ""
 
 
 def _points(chart: Chart) -> Table:
@@ -45,13 +36,3 @@ def _rows(panel: Panel) -> Iterator[tuple[Any, ...]]:
         for (row, column), value in np.ndenumerate(z):
             mark = names[int(marks[row, column])]
             yield title, grid.scale.label, xs[column], ys[row], value, mark
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else repr(float(value))
-    if isinstance(value, bool):
-        return str(value).lower()
-    # A spreadsheet would run such text as a formula.
-    runs = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if runs and not _PLAIN_NUMBER.fullmatch(value) else value

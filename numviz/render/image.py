@@ -38,14 +38,24 @@ _LINE_INCHES = 0.2
 _lock = threading.Lock()
 
 
-def to_image(chart: Chart, title: str = "", *, format: str = "png", dpi: int = DPI) -> bytes:
+def to_image(
+    chart: Chart,
+    title: str = "",
+    *,
+    format: str = "png",
+    dpi: int = DPI,
+    width: float | None = None,
+    bare: bool = False,
+) -> bytes:
     """Draw the chart on white, with its title, legend, table, readouts and notes."""
     file = io.BytesIO()
     with _lock, matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         matplotlib.rcdefaults()  # A personal matplotlibrc must not change the bytes.
         matplotlib.rcParams.update(_STYLE)
-        _draw(chart, title).savefig(file, format=format, dpi=dpi, metadata=_NO_DATES[format])
+        _draw(chart, title, width, bare).savefig(
+            file, format=format, dpi=dpi, metadata=_NO_DATES[format]
+        )
     return file.getvalue()
 
 
@@ -53,10 +63,10 @@ def panel_columns(count: int) -> int:
     return 2 if count == 4 else min(max(count, 1), 3)
 
 
-def _draw(chart: Chart, title: str) -> Figure:
+def _draw(chart: Chart, title: str, width: float | None, bare: bool) -> Figure:
     columns = panel_columns(len(chart.panels))
-    width = (7.5, 10, 12)[columns - 1] if chart.panels else 10.5
-    footer = _footer(chart, int(width * 13))
+    width = width or ((7.5, 10, 12)[columns - 1] if chart.panels else 10.5)
+    footer = [] if bare else _footer(chart, int(width * 13))
     heights = {
         "panels": math.ceil(len(chart.panels) / columns) * 3.6 + 0.8 if chart.panels else 0,
         "table": sum(_row_heights(chart.table)) * _LINE_INCHES if chart.table else 0,
@@ -64,7 +74,7 @@ def _draw(chart: Chart, title: str) -> Figure:
     }
     heights = {part: height for part, height in heights.items() if height} or {"footer": 0.5}
     figure = Figure(figsize=(width, sum(heights.values()) + 0.5), layout="constrained")
-    if title:
+    if title and not bare:
         figure.suptitle(title, x=0.008, ha="left", fontsize=13, fontweight="bold")
     rows = figure.subfigures(len(heights), squeeze=False, height_ratios=list(heights.values()))
     parts = dict(zip(heights, rows[:, 0], strict=True))

@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Grid, Panel, Series
 from numviz.render.palette import LIGHT
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import exact_text
 
 HATCHES = ("...", "xxx")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -84,7 +84,11 @@ def _power_text(power: int) -> str:
 
 
 def _number_text(value: float) -> str:
-    text = f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 and value % 1 == 0 else short_text(value, 10)
+    text = (
+        f"{value:,.0f}"
+        if 1e4 <= abs(value) < 1e9 and value % 1 == 0
+        else exact_text(float(f"{value:.10g}"))
+    )
     return text.replace("-", "−")
 
 

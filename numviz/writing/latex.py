@@ -1,0 +1,63 @@
+"""Plain text as LaTeX that pdflatex sets with no package."""
+
+import re
+import unicodedata
+
+from numviz.writing.numbers import E_NOTATION, RAISED_DIGITS
+
+_SIGNS = {
+    **{sign: "\\" + sign for sign in "#$%&_{}"},
+    **{sign: f"${sign}$" for sign in "<>|"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    '"': r"\texttt{\char34}",
+    "\xa0": "~",
+    "–": "--",
+    "—": "---",
+    "…": r"\ldots{}",
+    "‘": "`",
+    "’": "'",
+    "“": "``",
+    "”": "''",
+    "−": "$-$",
+    "×": r"$\times$",
+    "·": r"$\cdot$",
+    "±": r"$\pm$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "≈": r"$\approx$",
+    "→": r"$\to$",
+    "√": r"$\surd$",
+    "∞": r"$\infty$",
+    "Σ": r"$\Sigma$",
+    "α": r"$\alpha$",
+    "β": r"$\beta$",
+    "δ": r"$\delta$",
+    "λ": r"$\lambda$",
+    "σ": r"$\sigma$",
+    "τ": r"$\tau$",
+}
+_LOWERED = {raised: plain for plain, raised in RAISED_DIGITS.items()}
+_PARTS = re.compile(rf"{E_NOTATION.pattern}|(?P<raised>[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)|-(?=-)|[^A-Za-z0-9 ]")
+
+
+def latex_text(text: str) -> str:
+    """Escape a text, and set 3.6e18 and 10⁶ as maths. A sign that TeX lacks becomes its code."""
+    return _PARTS.sub(_part, text)
+
+
+def _part(match: re.Match[str]) -> str:
+    if mantissa := match[1]:
+        power = f"10^{{{int(match[2])}}}"
+        return f"${power}$" if mantissa == "1" else rf"${mantissa} \times {power}$"
+    sign = match[0]
+    if match["raised"]:
+        return f"$^{{{sign.translate(_LOWERED)}}}$"
+    if sign == "-" and match.string.startswith("--", match.start()):
+        return "-{}"
+    if sign in _SIGNS:
+        return _SIGNS[sign]
+    if sign.isspace() or unicodedata.category(sign) == "Cc":
+        return " "
+    return sign if sign.isascii() or sign in "äöüÄÖÜßáàâéèêíîóôúçñ" else f"(U+{ord(sign):04X})"
