@@ -15,12 +15,13 @@ from numviz.moved import MovedModules
 if TYPE_CHECKING:
     from numviz import nn
     from numviz.losses import huber, log_ratio, mall, mall_terms, mse, msle, ntl
-    from numviz.reading import read_number
+    from numviz.reading import find_numbers, read_number
     from numviz.tokenizers import get_tokenizer
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
+    "find_numbers",
     "get_tokenizer",
     "huber",
     "log_ratio",
@@ -37,6 +38,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("huber", "log_ratio", "mall", "mall_terms", "mse", "msle", "ntl"), "losses"),
     "get_tokenizer": "tokenizers",
+    "find_numbers": "reading",
     "read_number": "reading",
 }
 _PACKAGES = ("analysis", "figures", "hf", "lab", "losses", "nn", "reading", "tokenizers")

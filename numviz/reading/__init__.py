@@ -4,5 +4,6 @@ Tables are in `numviz.reading.tables`, which is not imported here because it loa
 """
 
 from numviz.reading.numbers import Reading, exact_text, plain_text, read_number
+from numviz.reading.prose import Found, find_numbers
 
-__all__ = ["Reading", "exact_text", "plain_text", "read_number"]
+__all__ = ["Found", "Reading", "exact_text", "find_numbers", "plain_text", "read_number"]

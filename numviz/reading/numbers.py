@@ -12,13 +12,13 @@ MAX_CHARACTERS = 1000
 
 # Lower-case "m" is left out: it may be metres, milli or million.
 _SCALE_LETTERS = {"k": 3, "K": 3, "M": 6, "B": 9, "T": 12}
-_SCALE_WORDS = {
+SCALE_WORDS = {
     **{"‰": -3, "%": -2, "percent": -2, "hundred": 2, "thousand": 3},
     **{"million": 6, "mn": 6, "mio": 6, "billion": 9, "bn": 9, "mrd": 9},
     **{"trillion": 12, "tn": 12, "quadrillion": 15},
     **{"lakh": 5, "lakhs": 5, "crore": 7, "crores": 7, "万": 4, "萬": 4, "億": 8, "亿": 8},
 }
-_CURRENCY = (
+CURRENCY = (
     r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?[$¢£¤¥֏฿₠-⃀]"
     r"|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|SEK|NOK|DKK|PLN|Rs\.?|kr\.?|zł|Kč|円|元)"
 )
@@ -29,13 +29,13 @@ _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴-⁹]+")
 _PLAIN = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
 _POWER_OF_TEN = r"10\ ?(?:\^|\*\*)\ ?"
 _NUMBER = re.compile(
-    rf"""(?P<sign>[+-])?\ ?(?:(?P<before>{_CURRENCY})\ ?(?P<inner_sign>[+-])?\ ?)?
+    rf"""(?P<sign>[+-])?\ ?(?:(?P<before>{CURRENCY})\ ?(?P<inner_sign>[+-])?\ ?)?
     (?: {_POWER_OF_TEN}[({{]?(?P<bare_power>[+-]?[0-9]+)[)}}]?
       | (?P<digits>[.,]?[0-9]+(?:[.,'_\ ][0-9]+)*\.?)
         (?: [eEdD](?P<exponent>[+-]?[0-9]+)
           | \ ?[×xX*·⋅]\ ?{_POWER_OF_TEN}[({{]?(?P<power>[+-]?[0-9]+)[)}}]? )? )
-    (?:\ ?(?P<scale>(?i:{"|".join(_SCALE_WORDS)})|[{"".join(_SCALE_LETTERS)}])\.?)?
-    (?:\ ?(?P<after>{_CURRENCY}))?""",
+    (?:\ ?(?P<scale>(?i:{"|".join(SCALE_WORDS)})|[{"".join(_SCALE_LETTERS)}])\.?)?
+    (?:\ ?(?P<after>{CURRENCY}))?""",
     re.VERBOSE,
 )
 # Thousands, Indian lakhs, and East Asian myriads. One mark before four digits is a decimal mark.
@@ -112,7 +112,7 @@ def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:
     if power_text and not parts["exponent"]:
         remarks.append("a power of ten")
     if scale := parts["scale"]:
-        shift = _SCALE_LETTERS.get(scale) or _SCALE_WORDS.get(scale.lower())
+        shift = _SCALE_LETTERS.get(scale) or SCALE_WORDS.get(scale.lower())
         if shift is None:  # Matching without case lets the Turkish dotless i through.
             raise NumberError(text, "is not a number")
         power += shift
