@@ -93,6 +93,10 @@ class Panel:
     """The settings that a click or a drag sets to its x, and to its y if there are two."""
     plays: str = ""
     """The slider that plays from its start when such a drag is let go."""
+    picks_from: float | None = None
+    """With this, x is picked as the distance along the axis from here: decades on a log axis."""
+    small: bool = False
+    """Small panels stand in a low row of their own, under the others."""
 
 
 @dataclass(slots=True)

@@ -1,8 +1,19 @@
 // Axis ranges and ticks. A range is [low, high] along the axis: in logarithms on a log axis.
 
 const RAISED = { "-": "⁻", ...Object.fromEntries([..."⁰¹²³⁴⁵⁶⁷⁸⁹"].map((sign, n) => [n, sign])) };
+const DECADE_STEPS = [1, 2, 3, 6, 9, 12, 24, 48];
+const GROUPED = new Intl.NumberFormat("en", { maximumFractionDigits: 12 });
 
-export const along = (axis) => (axis.log ? Math.log10 : (value) => value);
+export function along(axis) {
+  if (axis.symlog) return (value) => Math.asinh(value / axis.symlog) / Math.LN10;
+  return axis.log ? Math.log10 : (value) => value;
+}
+
+/** The value at a place along the axis. */
+export function valueAt(axis, place) {
+  if (axis.symlog) return Math.sinh(place * Math.LN10) * axis.symlog;
+  return axis.log ? 10 ** place : place;
+}
 
 export function powerText(power) {
   return power === 0 ? "1" : `10${[...String(power)].map((sign) => RAISED[sign]).join("")}`;
@@ -14,8 +25,18 @@ export function numberText(value, digits = 10) {
   const text =
     size && (size < 1e-3 || size >= 1e9)
       ? rounded.toExponential().replace("e+", "e")
-      : rounded.toLocaleString("en", { maximumFractionDigits: 12, useGrouping: size >= 1e4 });
+      : size >= 1e4
+        ? GROUPED.format(rounded)
+        : String(rounded);
   return size ? text.replace(/^-/, "−") : "0";
+}
+
+/** "= 0.25", or "≈ 0.333333" where digits were dropped. */
+export function equalsText(value, digits = 6) {
+  if (Number.isNaN(value)) return "has no value";
+  if (!Number.isFinite(value)) return value > 0 ? "= ∞" : "= −∞";
+  if (Number.isInteger(value) && Math.abs(value) < 1e15) return `= ${numberText(value, 15)}`;
+  return `${Number(value.toPrecision(digits)) === value ? "=" : "≈"} ${numberText(value, digits)}`;
 }
 
 function roundStep(least) {
@@ -29,16 +50,51 @@ function multiples(step, low, high) {
   return Array.from({ length: Math.max(count, 0) }, (_, index) => (first + index) * step);
 }
 
-/** At most about `room` ticks, as [place along the axis, text]. */
+function evenTicks(from, to, room) {
+  const values = multiples(roundStep((to - from) / room), from, to);
+  return values.map((value) => [value, numberText(value, 14)]);
+}
+
+const decadeStep = (decades, room) => DECADE_STEPS.find((step) => decades / step <= room + 1e-9) ?? 96;
+const powerTick = (power) => [Number(`1e${power}`), powerText(power)];
+
+function logTicks(from, to, room) {
+  const [low, high] = [from, to].map(Math.log10);
+  const decades = high - low;
+  if (decades < 0.999) return evenTicks(from, to, room);
+  const hasRoom = decades < 3.001 && 3 * decades <= room + 1e-9;
+  if (!hasRoom && decades > 1.999)
+    return multiples(decadeStep(decades, room), low, high).map(powerTick);
+  return multiples(1, low - 1, high)
+    .flatMap((power) => (hasRoom ? [1, 2, 5] : [1, 3]).map((digit) => Number(`${digit}e${power}`)))
+    .filter((value) => value >= from * (1 - 1e-9) && value <= to * (1 + 1e-9))
+    .map((value) => [value, numberText(value)]);
+}
+
+const mirrored = (ticks) => ticks.map(([value, text]) => [-value, `−${text}`]).reverse();
+
+function symlogTicks(axis, from, to, room) {
+  if (from >= axis.symlog) return logTicks(from, to, room);
+  if (to <= -axis.symlog) return mirrored(logTicks(-to, -from, room));
+  const place = along(axis);
+  const decades = place(to) - place(from);
+  const upTo = (end) =>
+    multiples(decadeStep(decades, room), Math.log10(axis.symlog), Math.log10(Math.max(end, 0)))
+      .map(powerTick)
+      .filter(([value]) => place(value) >= (0.6 * decades) / room);
+  const zero = from <= 0 && to >= 0 ? [[0, "0"]] : [];
+  const ticks = [...mirrored(upTo(-from)), ...zero, ...upTo(to)];
+  return ticks.length > 2 || decades > 2 ? ticks : evenTicks(from, to, room);
+}
+
+/** At most about `room` ticks, as [place along the axis, text]. Images follow the same rule. */
 export function ticksOf(axis, [low, high], room) {
   if (axis.ticks.length) return axis.ticks.filter(([at]) => at >= low && at <= high);
-  if (axis.log && high - low > 2) {
-    const step = [1, 3, 6, 9, 12, 24, 48].find((step) => (high - low) / step <= room) ?? 96;
-    return multiples(step, low, high).map((power) => [power, powerText(power)]);
-  }
-  const [from, to] = axis.log ? [10 ** low, 10 ** high] : [low, high];
-  const values = multiples(roundStep((to - from) / room), from, to);
-  return values.map((value) => [along(axis)(value), numberText(value)]);
+  const [from, to] = [low, high].map((place) => valueAt(axis, place));
+  const ticks = axis.symlog
+    ? symlogTicks(axis, from, to, room)
+    : (axis.log ? logTicks : evenTicks)(from, to, room);
+  return ticks.map(([value, text]) => [along(axis)(value), text]);
 }
 
 /** The outer edges of a grid's evenly spaced cells. */
@@ -62,7 +118,8 @@ function extent(axis, name, series) {
   const hasBars = name === "y" && !axis.log && series.some((one) => one.kind === "bars");
   if (hasBars) [low, high] = [Math.min(low, 0), Math.max(high, 0)];
   if (high > low) return [low, high];
-  return low || axis.log ? [low - Math.abs(low || 1) / 2, high + Math.abs(low || 1) / 2] : [0, 1];
+  if (axis.log || axis.symlog) return [low - 1, high + 1];
+  return low ? [low - Math.abs(low) / 2, high + Math.abs(low) / 2] : [0, 1];
 }
 
 const padded = ([low, high], below, above = below) => [
