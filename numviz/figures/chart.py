@@ -3,6 +3,7 @@
 Colours are names from `numviz.render.palette`, or "ramp:0.4" for a place on its ordered scale.
 """
 
+import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -43,6 +44,8 @@ class Series:
     """One text for each point."""
     z: ArrayLike | None = None
     """The height of each point, for a path on a 3-D surface."""
+    label: str = ""
+    """Shown in place of `name`, which the CSV keeps."""
 
 
 @dataclass(slots=True)
@@ -108,7 +111,7 @@ class Table:
     caption: str = ""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Chart:
     panels: Sequence[Panel] = ()
     table: Table | None = None
@@ -121,3 +124,24 @@ class Chart:
     share_y: bool = False
     description: str = ""
     """What it shows, for a reader who cannot see it. Without it, the axes and series are named."""
+    settings: str = ""
+    """The settings that made it, as a URL's query. The CSV carries them."""
+
+    def to_frame(self) -> Any:
+        """Return the CSV's rows as a pandas DataFrame."""
+        return _notebook().to_frame(self)
+
+    def to_plotly(self) -> Any:
+        """Return a Plotly figure, to restyle or to embed."""
+        return _notebook().to_plotly(self)
+
+    def __repr__(self) -> str:
+        return str(_notebook().summary(self))
+
+    def _repr_png_(self) -> Any:
+        return _notebook().preview(self)
+
+
+def _notebook() -> Any:
+    """Rendering is a layer above figures, so it is loaded on demand."""
+    return importlib.import_module("numviz.render.notebook")

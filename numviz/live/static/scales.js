@@ -22,20 +22,17 @@ export function powerText(power) {
 export function numberText(value, digits = 10) {
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
-  const text =
-    size && (size < 1e-3 || size >= 1e9)
-      ? rounded.toExponential().replace("e+", "e")
-      : size >= 1e4
-        ? GROUPED.format(rounded)
-        : String(rounded);
-  return size ? text.replace(/^-/, "−") : "0";
+  const sign = rounded < 0 ? "−" : "";
+  if (!size || (size >= 1e-3 && size < 1e9)) return sign + (size < 1e4 ? size : GROUPED.format(size));
+  const [digit, power] = size.toExponential().split("e");
+  return `${sign}${digit === "1" ? "" : `${digit}×`}${powerText(Number(power))}`;
 }
 
 /** "= 0.25", or "≈ 0.333333" where digits were dropped. */
 export function equalsText(value, digits = 6) {
   if (Number.isNaN(value)) return "has no value";
   if (!Number.isFinite(value)) return value > 0 ? "= ∞" : "= −∞";
-  if (Number.isInteger(value) && Math.abs(value) < 1e15) return `= ${numberText(value, 15)}`;
+  if (Number.isInteger(value) && Math.abs(value) < 1e9) return `= ${numberText(value)}`;
   return `${Number(value.toPrecision(digits)) === value ? "=" : "≈"} ${numberText(value, digits)}`;
 }
 
