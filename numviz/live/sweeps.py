@@ -1,9 +1,7 @@
 """What the routes compute, as jobs for the scheduler."""
 
 import dataclasses
-import io
 import time
-import zipfile
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, TypeVar
 
@@ -12,7 +10,6 @@ from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import Slider, controls_of, write_settings
 from numviz.live.wire import Packet
-from numviz.render.data import to_csv
 
 T = TypeVar("T")
 Job = Generator[None, None, T]
@@ -67,19 +64,6 @@ def _coarse_to_fine(count: int) -> list[int]:
     levels = (2**level for level in range(count.bit_length() + 1))
     shares = (part / parts for parts in levels for part in range(parts + 1))
     return list(dict.fromkeys(round(share * (count - 1)) for share in shares))
-
-
-def archive(
-    charts: Mapping[Figure[Any], Chart], draw: Callable[[Chart, str, str], bytes]
-) -> Job[bytes]:
-    """A ZIP with each chart as PNG and as CSV."""
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-        for figure, chart in charts.items():
-            bundle.writestr(f"{figure.file_stem}.png", draw(chart, figure.heading, "png"))
-            bundle.writestr(f"{figure.file_stem}.csv", to_csv(chart))
-            yield
-    return file.getvalue()
 
 
 def _prepared(figure: Figure[Any], every: list[Any]) -> Job[None]:

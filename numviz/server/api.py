@@ -1,11 +1,13 @@
 """The routes that the live charts call, so that moving a control needs no Streamlit rerun.
 
-Every query parameter but `_visitor` is a setting, read and capped by its own declaration.
+A query parameter is a setting, read and capped by its own declaration, unless it starts with `_`.
 """
 
+import asyncio
 import functools
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from cachetools import TTLCache
 from starlette.requests import Request
@@ -19,9 +21,9 @@ from numviz.figures.figure import Figure
 from numviz.figures.settings import read_settings
 from numviz.live import sweeps as jobs
 from numviz.render.data import to_csv
-from numviz.render.formats import IMAGE_TYPES
-from numviz.server import private
-from numviz.server.images import ImageWorker
+from numviz.render.formats import IMAGE_TYPES, read_width
+from numviz.server import exports, private
+from numviz.server.images import ImageWorker, archive
 from numviz.server.scheduler import Busy, Job, Lane, one_step
 
 T = TypeVar("T")
@@ -45,6 +47,7 @@ def routes(prefix: str) -> list[Route]:
         Route(f"{prefix}/figures/{{figure}}/chart", _answering(chart)),
         Route(f"{prefix}/figures/{{figure}}/sweep/{{slider}}", _answering(sweep)),
         Route(f"{prefix}/figures/{{figure}}/download.{{format}}", _answering(download)),
+        Route(f"{prefix}/exports/{{token}}", _answering(exports.serve)),
     ]
 
 
@@ -80,30 +83,57 @@ async def download(request: Request) -> Response:
     built = await _built(figure, settings, request)
     if format == "csv":
         return _file(await _run(image_lane, one_step(to_csv, built), request), name, "text/csv")
-    job = one_step(images.draw, built, figure.heading, format)
+    job = one_step(_drawing(request), built, figure.heading, format)
     return _file(await _run(image_lane, job, request), name, IMAGE_TYPES[format])
 
 
 async def all_figures(request: Request) -> Response:
     """Takes the parameters of a page's URL, such as `fig1.exponent=1`."""
-    charts = {}
+    charts, left_out = {}, []
     for figure in map(get_figure, PAPER_FIGURES):
-        texts = figure.own_parameters(_texts(request))
-        charts[figure] = await _built(figure, read_settings(figure.settings, texts)[0], request)
-    bundle = await _run(image_lane, jobs.archive(charts, images.draw), request)
-    return _file(bundle, "numviz-figures.zip", "application/zip")
+        settings, _ = read_settings(figure.settings, figure.own_parameters(_texts(request)))
+        try:
+            charts[figure] = await _built(figure, settings, request)
+        except InputError as error:
+            left_out.append(f"Left out {error}")
+    bundle = await _run(image_lane, archive(charts, left_out, _drawing(request)), request)
+    response = _file(bundle, "numviz-figures.zip", "application/zip")
+    if left_out:
+        response.headers["X-Numviz-Note"] = quote(" ".join(left_out)[:1000])
+    return response
 
 
 def _answering(endpoint: Endpoint) -> Endpoint:
+    """Answer a refusal with its message, and drop the work of a visitor who hangs up."""
+
     @functools.wraps(endpoint)
     async def answer(request: Request) -> Response:
+        work = asyncio.ensure_future(endpoint(request))
+        watch = asyncio.create_task(_cancel_on_hang_up(request, work))
         try:
-            return await endpoint(request)
+            return await work
         except (InputError, Busy) as error:
             status = 503 if isinstance(error, Busy) else 400
             return PlainTextResponse(str(error), status, {"X-Content-Type-Options": "nosniff"})
+        except asyncio.CancelledError:
+            if not watch.done():
+                raise
+            return Response(status_code=499)
+        finally:
+            watch.cancel()
 
     return answer
+
+
+async def _cancel_on_hang_up(request: Request, work: asyncio.Future[Response]) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    work.cancel()
+
+
+def _drawing(request: Request) -> Callable[[Chart, str, str], bytes]:
+    width, bare = request.query_params.get("_width"), request.query_params.get("_bare") == "on"
+    return functools.partial(images.draw, width=read_width(width) if width else None, bare=bare)
 
 
 def _figure(request: Request) -> Figure[Any]:
@@ -116,7 +146,7 @@ def _figure(request: Request) -> Figure[Any]:
 
 
 def _texts(request: Request) -> dict[str, str]:
-    return {name: text for name, text in request.query_params.items() if name != "_visitor"}
+    return {name: text for name, text in request.query_params.items() if name[:1] != "_"}
 
 
 def _lane(figure: Figure[Any], settings: Any) -> Lane:
@@ -126,7 +156,7 @@ def _lane(figure: Figure[Any], settings: Any) -> Lane:
 async def _run(lane: Lane, job: Job[T], request: Request) -> T:
     # A class often shares one address, so each browser tab names itself.
     visitor = request.query_params.get("_visitor") or str(request.client)
-    return await lane.run(job, visitor[:64], request.is_disconnected)
+    return await lane.run(job, visitor[:64])
 
 
 async def _built(figure: Figure[Any], settings: Any, request: Request) -> Chart:

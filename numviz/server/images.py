@@ -1,72 +1,77 @@
 """Drawing images in a second process, so that matplotlib never holds up the server's threads."""
 
 import dataclasses
-import os
-import pickle
-import signal
-import sys
+import io
+import logging
 import threading
-from subprocess import Popen
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from numviz.errors import InputError
 from numviz.figures.chart import Chart
-from numviz.processes import start_module
+from numviz.figures.figure import Figure
+from numviz.live.sweeps import Job
+from numviz.processes import Worker, WorkerEnded
+from numviz.render.data import to_csv
+from numviz.server.drawing import draw
+from numviz.server.scheduler import Busy
 
-IDLE_SECONDS = 60
+IDLE_SECONDS, MOST_SECONDS = 60, 120
+_CAUSES = {
+    "killed": "The process that draws images was killed, perhaps for want of memory. Try again.",
+    "timeout": f"The image would take more than {MOST_SECONDS} seconds to draw.",
+    "failed": "The image could not be drawn. The server's log says why.",
+    "stopped": "The server is stopping.",
+}
+log = logging.getLogger(__name__)
 
 
 class ImageWorker:
     """Starts on first use, draws one image at a time, and leaves when idle to free its memory."""
 
     def __init__(self) -> None:
-        self._process: Popen[bytes] | None = None
+        self._worker: Worker | None = None
         self._timer: threading.Timer | None = None
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
-    def draw(self, chart: Chart, title: str, format: str) -> bytes:
+    def draw(self, chart: Chart, title: str, format: str, **options: Any) -> bytes:
         with self._lock:
             if self._timer:
                 self._timer.cancel()
-            if self._process is None or self._process.poll() is not None:
-                self._process = start_module(__name__)
-            assert self._process.stdin and self._process.stdout
-            # Both ends of this pipe are ours, so pickle never meets a stranger's bytes.
+            if not (self._worker and self._worker.is_alive):
+                self._worker = Worker(niceness=5)
+            shown = dataclasses.replace(chart, data=None)
             try:
-                _send((dataclasses.replace(chart, data=None), title, format), self._process.stdin)
-                image: bytes = pickle.load(self._process.stdout)
-            except (EOFError, OSError):
-                self.close()
-                raise InputError(
-                    "The image could not be drawn. The server's log says why."
-                ) from None
-            self._timer = threading.Timer(IDLE_SECONDS, self.close)
-            self._timer.daemon = True
-            self._timer.start()
-            return image
+                return self._worker.call(draw, shown, title, format, options, seconds=MOST_SECONDS)
+            except WorkerEnded as ended:
+                log.warning("%s", _CAUSES[ended.cause])
+                raise Busy(_CAUSES[ended.cause]) from None
+            finally:
+                self._timer = threading.Timer(IDLE_SECONDS, self._leave)
+                self._timer.daemon = True
+                self._timer.start()
 
     def close(self) -> None:
+        if self._worker:
+            self._worker.stop()
+
+    def _leave(self) -> None:
         with self._lock:
-            if self._process:
-                self._process.communicate()
-                self._process = None
+            self.close()
 
 
-def _send(value: object, pipe: Any) -> None:
-    pipe.write(pickle.dumps(value))
-    pipe.flush()
-
-
-def _serve() -> None:
-    from numviz.render.image import to_image
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl+C the server closes the pipe.
-    if hasattr(os, "nice"):
-        os.nice(5)
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        chart, title, format = pickle.load(sys.stdin.buffer)
-        _send(to_image(chart, title, format=format), sys.stdout.buffer)
-
-
-if __name__ == "__main__":
-    _serve()
+def archive(
+    charts: Mapping[Figure[Any], Chart],
+    left_out: Sequence[str],
+    draw: Callable[[Chart, str, str], bytes],
+) -> Job[bytes]:
+    """A ZIP with each chart as PNG and as CSV, and a note on those that could not be built."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
+        for figure, chart in charts.items():
+            bundle.writestr(f"{figure.file_stem}.png", draw(chart, figure.heading, "png"))
+            bundle.writestr(f"{figure.file_stem}.csv", to_csv(chart))
+            yield
+        if left_out:
+            bundle.writestr("left-out.txt", "".join(f"{note}\n" for note in left_out))
+    return file.getvalue()

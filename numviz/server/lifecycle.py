@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import ctypes
 import gc
 import sys
 from collections.abc import AsyncIterator
@@ -13,7 +12,8 @@ from starlette.routing import Route
 from streamlit.runtime import Runtime
 
 from numviz.figures import FIGURES, get_figure
-from numviz.server import api, assets
+from numviz.server import api, assets, memory
+from numviz.server.visitors import STORE
 
 TIDY_SECONDS = 20
 
@@ -48,16 +48,13 @@ def _warm_up() -> None:
 
 
 async def _keep_tidy() -> None:
-    """Give back the memory of expired sweeps and ended sessions."""
-    # glibc keeps freed memory unless asked.
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+    """Give back the memory of expired sweeps, ended sessions and visitors who have left."""
     while True:
         await asyncio.sleep(TIDY_SECONDS)
         api.sweeps.expire()
         _drop_ended_sessions()
-        gc.collect()
-        if trim:
-            await asyncio.to_thread(trim, 0)
+        await asyncio.to_thread(STORE.drop_abandoned)
+        await asyncio.to_thread(memory.give_back)
 
 
 def _drop_ended_sessions() -> None:

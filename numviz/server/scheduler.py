@@ -7,7 +7,7 @@ short turn and then queues again, and a visitor has at most one turn in a lane's
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -33,15 +33,15 @@ class Lane:
     def is_crowded(self) -> bool:
         return len(self._jobs) > 1
 
-    async def run(self, job: Job[T], visitor: str, has_left: Callable[[], Awaitable[bool]]) -> T:
-        """Return the job's result. It is dropped as soon as nobody waits for it."""
+    async def run(self, job: Job[T], visitor: str) -> T:
+        """Return the job's result. Cancelling this drops the job, even from the queue."""
         if self._jobs[visitor] >= MOST_JOBS_EACH or self._jobs.total() >= self._most_jobs:
             raise Busy("The server is busy. Try again in a moment.")
         self._jobs[visitor] += 1
         turn = self._turns.setdefault(visitor, asyncio.Lock())
         try:
             spent = 0.0
-            while spent < self._most_seconds and not (spent and await has_left()):
+            while spent < self._most_seconds:
                 async with turn:
                     result, seconds = await asyncio.wrap_future(self._thread.submit(_one_turn, job))
                 if result:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from numviz.errors import InputError
 from numviz.ui.component import mount
+from numviz.ui.kept import recognise_visitor
 from numviz.ui.page import hidden, literal, show_figure
 
 LINK_VERSION = "1"
@@ -23,6 +24,7 @@ def run(sections: Mapping[str, Sequence[st.Page]]) -> None:
     st.html(_STYLE)
     with st.container(key="numviz_shell") if bare else st.sidebar:
         mount("numviz-shell", {"shell": True, "bare": bare})
+        recognise_visitor()
     if st.query_params.get("v", LINK_VERSION) != LINK_VERSION:
         st.warning("This link comes from a newer numviz, so some settings may be read wrongly.")
     try:

@@ -104,17 +104,13 @@ def turns(count):
     return count
 
 
-async def stays():
-    return False
-
-
 def test_one_visitors_pile_of_work_does_not_hold_up_another():
     async def finishing_order():
         lane, order = Lane("test", 100, 10), []
 
         async def visit(visitor):
             try:
-                await lane.run(turns(3), visitor, stays)
+                await lane.run(turns(3), visitor)
                 order.append(visitor)
             except Busy:
                 order.append("refused")
@@ -127,7 +123,7 @@ def test_one_visitors_pile_of_work_does_not_hold_up_another():
 
 def test_endless_work_is_given_up():
     with pytest.raises(Busy, match=r"more than 0\.05 seconds"):
-        run(Lane("test", 9, 0.05).run(turns(10**9), "anyone", stays))
+        run(Lane("test", 9, 0.05).run(turns(10**9), "anyone"))
 
 
 def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
@@ -135,5 +131,5 @@ def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
     figure, lane = get_figure("home"), Lane("test", 9, 10)
     for crowded, stops in ((True, [0, 8, 16, 25, 33, 41, 50, 58, 66]), (False, list(range(67)))):
         job = jobs.sweep_packet(figure, figure.settings(), "target", lambda c=crowded: c)
-        packet, is_whole = run(lane.run(job, "anyone", stays))
+        packet, is_whole = run(lane.run(job, "anyone"))
         assert (sorted(unpack(packet)[0]["stops"]), is_whole) == (stops, not crowded)

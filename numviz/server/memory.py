@@ -1,0 +1,50 @@
+"""Measuring what is kept, and running large work so that its memory comes back."""
+
+import contextlib
+import ctypes
+import gc
+import sys
+import threading
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
+
+_turn = threading.RLock()
+_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+@contextlib.contextmanager
+def heavy(is_large: bool = True) -> Iterator[None]:
+    """Run one large job at a time: a file needs many times its size while it is read."""
+    if not is_large:
+        yield
+        return
+    with _turn:
+        try:
+            yield
+        finally:
+            give_back()
+
+
+def give_back() -> None:
+    """Arrow and glibc keep freed memory unless asked."""
+    gc.collect()
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
+    if _trim:
+        _trim(0)
+
+
+def footprint(value: object) -> int:
+    """About how many bytes `value` holds, with all that it refers to."""
+    total, seen, waiting = 0, set(), [value]
+    while waiting:
+        part = waiting.pop()
+        if id(part) in seen or isinstance(part, type | ModuleType | FunctionType):
+            continue
+        seen.add(id(part))
+        if hasattr(type(part), "nbytes"):  # NumPy, torch and Arrow
+            total += part.nbytes  # type: ignore[attr-defined]
+        else:
+            total += sys.getsizeof(part)
+            waiting += gc.get_referents(part)
+    return total
