@@ -14,13 +14,26 @@ from numviz.moved import MovedModules
 
 if TYPE_CHECKING:
     from numviz import nn
-    from numviz.losses import huber, log_ratio, mall, mall_terms, mse, msle, ntl
+    from numviz.losses import (
+        Constant,
+        asinh,
+        huber,
+        log_ratio,
+        mall,
+        mall_terms,
+        mse,
+        msle,
+        ntl,
+        register_loss,
+    )
     from numviz.reading import find_numbers, read_number
     from numviz.tokenizers import get_tokenizer
 
 __version__ = "0.1.0"
 __all__ = [
+    "Constant",
     "InputError",
+    "asinh",
     "find_numbers",
     "get_tokenizer",
     "huber",
@@ -32,11 +45,13 @@ __all__ = [
     "nn",
     "ntl",
     "read_number",
+    "register_loss",
 ]
 
 # Names load on first use, so that `numviz --help` does not wait for torch.
 _HOMES = {
     **dict.fromkeys(("huber", "log_ratio", "mall", "mall_terms", "mse", "msle", "ntl"), "losses"),
+    **dict.fromkeys(("Constant", "asinh", "register_loss"), "losses"),
     "get_tokenizer": "tokenizers",
     "find_numbers": "reading",
     "read_number": "reading",

@@ -1,12 +1,28 @@
 """Scalar losses between a prediction v and a target t, and the Triangle Loss."""
 
-from numviz.losses.baselines import huber, log_ratio, mse, msle, ntl
+from numviz.losses.baselines import asinh, huber, log_ratio, mse, msle, ntl
+from numviz.losses.declaration import BoundLoss, Constant, Loss, LossFunction
 from numviz.losses.magnitude_aware import mall, mall_terms
-from numviz.losses.registry import LOSSES, LossFunction, get_loss
+from numviz.losses.registry import (
+    LOSSES,
+    AnyLoss,
+    all_losses,
+    find_loss,
+    get_loss,
+    register_loss,
+    split_losses,
+)
 
 __all__ = [
     "LOSSES",
+    "AnyLoss",
+    "BoundLoss",
+    "Constant",
+    "Loss",
     "LossFunction",
+    "all_losses",
+    "asinh",
+    "find_loss",
     "get_loss",
     "huber",
     "log_ratio",
@@ -15,4 +31,6 @@ __all__ = [
     "mse",
     "msle",
     "ntl",
+    "register_loss",
+    "split_losses",
 ]

@@ -1,73 +1,197 @@
-"""The losses that MALL is compared with. All are elementwise, broadcast and unreduced."""
+"""The losses that MALL is compared with, each with its slope and its declaration.
 
+All take a prediction v and a target t as tensors, arrays or numbers that broadcast, and return
+one loss for each pair. The slopes take float64 tensors, and the tests hold them against autograd.
+"""
+
+import functools
 import math
+import warnings
 
 import torch
 from torch import Tensor
 
 from numviz.errors import InputError
-from numviz.losses.magnitude_aware import decades_apart
+from numviz.losses.declaration import Constant, Loss
+from numviz.losses.formula import Formula
+from numviz.losses.magnitude_aware import LN10, decades_apart
 from numviz.losses.operands import Operand, as_operands, require_magnitudes
+
+_built_in = functools.partial(Loss, is_built_in=True)
 
 
 def ntl(pred: Operand, target: Operand) -> Tensor:
-    """|v − t|, the distance inside the Number Token Loss."""
-    return ntl_formula(*as_operands(pred, target))
+    """|v − t|, the distance inside the Number Token Loss. Its best guess is the median.
 
-
-def mse(pred: Operand, target: Operand) -> Tensor:
-    """(v − t)²."""
-    return mse_formula(*as_operands(pred, target))
-
-
-def msle(pred: Operand, target: Operand, *, base: float = 10) -> Tensor:
-    """(log(1 + |v|) − log(1 + |t|))².
-
-    Base 10 reproduces the paper's Table 1. scikit-learn and Keras use `base=math.e`.
+    >>> ntl(999, 1000).item()
+    1.0
     """
-    if not 0 < base < math.inf or base == 1:
-        raise InputError(f"MSLE's base must be above 0 and not 1, but is {base!r}.")
-    return msle_formula(*as_operands(pred, target), base)
-
-
-def huber(pred: Operand, target: Operand, *, delta: float = 1.0) -> Tensor:
-    """(v − t)²/2 within `delta` of the target, and delta · (|v − t| − delta/2) beyond it."""
-    if not 0 < delta < math.inf:
-        raise InputError(f"Huber's delta must be a finite number above 0, not {delta!r}.")
-    return huber_formula(*as_operands(pred, target), delta)
-
-
-def log_ratio(pred: Operand, target: Operand) -> Tensor:
-    """|log10(v / t)|. It is 0 where v = t = 0, and infinite where only one of them is 0."""
     v, t = as_operands(pred, target)
-    require_magnitudes("The log ratio", v, t)
-    return log_ratio_formula(v, t)
-
-
-# The formulas compute in their operands' own dtype, which the precision views rely on.
-
-
-def ntl_formula(v: Tensor, t: Tensor) -> Tensor:
     return (v - t).abs()
 
 
-def mse_formula(v: Tensor, t: Tensor) -> Tensor:
+NTL = _built_in(
+    "NTL",
+    ntl,
+    Formula("abs(v-t)"),
+    "orange",
+    lambda v, t: (v - t).sign(),
+    name="ntl",
+    title="Absolute error",
+)
+
+
+def mse(pred: Operand, target: Operand) -> Tensor:
+    """(v − t)². Its best guess is the mean."""
+    v, t = as_operands(pred, target)
     return (v - t).square()
 
 
-def msle_formula(v: Tensor, t: Tensor, base: float = 10) -> Tensor:
-    low, high = torch.minimum(v.abs(), t.abs()), torch.maximum(v.abs(), t.abs())
+MSE = _built_in(
+    "MSE",
+    mse,
+    Formula("(v-t)^2"),
+    "pink",
+    lambda v, t: 2 * (v - t),
+    name="mse",
+    title="Squared error",
+)
+
+
+def msle(pred: Operand, target: Operand, *, base: float = 10, check: bool = True) -> Tensor:
+    """(log(1 + |v|) − log(1 + |t|))², with its slope at 0 taken from the right.
+
+    Base 10 reproduces the paper's Table 1. scikit-learn and Keras use `base=math.e`. It cannot see
+    a sign, so a negative value brings a warning, unless `check` is off.
+    """
+    if not 0 < base < math.inf or base == 1:
+        raise InputError(f"MSLE's base must be above 0 and not 1, but is {base!r}.")
+    v, t = as_operands(pred, target)
+    if check and not v.is_meta and ((v < 0).any() or (t < 0).any()):
+        warnings.warn("MSLE compares sizes: −x counts as x. For signs use asinh.", stacklevel=2)
+    # Not `abs`, whose slope at 0 is 0: a model that starts there would never move.
+    v, t = torch.where(v < 0, -v, v), torch.where(t < 0, -t, t)
+    low, high = torch.minimum(v, t), torch.maximum(v, t)
     # One logarithm of a ratio: a difference of two would cancel next to the target.
     return (torch.log1p((high - low) / (1 + low)) / math.log(base)).square()
 
 
-def huber_formula(v: Tensor, t: Tensor, delta: float = 1.0) -> Tensor:
+def _msle_slope(v: Tensor, t: Tensor, base: float | Tensor = 10) -> Tensor:
+    size, true_size = v.abs(), t.abs()
+    error = size - true_size
+    logs = torch.log1p(error.abs() / (1 + torch.minimum(size, true_size))).copysign(error)
+    unit = base.log() if isinstance(base, Tensor) else math.log(base)
+    return torch.where(v < 0, -logs, logs) / (1 + size) * (2 / unit**2)
+
+
+MSLE = _built_in(
+    "MSLE",
+    msle,
+    Formula("((log(1+abs(v)) - log(1+abs(t))) / log(base))^2", base=10),
+    "green",
+    _msle_slope,
+    {
+        "base": Constant(
+            10,
+            label="base",
+            help="The paper uses 10; scikit-learn and Keras use e.",
+            choices=(("10", 10), ("e", math.e)),
+        )
+    },
+    name="msle",
+    title="Squared log error",
+)
+
+
+def huber(pred: Operand, target: Operand, *, delta: float = 1.0) -> Tensor:
+    """(v − t)²/2 within `delta` of the target, and delta · (|v − t| − delta/2) beyond it.
+
+    >>> huber([0.5, 3], 0, delta=1).tolist()
+    [0.125, 2.5]
+    """
+    if not 0 < delta < math.inf:
+        raise InputError(f"Huber's delta must be a finite number above 0, not {delta!r}.")
+    v, t = as_operands(pred, target)
     gap = (v - t).abs()
-    inner = gap.clamp(max=delta)
-    return inner.square() / 2 + delta * torch.where(gap > delta, gap - delta, 0)
+    return gap.clamp(max=delta).square() / 2 + delta * torch.where(gap > delta, gap - delta, 0)
 
 
-def log_ratio_formula(v: Tensor, t: Tensor) -> Tensor:
+HUBER = _built_in(
+    "Huber",
+    huber,
+    Formula("where(abs(v-t) <= delta, (v-t)^2/2, delta*(abs(v-t) - delta/2))"),
+    "sky",
+    lambda v, t, delta=1.0: (v - t).clamp(-delta, delta),
+    {
+        "delta": Constant(
+            1.0, 1e-15, 1e18, label="δ", log=True, slider=(1e-6, 1e9),
+            help="The error at which it turns from squared to absolute.",
+        )
+    },
+    name="huber",
+    title="Huber's loss",
+)  # fmt: skip
+
+
+def log_ratio(pred: Operand, target: Operand, *, check: bool = True) -> Tensor:
+    """|log10(v / t)|. It is 0 where v = t = 0, and infinite where only one of them is 0."""
+    v, t = as_operands(pred, target)
+    if check:
+        require_magnitudes("The log ratio", v, t)
     has_zero = (v == 0) | (t == 0)
     decades = decades_apart(torch.where(has_zero, 1, v), torch.where(has_zero, 1, t))
     return torch.where(has_zero & (v != t), torch.inf, decades)
+
+
+LOG_RATIO = _built_in(
+    "|log10 ratio|",
+    log_ratio,
+    Formula("abs(log10(v/t))"),
+    "violet",
+    lambda v, t: ((v - t).sign() / (v * LN10)).masked_fill((v == 0) | (t == 0), 0),
+    needs_magnitudes=True,
+    name="log-ratio",
+    title="Powers of ten apart",
+)
+
+
+def asinh(pred: Operand, target: Operand, *, scale: float = 1.0) -> Tensor:
+    """|asinh(v / scale) − asinh(t / scale)| / ln 10, for values of either sign and for 0.
+
+    It is linear within ±`scale`, and counts decades beyond it.
+
+    >>> round(asinh(-1e6, 1e6).item(), 3)
+    12.602
+    """
+    if not 0 < scale < math.inf:
+        raise InputError(f"asinh's scale must be a finite number above 0, not {scale!r}.")
+    v, t = as_operands(pred, target)
+    is_below = v + t < 0
+    v, t = torch.where(is_below, -v, v), torch.where(is_below, -t, t)
+    low, high = torch.minimum(v, t), torch.maximum(v, t)
+    near = (high < 2 * low) & (low > 0)
+    # Next to the target the difference would cancel, so it is taken as one logarithm.
+    a, b = torch.where(near, low, 0) / scale, torch.where(near, high, 0) / scale
+    root_a, root_b = (torch.hypot(x, torch.ones_like(x)) for x in (a, b))
+    growth = torch.where(near, high - low, 0) / scale * (1 + (a + b) / (root_a + root_b))
+    apart = (high / scale).asinh() - (low / scale).asinh()
+    return torch.where(near, torch.log1p(growth / (a + root_a)), apart) / LN10
+
+
+ASINH = _built_in(
+    "asinh",
+    asinh,
+    Formula("abs(asinh(v/scale) - asinh(t/scale)) / log(10)"),
+    "blue",
+    lambda v, t, scale=1.0: (v - t).sign() / (torch.hypot(v, torch.zeros_like(v) + scale) * LN10),
+    {
+        "scale": Constant(
+            1.0, 1e-15, 1e18, label="scale", log=True, slider=(1e-9, 1e9),
+            help="Within ± this it is linear, and beyond it counts powers of ten.",
+        )
+    },
+    name="asinh",
+    title="Signed log error",
+)  # fmt: skip
+
+BASELINES = (NTL, MSLE, MSE, HUBER, LOG_RATIO, ASINH)

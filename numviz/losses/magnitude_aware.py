@@ -8,6 +8,8 @@ from torch import Tensor
 
 from numviz.errors import InputError
 from numviz.losses import in_place
+from numviz.losses.declaration import Constant, Loss
+from numviz.losses.formula import Formula
 from numviz.losses.in_place import LN10, Constants
 from numviz.losses.operands import Operand, as_operands, require_magnitudes
 
@@ -121,3 +123,55 @@ def _checked_terms(
     if check:
         require_magnitudes("MALL", v, t)
     return _terms(v, t, *constants)
+
+
+def _slope(
+    v: Tensor,
+    t: Tensor,
+    exponent: float | Tensor = EXPONENT,
+    floor: float | Tensor = FLOOR,
+    gain: float | Tensor = GAIN,
+    power: float | Tensor = POWER,
+) -> Tensor:
+    """For float64. A descent takes a hundred in a row, and autograd would cost five times more."""
+    error, low = v - t, torch.minimum(v, t)
+    gap, denominator = error.abs(), low + floor * torch.maximum(v, t)
+    # T1 = log10(1 + K), so its slope is that of log K, times K / (1 + K).
+    log_slope = exponent / error - torch.where(v > t, floor, torch.ones_like(low)) / denominator
+    t1 = log_slope / (1 + denominator / gap**exponent)
+    t2 = ((torch.log1p(gap / low) / LN10) ** (power - 1) * (gain * power) / v).copysign(error)
+    return (t1 + t2.masked_fill(low == 0, 0)).masked_fill(v == t, 0) / LN10
+
+
+MALL = Loss(
+    "MALL",
+    mall,
+    Formula(
+        "log10(1 + abs(v-t)^exponent / (min(v,t) + floor*max(v,t)))"
+        " + gain*abs(log10(v) - log10(t))^power",
+        exponent=EXPONENT, floor=FLOOR, gain=GAIN, power=POWER,
+    ),
+    "ink",
+    _slope,
+    {
+        "exponent": Constant(
+            EXPONENT, 0.5, 2, label="exponent", step=0.05,
+            help="Of |v − t| in T1. At 1 only the ratio matters; above 1 large numbers weigh more.",
+        ),
+        "floor": Constant(
+            FLOOR, 1e-9, 1, label="floor", log=True,
+            help="The share of the larger value in T1's denominator. It sets where T1 flattens.",
+        ),
+        "gain": Constant(
+            GAIN, 0, 1000, label="gain", step=0.002, slider=(0, 0.05), help="The weight of T2."
+        ),
+        "power": Constant(
+            POWER, 1, 8, label="power", step=0.1, slider=(1, 4),
+            help="How fast T2 grows with the number of decades between v and t.",
+        ),
+    },
+    needs_magnitudes=True,
+    name="mall",
+    title="Magnitude-Aware Log Loss",
+    is_built_in=True,
+)  # fmt: skip

@@ -1,5 +1,7 @@
 """Turning tensors, arrays and Python numbers into a pair of tensors that a loss can take."""
 
+import math
+import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,6 +47,14 @@ def require_magnitudes(name: str, *operands: Tensor) -> None:
 def _require_broadcast(first: torch.Size, second: torch.Size) -> None:
     if any(a != b and a != 1 and b != 1 for a, b in zip(first[::-1], second[::-1], strict=False)):
         raise InputError(f"Shapes {tuple(first)} and {tuple(second)} do not broadcast.")
+    count = math.prod(first)
+    is_slip = len(first) != len(second) and count == math.prod(second)
+    if is_slip and math.prod(shape := torch.broadcast_shapes(first, second)) > count:
+        warnings.warn(
+            f"Shapes {tuple(first)} and {tuple(second)} broadcast to {tuple(shape)}: every "
+            "prediction meets every target. Give both one shape, or one rank if that is meant.",
+            stacklevel=4,
+        )
 
 
 def _as_tensor(value: Operand) -> Tensor:

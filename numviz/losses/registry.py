@@ -1,69 +1,126 @@
-"""Every loss by name, with the label and colour that it has throughout the product."""
+"""Every loss by name: built in, registered, typed as `formula:…`, or given as a function."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+import itertools
+import re
+from collections.abc import Mapping
 from typing import TypeAlias
 
-from torch import Tensor
+from cachetools import LRUCache
 
 from numviz.errors import InputError, quoted
-from numviz.losses import baselines, slopes
-from numviz.losses.magnitude_aware import mall, mall_formula
+from numviz.losses import baselines, magnitude_aware
+from numviz.losses.declaration import Constant, Loss, LossFunction
+from numviz.losses.own import COLOURS, formula_label, own_loss
+from numviz.losses.plugins import load_plugins
 
-LossFunction: TypeAlias = Callable[..., Tensor]
-
-
-@dataclass(frozen=True)
-class Loss:
-    label: str
-    function: LossFunction
-    formula: LossFunction
-    """The same maths with no checks and no promotion, in the dtype that it is given."""
-    colour: str
-    """A name from the palette in `numviz.render.palette`."""
-    slope: LossFunction | None = None
-    """dL/dv in closed form. Without it autograd is used, which is slower."""
-    constants: tuple[str, ...] = ()
-    needs_magnitudes: bool = False
-    """Whether it has no value below 0."""
+AnyLoss: TypeAlias = str | LossFunction | Loss
+FORMULA = "formula:"
+LOSSES = {loss.name: loss for loss in (magnitude_aware.MALL, *baselines.BASELINES)}
+# Settings are text, so a plain function gets a name too. It is offered to nobody else.
+_functions: LRUCache[str, tuple[LossFunction, Loss]] = LRUCache(256)
 
 
-LOSSES = {
-    "mall": Loss(
-        "MALL",
-        mall,
-        mall_formula,
-        "ink",
-        slopes.mall,
-        constants=("exponent", "floor", "gain", "power"),
-        needs_magnitudes=True,
-    ),
-    "ntl": Loss("NTL", baselines.ntl, baselines.ntl_formula, "orange", slopes.ntl),
-    "msle": Loss("MSLE", baselines.msle, baselines.msle_formula, "green", slopes.msle, ("base",)),
-    "mse": Loss("MSE", baselines.mse, baselines.mse_formula, "pink", slopes.mse),
-    "huber": Loss(
-        "Huber", baselines.huber, baselines.huber_formula, "sky", slopes.huber, ("delta",)
-    ),
-    "log-ratio": Loss(
-        "|log10 ratio|",
-        baselines.log_ratio,
-        baselines.log_ratio_formula,
-        "violet",
-        slopes.log_ratio,
-        needs_magnitudes=True,
-    ),
-}
+def register_loss(
+    name: str,
+    function: LossFunction | str,
+    *,
+    constants: Mapping[str, Constant | float] | None = None,
+    label: str = "",
+    title: str = "",
+    latex: str = "",
+    needs_magnitudes: bool = False,
+    slope: LossFunction | None = None,
+) -> Loss:
+    """Offer a loss in every figure, command and module that takes one.
+
+    `function(v, t, **constants)` is elementwise torch, or a formula as text. Without `constants`,
+    its keyword arguments with numbers as defaults are the constants. `needs_magnitudes` says that
+    it has no value below 0, and `slope` gives dL/dv with the same arguments. Registering a name
+    again replaces the loss.
+    """
+    key = str(name).lower()
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", key) or key == FORMULA[:-1]:
+        raise InputError(
+            f"{quoted(name)} cannot name a loss. Use up to 40 of a-z, 0-9, - and _, a letter first."
+        )
+    if key in LOSSES and LOSSES[key].is_built_in:
+        raise InputError(f"{quoted(name)} is a built-in loss. Choose another name.")
+    owns = [other for other, loss in LOSSES.items() if not loss.is_built_in]
+    LOSSES[key] = own_loss(
+        key,
+        function,
+        constants=constants,
+        label=label or name,
+        needs_magnitudes=needs_magnitudes,
+        slope=slope,
+        colour=COLOURS[[*owns, key].index(key) % len(COLOURS)],
+        title=title,
+        latex=latex,
+    )
+    return LOSSES[key]
 
 
-def get_loss(loss: str | LossFunction, **constants: float) -> LossFunction:
-    """Return `loss(pred, target)` for a name or a callable, with the given constants bound."""
-    if not callable(loss):
-        entry = LOSSES.get(str(loss).lower())
-        if entry is None:
-            raise InputError(f"Unknown loss {quoted(loss)}. Choose from {', '.join(LOSSES)}.")
-        known = (*entry.constants, "check") if entry.function is mall else entry.constants
-        for name in constants.keys() - known:
-            raise InputError(f"{entry.label} has no constant {quoted(name)}.")
-        loss = entry.function
-    return functools.partial(loss, **constants) if constants else loss
+def all_losses() -> Mapping[str, Loss]:
+    """The built-in and registered losses, those of `NUMVIZ_PLUGINS` included."""
+    load_plugins()
+    return LOSSES
+
+
+def find_loss(loss: AnyLoss) -> Loss:
+    """Return the declaration for a name, a `formula:…` or a function. Its `name` finds it again."""
+    if isinstance(loss, Loss):
+        return loss
+    if callable(loss):
+        return _from_function(loss)
+    name = str(loss).strip()
+    if name.lower().startswith(FORMULA):
+        return _from_formula(name[len(FORMULA) :].strip())
+    if found := all_losses().get(name.lower()):
+        return found
+    if name in _functions:
+        return _functions[name][1]
+    raise InputError(
+        f"Unknown loss {quoted(loss)}. Choose from {', '.join(LOSSES)}, or type one, as in "
+        f"{FORMULA}abs(v-t)^p."
+    )
+
+
+def get_loss(loss: AnyLoss, **constants: float) -> LossFunction:
+    """Return `loss(pred, target)` for a name, a `formula:…` or a function, with constants bound."""
+    if callable(loss):
+        return functools.partial(loss, **constants) if constants else loss
+    found = find_loss(loss)
+    function = found.function if constants.pop("check", True) else found.unchecked
+    found.bind(**constants)
+    return functools.partial(function, **constants) if constants else function
+
+
+def split_losses(listing: str) -> list[str]:
+    """Split at the commas outside brackets, so that `formula:max(v,t)` stays whole."""
+    parts, depth = [""], 0
+    for sign in listing:
+        depth = max(depth + (sign == "(") - (sign == ")"), 0)
+        if sign == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += sign
+    return [part.strip() for part in parts if part.strip()]
+
+
+@functools.lru_cache(maxsize=256)
+def _from_formula(text: str) -> Loss:
+    return own_loss(FORMULA + text, text, label=formula_label(text))
+
+
+def _from_function(function: LossFunction) -> Loss:
+    known = [*((loss.function, loss) for loss in all_losses().values()), *_functions.values()]
+    for other, loss in known:
+        if other is function:
+            return loss
+    inner = getattr(function, "func", function)
+    word = getattr(inner, "__name__", type(inner).__name__).replace("<lambda>", "own")
+    names = (f"{word}-{count}" if count > 1 else word for count in itertools.count(1))
+    name = next(n for n in names if n.lower() not in LOSSES and n not in _functions)
+    _functions[name] = function, own_loss(name, function)
+    return _functions[name][1]

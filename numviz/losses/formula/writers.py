@@ -1,0 +1,85 @@
+"""A formula's tree as LaTeX and as Python."""
+
+import unicodedata
+
+from numviz.losses.formula.operations import COMPARISONS, FUNCTIONS, OPERATIONS, Node, names_in
+
+_STRENGTHS = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "^": 4}
+_ATOM = 5
+_GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu rho sigma tau phi omega"
+
+
+def as_latex(node: Node) -> str:
+    if isinstance(node, str):
+        return _latex_name(node)
+    if not isinstance(node, tuple):
+        mantissa, _, power = _number(node).partition("e")
+        scale = rf"10^{{{int(power or 0)}}}"
+        return mantissa if not power else scale if mantissa == "1" else rf"{mantissa}\cdot{scale}"
+    name, *arguments = node
+
+    def part(index: int, least: int = 0) -> str:
+        argument = arguments[index]
+        is_power = isinstance(argument, float) and "e" in _number(argument)
+        strength = 2 if is_power else _strength(argument)
+        return rf"\left({as_latex(argument)}\right)" if strength < least else as_latex(argument)
+
+    match name:
+        case "/":
+            return rf"\frac{{{part(0)}}}{{{part(1)}}}"
+        case "^":
+            return f"{{{part(0, _ATOM)}}}^{{{part(1)}}}"
+        case "*":
+            return rf"{part(0, 2)}\cdot {part(1, 2)}"
+        case "+" | "-":
+            return f"{part(0)}{name}{part(1, 2)}"
+        case "neg":
+            return f"-{part(0, 2)}"
+    parts = tuple(map(as_latex, arguments))
+    plain = rf"\operatorname{{{name}}}\left({','.join(['%s'] * len(parts))}\right)"
+    return (OPERATIONS[str(name)].latex or plain) % parts
+
+
+def as_python(node: Node) -> str:
+    """An expression over tensors named as in the formula."""
+    if not isinstance(node, tuple):
+        return node if isinstance(node, str) else _number(node)
+    name, *arguments = node
+    if name in FUNCTIONS:
+        takes_numbers = name in ("where", "xlogy") and names_in(node)
+        parts = map(as_python if takes_numbers else _as_tensor, arguments)
+        return f"torch.{FUNCTIONS[str(name)].compute.__name__}({', '.join(parts)})"
+    strength = _STRENGTHS.get(str(name), 0)
+
+    def part(index: int, least: int) -> str:
+        argument = arguments[index]
+        # Between plain numbers Python raises errors, and finds complex roots.
+        is_lifted = not index and name != "neg" and not names_in(node)
+        text = _as_tensor(argument) if is_lifted else as_python(argument)
+        return f"({text})" if _strength(argument) < least else text
+
+    if name == "neg":
+        return f"-{part(0, strength + 1)}"
+    if name == "^":
+        return f"{part(0, _ATOM)} ** {part(1, _ATOM)}"
+    return f"{part(0, strength)} {name} {part(1, strength + (name not in COMPARISONS))}"
+
+
+def _as_tensor(node: Node) -> str:
+    return as_python(node) if names_in(node) else f"(v.new_zeros(()) + {as_python(node)})"
+
+
+def _strength(node: Node) -> int:
+    return _STRENGTHS.get(str(node[0]), _ATOM) if isinstance(node, tuple) else _ATOM
+
+
+def _number(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def _latex_name(name: str) -> str:
+    if name in _GREEK.split():
+        return f"\\{name} "
+    if len(name) == 1 and unicodedata.category(name).startswith("L"):
+        return name
+    return rf"\mathrm{{{name}}}".replace("_", r"\_")
