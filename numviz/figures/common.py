@@ -11,10 +11,10 @@ from torch import Tensor
 
 from numviz.devices import choose_device
 from numviz.figures.chart import Rule
-from numviz.figures.settings import slider
+from numviz.figures.loss_settings import constant_control
+from numviz.figures.settings import Slider, setting, slider, slider_stops
 from numviz.losses import LOSSES, LossFunction, get_loss
-from numviz.losses.magnitude_aware import EXPONENT, FLOOR, GAIN, POWER
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import exact_text
 
 SMALLEST, LARGEST = 1e-15, 1e18
 CONSTANTS = "MALL's constants"
@@ -28,32 +28,19 @@ MALL_FORMULA = (
 )
 
 
+def _mall_constant(name: str) -> Any:
+    constant = LOSSES["mall"].constants[name]
+    return setting(constant.default, constant_control(constant, name.title(), CONSTANTS))
+
+
 @dataclass(frozen=True)
 class MallConstants:
-    """Inherit from this to give a figure MALL's four sliders."""
+    """MALL's four sliders, for a figure about MALL itself. `LossSettings` serves any loss."""
 
-    exponent: float = slider(
-        EXPONENT, 0.5, 2, "Exponent", step=0.05, group=CONSTANTS,
-        help="Of |v − t| in T1. At 1 only the ratio matters; above 1 large numbers weigh more.",
-    )  # fmt: skip
-    floor: float = slider(
-        FLOOR, 1e-9, 1, "Floor", log=True, group=CONSTANTS,
-        help="The share of the larger value in T1's denominator. It sets where T1 flattens.",
-    )  # fmt: skip
-    gain: float = slider(
-        GAIN,
-        0,
-        0.05,
-        "Gain",
-        step=0.002,
-        typed_up_to=1000,
-        group=CONSTANTS,
-        help="The weight of T2.",
-    )
-    power: float = slider(
-        POWER, 1, 4, "Power", step=0.1, typed_up_to=8, group=CONSTANTS,
-        help="How fast T2 grows with the number of decades between v and t.",
-    )  # fmt: skip
+    exponent: float = _mall_constant("exponent")
+    floor: float = _mall_constant("floor")
+    gain: float = _mall_constant("gain")
+    power: float = _mall_constant("power")
 
     @property
     def constants(self) -> dict[str, Any]:
@@ -83,8 +70,18 @@ def magnitude(default: float, label: str, **common: Any) -> Any:
     return slider(default, SMALLEST, LARGEST, label, log=True, **common)
 
 
+def signed_magnitude(default: float, label: str, *, thumb: bool = True, **common: Any) -> Any:
+    """The same, with 0 and negative values too. Without `thumb` those can only be typed."""
+    below = (*(-float(f"1e{power}") for power in range(18, -16, -3)), 0.0) if thumb else ()
+    stops = tuple(sorted({*below, *slider_stops(default, SMALLEST, LARGEST, 1, log=True)}))
+    shape = {"log": True, "whole": False, "playable": False}
+    return setting(
+        default, Slider(label=label, low=-LARGEST, high=LARGEST, stops=stops, **shape | common)
+    )
+
+
 def target_rule(target: float) -> Rule:
-    return Rule("x", target, f"t = {short_text(target)}")
+    return Rule("x", target, f"t = {exact_text(target)}")
 
 
 def categories(names: Iterable[str]) -> list[tuple[float, str]]:

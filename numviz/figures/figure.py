@@ -1,12 +1,14 @@
 """A figure: settings, a pure function from them to a chart, and the words that go with it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
 
 from numviz.errors import InputError
 from numviz.figures.chart import Chart
-from numviz.figures.settings import read_settings, write_settings
+from numviz.figures.settings import default_texts, read_settings, write_settings
+from numviz.losses import find_loss
 
 S = TypeVar("S")
 
@@ -23,16 +25,21 @@ class Figure(Generic[S]):
     number: str = ""
     """Such as "Figure 1" or "Table 1", if it is one of the paper's."""
     look_for: str = ""
-    """Two or three sentences of Markdown."""
+    """Two or three sentences of Markdown, true whatever the settings are."""
+    finding: str | Callable[[S], str] = ""
+    """Plain text with numbers. A function computes it; a string shows only at the defaults."""
     formula: str = ""
     """LaTeX."""
-    assumed: str = ""
+    assumed: str | Callable[[S], str] = ""
+    """Plain text. A string must be true whatever the settings are."""
     presets: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """A label that makes one point, and the settings that show it."""
     script: Callable[[S], str] | None = None
     """Writes Python that computes the same numbers."""
     prepare: Callable[[Sequence[S]], Iterator[None]] | None = None
     """Gets all the settings of a sweep first, to compute them as one batch. It yields often."""
+    swept: Collection[str] | None = None
+    """The sliders that have a sweep, if not all. The others change the chart on release."""
     slow: Callable[[S], bool] | None = None
     """Whether building may take long, as loading a model does. Such work waits in its own queue."""
 
@@ -55,9 +62,18 @@ class Figure(Generic[S]):
     def read(self, texts: Mapping[str, str]) -> S:
         """Return the settings for these texts, or raise `InputError` at the first bad one."""
         settings, rejected = read_settings(self.settings, texts)
-        for message in rejected.values():
-            raise InputError(f"{self.number or self.title}: {message}")
+        for name, message in rejected.items():
+            raise InputError(f"{self.number or self.title}: {message}", setting=name)
         return settings
+
+    def caption(self, settings: S) -> tuple[str, str]:
+        """Return the finding, and the remark on origin and assumptions, for these settings."""
+        if callable(self.finding):
+            finding = self.finding(settings)
+        else:
+            finding = "" if self.changes(settings) else self.finding
+        assumed = self.assumed(settings) if callable(self.assumed) else self.assumed
+        return finding, f"{self.origin} {'Assumed: ' * bool(assumed)}{assumed}".strip()
 
     def own_parameters(self, parameters: Mapping[str, str]) -> dict[str, str]:
         """Pick this figure's texts from a URL's parameters, and drop their prefix."""
@@ -66,15 +82,11 @@ class Figure(Generic[S]):
 
     def chart(self, **values: Any) -> Chart:
         """Build the chart. Each value is given as Python or as the text that a URL would hold."""
-        texts = {
-            name: ",".join(value) if isinstance(value, tuple | list) else str(value)
-            for name, value in values.items()
-        }
-        return self.build(self.read(texts))
+        return self.build(self.read(as_texts(values)))
 
     def changes(self, settings: S) -> dict[str, str]:
         """Return the settings that differ from the defaults, as text."""
-        defaults = write_settings(self.settings())
+        defaults = default_texts(settings)
         return {name: v for name, v in write_settings(settings).items() if v != defaults[name]}
 
     def for_print(self, settings: S) -> Chart:
@@ -82,19 +94,37 @@ class Figure(Generic[S]):
         try:
             chart = self.build(settings)
         except InputError as error:
-            raise InputError(f"{self.number or self.title}: {error}") from None
+            raise InputError(
+                f"{self.number or self.title}: {error}", setting=error.setting
+            ) from None
         changes = ", ".join(f"{name} = {v}" for name, v in self.changes(settings).items())
         origin = f"{self.origin} Changed: {changes}." if changes else self.origin
-        return replace(chart, notes=[*chart.notes, origin.strip()]) if origin else chart
+        query = {f"{self.id}.{name}": text for name, text in write_settings(settings).items()}
+        notes = [*chart.notes, origin.strip()] if origin else chart.notes
+        return replace(chart, notes=notes, settings=urlencode(query, safe=",:"))
 
     def python(self, settings: S) -> str:
         """Return a script that yields this chart's numbers."""
         if self.script:
             return self.script(settings)
-        arguments = ", ".join(f"{name}={v!r}" for name, v in self.changes(settings).items())
+        arguments = ", ".join(
+            f"{name}={text!r}" if name.isidentifier() else f"**{{{name!r}: {text!r}}}"
+            for name, text in self.changes(settings).items()
+        )
         return (
             "from numviz.figures import get_figure\n"
             "from numviz.render.data import to_csv\n\n"
             f"chart = get_figure({self.id!r}).chart({arguments})\n"
             'print(to_csv(chart), end="")\n'
         )
+
+
+def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
+    """Python values as the texts that a URL would hold. A function stands for a loss."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, tuple | list):
+            return ",".join(map(text, value))
+        return find_loss(value).name if callable(value) else str(value)
+
+    return {name: text(value) for name, value in values.items()}

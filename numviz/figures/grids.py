@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numviz.errors import InputError
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import exact_text
 
 Points = NDArray[Any]
 POINTS = 240
@@ -60,5 +60,6 @@ def integer_grid(high: float, target: float) -> Points:
 def require_range(low: float, high: float) -> None:
     if not low < high:
         raise InputError(
-            f"The range must run upward, but goes from {short_text(low)} to {short_text(high)}."
+            f"The range must run upward, but goes from {exact_text(low)} to {exact_text(high)}.",
+            setting="low",
         )

@@ -5,6 +5,7 @@ Settings are frozen dataclasses whose fields come from `slider`, `choice`, `seve
 """
 
 import dataclasses
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -26,6 +27,9 @@ class Control(ABC):
     """Controls of one group stand together under this heading, which folds."""
     when: tuple[str, Sequence[str]] | None = None
     """Show it only while that other setting has one of these values."""
+    hidden: bool = False
+    """It acts on nothing at present. Its value is kept, but no control is shown."""
+    default: Any = None
 
     @property
     @abstractmethod
@@ -123,6 +127,21 @@ class Text(Control):
         return text
 
 
+@dataclass(frozen=True)
+class OpenSettings:
+    """Settings with more controls than fields. Which there are depends on the fields' values."""
+
+    extra: tuple[tuple[str, Any], ...] = dataclasses.field(default=(), kw_only=True)
+    """The further controls' values that are not their defaults, sorted by name."""
+
+    def all_controls(self) -> Mapping[str, Control]:
+        raise NotImplementedError
+
+    def meant_by(self, name: str) -> Sequence[str]:
+        """The further controls that a name in a URL or in `--set` stands for."""
+        raise NotImplementedError
+
+
 def slider(
     default: float,
     low: float,
@@ -140,20 +159,24 @@ def slider(
 
     `typed_up_to` accepts values beyond the slider's end.
     """
-    stops = _log_stops(low, high) if log else _linear_stops(low, high, step or 1)
-    if whole:
-        stops = [round(stop) for stop in stops]
     control = Slider(
         label=label,
         low=low,
         high=typed_up_to or high,
-        stops=tuple(sorted({*stops, low, default, high})),
+        stops=slider_stops(default, low, high, step or 1, log, whole),
         log=log,
         whole=whole,
         playable=playable,
         **common,
     )
-    return _field(default, control)
+    return setting(default, control)
+
+
+def slider_stops(
+    default: float, low: float, high: float, step: float, log: bool, whole: bool = False
+) -> tuple[float, ...]:
+    stops = _log_stops(low, high) if log else _linear_stops(low, high, step)
+    return tuple(sorted({*(map(round, stops) if whole else stops), low, default, high}))
 
 
 def choice(
@@ -164,53 +187,95 @@ def choice(
 ) -> Any:
     """One of `options`, which maps each value to its label."""
     listing = options if callable(options) else lambda: options
-    return _field(default, Choice(label=label, options=listing, **common))
+    return setting(default, Choice(label=label, options=listing, **common))
 
 
 def several(default: tuple[str, ...], options: Mapping[str, str], label: str, **common: Any) -> Any:
     """One or more of `options`."""
-    return _field(default, Several(label=label, options=lambda: options, **common))
+    return setting(default, Several(label=label, options=lambda: options, **common))
 
 
 def toggle(default: bool, label: str, **common: Any) -> Any:
-    return _field(default, Toggle(label=label, **common))
+    return setting(default, Toggle(label=label, **common))
 
 
 def text(
     default: str, label: str, *, limit: int = 200, placeholder: str = "", **common: Any
 ) -> Any:
-    return _field(default, Text(label=label, limit=limit, placeholder=placeholder, **common))
+    return setting(default, Text(label=label, limit=limit, placeholder=placeholder, **common))
 
 
-def controls_of(settings: Any) -> dict[str, Control]:
+def setting(default: Any, control: Control) -> Any:
+    """A field with a control of any kind."""
+    return dataclasses.field(default=default, metadata={"control": control})
+
+
+@functools.lru_cache(maxsize=256)
+def declared_controls(settings: Any) -> Mapping[str, Control]:
     """Return each field's control for a settings class, the ungrouped ones first."""
-    fields = sorted(dataclasses.fields(settings), key=lambda f: bool(f.metadata["control"].group))
-    return {field.name: field.metadata["control"] for field in fields}
+    controls = {
+        field.name: dataclasses.replace(field.metadata["control"], default=field.default)
+        for field in dataclasses.fields(settings)
+        if field.metadata
+    }
+    return dict(sorted(controls.items(), key=lambda item: bool(item[1].group)))
+
+
+def controls_of(settings: Any) -> Mapping[str, Control]:
+    """Return the controls of some settings, or of a settings class at its defaults."""
+    kind = settings if isinstance(settings, type) else type(settings)
+    if not issubclass(kind, OpenSettings):
+        return declared_controls(kind)
+    return (kind() if settings is kind else settings).all_controls()
 
 
 def read_settings(settings: type[S], texts: Mapping[str, str]) -> tuple[S, dict[str, str]]:
     """Return the settings, and a message for each text that gave way to its default."""
-    controls = controls_of(settings)
-    values, rejected = {}, {}
-    for name, value in texts.items():
-        if name not in controls:
-            rejected[name] = f"There is no setting {quoted(name)}; there are {', '.join(controls)}."
-            continue
+    rejected: dict[str, str] = {}
+
+    def read(name: str, control: Control) -> Any:
         try:
-            values[name] = controls[name].read(value)
+            return control.read(texts[name])
         except InputError as error:
-            rejected[name] = f"{controls[name].label}: {error}"
-    return settings(**values), rejected
+            rejected[name] = f"{control.label}: {error}"
+            return control.default
+
+    declared = declared_controls(settings)
+    chosen = settings(**{name: read(name, declared[name]) for name in texts if name in declared})
+    controls = controls_of(chosen)
+    # The shorter name is the more general one, so the longer one overrides it.
+    for name in sorted(texts.keys() - declared.keys(), key=lambda name: (len(name), name)):
+        meant = chosen.meant_by(name) if isinstance(chosen, OpenSettings) else ()
+        if not meant:
+            rejected[name] = f"There is no setting {quoted(name)}; there are {', '.join(controls)}."
+        for target in meant:
+            chosen = with_value(chosen, target, read(name, controls[target]))
+    return chosen, rejected
+
+
+def with_value(settings: S, name: str, value: Any) -> S:
+    """Return the settings with one control's value replaced."""
+    old: Any = settings
+    if name in declared_controls(type(old)):
+        return dataclasses.replace(old, **{name: value})
+    extra = {key: kept for key, kept in old.extra if key != name}
+    if value != controls_of(old)[name].default:
+        extra[name] = value
+    return dataclasses.replace(old, extra=tuple(sorted(extra.items())))
 
 
 def write_settings(settings: Any) -> dict[str, str]:
     """Return every value as the text that reads back as it."""
-    controls = controls_of(type(settings))
-    return {name: control.write(getattr(settings, name)) for name, control in controls.items()}
+    values = vars(settings) | dict(getattr(settings, "extra", ()))
+    return {
+        name: control.write(values.get(name, control.default))
+        for name, control in controls_of(settings).items()
+    }
 
 
-def _field(default: Any, control: Control) -> Any:
-    return dataclasses.field(default=default, metadata={"control": control})
+def default_texts(settings: Any) -> dict[str, str]:
+    """Return the default of each of these settings' controls, as text."""
+    return {name: control.write(control.default) for name, control in controls_of(settings).items()}
 
 
 def _linear_stops(low: float, high: float, step: float) -> list[float]:
