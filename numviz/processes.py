@@ -28,6 +28,7 @@ _ONE_QUIET_THREAD = {
     "TOKENIZERS_PARALLELISM": "false",
     "TQDM_DISABLE": "1",
 }
+_A_WEEK = 7 * 24 * 3600
 _starting = threading.Lock()
 
 
@@ -63,25 +64,32 @@ class Worker:
 
     def call(self, function: Callable[..., T], *args: Any, seconds: float | None = None) -> T:
         result: T
-        (result,) = self.stream(function, *args, seconds=seconds)  # type: ignore[arg-type]
+        (result,) = self.stream(function, *args, seconds=seconds)
         return result
 
     def stream(
-        self, function: Callable[..., Iterator[T]], *args: Any, seconds: float | None = None
-    ) -> Iterator[T]:
-        """Yield what the function passes to `report`, and what it yields or returns."""
-        deadline = None if seconds is None else time.monotonic() + seconds
+        self,
+        function: Callable[..., Any],
+        *args: Any,
+        seconds: float | None = None,
+        silence: float | None = None,
+    ) -> Iterator[Any]:
+        """Yield what the function passes to `report`, and what it yields or returns.
+
+        It times out after `seconds` in all, or after `silence` seconds without a value.
+        """
+        deadline = time.monotonic() + (seconds or _A_WEEK)
         try:
             self._pipe.send((function, args))
-            while self._pipe.poll(deadline and max(deadline - time.monotonic(), 0)):
+            while (left := deadline - time.monotonic()) > 0 and self._pipe.poll(
+                min(left, silence or _A_WEEK)
+            ):
                 kind, value = self._pipe.recv()
                 if kind == "done":
                     return
                 if kind == "raised":
                     raise value
                 yield value
-                if deadline and time.monotonic() > deadline:
-                    break
             self._end("timeout")
         except (EOFError, OSError):
             self._end("killed")

@@ -22,7 +22,7 @@ from numviz.figures.settings import read_settings
 from numviz.live import sweeps as jobs
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES, read_width
-from numviz.server import exports, private
+from numviz.server import exports, models, private
 from numviz.server.images import ImageWorker, archive
 from numviz.server.scheduler import Busy, Job, Lane, one_step
 
@@ -48,6 +48,7 @@ def routes(prefix: str) -> list[Route]:
         Route(f"{prefix}/figures/{{figure}}/sweep/{{slider}}", _answering(sweep)),
         Route(f"{prefix}/figures/{{figure}}/download.{{format}}", _answering(download)),
         Route(f"{prefix}/exports/{{token}}", _answering(exports.serve)),
+        Route(f"{prefix}/models", _answering(models.serve), methods=["GET", "PUT", "DELETE"]),
     ]
 
 

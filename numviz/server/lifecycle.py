@@ -12,8 +12,9 @@ from starlette.routing import Route
 from streamlit.runtime import Runtime
 
 from numviz.figures import FIGURES, get_figure
-from numviz.server import api, assets, memory
+from numviz.server import api, assets, memory, models
 from numviz.server.visitors import STORE
+from numviz.tokenizers import hub
 
 TIDY_SECONDS = 20
 
@@ -26,6 +27,7 @@ def routes() -> list[Route]:
 @contextlib.asynccontextmanager
 async def lifespan(_app: Any) -> AsyncIterator[None]:
     """The port opens only after the warm-up, so a health check waits for it too."""
+    hub.ask_before_downloads()
     _warm_up()
     tidying = asyncio.create_task(_keep_tidy())
     try:
@@ -33,6 +35,7 @@ async def lifespan(_app: Any) -> AsyncIterator[None]:
     finally:
         tidying.cancel()
         api.images.close()
+        models.cancel_all()
 
 
 def _warm_up() -> None:

@@ -10,6 +10,7 @@ from numviz.figures.evidence.embeddings_source import Source, from_file, from_mo
 from numviz.figures.settings import choice
 from numviz.reading.embeddings import MOST_BYTES, MOST_ROWS, VALUES_TENSOR
 from numviz.tokenizers import hub
+from numviz.ui.models import ready
 from numviz.ui.page import controls, literal, show_figure
 
 UPLOAD = "upload"
@@ -17,7 +18,7 @@ _KEPT, _CHOOSER = "embeddings-upload", "embeddings-file"
 
 
 def _origins() -> dict[str, str]:
-    return {name: name for name in hub.listed_models()} | {UPLOAD: "Your own file"}
+    return {name: name for name in hub.offered_models()} | {UPLOAD: "Your own file"}
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,8 @@ def show_real_embeddings() -> None:
 
 
 def _from_hub(name: str) -> Source | None:
-    if not hub.is_installed():
-        st.info(literal(f"{hub.HOW_TO_INSTALL}. Your own file works without it."))
+    if not ready(name, weights=True):
         return None
-    # Opening a tab should not start a download of several hundred megabytes.
-    if not hub.has_weights(name):
-        offer = st.empty()
-        with offer.container():
-            st.info(literal(f"{name} is not on this server yet. Once fetched, it works offline."))
-            if not st.button("Download it from the Hugging Face hub"):
-                return None
-        offer.empty()
     with st.spinner(literal(f"Loading {name}")):
         return from_model(name)
 

@@ -57,7 +57,11 @@ def test_an_upload_stays_with_its_tab_until_the_server_says_that_it_is_lost(open
         holds(page, "def")
 
     with site(port):
-        lost = page.get_by_text("Your upload next.txt was lost").first
+        lost = page.get_by_text("Your upload next.txt was lost")
+        expect(page.get_by_test_id("stApp")).to_have_attribute(
+            "data-test-connection-state", "CONNECTED"
+        )
+        page.get_by_text("Shout").click()
         lost.wait_for()
         page.reload()
         lost.wait_for()
