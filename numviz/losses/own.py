@@ -15,7 +15,7 @@ from numviz.losses.formula import Formula
 from numviz.losses.operands import Operand, as_operands, require_magnitudes
 from numviz.writing.numbers import exact_text
 
-COLOURS = ("red", "ramp:0.55", "grey", "ramp:0.95", "ramp:0.25")
+COLOURS = ("red", "teal", "olive", "crimson", "brown")
 STARTERS = {
     "Pinball": ("max(q*(t-v), (q-1)*(t-v))", {"q": 0.9}),
     "sMAPE": ("2*abs(v-t)/(abs(v)+abs(t))", {}),

@@ -8,13 +8,25 @@ import numpy as np
 from numviz.figures.chart import Chart, Panel, Table
 from numviz.writing.tables import csv_table
 
+SETTINGS_COLUMN = "settings"
+
 
 def to_csv(chart: Chart) -> str:
+    """Return the chart's numbers. Its settings stand in the first row of a last column."""
+    table = data_table(chart)
+    if not table:
+        return ""
+    if not chart.settings:
+        return csv_table([table.columns, *table.rows])
+    first, *rest = table.rows or [[None] * len(table.columns)]
+    rows = [(*table.columns, SETTINGS_COLUMN), (*first, chart.settings)]
+    return csv_table([*rows, *((*row, None) for row in rest)])
+
+
+def data_table(chart: Chart) -> Table | None:
     """Return the chart's own data table, or else one row for each plotted point."""
     table = chart.data or (_points(chart) if chart.panels else chart.table)
-    if callable(table):
-        table = table()
-    return csv_table([table.columns, *table.rows]) if table else ""
+    return table() if callable(table) else table
 
 
 def _points(chart: Chart) -> Table:
@@ -26,9 +38,20 @@ def _points(chart: Chart) -> Table:
 
 def _rows(panel: Panel) -> Iterator[tuple[Any, ...]]:
     title = panel.title or panel.y.label
+    # A point may be drawn twice, on a line and as a dot. Two with their own hover texts are two.
+    listed: set[tuple[Any, ...]] = set()
     for series in panel.series:
-        for x, y in zip(np.ravel(series.x).tolist(), np.ravel(series.y).tolist(), strict=True):
-            yield title, series.name, x, y, None, None
+        x, y = np.ravel(series.x).tolist(), np.ravel(series.y).tolist()
+        z = [None] * len(x) if series.z is None else np.ravel(series.z).tolist()
+        rows = [(title, series.name, *point, None) for point in zip(x, y, z, strict=True)]
+        keys = [(series.name, *(v if v == v else None for v in row[2:5])) for row in rows]
+        is_scatter = series.kind == "points" and bool(series.hover)
+        for key, row in zip(keys, rows, strict=True):
+            if key not in listed:
+                yield row
+            if not is_scatter:
+                listed.add(key)
+        listed.update(keys)
     if grid := panel.grid:
         z = np.asarray(grid.z)
         marks = np.zeros(z.shape) if grid.marks is None else np.asarray(grid.marks)

@@ -20,6 +20,10 @@ LIGHT: Palette = {
         "pink": "#cc79a7",
         "sky": "#56b4e9",
         "violet": "#5d3a9b",
+        "brown": "#8a5a2b",
+        "teal": "#0b6e75",
+        "olive": "#8a8f00",
+        "crimson": "#b0175c",
     },
     "scales": {
         "ramp": ["#440154", "#3b528b", "#21918c", "#5ec962", "#d8c710"],
@@ -39,6 +43,10 @@ DARK: Palette = {
         "pink": "#e592c0",
         "sky": "#9ad8fb",
         "violet": "#a184ee",
+        "brown": "#c99a6b",
+        "teal": "#4fd1d9",
+        "olive": "#c3cc3a",
+        "crimson": "#ff5c9d",
     },
     "scales": {
         "ramp": ["#9a5fc2", "#5f7fd0", "#2fb0aa", "#6fd672", "#fde725"],

@@ -90,6 +90,16 @@ def power_text(power: int) -> str:
     return "1" if power == 0 else "10" + str(power).translate(RAISED_DIGITS)
 
 
+def tick_text(value: float) -> str:
+    """A round value on an axis, without the noise of its arithmetic: 0.3, 20,000, −2×10⁹."""
+    size = float(f"{abs(value):.14g}")
+    plain = grouped(plain_text(Decimal(repr(size))))
+    text = (
+        plain if not size or 1e-3 <= size < 1e9 else raised(f"{Decimal(repr(size)).normalize():e}")
+    )
+    return "−" * (value < 0) + text
+
+
 def raised(text: str) -> str:
     """Set the powers of ten in a text as print does: "t = 1e-6 or 3.6e18" → 10⁻⁶, 3.6×10¹⁸."""
 

@@ -1,0 +1,58 @@
+"""A table with three rules and no grid, as in a journal. A wide one continues underneath."""
+
+from numviz.figures.chart import Table
+from numviz.render.image.sheet import INK, Box, Sheet, Words, words
+from numviz.writing.numbers import raised
+
+
+def draw_table(sheet: Sheet, table: Table, area: Box) -> float:
+    """Draw downward from the area's top, and return how far."""
+    rows = [[raised(str(cell)) for cell in row] for row in (table.columns, *table.rows)]
+    marked = {(row + 1, column) for row, column in table.marked}
+    gap, keys = sheet.small, _key_columns(rows)
+    for size, longest in ((sheet.em, area.across), (sheet.small, area.across / 2 - gap)):
+        columns = [
+            _column([row[c] for row in rows], {r for r, at in marked if at == c}, size, longest)
+            for c in range(len(table.columns))
+        ]
+        widths = [max(cell.length for cell in column) + gap for column in columns]
+        if sum(widths) <= area.across:
+            break
+    if sum(widths[:keys]) + max(widths[keys:], default=0) > area.across:
+        keys = 1
+    blocks = [list(range(keys))]
+    for column in range(keys, len(widths)):
+        if sum(widths[c] for c in blocks[-1]) + widths[column] > area.across:
+            blocks.append(list(range(keys)))
+        blocks[-1].append(column)
+
+    y = area.top
+    for block in blocks:
+        spare = (area.across - sum(widths[c] for c in block)) / len(block)
+        y += 0.5 * gap
+        sheet.line(area[::2], [y, y], INK, 1.4)
+        for r in range(len(rows)):
+            height = max(columns[c][r].depth for c in block) + 0.4 * size
+            x = area.left
+            for c in block:
+                x += widths[c] + spare
+                cell, colour = columns[c][r], "red" if (r, c) in marked else INK
+                sheet.write(cell, cell.at(x - gap / 2, y + height / 2, "right"), "right", colour)
+            y += height
+            if r in (0, len(rows) - 1):
+                sheet.line(area[::2], [y, y], INK, 1.4 if r else 0.7)
+        y += 0.5 * gap
+    # The footnote belongs to the table: its asterisks mean nothing without it.
+    footnote = words(raised(table.caption), sheet.small, area.across)
+    sheet.write(footnote, footnote.at(area.left, y, "left", "top"), "left")
+    return y + footnote.depth - area.top
+
+
+def _column(texts: list[str], marked: set[int], size: float, longest: float) -> list[Words]:
+    body = [words(text, size, longest, bold=r in marked) for r, text in enumerate(texts[1:], 1)]
+    return [words(texts[0], size, longest, bold=True), *body]
+
+
+def _key_columns(rows: list[list[str]]) -> int:
+    """How many leading columns name a row. They are repeated where the table continues."""
+    return 1 if len({row[0] for row in rows if row}) == len(rows) else min(2, len(rows[0]))
