@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from numviz.hf.criterion import Coverage, number_coverage, number_loss
 from numviz.hf.inspection import (
     NextTokenNumbers,
     NumberEmbeddings,
@@ -16,12 +17,15 @@ if TYPE_CHECKING:
     from numviz.hf.trainer import NumberLossTrainer as NumberLossTrainer
 
 __all__ = [
+    "Coverage",
     "NSTTextTokenizer",
     "NextTokenNumbers",
     "NumberEmbeddings",
     "add_nst",
     "next_token_numbers",
+    "number_coverage",
     "number_embeddings",
+    "number_loss",
     "number_vocabulary",
     "token_values",
 ]

@@ -18,7 +18,7 @@ def token_values(tokenizer: Any) -> Tensor:
 
 
 def number_vocabulary(tokenizer: Any) -> NumberVocabulary:
-    """Return how the tokenizer spells numbers, for `numviz.nn.DeferredNumberLoss`."""
+    """Return how the tokenizer spells numbers, for the place-aware and deferred losses."""
     if isinstance(tokenizer, NSTTextTokenizer):
         return tokenizer.vocabulary
     if added_scheme(tokenizer):

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.nn.values import Cost, NumericTokens, Values
+from numviz.nn.places import PlacedTokens
+from numviz.nn.spans import Spans
+from numviz.nn.tables import is_free_to_read, widest_float
+from numviz.nn.values import NumericTokens
 
 REDUCTIONS = ("mean", "sum", "none")
 
@@ -22,8 +26,7 @@ class LabelledLoss(torch.nn.Module):
 
     def __init__(
         self,
-        values: Values,
-        loss: str | Cost,
+        tokens: NumericTokens,
         reduction: str,
         ignore_index: int,
         distributed: "bool | dist.ProcessGroup",
@@ -31,7 +34,7 @@ class LabelledLoss(torch.nn.Module):
         super().__init__()
         if reduction not in REDUCTIONS:
             raise InputError(f"Unknown reduction {quoted(reduction)}. Use mean, sum or none.")
-        self.tokens = NumericTokens(values, loss)
+        self.tokens = tokens
         self.reduction = reduction
         self.ignore_index = ignore_index
         self.distributed = distributed
@@ -43,13 +46,18 @@ class LabelledLoss(torch.nn.Module):
         weights: Tensor | None = None,
         *,
         counts: Tensor | None = None,
+        context: Tensor | None = None,
     ) -> Tensor:
         """Score `logits` (..., V) against `labels` (...), in at least float32.
 
         `weights` (...) weighs the positions, and the mean is then a weighted one. `counts`, from
         `count`, makes the result this micro-batch's part of the mean over a whole step.
+
+        `context` holds the text's own ids, for numbers that reach beyond the labels: into a masked
+        prompt, or into the first token, which shifting drops. Its rows end where the labels' do,
+        and may start earlier.
         """
-        return self._combine(self.terms(logits, labels, weights, counts=counts))
+        return self.combine(self.terms(logits, labels, weights, counts=counts, context=context))
 
     def terms(
         self,
@@ -58,15 +66,17 @@ class LabelledLoss(torch.nn.Module):
         weights: Tensor | None = None,
         *,
         counts: Tensor | None = None,
+        context: Tensor | None = None,
     ) -> Tensor:
         """Like `forward`, but with the terms kept apart along a new first dimension."""
         self._check(logits, labels, weights)
         labels = labels.long()
-        losses = self._losses(logits, labels)
+        found = self._find(labels, context)
+        losses = self._losses(logits, labels, found)
         scale = torch.ones_like(losses[0]) if weights is None else weights.to(losses.dtype)
         if self.reduction == "mean":
             if counts is None:
-                counts = self._local_counts(labels, weights)
+                counts = self._local_counts(labels, found, weights, losses.dtype)
                 # Evaluation often runs on one rank alone, where a collective would hang.
                 if self.training and losses.requires_grad:
                     counts = self._average_over_ranks(counts)
@@ -75,40 +85,87 @@ class LabelledLoss(torch.nn.Module):
         weighted = torch.where(scale > 0, losses, 0) * scale
         return weighted if self.reduction == "none" else weighted.reshape(len(losses), -1).sum(1)
 
-    def count(self, labels: Iterable[Tensor], weights: Iterable[Tensor] | None = None) -> Tensor:
+    def combine(self, terms: Tensor) -> Tensor:
+        """Return the loss that `forward` gives for these `terms`."""
+        return terms.sum(0)
+
+    def count(
+        self,
+        labels: Iterable[Tensor],
+        weights: Iterable[Tensor] | None = None,
+        *,
+        context: Iterable[Tensor | None] | None = None,
+        local: bool = False,
+    ) -> Tensor:
         """Count the positions of one optimiser step, given the labels of each micro-batch.
 
         Pass the result as `counts=` with each micro-batch, and do not divide the loss again.
-        In distributed training every rank must call this.
+        In distributed training every rank must call this, unless the count is `local`.
         """
-        device = self.tokens.ids.device
-        batches = [batch.to(device).long() for batch in labels]
-        scales = [None] * len(batches) if weights is None else [w.to(device) for w in weights]
-        if not batches or len(scales) != len(batches):
-            raise InputError("count needs at least one micro-batch, and weights for all or none.")
-        counts = [self._local_counts(*pair) for pair in zip(batches, scales, strict=True)]
-        return self._average_over_ranks(torch.stack(counts).sum(0))
+        batches = list(labels)
+        scales = [None] * len(batches) if weights is None else list(weights)
+        texts = [None] * len(batches) if context is None else list(context)
+        if not batches or not len(batches) == len(scales) == len(texts):
+            raise InputError(
+                "count needs at least one micro-batch, and weights and context for all or none."
+            )
+        device = self.tokens.device if batches[0].is_cpu else batches[0].device
+        counts = []
+        for batch, scale, text in zip(batches, scales, texts, strict=True):
+            batch = batch.to(device).long()
+            found = self._find(batch, text)
+            counts.append(self._local_counts(batch, found, scale, widest_float(device)))
+        total = torch.stack(counts).sum(0)
+        return total if local else self._average_over_ranks(total)
 
-    def _losses(self, logits: Tensor, labels: Tensor) -> Tensor:
+    def coverage(self, labels: Tensor, context: Tensor | None = None) -> Tensor:
+        """Count the labels' numbers that are read, and those that are left to cross-entropy."""
+        if not isinstance(self.tokens, PlacedTokens):
+            raise InputError(
+                "Token values alone do not say where a number ends. Build the loss from a "
+                "NumberVocabulary, or call numviz.hf.number_coverage on the texts."
+            )
+        context = self._follow(labels, context)
+        spans: Spans = self.tokens.finder(labels.long(), context, self.ignore_index)
+        kept = labels.flatten() != self.ignore_index
+        asked = torch.zeros_like(spans.ids).index_copy(0, spans.labelled, kept.long())
+        read = spans.member & (asked > 0) & (spans.running(asked) == 1)
+        return torch.stack([read.sum(), (spans.unread * asked).sum()])
+
+    def _read(self, labels: Tensor, context: Tensor | None) -> Any:
+        """What `_losses` and `_shares` need to know of the labels' numbers."""
+        return self.tokens.targets(labels, context, self.ignore_index)
+
+    def _losses(self, logits: Tensor, labels: Tensor, found: Any) -> Tensor:
         """Each term at each position, (terms, ...), and 0 where it does not apply."""
         raise NotImplementedError
 
-    def _shares(self, labels: Tensor) -> Tensor:
-        """How much each position adds to each term's denominator, (terms, ...)."""
+    def _shares(self, labels: Tensor, found: Any, dtype: torch.dtype) -> Tensor:
+        """How much each position adds to each term's denominator, (terms, positions)."""
         raise NotImplementedError
 
-    def _combine(self, terms: Tensor) -> Tensor:
-        return terms.sum(0)
+    def _find(self, labels: Tensor, context: Tensor | None) -> Any:
+        return self._read(labels, self._follow(labels, context))
 
-    def _places(self, labels: Tensor) -> Tensor:
-        """Each label's index among the numeric tokens, or -1 for a word or an ignored label."""
-        return self.tokens.places(labels).masked_fill(labels == self.ignore_index, -1)
+    def _follow(self, labels: Tensor, context: Tensor | None) -> Tensor | None:
+        """Bring the tables and the context to the labels' device."""
+        self.tokens.follow(labels.device)
+        if context is None:
+            return None
+        if context.shape[:-1] != labels.shape[:-1] or context.shape[-1:] < labels.shape[-1:]:
+            raise InputError(
+                "context must have the labels' rows and be at least as long, but it is "
+                f"{tuple(context.shape)} and the labels {tuple(labels.shape)}."
+            )
+        return context.to(labels.device).long()
 
-    def _local_counts(self, labels: Tensor, weights: Tensor | None) -> Tensor:
-        shares = self._shares(labels).double()
+    def _local_counts(
+        self, labels: Tensor, found: Any, weights: Tensor | None, dtype: torch.dtype
+    ) -> Tensor:
+        shares = self._shares(labels, found, dtype)
         if weights is not None:
-            shares = shares * weights.detach()
-        return shares.reshape(len(shares), -1).sum(1)
+            shares = shares * weights.detach().to(shares).flatten()
+        return shares.sum(1)
 
     def _average_over_ranks(self, counts: Tensor) -> Tensor:
         """The average, not the sum, because DistributedDataParallel averages the gradients."""
@@ -139,7 +196,8 @@ class LabelledLoss(torch.nn.Module):
                 f"The logits cover {width} tokens, but id {self.tokens.last_id} is a number. "
                 "After adding tokens, resize the model's embeddings."
             )
-        if torch.compiler.is_compiling():  # A branch on the data would break the graph.
+        # Elsewhere a stray label fails as it does in torch's cross-entropy, without a wait.
+        if not is_free_to_read(logits, labels):
             return
         stray = labels[(labels != self.ignore_index) & ((labels < 0) | (labels >= width))]
         if len(stray):

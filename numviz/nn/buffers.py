@@ -19,6 +19,7 @@ class Recycler:
 
     def __init__(self) -> None:
         self._spare: deque[np.ndarray] = deque(maxlen=1)
+        self._lent: dict[int, bool] = {}
 
     def empty(self, rows: int, columns: int, dtype: torch.dtype, device: torch.device) -> Tensor:
         size = rows * columns * dtype.itemsize
@@ -27,8 +28,18 @@ class Recycler:
         memory = self._take(size)
         lent = memory[:size].view(f"f{dtype.itemsize}").reshape(rows, columns)
         # The tensor's storage holds `lent` until the tensor and all its views are gone.
-        weakref.finalize(lent, self._spare.append, memory)
+        self._lent[lent.ctypes.data] = True
+        weakref.finalize(lent, self._returned, memory)
         return torch.from_numpy(lent)
+
+    def keep(self, tensor: Tensor | None, wanted: bool = True) -> None:
+        """Say whether to reuse this tensor's memory when it is gone, if it came from here."""
+        if self._lent and tensor is not None and tensor.is_cpu and tensor.data_ptr() in self._lent:
+            self._lent[tensor.data_ptr()] = wanted
+
+    def _returned(self, memory: np.ndarray) -> None:
+        if self._lent.pop(memory.ctypes.data):
+            self._spare.append(memory)
 
     def _take(self, size: int) -> np.ndarray:
         try:

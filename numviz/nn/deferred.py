@@ -1,14 +1,20 @@
 """The deferred numerical loss: decode whole numbers first, then compare them."""
 
+from typing import Any
+
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
+from numviz.losses.registry import AnyLoss
 from numviz.nn.base import LabelledLoss
-from numviz.nn.spans import Spans, find_spans
-from numviz.nn.values import Cost, numeric_softmax, working_dtype
-from numviz.nn.vocabulary import NumberVocabulary, Role
+from numviz.nn.costs import Constants, Pricing
+from numviz.nn.places import PlacedTokens
+from numviz.nn.spans import MOST_DIGITS, Spans
+from numviz.nn.tables import is_free_to_read, working_dtype
+from numviz.nn.values import finite_logits
+from numviz.nn.vocabulary import NumberVocabulary
 
 SURROGATES = ("expected", "printed")
 
@@ -17,8 +23,8 @@ class DeferredNumberLoss(LabelledLoss):
     """loss(V, V_true) for each number in the labels, where V is decoded from the argmax tokens.
 
     Numbers are found along the labels' last dimension. As in teacher forcing, the labels fix where
-    a number and its point lie, and the argmax at its digits is over digit tokens. The mean is over
-    numbers; unreduced, each of a number's N digit tokens carries 1/N of its loss.
+    a number, its commas and its point lie, and the argmax at its digits is over numeric tokens.
+    The mean is over numbers; unreduced, each of a number's N digit tokens carries 1/N of its loss.
 
     The argmax has no gradient, so each token is given the slope sign(V − V_true)·loss/N. With
     `surrogate="expected"` that slope acts on the position's expected face value, which moves V
@@ -26,14 +32,14 @@ class DeferredNumberLoss(LabelledLoss):
     "Number Value Loss in LLMs and N-adic Tokenization" does; that reinforces an under-prediction.
     """
 
-    _traits: Tensor
-    _faces: Tensor
+    tokens: PlacedTokens
 
     def __init__(
         self,
         vocabulary: NumberVocabulary,
-        loss: str | Cost = "mall",
+        loss: AnyLoss = "mall",
         *,
+        constants: Constants = None,
         surrogate: str = "expected",
         reduction: str = "mean",
         ignore_index: int = -100,
@@ -46,83 +52,94 @@ class DeferredNumberLoss(LabelledLoss):
             )
         if surrogate not in SURROGATES:
             raise InputError(f"Unknown surrogate {quoted(surrogate)}. Use expected or printed.")
-        values = vocabulary.values.masked_fill(vocabulary.roles != Role.DIGITS, torch.nan)
-        super().__init__(values, loss, reduction, ignore_index, distributed)
-        self.surrogate = surrogate
-        traits = torch.stack(
-            [
-                vocabulary.roles,
-                vocabulary.follows_digits.long(),
-                vocabulary.follows_point.long(),
-                vocabulary.slots,
-                vocabulary.digits,
-            ]
+        super().__init__(
+            _tokens(vocabulary, Pricing(loss, constants)), reduction, ignore_index, distributed
         )
-        # The added column is a word. It stands for ignored labels and a padded vocabulary.
-        self.register_buffer("_traits", torch.nn.functional.pad(traits, (0, 1)), persistent=False)
-        faces = vocabulary.faces[self.tokens.ids]
-        self.register_buffer("_faces", faces.view(torch.int64), persistent=False)
+        self.surrogate = surrogate
 
-    def decode(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the predicted and the true value of each number in the batch, in reading order."""
+    def decode(
+        self, logits: Tensor, labels: Tensor, *, context: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Return the predicted and the true size of each number in the batch, in reading order."""
         self._check(logits, labels, None)
-        spans = self._spans(labels.long())
-        rows, numeric_logits = self._numeric_logits(logits, spans)
-        predicted, target = self._numbers(spans, labels.long(), rows, numeric_logits.argmax(-1))
-        first = spans.member & (spans.running(spans.member.long()) == 1)
+        spans, scored = self._find(labels.long(), context)
+        rows, numeric_logits = self._numeric_logits(logits, spans, scored)
+        predicted, target = self._numbers(spans, scored, rows, numeric_logits.argmax(-1))
+        first = scored & (spans.running(scored.long()) == 1)
         return predicted[first], target[first]
 
-    def _losses(self, logits: Tensor, labels: Tensor) -> Tensor:
-        spans = self._spans(labels)
-        rows, numeric_logits = self._numeric_logits(logits, spans)
-        chosen = numeric_logits.argmax(-1)
-        predicted, target = self._numbers(spans, labels, rows, chosen)
-        dtype = working_dtype(logits)
-        losses = self.tokens.cost(predicted, target).detach() * _token_shares(spans)
-        losses = losses.to(dtype).clamp_max(torch.finfo(dtype).max)
+    def _read(self, labels: Tensor, context: Tensor | None) -> tuple[Spans, Tensor]:
+        """The numbers, and the positions in them that have a label."""
+        spans: Spans = self.tokens.finder(labels, context, self.ignore_index)
+        kept = labels.flatten() != self.ignore_index
+        asked = torch.zeros_like(spans.member).index_copy(0, spans.labelled, kept)
+        return spans, spans.member & asked
 
-        p = numeric_softmax(numeric_logits)
+    def _losses(self, logits: Tensor, labels: Tensor, found: tuple[Spans, Tensor]) -> Tensor:
+        spans, scored = found
+        dtype = working_dtype(logits)
+        rows, numeric_logits = self._numeric_logits(logits, spans, scored)
+        chosen = numeric_logits.argmax(-1)
+        predicted, target = self._numbers(spans, scored, rows, chosen)
+        costs = self.tokens.cost(predicted, target).detach().to(dtype)[spans.labelled]
+        # A cost that the dtype cannot hold is left to cross-entropy.
+        losses = costs.nan_to_num(0, 0, 0) * self._shares(labels, found, dtype)[0]
+
+        p = numeric_logits.softmax(-1)
         if self.surrogate == "printed":
             handle = p.gather(1, chosen[:, None])[:, 0]
         else:
-            handle = (p * self._faces.view(torch.float64).to(dtype)).sum(-1)
-        slopes = (losses * (predicted - target).sign().to(dtype))[rows]
+            decimals = self.tokens.shapes[1, self.tokens.shape_of]
+            handle = (p * (self.tokens.digits / 10 ** decimals.to(dtype))).sum(-1)
+        direction = (predicted > target).to(dtype) - (predicted < target).to(dtype)
+        slopes = (losses * direction[spans.labelled])[rows]
         # Adds exactly 0, and carries the gradient.
         through = slopes * (handle - handle.detach())
         return losses.index_add(0, rows, through).reshape(1, *labels.shape)
 
-    def _shares(self, labels: Tensor) -> Tensor:
-        return _token_shares(self._spans(labels)).reshape(1, *labels.shape)
+    def _shares(self, labels: Tensor, found: tuple[Spans, Tensor], dtype: torch.dtype) -> Tensor:
+        """1/N at each of a number's N digit tokens, and 0 elsewhere."""
+        spans, scored = found
+        return (scored.to(dtype) / spans.total(scored.long()).clamp_min(1))[None, spans.labelled]
 
-    def _spans(self, labels: Tensor) -> Spans:
-        word = self._traits.shape[1] - 1
-        ids = labels.clamp(0, word).masked_fill(labels == self.ignore_index, word)
-        roles, follows_digits, follows_point, slots, digits = self._traits[:, torch.atleast_1d(ids)]
-        return find_spans(roles, follows_digits.bool(), follows_point.bool(), slots, digits)
-
-    def _numeric_logits(self, logits: Tensor, spans: Spans) -> tuple[Tensor, Tensor]:
-        """Return the positions worth computing, and the digit tokens' logits there."""
-        numeric = logits.reshape(-1, logits.shape[-1])[:, self.tokens.columns]
-        if torch.compiler.is_compiling():  # Shapes must not depend on the data.
-            rows = torch.arange(len(numeric), device=numeric.device)
-            return rows, torch.where(spans.member[:, None], numeric, 0)
-        rows = spans.member.nonzero()[:, 0]
-        return rows, numeric.index_select(0, rows)
+    def _numeric_logits(
+        self, logits: Tensor, spans: Spans, scored: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Return the labels worth computing, and the logits of the tokens that fit there."""
+        flat, tokens = logits.reshape(-1, logits.shape[-1]), self.tokens
+        rows = torch.arange(len(flat), device=flat.device)
+        if is_free_to_read(logits, scored):
+            rows = rows[scored[spans.labelled]]
+        numeric = finite_logits(flat[:, tokens.columns][rows], working_dtype(logits))
+        numeric = torch.where(scored[spans.labelled[rows], None], numeric, 0)
+        # The labels fix the point. A token that is more than digits can replace only its like.
+        own = tokens.places(spans.ids[spans.labelled[rows]])[:, None]
+        has_decimals = tokens.shapes[1, tokens.shape_of] > 0
+        fits = (tokens.is_plain | ~tokens.is_plain[own]) & (has_decimals[own] | ~has_decimals)
+        return rows, torch.where(fits, numeric, -torch.inf)
 
     def _numbers(
-        self, spans: Spans, labels: Tensor, rows: Tensor, chosen: Tensor
+        self, spans: Spans, scored: Tensor, rows: Tensor, chosen: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Give each position its number's predicted and true value."""
-        true = self._places(labels).flatten().clamp_min(0)
-        predicted = true.index_copy(0, rows, chosen)
-        values, digits = self.tokens.values, self._traits[-1, self.tokens.ids]
-        return (
-            spans.decode(values[predicted], digits[predicted]),
-            spans.decode(values[true], digits[true]),
+        true = self.tokens.places(spans.ids).clamp_min(0)
+        predicted = torch.where(scored, true.index_copy(0, spans.labelled[rows], chosen), true)
+        return self.tokens.decode(spans, predicted), self.tokens.decode(spans, true)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_traits" not in self._buffers:
+            return
+        # Version 0.1 kept the vocabulary's fields as buffers, with one more column for words.
+        old, buffers = self.tokens, state["_buffers"]
+        roles, follows_digits, follows_point, slots, digits = buffers.pop("_traits")[:, :-1].cpu()
+        values, faces = torch.full((2, len(roles)), torch.nan, dtype=torch.float64)
+        values[old.ids], faces[old.ids] = old.values, buffers.pop("_faces").cpu().view(faces.dtype)
+        vocabulary = NumberVocabulary(
+            values, faces, digits, roles, follows_digits.bool(), follows_point.bool(), slots
         )
+        self.tokens = _tokens(vocabulary, old.cost)
 
 
-def _token_shares(spans: Spans) -> Tensor:
-    """1/N at each of a number's N digit tokens, and 0 elsewhere."""
-    members = spans.member.double()
-    return members / spans.total(members).clamp_min(1)
+def _tokens(vocabulary: NumberVocabulary, cost: Pricing) -> PlacedTokens:
+    return PlacedTokens(vocabulary, cost, MOST_DIGITS)

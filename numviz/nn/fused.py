@@ -1,7 +1,10 @@
-"""Cross-entropy and the expected number loss from one softmax buffer.
+"""Cross-entropy and the number loss from one softmax buffer.
 
 torch's cross-entropy allocates three tensors the size of the logits, and a separate number loss
 adds more. Here the softmax is the only one, and the backward pass turns it into the gradient.
+
+A CPU computes the number loss for the rows that have a numeric label. An accelerator computes it
+for all rows, because picking them would make the host wait.
 """
 
 from typing import Any
@@ -11,7 +14,9 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from numviz.nn.buffers import Recycler
-from numviz.nn.values import NumericTokens, numeric_softmax, working_dtype
+from numviz.nn.forms import Form
+from numviz.nn.tables import is_free_to_read, is_traced, working_dtype
+from numviz.nn.values import NumericTokens, numeric_softmax
 
 # Costs are made in blocks: cache-sized on a CPU, and larger elsewhere.
 CPU_BLOCK, ACCELERATOR_BLOCK = 2**18, 2**24
@@ -22,35 +27,38 @@ SMALLEST_PROBABILITY = 1e-30
 def position_losses(
     logits: Tensor,
     labels: Tensor | None,
-    places: Tensor,
+    targets: Tensor,
     tokens: NumericTokens,
+    form: Form,
     word_penalty: float,
 ) -> tuple[Tensor, Tensor]:
     """Return the cross-entropy and the number loss of each row of `logits` (N, V).
 
-    `labels` is None if no cross-entropy is wanted. `places` is -1 where the label is no number.
+    `labels` is None if no cross-entropy is wanted. `targets` comes from `tokens.targets`.
     """
-    if torch.compiler.is_compiling():
-        return _plain(logits, labels, places, tokens, word_penalty)
-    return _Fused.apply(logits, labels, places, tokens, word_penalty)
+    compute = _plain if is_traced(logits, targets) else _Fused.apply
+    entropy, sums, words = compute(logits, labels, targets, tokens, form, bool(word_penalty))
+    number = form.finish(sums, tokens, targets).to(entropy.dtype)
+    if word_penalty:
+        number = number + word_penalty * torch.where(targets[:, 0] >= 0, words, 0)
+    return entropy, number
 
 
 def _plain(
     logits: Tensor,
     labels: Tensor | None,
-    places: Tensor,
+    targets: Tensor,
     tokens: NumericTokens,
-    word_penalty: float,
-) -> tuple[Tensor, Tensor]:
+    form: Form,
+    with_words: bool,
+) -> tuple[Tensor, Tensor, Tensor]:
     """The definition, in shapes that do not depend on the data. A compiler does its own fusing."""
-    logits = logits.to(working_dtype(logits))
-    costs = tokens.costs(tokens.values[places], logits.dtype).detach()
-    number = (numeric_softmax(logits[:, tokens.columns]) * costs).sum(-1)
-    if word_penalty:
-        numeric_rows = torch.where(places[:, None] >= 0, logits, 0)
-        number = number + word_penalty * _word_loss(numeric_rows, tokens)
-    entropy = torch.zeros_like(number) if labels is None else _cross_entropy(logits, labels)
-    return entropy, torch.where(places >= 0, number, 0)
+    entropy = words = logits.new_zeros(len(logits), dtype=working_dtype(logits))
+    if labels is not None:
+        entropy = _cross_entropy(logits, labels)
+    if with_words:
+        words = _word_loss(torch.where(targets[:, :1] >= 0, logits, 0), tokens)
+    return entropy, form.reduce(logits[:, tokens.columns], tokens, targets), words
 
 
 def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
@@ -62,36 +70,46 @@ def _word_loss(logits: Tensor, tokens: NumericTokens) -> Tensor:
     return -logits.log_softmax(-1, dtype=working_dtype(logits))[:, tokens.columns].logsumexp(-1)
 
 
-def _blocks(table: Tensor) -> list[slice]:
-    step = max(1, (CPU_BLOCK if table.is_cpu else ACCELERATOR_BLOCK) // table.shape[1])
-    return [slice(start, start + step) for start in range(0, len(table), step)]
+def _blocks(rows: int, columns: int, device: torch.device) -> list[slice]:
+    step = max(1, (CPU_BLOCK if device.type == "cpu" else ACCELERATOR_BLOCK) // columns)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
-def _softmax(logits: Tensor, buffer: Recycler) -> Tensor:
+def _normalised(logits: Tensor, buffer: Recycler, softmax: Any = torch.softmax) -> Tensor:
     result = buffer.empty(len(logits), logits.shape[1], working_dtype(logits), logits.device)
     # Half precision is widened block by block, so that there is never a whole second copy.
-    for block in [slice(None)] if logits.dtype == result.dtype else _blocks(logits):
-        torch.softmax(logits[block].to(result.dtype), -1, out=result[block])
+    whole = logits.dtype == result.dtype
+    for block in [slice(None)] if whole else _blocks(*logits.shape, logits.device):
+        softmax(logits[block].to(result.dtype), -1, out=result[block])
     return result
 
 
-def _expected_loss(
-    logits: Tensor, rows: Tensor, places: Tensor, tokens: NumericTokens, word_penalty: float
-) -> tuple[Tensor, Tensor]:
-    """Return Σ p·L at `rows`, and the gradient on their numeric logits, p·(L − Σ p·L − penalty)."""
-    dtype, columns = working_dtype(logits), tokens.columns
-    expected = logits.new_empty(len(rows), dtype=dtype)
-    slopes = tokens.slope_buffer.empty(len(rows), len(tokens.ids), dtype, logits.device)
-    for block in _blocks(slopes):
-        if isinstance(columns, slice):
-            p = numeric_softmax(logits[:, columns].index_select(0, rows[block]))
-        else:
-            p = numeric_softmax(logits[rows[block, None], columns])
-        distinct, inverse = places[block].unique_consecutive(return_inverse=True)
-        costs = tokens.costs(tokens.values[distinct], dtype).index_select(0, inverse)
-        torch.sum(costs.mul_(p), -1, out=expected[block])
-        torch.addcmul(costs, p, -(expected[block, None] + word_penalty), out=slopes[block])
-    return expected, slopes
+def _softmax_and_entropy(logits: Tensor, labels: Tensor, buffer: Recycler) -> tuple[Tensor, Tensor]:
+    if not is_free_to_read(logits):
+        logarithms = _normalised(logits, buffer, torch.log_softmax)
+        entropy = -logarithms.gather(1, labels[:, None])[:, 0]
+        return logarithms.exp_(), entropy
+    softmax = _normalised(logits, buffer)
+    chosen = softmax.gather(1, labels[:, None])[:, 0]
+    entropy = -chosen.log()
+    faint = (chosen < SMALLEST_PROBABILITY).nonzero()[:, 0]
+    entropy[faint] = _cross_entropy(logits[faint], labels[faint])
+    return softmax, entropy
+
+
+def _numeric_logits(logits: Tensor, rows: Tensor, columns: slice | Tensor) -> Tensor:
+    if isinstance(columns, slice):
+        return logits[:, columns].index_select(0, rows)
+    return logits[rows[:, None], columns]
+
+
+def _add_numeric(gradient: Tensor, rows: Tensor, columns: slice | Tensor, amounts: Tensor) -> None:
+    amounts = amounts.to(gradient.dtype)
+    if isinstance(columns, slice):
+        gradient[:, columns].index_add_(0, rows, amounts)
+    else:
+        cells = rows[:, None] * gradient.shape[1] + columns
+        gradient.view(-1).index_add_(0, cells.view(-1), amounts.view(-1))
 
 
 class _Fused(torch.autograd.Function):
@@ -100,61 +118,71 @@ class _Fused(torch.autograd.Function):
         ctx: Any,
         logits: Tensor,
         labels: Tensor | None,
-        places: Tensor,
+        targets: Tensor,
         tokens: NumericTokens,
-        word_penalty: float,
-    ) -> tuple[Tensor, Tensor]:
-        rows = (places >= 0).nonzero()[:, 0]
-        # In label order, equal labels share one row of costs.
-        places, order = places[rows].sort()
-        rows = rows[order]
-        expected, slopes = _expected_loss(logits, rows, places, tokens, word_penalty)
-        if word_penalty:
-            expected += word_penalty * _word_loss(logits[rows], tokens)
-        number = expected.new_zeros(len(logits)).index_copy_(0, rows, expected)
+        form: Form,
+        with_words: bool,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        dtype, device, columns = working_dtype(logits), logits.device, tokens.columns
+        rows = torch.arange(len(logits), device=device)
+        if is_free_to_read(targets):
+            rows = rows[targets[:, 0] >= 0]
+            rows = rows[targets[rows, 0].argsort()]
+        # A mean is compared with its target later, and needs every digit until then.
+        wide = tokens.values.dtype if form.name == "mean" else dtype
+        sums = logits.new_zeros(len(logits), dtype=wide)
+        slopes = tokens.slope_buffer.empty(len(rows), len(tokens.ids), dtype, device)
+        for block in _blocks(*slopes.shape, device):
+            numeric = _numeric_logits(logits, rows[block], columns)
+            totals = form.reduce(numeric, tokens, targets[rows[block]], slopes[block])
+            sums.index_copy_(0, rows[block], totals)
 
-        entropy, ctx.softmax = torch.zeros_like(number), None
+        words = logits.new_zeros(len(logits), dtype=dtype)
+        for block in _blocks(len(rows), logits.shape[1], device) if with_words else []:
+            words.index_copy_(0, rows[block], _word_loss(logits[rows[block]], tokens))
+        softmax, entropy = None, torch.zeros_like(words)
         if labels is not None:
-            ctx.softmax = _softmax(logits, tokens.softmax_buffer)
-            chosen = ctx.softmax.gather(1, labels[:, None])[:, 0]
-            entropy = -chosen.log()
-            faint = (chosen < SMALLEST_PROBABILITY).nonzero()[:, 0]
-            entropy[faint] = _cross_entropy(logits[faint], labels[faint])
-        ctx.save_for_backward(logits, labels, rows, slopes)
-        ctx.columns, ctx.word_penalty = tokens.columns, word_penalty
-        ctx.buffer = tokens.softmax_buffer
-        return entropy, number
+            softmax, entropy = _softmax_and_entropy(logits, labels, tokens.softmax_buffer)
+        # Activation checkpointing drops what is saved here, and means its memory to be freed.
+        ctx.save_for_backward(logits, labels, rows, slopes, softmax)
+        tokens.softmax_buffer.keep(softmax, not logits.requires_grad)
+        tokens.slope_buffer.keep(slopes, not logits.requires_grad)
+        ctx.tokens, ctx.columns, ctx.with_words, ctx.spent = tokens, columns, with_words, False
+        return entropy, sums, words
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, d_entropy: Tensor, d_number: Tensor) -> tuple[Tensor | None, ...]:
-        logits, labels, rows, slopes = ctx.saved_tensors
-        d_rows = d_number[rows]
-        if labels is None and not ctx.word_penalty:
+    def backward(
+        ctx: Any, d_entropy: Tensor, d_sums: Tensor, d_words: Tensor
+    ) -> tuple[Tensor | None, ...]:
+        logits, labels, rows, slopes, softmax = ctx.saved_tensors
+        if labels is None and not ctx.with_words:
             gradient = logits.new_zeros(logits.shape)
         else:
-            # The buffer is spent here. A second pass, after retain_graph, makes a new one.
-            gradient, ctx.softmax = ctx.softmax, None
-            if gradient is None:
-                gradient = _softmax(logits, ctx.buffer)
-            scale = torch.zeros_like(d_entropy) if labels is None else d_entropy
-            scale = scale.index_add(0, rows, d_rows * ctx.word_penalty)
-            gradient.mul_(scale[:, None])
-            # An ignored row may be all -inf, and its softmax NaN.
-            gradient.index_fill_(0, (scale == 0).nonzero()[:, 0], 0)
+            # The softmax is spent here, unknown to autograd. A second pass makes a new one.
+            fresh = ctx.spent or softmax is None
+            gradient = _normalised(logits, ctx.tokens.softmax_buffer) if fresh else softmax.data
+            ctx.spent = True
+            scale = d_words if labels is None else d_words + d_entropy
+            _scale_rows(gradient, scale)
             if labels is not None:
                 gradient.scatter_add_(1, labels[:, None], -d_entropy[:, None])
-        _add_slopes(gradient, rows, ctx.columns, slopes, d_rows)
-        return gradient.to(logits.dtype), None, None, None, None
+            ctx.tokens.softmax_buffer.keep(gradient)
+        for block in _blocks(*slopes.shape, logits.device):
+            at = rows[block]
+            amounts = slopes[block] * d_sums[at, None].to(slopes.dtype)
+            if ctx.with_words:
+                p = numeric_softmax(_numeric_logits(logits, at, ctx.columns))
+                amounts -= p * d_words[at, None]
+            _add_numeric(gradient, at, ctx.columns, amounts)
+        ctx.tokens.slope_buffer.keep(slopes)
+        return gradient.to(logits.dtype), None, None, None, None, None
 
 
-def _add_slopes(
-    gradient: Tensor, rows: Tensor, columns: slice | Tensor, slopes: Tensor, scale: Tensor
-) -> None:
-    for block in _blocks(slopes):
-        scaled = (slopes[block] * scale[block, None]).to(gradient.dtype)
-        if isinstance(columns, slice):
-            gradient[:, columns].index_add_(0, rows[block], scaled)
-        else:
-            cells = rows[block, None] * gradient.shape[1] + columns
-            gradient.view(-1).index_add_(0, cells.view(-1), scaled.view(-1))
+def _scale_rows(softmax: Tensor, scale: Tensor) -> None:
+    softmax.mul_(scale[:, None])
+    # An ignored row may be all -inf, and its softmax NaN.
+    if is_free_to_read(scale):
+        softmax.index_fill_(0, (scale == 0).nonzero()[:, 0], 0)
+    else:
+        softmax.masked_fill_(scale[:, None] == 0, 0)

@@ -1,14 +1,17 @@
 """Triangle Loss and its repair step, on the numeric rows of an embedding table."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
 from numviz.losses import triangle
-from numviz.nn.values import Values, ordered_ids, working_dtype
+from numviz.nn.tables import Tables, working_dtype
+from numviz.nn.values import Values, ordered_ids
 
 
-class TriangleLoss(torch.nn.Module):
+class TriangleLoss(Tables):
     """The squared distance of each number's embedding from the segment between its neighbours'.
 
     Neighbours are by value; of tokens that share a value only the first takes part. Embeddings
@@ -21,7 +24,7 @@ class TriangleLoss(torch.nn.Module):
         super().__init__()
         if reduction not in ("mean", "sum", "none"):
             raise InputError(f"Unknown reduction {quoted(reduction)}. Use mean, sum or none.")
-        self.register_buffer("ids", ordered_ids(values), persistent=False)
+        self.keep(ids=ordered_ids(values).numpy())
         if len(self.ids) < 3:
             raise InputError(f"A triangle needs three different values, not {len(self.ids)}.")
         self.last_id = int(self.ids.max())
@@ -42,7 +45,13 @@ class TriangleLoss(torch.nn.Module):
                 f"The embedding must be (tokens, features) with at least {self.last_id + 1} rows, "
                 f"not {tuple(table.shape)}."
             )
+        self.follow(table.device)
         return table.index_select(0, self.ids).to(working_dtype(table))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_arrays" not in state:  # Version 0.1 kept a buffer.
+            state["_arrays"] = {"ids": state["_buffers"].pop("ids").cpu().numpy()}
+        super().__setstate__(state)
 
 
 @torch.no_grad()
@@ -54,7 +63,7 @@ def repair_embedding(
     Words, the smallest and largest number, and repeats of a value stay as they are.
     """
     table = _table(embedding)
-    loss = TriangleLoss(values).to(table.device)
+    loss = TriangleLoss(values)
     repaired = triangle.repair(loss.points(table), alpha=alpha, steps=steps)
     table.index_copy_(0, loss.ids, repaired.to(table.dtype))
 

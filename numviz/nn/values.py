@@ -1,25 +1,30 @@
 """The table that gives each vocabulary id its value."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from numviz.errors import InputError
-from numviz.losses import get_loss, mall
 from numviz.nn.buffers import Recycler
-from numviz.nn.costs import mall_rows, suits_float32
+from numviz.nn.costs import KERNEL_RANGE, Pricing
+from numviz.nn.tables import Tables, working_dtype
 
 Values = Tensor | np.ndarray | Sequence[float]
-Cost = Callable[[Tensor, Tensor], Tensor]
 
 
 def as_values(values: Values) -> Tensor:
-    """Check a table of token values and return a float64 copy of it."""
+    """Check a table of token values and return a float64 copy of it on the CPU."""
+    if isinstance(values, Tensor) and values.is_meta:
+        raise InputError(
+            "values is on the meta device, as is any tensor made inside from_pretrained. "
+            "Pass a list or a NumPy array."
+        )
     try:
-        table = torch.as_tensor(values, dtype=torch.float64).detach().clone()
+        moved = values.detach().cpu() if isinstance(values, Tensor) else values
+        table = torch.as_tensor(moved, dtype=torch.float64, device="cpu").clone()
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(
             "values must hold one number for each vocabulary id, with NaN for a word. "
@@ -49,37 +54,38 @@ def ordered_ids(values: Values) -> Tensor:
     return ids[order[first]]
 
 
-class NumericTokens(torch.nn.Module):
-    """A vocabulary's K numeric tokens, and the loss that compares their values."""
+class NumericTokens(Tables):
+    """A vocabulary's K numeric tokens, each worth its face value wherever it stands.
+
+    `targets` describes each position as a row of integers. The first is the label's index among the
+    numeric tokens, or -1 where the number loss does not apply. `numbers` and `costs` turn such rows
+    into (rows, K) tables, with a mask of the tokens that can stand there, or None for all.
+    """
 
     ids: Tensor
+    values: Tensor
     _places: Tensor
-    _bits: Tensor
+    _halves: Tensor
 
-    def __init__(self, values: Values, loss: str | Cost) -> None:
+    def __init__(self, values: Values, cost: Pricing) -> None:
         super().__init__()
-        table = as_values(values)
-        ids = (~table.isnan()).nonzero()[:, 0]
+        table = as_values(values).numpy()
+        ids = np.flatnonzero(~np.isnan(table))
         # The entry past the end stands for every id of a padded vocabulary.
-        places = ids.new_full((len(table) + 1,), -1)
-        places[ids] = torch.arange(len(ids), device=ids.device)
-        self.register_buffer("ids", ids, persistent=False)
-        self.register_buffer("_places", places, persistent=False)
-        # Kept as integers, because `model.half()` would round a floating-point buffer.
-        self.register_buffer("_bits", table[ids].view(torch.int64), persistent=False)
+        places = np.full(len(table) + 1, -1)
+        places[ids] = np.arange(len(ids))
+        self.keep(ids=ids, values=table[ids], _places=places)
         self.first_id, self.last_id = int(ids[0]), int(ids[-1])
         self.softmax_buffer, self.slope_buffer = Recycler(), Recycler()
-        self.cost: Cost = get_loss(loss)
-        self._try_cost()
-        self._quick = self.cost is mall and suits_float32(self.values)
-        if getattr(self.cost, "func", self.cost) is mall:
-            # The values have passed MALL's check, which would wait for the device at every step.
-            self.cost = functools.partial(self.cost, check=False)
-
-    @property
-    def values(self) -> Tensor:
-        """The numeric tokens' values, (K,) in float64."""
-        return self._bits.view(torch.float64)
+        self.cost = cost
+        with torch.device("cpu"):  # `from_pretrained` builds its model on the meta device.
+            cost.require_finite(self._possible_values())
+        sizes = np.abs(table[ids][table[ids] != 0])
+        self._quick = bool(((sizes >= KERNEL_RANGE[0]) & (sizes <= KERNEL_RANGE[1])).all())
+        if self._quick:
+            # A value as two float32, whose difference from another is as good as float64's.
+            high = table[ids].astype(np.float32)
+            self.keep(_halves=np.stack([high, (table[ids] - high).astype(np.float32)]))
 
     @property
     def columns(self) -> slice | Tensor:
@@ -92,30 +98,44 @@ class NumericTokens(torch.nn.Module):
         """Return each label's index among the numeric tokens, or -1 for a word."""
         return self._places[labels.clamp(0, len(self._places) - 1)]
 
-    def costs(self, targets: Tensor, dtype: torch.dtype) -> Tensor:
-        """Return the loss of every numeric token against each target, (len(targets), K)."""
-        if self._quick and dtype == torch.float32:
-            return mall_rows(self.values, targets)
-        costs = self.cost(*torch.broadcast_tensors(self.values, targets[:, None]))
-        # An infinite cost times a probability of 0 would be NaN.
-        return costs.to(dtype).clamp_max(torch.finfo(dtype).max)
+    def targets(self, labels: Tensor, context: Tensor | None, ignore_index: int) -> Tensor:
+        return self.places(labels).masked_fill(labels == ignore_index, -1).reshape(-1, 1)
 
-    def _try_cost(self) -> None:
-        """Fail now, not in the first step, if the loss rejects these values or reduces."""
-        costs = self.cost(self.values, self.values.flip(0))
-        if not isinstance(costs, Tensor) or costs.shape != self.values.shape:
-            raise InputError(
-                "loss(prediction, target) must return a tensor with one loss for each pair. "
-                'A torch loss needs reduction="none".'
-            )
+    def truths(self, targets: Tensor) -> Tensor:
+        """Each row's true number."""
+        return self.values[targets[:, 0]]
+
+    def numbers(self, targets: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The number that each token would make."""
+        return self.values.expand(len(targets), -1), None
+
+    def costs(self, targets: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
+        """The loss of that number against the true one."""
+        if kernel := self._kernel(dtype):
+            (v, v_rest), (t, t_rest) = self._halves, self._halves[:, targets]
+            return kernel(v, t, (v - t).add_(v_rest).sub_(t_rest)), None
+        return self.cost(self.values, self.values[targets]).detach().to(dtype), None
+
+    def _kernel(self, dtype: torch.dtype) -> Any:
+        return self.cost.kernel if self._quick and dtype == torch.float32 else None
+
+    def _possible_values(self) -> Tensor:
+        return self.values
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_arrays" in state:
+            return super().__setstate__(state)
+        # Version 0.1 kept buffers, with the values as the bits of integers.
+        old = {name: buffer.cpu() for name, buffer in state["_buffers"].items()}
+        values = np.full(len(old["_places"]) - 1, np.nan)
+        values[old["ids"].numpy()] = old["_bits"].numpy().view(np.float64)
+        NumericTokens.__init__(self, values, Pricing(state["cost"]))
 
 
 def numeric_softmax(numeric_logits: Tensor) -> Tensor:
     """Softmax in at least float32, and uniform rather than NaN where every logit is -inf."""
-    dtype = working_dtype(numeric_logits)
-    return numeric_logits.to(dtype).clamp_min(torch.finfo(dtype).min).softmax(-1)
+    return finite_logits(numeric_logits, working_dtype(numeric_logits)).softmax(-1)
 
 
-def working_dtype(tensor: Tensor) -> torch.dtype:
-    """Half precision is promoted: float16 cannot even hold most token values."""
-    return torch.promote_types(tensor.dtype, torch.float32)
+def finite_logits(logits: Tensor, dtype: torch.dtype) -> Tensor:
+    return logits.to(dtype).clamp_min(torch.finfo(dtype).min)

@@ -14,6 +14,9 @@ CRITERIA = {
     "number": lambda: NumberLoss(VOCABULARY.values, word_penalty=0.5),
     "lambda": lambda: CrossEntropyWithNumberLoss(VOCABULARY.values),
     "alpha": lambda: CrossEntropyWithNumberLoss(VOCABULARY.values, alpha=0.4, word_penalty=0.5),
+    "placed": lambda: CrossEntropyWithNumberLoss(VOCABULARY, word_penalty=0.5),
+    "soft": lambda: CrossEntropyWithNumberLoss(VOCABULARY, form="soft", temperature=2),
+    "mean": lambda: NumberLoss(VOCABULARY, form="mean"),
     "deferred": lambda: DeferredNumberLoss(
         NumberVocabulary.from_texts(["a", "0", "1", "b", "25", "99", ".", "7"])
     ),

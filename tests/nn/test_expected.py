@@ -176,9 +176,9 @@ def test_an_ignored_row_may_be_all_minus_infinity(module):
     assert gradient(loss, logits)[1].tolist() == [0, 0]
 
 
-def test_a_cost_past_float32_does_not_poison_a_token_without_probability():
+def test_a_large_cost_does_not_poison_a_token_without_probability():
     logits = torch.tensor([[0, 0, -math.inf]])
-    assert NumberLoss([1, 3, 1e30], "mse")(logits, torch.tensor([0])) == 2
+    assert NumberLoss([1, 3, 1e19], "mse")(logits, torch.tensor([0])) == 2
 
 
 @BOTH
@@ -219,9 +219,9 @@ def test_blocks_agree_with_the_plain_definition(nst3, monkeypatch, scattered):
 @pytest.mark.parametrize("extra", [[], [1e-20, 1e20, 2**53 - 1, 2**53], [1e-40, 1e200]])
 def test_float32_costs_are_as_good_as_rounded_float64_ones(nst3, extra):
     values = torch.cat([nst3.values[2:], torch.tensor(extra, dtype=torch.float64)])
-    targets = torch.cat([values[::125], values[-4:]])
-    costs = NumberLoss(values).tokens.costs(targets, torch.float32)
-    exact = numviz.mall(values, targets[:, None])
+    places = torch.cat([torch.arange(0, len(values), 125), torch.arange(len(values))[-4:]])
+    costs, _ = NumberLoss(values).tokens.costs(places[:, None], torch.float32)
+    exact = numviz.mall(values[None], values[places, None])
     torch.testing.assert_close(costs.double(), exact, rtol=2e-5, atol=0)
 
 
@@ -236,6 +236,13 @@ def test_constants_reach_mall():
     [
         (lambda: NumberLoss([1, -2]), "-2"),
         (lambda: NumberLoss([1, math.inf], "ntl"), r"values\[1\] is inf"),
+        (lambda: NumberLoss([0, 1, 2, 3], "log-ratio"), "no finite value for the prediction 0 "),
+        (lambda: NumberLoss([1, 3, 1e30], "mse"), "MSE is beyond float32"),
+        (lambda: NumberLoss([0, 1], lambda v, t: v / t), "no finite value"),
+        (lambda: NumberLoss([1], "huber", constants={"q": 1}), "no constant 'q'"),
+        (lambda: NumberLoss([1], form="median"), "Unknown form"),
+        (lambda: NumberLoss([1], form="soft", temperature=0), "above 0"),
+        (lambda: NumberLoss([1], temperature=2), "belongs to"),
         (lambda: NumberLoss([WORD]), "no number"),
         (lambda: NumberLoss([[1, 2]]), "one dimension"),
         (lambda: NumberLoss(["a"]), "token_values"),

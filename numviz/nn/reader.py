@@ -1,0 +1,52 @@
+"""The numbers that the losses find in rows of token ids, as Python values."""
+
+import bisect
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from numviz.nn.costs import Pricing
+from numviz.nn.places import PlacedTokens
+from numviz.nn.spans import MOST_DIGITS, Spans
+from numviz.nn.spelling import EXACT_DIGITS
+from numviz.nn.vocabulary import NumberVocabulary
+
+_BLANK = -100
+
+
+class Found(NamedTuple):
+    value: float | None
+    """Its size, or None if it cannot be read."""
+    start: int
+    end: int
+
+
+def reading_tokens(vocabulary: NumberVocabulary) -> PlacedTokens:
+    """What `read_numbers` needs, with the limits that the number loss has for this vocabulary."""
+    limit = MOST_DIGITS if vocabulary.has_places else EXACT_DIGITS
+    return PlacedTokens(vocabulary, Pricing("ntl"), limit)
+
+
+def read_numbers(tokens: PlacedTokens, rows: Sequence[Sequence[int]]) -> list[list[Found]]:
+    """Return each row's numbers, with the positions from their first digit to their last.
+
+    >>> tokens = reading_tokens(NumberVocabulary.from_texts(["$1", ",", "250", " 1.2", ".3"]))
+    >>> read_numbers(tokens, [[0, 1, 2, 3, 4]])
+    [[Found(value=1250.0, start=0, end=3), Found(value=None, start=3, end=5)]]
+    """
+    with torch.device(tokens.device):
+        ids = torch.tensor([index for row in rows for index in (*row, _BLANK)], dtype=torch.long)
+        spans: Spans = tokens.finder(ids, None, _BLANK)
+        values = tokens.decode(spans, tokens.places(spans.ids).clamp_min(0))
+        begins = spans.unread + spans.run.diff(prepend=spans.run.new_zeros(1))
+        starts, lasts = torch.repeat_interleave(begins), torch.repeat_interleave(spans.ends)
+    offsets = [0, *itertools.accumulate(len(row) + 1 for row in rows)]
+    found: list[list[Found]] = [[] for _ in rows]
+    columns = (starts, lasts, values[starts], spans.member[starts])
+    for start, last, value, is_read in zip(*(column.tolist() for column in columns), strict=True):
+        row = bisect.bisect_right(offsets, start) - 1
+        at = offsets[row]
+        found[row].append(Found(value if is_read else None, start - at, last + 1 - at))
+    return found
