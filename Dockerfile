@@ -9,8 +9,11 @@ ARG WITH_HF=
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
 COPY requirements.txt requirements-hf.txt ./
+# Only torch itself comes from its own index. What it needs comes from the usual one.
 RUN python3 -m venv /opt/venv \
- && pip install ${TORCH_INDEX:+--index-url $TORCH_INDEX} "$(grep '^torch==' requirements.txt)" \
+ && pip install --upgrade "pip>=25" \
+ && pip install --no-deps ${TORCH_INDEX:+--index-url $TORCH_INDEX} \
+      "$(grep '^torch==' requirements.txt)" \
  && pip install -r requirements.txt ${WITH_HF:+-r requirements-hf.txt}
 COPY . .
 RUN pip install --no-deps . && useradd --uid 10001 --home-dir /tmp numviz

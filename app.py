@@ -33,4 +33,6 @@ def main() -> None:
     )
 
 
-app = st.App(main, routes=lifecycle.routes(), lifespan=lifecycle.lifespan)
+app = st.App(
+    main, routes=lifecycle.routes(), middleware=lifecycle.middleware(), lifespan=lifecycle.lifespan
+)

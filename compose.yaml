@@ -4,12 +4,15 @@ services:
     build: .
     image: numviz
     read_only: true
-    tmpfs: /tmp:mode=1777,size=1g
+    # On disk: uploads and models in a tmpfs would count as memory.
+    volumes: [/tmp]
     cap_drop: [ALL]
     restart: unless-stopped
     environment:
       STREAMLIT_SERVER_BASE_URL_PATH: numviz
       NUMVIZ_TRAINING: ${NUMVIZ_TRAINING:-on}
+      STREAMLIT_SERVER_XSRF_COOKIE_SAME_SITE: ${COOKIE_SAME_SITE:-lax}
+      STREAMLIT_SERVER_XSRF_COOKIE_PARTITIONED: ${COOKIE_PARTITIONED:-false}
     deploy:
       replicas: ${REPLICAS:-2}
 

@@ -20,7 +20,9 @@ def choose_device(name: str | None = None) -> torch.device:
 @functools.cache
 def _resolve(name: str) -> torch.device:
     if name == "auto" and torch.cuda.is_available():
-        return torch.device("cuda")
+        if fault := _fault("cuda"):
+            log.warning("This torch cannot use the GPU (%s), so numviz computes on the CPU.", fault)
+        return torch.device("cpu" if fault else "cuda")
     if name == "mps" or (name == "auto" and torch.backends.mps.is_available()):
         log.warning("Apple's MPS has no float64, so numviz computes on the CPU.")
         return torch.device("cpu")
@@ -32,4 +34,15 @@ def _resolve(name: str) -> torch.device:
     count = torch.cuda.device_count()
     if int(index or 0) >= count:
         raise InputError(f"Device {name} is not available: torch finds {count} CUDA devices.")
+    if fault := _fault(name):
+        raise InputError(f"This torch cannot use device {name}: {fault}.")
     return torch.device(name)
+
+
+def _fault(device: str) -> str:
+    """torch counts a GPU as available even if it was built with no kernels for it."""
+    try:
+        torch.ones(1, dtype=torch.float64, device=device).log().item()
+    except RuntimeError as error:
+        return str(error).partition("\n")[0] or type(error).__name__
+    return ""

@@ -1,21 +1,75 @@
 """Writing files so that a reader sees the old contents or the new, never a part."""
 
+import contextlib
+import errno
 import os
+import shutil
 import uuid
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 
-def write_atomically(path: Path | str, data: bytes) -> None:
-    """Write `data` beside `path`, then rename it into place. Missing folders are created."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+def write_atomically(path: Path | str, data: bytes | Iterable[bytes]) -> None:
+    """Write `data` beside `path`, then rename it into place. Missing folders are created.
+
+    A link is followed, and a file keeps its mode. What cannot be replaced, such as a pipe or a
+    device, is written directly. An `OSError` names `path` as it was given.
+    """
+    pieces = [data] if isinstance(data, bytes | bytearray | memoryview) else data
+    with _named(path):
+        target = _replaceable(Path(path))
+        if target is None:
+            with Path(path).open("wb") as file:
+                file.writelines(pieces)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with _partial(target.parent) as partial:
+            with partial.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+
+
+def require_writable(path: Path | str) -> None:
+    """Raise now the `OSError` that writing `path` would raise after all the work."""
+    with _named(path):
+        if target := _replaceable(Path(path)):
+            with _partial(next(filter(Path.exists, target.parents))) as probe:
+                probe.write_bytes(b"\0")
+
+
+def _replaceable(path: Path) -> Path | None:
+    """The file that a rename should replace, or None if `path` must be written in place."""
+    target = Path(os.path.realpath(path))
+    if not path.exists():
+        return target
+    if path.is_dir():
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if not os.access(path, os.W_OK):
+        path.open("ab").close()  # Raises with the system's own cause.
+    # /dev/stdout can lead to a regular file, which the shell has open.
+    is_stream = str(path.absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    in_place = is_stream or not path.is_file() or not os.access(target.parent, os.W_OK)
+    return None if in_place else target
+
+
+@contextlib.contextmanager
+def _partial(folder: Path) -> Iterator[Path]:
     # Not `tempfile`: its files are private, and these should follow the umask.
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
+    partial = folder / f".{uuid.uuid4().hex}.part"
     try:
-        with partial.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        yield partial
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+@contextlib.contextmanager
+def _named(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None

@@ -8,11 +8,13 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import torch
+from starlette.middleware import Middleware
 from starlette.routing import Route
 from streamlit.runtime import Runtime
 
 from numviz.figures import FIGURES, get_figure
 from numviz.server import api, assets, memory, models
+from numviz.server.compression import StreamlitBundle
 from numviz.server.visitors import STORE
 from numviz.tokenizers import hub
 
@@ -22,6 +24,10 @@ TIDY_SECONDS = 20
 def routes() -> list[Route]:
     prefix = assets.route_prefix()
     return [Route(f"{prefix}/assets/{{digest}}/{{name}}", assets.serve), *api.routes(prefix)]
+
+
+def middleware() -> list[Middleware]:
+    return [Middleware(StreamlitBundle)]
 
 
 @contextlib.asynccontextmanager
