@@ -18,6 +18,7 @@ from numviz.losses import LossFunction, get_loss
 from numviz.reading import exact_text
 from numviz.tokenizers import Token, TokenBatch, Tokenizer, get_tokenizer
 from numviz.tokenizers.base import Number, exact, number_notices
+from numviz.writing.numbers import short_text
 
 PAIRINGS = ("auto", "slot", "position")
 
@@ -86,8 +87,8 @@ def rounding_notices(pred: Decimal, target: Decimal) -> list[str]:
     if abs(kept - gap) <= abs(gap) / 10**4:
         return []
     return [
-        f"{exact_text(pred)} and {exact_text(target)} differ by {float(abs(gap)):g}, but by "
-        f"{float(abs(kept)):g} in float64. Losses of the whole numbers see the second gap."
+        f"{exact_text(pred)} and {exact_text(target)} differ by {short_text(abs(gap), 6)}, but by "
+        f"{short_text(abs(kept), 6)} in float64. Losses of the whole numbers see the second gap."
     ]
 
 

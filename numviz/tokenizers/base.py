@@ -1,5 +1,6 @@
 """What every tokenizer offers."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
+from numviz.errors import InputError
 from numviz.reading import plain_text, read_number
 
 Number: TypeAlias = str | int | float | Decimal
@@ -69,13 +71,49 @@ class Tokenizer(ABC):
         """Say how the tokens differ from the number, if they do."""
         return None
 
+    def worth(self, token: Token) -> Decimal:
+        """What a token adds to its number. A face value is put in its place by its slot."""
+        if token.value is None or token.slot is None:
+            return Decimal(0)
+        size, is_placed = self._grouping
+        if is_placed:
+            return token.value
+        group = plain_text(token.value)
+        if token.slot < 0:
+            # The last group after the point may be short: the 5 of 0.5 is 500 thousandths.
+            group = "".join(filter(str.isdecimal, token.text)).ljust(size, "0")
+        return Decimal(f"{group}e{size * token.slot}")
+
+    @functools.cached_property
+    def _grouping(self) -> tuple[int, bool]:
+        """The digits in a group, and whether a token's value already has its magnitude."""
+        for size in range(1, 18):
+            first = next(token for token in self.tokenize(10**size) if token.value)
+            if first.slot == 1:
+                return size, first.value == 10**size
+        raise InputError(f"{self.name} does not cut numbers into groups from the decimal point.")
+
     def tokenize_batch(self, numbers: Tensor) -> TokenBatch:
         """Split a one-dimensional tensor of numbers that are 0 or more."""
         rows = [
-            [float(token.value) for token in self.tokenize(number) if token.value is not None]
+            [token for token in self.tokenize(number) if token.value is not None]
             for number in numbers.tolist()
         ]
-        return padded_batch(rows, numbers.device)
+        if not self.has_slots:
+            values = [[float(token.value or 0) for token in row] for row in rows]
+            return padded_batch(values, numbers.device)
+        by_slot = [{token.slot or 0: float(token.value or 0) for token in row} for row in rows]
+        used = {0}.union(*by_slot)
+        slots = range(max(used), min(used) - 1, -1)
+        values = [[row.get(slot, 0.0) for slot in slots] for row in by_slot]
+        present = [[slot in row for slot in slots] for row in by_slot]
+        return TokenBatch(
+            torch.tensor(values, dtype=torch.float64, device=numbers.device).reshape(
+                -1, len(slots)
+            ),
+            torch.tensor(present, dtype=torch.bool, device=numbers.device).reshape(-1, len(slots)),
+            slots[0],
+        )
 
 
 def padded_batch(rows: Sequence[Sequence[float]], device: torch.device) -> TokenBatch:

@@ -137,6 +137,13 @@ def test_control_characters_give_valid_svg():
     assert ElementTree.fromstring(svg).tag.endswith("svg")
 
 
+def test_an_svg_clips_to_boxes_that_a_browser_accepts():
+    svg = ElementTree.fromstring(to_image(next(charts_of("fig1")), format="svg"))
+    boxes = svg.findall(".//{*}clipPath/{*}rect")
+    assert len(boxes) == 3
+    assert all(float(box.get(side)) > 0 for box in boxes for side in ("width", "height"))
+
+
 def test_widths():
     widths = [read_width(text) for text in ("3.25in", "8.255 cm", "234.8775pt", "column")]
     assert widths == pytest.approx([3.25] * 4)

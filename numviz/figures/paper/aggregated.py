@@ -12,23 +12,24 @@ from numviz.figures.chart import Axis, Chart, Panel, Series
 from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
-from numviz.figures.paper.leading_token import TokenSettings
-from numviz.figures.schemes import needs_hub
+from numviz.figures.paper.leading_token import (
+    ALL_PAIRS,
+    PAIRS,
+    PAPERS_PAIRS,
+    TokenSettings,
+    spans_many_decades,
+)
+from numviz.figures.paper.more_losses import every_loss, gap_notes
+from numviz.figures.schemes import needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
-from numviz.losses import LOSSES
+from numviz.losses import BoundLoss
+from numviz.writing.numbers import exact_text
 
-CURVES = {
-    "nst-mall": "NST + MALL",
-    "bpe-ntl": "BPE + NTL",
-    "bpe-mall": "BPE + MALL",
-    "nst-ntl": "NST + NTL",
-    "decoded-mall": "Decoded MALL",
-    "decoded-ntl": "Decoded NTL",
-}
+CURVES = PAIRS | {"decoded-mall": "Decoded MALL", "decoded-ntl": "Decoded NTL"}
 PAIRINGS = {"auto": "By slot, if it has slots", "position": "By position"}
 PAIRING_HELP = (
-    "Slots count from the decimal point; bpe-l2r and real models have none. Teacher forcing pairs "
-    "by position from the left."
+    "Slots count from the decimal point; BPE (L2R) and real models have none. Teacher forcing "
+    "pairs by position from the left."
 )
 
 
@@ -37,52 +38,57 @@ class AggregatedSettings(TokenSettings):
     window: int = slider(30, 1, 200, "Moving average, points", log=True, whole=True)
     points: int = slider(2000, 200, 4000, "Points", step=200, whole=True)
     pairing: str = choice("auto", PAIRINGS, "Pair tokens", help=PAIRING_HELP)
-    curves: tuple[str, ...] = several(("nst-mall", "bpe-ntl"), CURVES, "Curves")
+    curves: tuple[str, ...] = several(PAPERS_PAIRS, CURVES, "Curves")
 
 
 def aggregated(s: AggregatedSettings) -> Chart:
-    v = _predictions(s.high, s.points, s.target)
     panels = []
-    for loss in ("ntl", "mall"):
-        sources = [curve.split("-")[0] for curve in s.curves if curve.endswith(loss)]
-        if sources:
-            # NTL on true values spans nine decades; on face values it does not.
-            y = Axis(f"Aggregated {LOSSES[loss].label}", log=loss == "ntl" and sources != ["bpe"])
-            series = [line for source in sources for line in _lines(source, loss, v, s)]
+    for loss in every_loss(s):
+        solid = "bpe" if f"bpe-{loss.name}" in PAPERS_PAIRS else "nst"
+        series = [
+            line
+            for source in ("nst", "bpe", "decoded")
+            if s.has_curve(source, loss)
+            for line in _lines(source, loss, s, is_solid=source == solid)
+        ]
+        if series:
+            y = Axis(f"Aggregated {loss.label}", log=spans_many_decades(series))
             panels.append(Panel(s.axis, y, series, rules=[target_rule(s.target)]))
-    return Chart(panels)
+    shown = (line for panel in panels for line in panel.series if line.opacity == 1)
+    return Chart(panels, notes=gap_notes((line.label, line.y) for line in shown))
 
 
 def moving_average(values: Points, window: int) -> Points:
     """The centred mean of `window` points, or of those that exist near the ends."""
-    sums = np.concatenate([[0], np.cumsum(values)])
-    first, last = _window_ends(len(values), window)
-    return (sums[last] - sums[first]) / (last - first)
+    # Not from a running sum, which would carry a gap onward and lose small values after huge ones.
+    start, ones = window - 1 - window // 2, np.ones(window)
+    sums = np.convolve(values, ones)[start : start + len(values)]
+    return sums / _window_sizes(len(values), window)
 
 
 @functools.lru_cache(maxsize=64)
-def _window_ends(count: int, window: int) -> tuple[Any, Any]:
+def _window_sizes(count: int, window: int) -> Points:
     starts = np.arange(count) - window // 2
-    return starts.clip(min=0), (starts + window).clip(max=count)
+    return (starts + window).clip(max=count) - starts.clip(min=0)
 
 
-def _lines(source: str, loss: str, v: Points, s: AggregatedSettings) -> list[Series]:
-    label, colour, function = LOSSES[loss].label, LOSSES[loss].colour, s.loss_function(loss)
+def _lines(source: str, loss: BoundLoss, s: AggregatedSettings, is_solid: bool) -> list[Series]:
+    v = _predictions(s.high, s.points, s.target)
     if source == "decoded":
-        decoded = array(function(on_device(v), s.target))
-        return [Series(f"Decoded {label}", v, decoded, colour, dash="dotted")]
+        name, decoded = f"Decoded {loss.label}", array(loss.values(on_device(v), s.target))
+        return [Series(name, v, decoded, loss.colour, dash="dotted", label=name)]
     scheme = s.nst if source == "nst" else s.scheme
-    raw = array(function(*_token_pairs(scheme, s.high, s.points, s.target, s.pairing)).sum(1))
-    name = f"{scheme} + {label}"
-    is_papers_pair = (source, loss) in (("nst", "mall"), ("bpe", "ntl"))
+    raw = _sums(loss, scheme, s.high, s.points, s.target, s.pairing)
+    name, label = (f"{words} + {loss.label}" for words in (scheme, scheme_label(scheme)))
     return [
-        Series(f"{name}, raw", v, raw, colour, size=0.8, opacity=0.3),
+        Series(f"{name}, raw", v, raw, loss.colour, size=0.8, opacity=0.4, label=f"{label}, raw"),
         Series(
             f"{name}, average",
             v,
             moving_average(raw, s.window),
-            colour,
-            dash="solid" if is_papers_pair else "dashed",
+            loss.colour,
+            dash="solid" if is_solid else "dashed",
+            label=f"{label}, {s.window}-point average",
         ),
     ]
 
@@ -97,12 +103,27 @@ def _predictions(high: int, points: int, target: int) -> Points:
 
 
 @functools.lru_cache(maxsize=96)
+def _sums(loss: BoundLoss, *tokens: Any) -> Points:
+    """Kept, because the window and other losses' constants do not change them."""
+    return array(loss.values(*_token_pairs(*tokens)).sum(1))
+
+
+@functools.lru_cache(maxsize=96)
 def _token_pairs(
     scheme: str, high: int, points: int, target: int, pairing: str
 ) -> tuple[Tensor, Tensor]:
-    """Kept, because MALL's constants and the window do not change the tokens."""
+    """Kept, because a loss's constants do not change the tokens."""
     v = on_device(_predictions(high, points, target)).long()
     return paired_values(v, on_device(target).long(), scheme, pairing=pairing)
+
+
+def _assumed(s: AggregatedSettings) -> str:
+    pairing = "position" if s.pairing == "position" else "slot where they have slots"
+    return (
+        f"the target is {exact_text(s.target)}, the {s.points:,} points are evenly spaced in the "
+        f"logarithm and rounded to whole numbers, the moving average takes {s.window} of them, "
+        f"and tokens are paired by {pairing}."
+    )
 
 
 FIGURE_5 = Figure(
@@ -114,13 +135,10 @@ FIGURE_5 = Figure(
     build=aggregated,
     slow=lambda s: needs_hub(s.scheme),
     look_for="BPE + NTL is jagged and says little about how far off a number is. NST + MALL rises "
-    "with the error, but in steps: each new token at 1e3 and 1e6 adds its own loss. Only the "
-    "decoded loss, which compares whole numbers, is smooth.",
+    "with the error, but in steps: each new token adds its own loss. Only the decoded loss, which "
+    "compares whole numbers, is smooth.",
+    finding="TST + MALL steps up at 1,000 and at 1,000,000, where a number gains a token.",
     formula=r"\sum_{\text{slots } i} L(v_i,\ t_i), \qquad \text{a missing token counts as } 0",
-    assumed="the target is 1, the 2,000 points are evenly spaced in the logarithm and rounded to "
-    "whole numbers, and tokens are paired by slot.",
-    presets={
-        "Against the decoded loss": preset(curves="nst-mall,decoded-mall"),
-        "Is it the tokens or the loss?": preset(curves="nst-mall,bpe-ntl,bpe-mall,nst-ntl"),
-    },
+    assumed=_assumed,
+    presets={"Against the decoded loss": preset(curves="nst-mall,decoded-mall"), **ALL_PAIRS},
 )

@@ -1,5 +1,6 @@
-"""Figures 6 to 9: MALL against NTL and MSLE."""
+"""Figures 6 to 9: MALL against NTL and MSLE, and against any other loss."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,55 +9,41 @@ from typing import Any
 import numpy as np
 
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
-from numviz.figures.common import (
-    LARGEST,
-    LOSS_LABELS,
-    SMALLEST,
-    MallConstants,
-    array,
-    magnitude,
-    on_device,
-    target_rule,
-)
+from numviz.figures.common import LARGEST, SMALLEST, array, magnitude, on_device, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, linear_grid, log_grid
-from numviz.figures.settings import choice, slider, toggle
-from numviz.losses import LOSSES, msle
-from numviz.writing.numbers import exact_text, short_text
+from numviz.figures.loss_settings import LossSettings
+from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
+from numviz.figures.settings import slider, toggle
+from numviz.losses import BoundLoss, find_loss
+from numviz.writing.numbers import exact_text, grouped, raised, short_text
 
-MSLE_BASES = {"10": "10", "e": "e"}
 MSLE_FORMULA = r"\mathrm{MSLE} = \big(\log(1+v) - \log(1+t)\big)^2"
 # A log axis shows this much around 1, and more only where a curve goes higher.
 LOG_FLOOR = 1e-4
 
 
 @dataclass(frozen=True)
-class MsleSettings(MallConstants):
-    base: str = choice(
-        "10", MSLE_BASES, "MSLE's base", help="The paper uses 10; scikit-learn and Keras use e."
-    )
+class NtlSettings(LossSettings):
+    always = ("mall", "ntl")
 
-    @property
-    def msle_base(self) -> float:
-        return math.e if self.base == "e" else 10
-
-
-@dataclass(frozen=True)
-class Range:
     target: float = magnitude(1.0, "Target t")
     low: float = magnitude(SMALLEST, "From")
     high: float = magnitude(LARGEST, "To")
     log_y: bool = toggle(True, "Log loss axis")
+    losses: tuple[str, ...] = more_losses(*always)
+
+    @property
+    def grid(self) -> tuple[Any, ...]:
+        """A function that gives the predictions, and its arguments."""
+        return log_grid, self.low, self.high, self.target
 
 
 @dataclass(frozen=True)
-class NtlSettings(Range, MallConstants):
-    pass
+class WideSettings(NtlSettings):
+    always = ("mall", "msle")
 
-
-@dataclass(frozen=True)
-class WideSettings(MsleSettings, Range):
-    pass
+    losses: tuple[str, ...] = more_losses(*always)
 
 
 @dataclass(frozen=True)
@@ -68,104 +55,150 @@ class MicroSettings(WideSettings):
 
 
 @dataclass(frozen=True)
-class Window:
+class CloseUpSettings(LossSettings):
+    always = ("mall", "msle")
+
     target: float = magnitude(1e6, "Target t")
     window: float = slider(
         0.002, 1e-4, 1, "Window", log=True, help="How far v goes on each side, as a share of t."
     )
     log_y: bool = toggle(False, "Log loss axis")
+    losses: tuple[str, ...] = more_losses(*always)
+
+    @property
+    def grid(self) -> tuple[Any, ...]:
+        return linear_grid, self.target, self.window * self.target
+
+    @property
+    def probe(self) -> float:
+        return self.target * (1 + self.window / 2)
 
 
-@dataclass(frozen=True)
-class CloseUpSettings(MsleSettings, Window):
-    pass
+Settings = NtlSettings | CloseUpSettings
 
 
-def loss_curves(names: Sequence[str], v: Points, target: float, s: MallConstants) -> list[Series]:
-    """One curve for each named loss, in its own colour."""
-    pred, curves = on_device(v), []
-    for name in names:
-        if name == "msle" and isinstance(s, MsleSettings):
-            losses = msle(pred, target, base=s.msle_base)
-        else:
-            losses = s.loss_function(name)(pred, target)
-        curves.append(Series(LOSS_LABELS[name], v, array(losses), LOSSES[name].colour))
-    return curves
+def loss_curves(names: Sequence[str], v: Points, target: float, _: Any) -> list[Series]:
+    bound = [find_loss(name).bind() for name in names]
+    return [Series(b.label, v, array(b.values(on_device(v), target)), b.colour) for b in bound]
 
 
-def loss_axis(curves: Sequence[Series], log: bool) -> Axis:
+def against(s: Settings, probe: float | None = None) -> Chart:
+    """The losses' curves. At `probe` each has a dot with its value."""
+    grid, *arguments = s.grid
+    v = grid(*arguments)
+    curves = [
+        Series(loss.label, v, _values(loss, s.grid, s.target), loss.colour)
+        for loss in every_loss(s)
+    ]
+    is_log = grid is log_grid
+    # A dot at the very start stands clear of the axis.
+    start = v[0] / (v[-1] / v[0]) ** 0.08 if is_log and probe else v[0]
+    panel = Panel(
+        Axis("Prediction v", is_log, (start, v[-1])),
+        _loss_axis(curves, s.log_y),
+        curves,
+        rules=[target_rule(s.target)],
+    )
+    chart = Chart([panel], notes=gap_notes((curve.name, curve.y) for curve in curves))
+    if probe is None:
+        return chart
+    x, costs = _probed(s, probe)
+    probed = list(zip(curves, costs, strict=True))
+    chart.readouts = [(f"{c.name} at {_place(x)}", short_text(y, 3)) for c, y in probed]
+    # A log axis cannot show the 0 that a loss has at the target.
+    shown = [(c, y) for c, y in probed if math.isfinite(y) and (y > 0 or not s.log_y)]
+    dots = [Series(c.name, [x], [y], c.colour, "points", legend=False) for c, y in shown]
+    panel.series = curves + dots
+    # On a rising slope, MALL's label stands beside its dot.
+    beside = None if is_log else curves[0]
+    panel.labels = [
+        Label(x, y, raised(short_text(y, 3)), c.colour, "right" if c is beside else "above")
+        for c, y in shown[:2]
+    ]
+    return chart
+
+
+@functools.lru_cache(maxsize=256)
+def _values(loss: BoundLoss, grid: tuple[Any, ...], target: float) -> Points:
+    """Kept, because one loss's constants do not move the other curves."""
+    return array(loss.values(on_device(grid[0](*grid[1:])), target))
+
+
+def _probed(s: Settings, probe: float) -> tuple[float, list[float]]:
+    """The prediction nearest to `probe`, and each loss there."""
+    v = s.grid[0](*s.grid[1:])
+    index = int(np.abs(v - probe).argmin())
+    return v[index], [float(_values(loss, s.grid, s.target)[index]) for loss in every_loss(s)]
+
+
+def _place(v: float) -> str:
+    """A point of a grid, without the noise of the arithmetic that made it."""
+    return grouped(exact_text(float(f"{v:.14g}")))
+
+
+def _loss_axis(curves: Sequence[Series], log: bool) -> Axis:
     """A log axis cuts the plunge to 0 at the target, but shows both ends of each curve."""
     if not log:
         return Axis("Loss")
     values = np.array([curve.y for curve in curves])
     ends = values[:, [0, -1]]
-    return Axis("Loss", True, (min([LOG_FLOOR, *ends[ends > 0] / 10]), max(values.max() * 10, 1)))
+    highest = min(values.max(initial=0, where=np.isfinite(values)), 1e306)
+    return Axis("Loss", True, (min([LOG_FLOOR, *ends[ends > 1e-306] / 10]), max(highest * 10, 1)))
 
 
-def against(baseline: str, s: NtlSettings | WideSettings, probe: float | None = None) -> Chart:
-    v = log_grid(s.low, s.high, s.target)
-    return _chart(loss_curves(("mall", baseline), v, s.target, s), v, s, True, probe)
-
-
-def close_up(s: CloseUpSettings) -> Chart:
-    v = linear_grid(s.target, s.window * s.target)
-    curves = loss_curves(("mall", "msle"), v, s.target, s)
-    return _chart(curves, v, s, False, s.target * (1 + s.window / 2))
-
-
-def _chart(
-    curves: list[Series], v: Points, s: Range | Window, log_x: bool, probe: float | None
-) -> Chart:
-    panel = Panel(
-        Axis("Prediction v", log_x, (v[0], v[-1])),
-        loss_axis(curves, s.log_y),
-        curves,
-        rules=[target_rule(s.target)],
+def _at_both_ends(s: NtlSettings) -> str:
+    ends = (_values(loss, s.grid, s.target)[[0, -1]] for loss in every_loss(s))
+    costs = (
+        f"{loss.label} is {short_text(first, 3)} and {short_text(last, 3)}"
+        for loss, (first, last) in zip(every_loss(s), ends, strict=True)
     )
-    if probe is None:
-        return Chart([panel])
-    index = int(np.abs(v - probe).argmin())
-    probed = [(curve, float(np.asarray(curve.y)[index])) for curve in curves]
-    dots = [Series(c.name, [v[index]], [y], c.colour, "points", legend=False) for c, y in probed]
-    # MALL's label stands beside its slope, and the flat baseline's above it.
-    sides: list[Any] = ["right", "above"]
-    panel.labels = [
-        Label(v[index], y, short_text(y, 3), c.colour, side)
-        for (c, y), side in zip(probed, sides, strict=True)
-    ]
-    # At the target itself both losses are 0, which a log axis cannot show.
-    if s.log_y and v[index] == s.target:
-        panel.labels = []
-    else:
-        panel.series = curves + dots
-    where = exact_text(float(f"{v[index]:.12g}"))
-    return Chart([panel], readouts=[(f"{c.name} at {where}", short_text(y, 3)) for c, y in probed])
+    return f"At v = {exact_text(s.low)} and v = {exact_text(s.high)}, {'; '.join(costs)}."
+
+
+def _at_the_probe(s: Settings, probe: float) -> str:
+    x, (mall, msle, *_) = _probed(s, probe)
+    if not (msle > 0 and mall > 0):
+        return ""
+    return (
+        f"For {_place(x)} in place of {_place(s.target)}, MALL charges "
+        f"{grouped(short_text(mall / msle, 2))} times as much as MSLE."
+    )
+
+
+def _assumed_range(s: NtlSettings) -> str:
+    axes = "both axes are logarithmic" if s.log_y else "the loss axis is linear"
+    return (
+        f"the target is {exact_text(s.target)}, v runs from {exact_text(s.low)} to "
+        f"{exact_text(s.high)}, and {axes}."
+    )
 
 
 FIGURE_6 = Figure(
     id="fig6",
     number="Figure 6",
-    title="MALL and NTL over 33 decades",
+    title="MALL and NTL across scales",
     page="baselines",
     settings=NtlSettings,
-    build=lambda s: against("ntl", s),
+    build=against,
     look_for="Below the target NTL is flat: a tenth of t costs about as much as a trillionth. "
-    "Above it NTL climbs to 1e18. MALL keeps rising on both sides and stays within a few hundred.",
+    "Above it NTL grows in step with v. MALL rises slowly on both sides.",
+    finding=_at_both_ends,
     formula=r"\mathrm{NTL} = |v - t|",
-    assumed="the target is 1 and both axes are logarithmic.",
+    assumed=_assumed_range,
 )
 
 FIGURE_7 = Figure(
     id="fig7",
     number="Figure 7",
-    title="MALL and MSLE over 33 decades",
+    title="MALL and MSLE across scales",
     page="baselines",
     settings=WideSettings,
-    build=lambda s: against("msle", s),
-    look_for="Above 1 the two losses grow at a similar pace. Below 1 MSLE is flat, because "
-    "log(1 + v) hardly moves there, while MALL still tells the decades apart.",
+    build=against,
+    look_for="For predictions below 1 MSLE is flat, because log(1 + v) hardly moves there. Compare "
+    "MALL in the same place: its T2 tells the decades apart however small they are.",
+    finding=_at_both_ends,
     formula=MSLE_FORMULA,
-    assumed="the target is 1 and both axes are logarithmic.",
+    assumed=_assumed_range,
 )
 
 FIGURE_8 = Figure(
@@ -174,22 +207,28 @@ FIGURE_8 = Figure(
     title="MALL and MSLE on small numbers",
     page="baselines",
     settings=MicroSettings,
-    build=lambda s: against("msle", s, probe=s.low),
-    look_for="MSLE lies on the floor: a prediction a million times too small costs next to "
-    "nothing. MALL has a clear minimum at the target. A log loss axis shows how small MSLE is.",
+    build=lambda s: against(s, s.low),
+    look_for="Where prediction and target are both far below 1, MSLE lies on the floor: any error "
+    "costs next to nothing. MALL has a clear minimum at the target. A log loss axis shows how "
+    "small MSLE is.",
+    finding=lambda s: _at_the_probe(s, s.low),
     formula=MSLE_FORMULA,
-    assumed="the target is 1e-6 and v runs from 1e-12 to 1.",
+    assumed=_assumed_range,
 )
 
 FIGURE_9 = Figure(
     id="fig9",
     number="Figure 9",
-    title="MALL and MSLE close to a large target",
+    title="MALL and MSLE close to the target",
     page="baselines",
     settings=CloseUpSettings,
-    build=close_up,
-    look_for="Being 1,000 off a million is almost invisible to MSLE, which is quadratic near its "
-    "minimum. MALL keeps a V-like notch and charges about 9,000 times as much.",
+    build=lambda s: against(s, s.probe),
+    look_for="MSLE is quadratic near its minimum, so a small relative error is almost invisible to "
+    "it. Compare the shape of MALL's notch.",
+    finding=lambda s: _at_the_probe(s, s.probe),
     formula=MSLE_FORMULA,
-    assumed="v lies within ±2,000 of the target, on linear axes.",
+    assumed=lambda s: (
+        f"v lies within ±{_place(s.window * s.target)} of the target "
+        f"{_place(s.target)}, and the loss axis is {'logarithmic' if s.log_y else 'linear'}."
+    ),
 )

@@ -1,19 +1,25 @@
 """The Softmax boundary: the joint distribution of independently chosen tokens."""
 
-import re
+import functools
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from numviz.analysis.boundary import Boundary, Outcome, Position, read_edits, softmax_boundary
+from numviz.analysis.boundary import Boundary, Outcome, Position, softmax_boundary
+from numviz.analysis.boundary_text import edit_notices, entries_of, read_edits, read_numbers
 from numviz.figures.chart import Axis, Chart, Grid, Label, Panel, Series, Table
-from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, categories, preset
+from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
-from numviz.figures.schemes import NST_SCHEMES
+from numviz.figures.loss_settings import LossSettings, loss_choice
+from numviz.figures.paper.fields import blaming
+from numviz.figures.schemes import SLOTTED_SCHEMES
 from numviz.figures.settings import choice, slider, text
-from numviz.reading import plain_text, read_number
-from numviz.writing.numbers import short_text
+from numviz.reading import plain_text
+from numviz.tokenizers import get_tokenizer
+from numviz.tokenizers.base import number_notices
+from numviz.writing.numbers import fixed_text, short_text
 
 MOST_SHOWN = 8
 MOST_CELLS = 6
@@ -22,41 +28,48 @@ MOST_OUTCOMES = 1000
 
 
 @dataclass(frozen=True)
-class BoundarySettings(MallConstants):
+class BoundarySettings(LossSettings):
     coherence: float = slider(
         0, 0, 1, "Independent → coherent", step=0.025,
         help="At 0 each position is drawn alone. At 1 the positions move together.",
     )  # fmt: skip
-    temperature: float = slider(1.0, 0.01, 100, "Temperature", log=True)
-    candidates: str = text("1999; 2000", "Candidates", help="Separated by semicolons.")
-    weights: str = text("", "Their weights", placeholder="equal", help="As in 3; 1.")
+    temperature: float = slider(
+        1.0,
+        0.01,
+        100,
+        "Temperature, for unequal weights",
+        log=True,
+        help="Below 1 the favourite gains, and above 1 it loses.",
+    )
+    candidates: str = text("1999; 2000", "Candidates, with ; between")
+    weights: str = text("", "Their weights, as in 3; 1", placeholder="equal")
     target: str = text("2000", "Target", limit=60)
     edits: str = text(
         "",
-        "Edit a position",
+        "Edit: position = p : p",
         placeholder="2 = 0.9 : 0.1",
         help="A position's number, then the probability of each of its tokens, in the table's "
         "order. Separate positions with semicolons.",
     )
-    scheme: str = choice("nst3", NST_SCHEMES | {"bpe-r2l": "bpe-r2l"}, "Tokenizer")
-    loss: str = choice("mall", TOKEN_LOSS_LABELS, "Loss")
+    scheme: str = choice("nst3", SLOTTED_SCHEMES, "Tokenizer")
+    loss: str = loss_choice("mall", tokens=True)
 
 
 def boundary(s: BoundarySettings) -> Chart:
-    candidates = [read_number(part) for part in _parts(s.candidates)]
-    target = read_number(s.target)
-    result = softmax_boundary(
-        [reading.value for reading in candidates],
-        target.value,
-        weights=[float(read_number(part).value) for part in _parts(s.weights)] or None,
-        edits=read_edits(_parts(s.edits)),
-        coherence=s.coherence,
-        temperature=s.temperature,
-        scheme=s.scheme,
-        loss=s.loss_function(s.loss),
-        limit=MOST_OUTCOMES,
-    )
-    notes = [reading.note for reading in (*candidates, target) if reading.note]
+    given, notes = _read_fields(s.candidates, s.target, s.weights, s.edits, s.scheme)
+    with blaming("loss"):
+        result = softmax_boundary(
+            **given,
+            coherence=s.coherence,
+            temperature=s.temperature,
+            scheme=s.scheme,
+            loss=s.bound(s.loss),
+            limit=MOST_OUTCOMES,
+        )
+    notes = list(notes)
+    is_even = all(len(set(filter(None, p.probabilities))) == 1 for p in result.positions)
+    if s.temperature != 1 and is_even and not (s.weights.strip() or s.edits.strip()):
+        notes.append("Temperature changes nothing while no token is a favourite. Give weights.")
     heat_map, is_whole = _heat_map(result)
     if not is_whole or len(result.outcomes) > MOST_SHOWN:
         count = len(result.outcomes)
@@ -68,7 +81,7 @@ def boundary(s: BoundarySettings) -> Chart:
             [(str(i + 1), _spelled(position)) for i, position in enumerate(result.positions)],
         ),
         readouts=[
-            ("Phantom probability", f"{result.phantom_probability:.3f}"),
+            ("Phantom probability", fixed_text(result.phantom_probability)),
             ("Expected per-token loss", short_text(result.per_token_loss, 5)),
             ("Expected decoded loss", short_text(result.decoded_loss)),
             (
@@ -77,15 +90,39 @@ def boundary(s: BoundarySettings) -> Chart:
             ),
         ],
         notes=notes,
-        data=Table(
+        data=lambda: Table(
             ("value", "probability", "phantom", "loss"),
             [(plain_text(o.value), o.probability, o.phantom, o.loss) for o in result.outcomes],
         ),
     )
 
 
-def _parts(listing: str) -> list[str]:
-    return [part.strip() for part in re.split(r";|,\s", listing) if part.strip()]
+@functools.lru_cache(maxsize=32)
+def _read_fields(
+    candidates: str, target: str, weights: str, edits: str, scheme: str
+) -> tuple[dict[str, Any], list[str]]:
+    """The typed fields as arguments, and notices. Kept, because no slider changes them."""
+    tokenizer = get_tokenizer(scheme)
+    with blaming("candidates"):
+        numbers, notes = read_numbers(candidates)
+        notes += filter(None, map(tokenizer.notice, numbers))
+    with blaming("target"):
+        notes += number_notices(target, tokenizer)
+    with blaming("weights"):
+        shares, remarks = read_numbers(weights, is_alone=len(numbers) > 1)
+    with blaming("edits"):
+        changes = read_edits(entries_of(edits))
+    given: dict[str, Any] = {"candidates": numbers, "target": target, "edits": changes}
+    given["weights"] = [float(share) for share in shares] or None
+    return given, [*notes, *remarks, *edit_notices(changes)]
+
+
+def _share(probability: float, places: int) -> str:
+    """Short enough for a cell, and never 0 or 1 unless it is."""
+    least = 10.0**-places
+    if 0 < probability < least or 1 - least < probability < 1 - 1e-12:
+        return f"<{least:.{places}f}" if probability < least else f">{1 - least:.{places}f}"
+    return fixed_text(probability, places)
 
 
 def _names(position: Position) -> list[str]:
@@ -94,7 +131,7 @@ def _names(position: Position) -> list[str]:
 
 def _spelled(position: Position) -> str:
     shares = zip(_names(position), position.probabilities, strict=True)
-    return "     ".join(f"{name}: {share:.3f}" for name, share in shares)
+    return "     ".join(f"{name}: {fixed_text(share)}" for name, share in shares)
 
 
 def _heat_map(result: Boundary) -> tuple[Panel, bool]:
@@ -115,9 +152,9 @@ def _heat_map(result: Boundary) -> tuple[Panel, bool]:
 
     def label(outcome: Outcome) -> str:
         if not roomy:
-            return f"{outcome.probability:.2f}{' ✕' if outcome.phantom else ''}"
+            return f"{_share(outcome.probability, 2)}{' ✕' if outcome.phantom else ''}"
         kind = "\nphantom" if outcome.phantom else ""
-        return f"{plain_text(outcome.value)}\np = {outcome.probability:.3f}{kind}"
+        return f"{plain_text(outcome.value)}\n{_share(outcome.probability, 3)}{kind}"
 
     z = np.array([[outcome.probability for outcome in row] for row in cells])
     panel = Panel(
@@ -157,10 +194,11 @@ BOUNDARY = Figure(
     page="boundary",
     settings=BoundarySettings,
     build=boundary,
-    look_for="A model torn between 1999 and 2000 that draws each token alone also writes 1000 and "
-    "2999, half of the time. Slide toward coherent: the phantoms go and the decoded loss falls, "
-    "but the per-token loss does not move, since it sees one position at a time. The paper prints "
-    "about 3.8 for that loss; the formulas give 2.1485.",
+    look_for="A model that is torn between numbers, and draws each token alone, also writes "
+    "mixtures of them: phantoms. Slide toward coherent: the phantoms go, but the per-token loss "
+    "does not move, since it sees one position at a time.",
+    finding="Torn between 1999 and 2000, the model writes 1000 or 2999 half of the time. The paper "
+    "prints about 3.8 for the per-token loss; the formulas give 2.1485.",
     formula=r"P(a, b) = p_1(a)\,p_2(b) \qquad "
     r"L_{\text{per-token}} = \sum_i \sum_a p_i(a)\,L(a, t_i)",
     assumed="a phantom is any outcome that is no candidate. Temperature acts on each position, and "

@@ -1,5 +1,7 @@
 """Figures 1 and 2: MALL's two terms around a target, and inside one triad."""
 
+import functools
+import itertools
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -9,13 +11,14 @@ import numpy as np
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import MALL_FORMULA, MallConstants, array, magnitude, on_device, preset
 from numviz.figures.figure import Figure
-from numviz.figures.grids import log_grid
+from numviz.figures.grids import Points, log_grid
 from numviz.figures.settings import slider
 from numviz.losses import mall_terms
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import exact_text, power_text, short_text
 
 TRIADS = [float(f"1e{power}") for power in range(-15, 18, 3)]
-TRIAD_NAMES = [f"s = {short_text(triad)}" for triad in TRIADS]
+TRIAD_NAMES = [f"s = {exact_text(triad)}" for triad in TRIADS]
+TRIAD_LABELS = [f"s = {power_text(power)}" for power in range(-15, 18, 3)]
 # Every token up to 40, where the curves bend most, and ever fewer beyond.
 FACES = np.unique(np.round(np.geomspace(1, 999, 130)))
 
@@ -32,7 +35,7 @@ def landscape(s: LandscapeSettings) -> Chart:
     reach = 10 ** (s.decades / 2)
     t = np.array(targets)[:, None]
     v = t * log_grid(1 / reach, reach, 1.0)
-    t1, t2 = map(array, mall_terms(on_device(v), on_device(t), **s.constants))
+    t1, t2 = map(array, mall_terms(on_device(v), on_device(t), **s.constants, check=False))
     total = t1 + t2
     panels = [
         Panel(
@@ -43,7 +46,7 @@ def landscape(s: LandscapeSettings) -> Chart:
                 Series("T2, magnitude", v[row], t2[row], "red", dash="dashed"),
                 Series("MALL", v[row], total[row], "ink"),
             ],
-            title=f"Target t = {short_text(target)}",
+            title=f"Target t = {exact_text(target)}",
             rules=[Rule("x", target)],
         )
         for row, target in enumerate(targets)
@@ -58,29 +61,68 @@ class TriadSettings(MallConstants):
 
 
 def triads(s: TriadSettings) -> Chart:
-    near = s.target + np.array([-20, -10, -5, -2, -1, 0, 1, 2, 5, 10, 20])
-    k = np.unique(np.concatenate([FACES, near, [s.high]]).clip(1, s.high))
-    scales = on_device(TRIADS)[:, None]
-    t1, t2 = map(array, mall_terms(on_device(k) * scales, s.target * scales, **s.constants))
-    colours = [f"ramp:{row / (len(TRIADS) - 1):.2f}" for row in range(len(TRIADS))]
+    k, t1, t2 = _triad_terms(s)
+    # Room on the right for the names at the curves' ends.
+    x = Axis("Token k, worth k·s", range=(-0.03 * s.high, 1.3 * s.high))
 
-    def panel(title: str, term: str, rows: np.ndarray, labelled: dict[int, Any]) -> Panel:
-        return Panel(
-            Axis("Token k, worth k·s"),
-            Axis(term),
-            [Series(name, k, y, c) for name, y, c in zip(TRIAD_NAMES, rows, colours, strict=True)],
-            title=title,
-            labels=[
-                Label(k[-1], rows[row, -1], f"{rows[row, -1]:.3f}", side=side)
-                for row, side in labelled.items()
-            ],
-        )
+    def curves(rows: Points, colour: str, dashes: list[Any]) -> list[Series]:
+        return [
+            Series(name, k, y, colour, dash=dash, size=1.8, legend=False)
+            for name, y, dash in zip(TRIAD_NAMES, rows, itertools.cycle(dashes))
+        ]
 
+    every = Label(k[-1], t2[-1, -1], "every s", "red", "right")
     return Chart(
         [
-            panel("T1: one curve for each triad", "T1", t1, {0: "below", -1: "above"}),
-            panel("T2: the same in every triad", "T2", t2, {-1: "above"}),
+            Panel(
+                x,
+                Axis("T1"),
+                curves(t1, "blue", ["solid", "dashed"]),
+                "T1: one curve for each triad",
+                labels=_triad_labels(k[-1], t1),
+            ),
+            Panel(
+                x,
+                Axis("T2"),
+                curves(t2, "red", ["solid"]),
+                "T2: the same in every triad",
+                labels=[every],
+            ),
         ]
+    )
+
+
+def _triad_terms(s: TriadSettings) -> tuple[Points, Points, Points]:
+    k, scales = _faces(s.target, s.high), on_device(TRIADS)[:, None]
+    t1, t2 = mall_terms(on_device(k[None]) * scales, s.target * scales, **s.constants, check=False)
+    return k, array(t1), array(t2)
+
+
+@functools.lru_cache(maxsize=64)
+def _faces(target: int, high: int) -> Points:
+    near = target + np.array([-20, -10, -5, -2, -1, 0, 1, 2, 5, 10, 20])
+    return np.unique(np.concatenate([FACES, near, [high]]).clip(1, high))
+
+
+def _triad_labels(x: float, t1: Points) -> list[Label]:
+    """Name each curve at its end, or as many as have room, the outermost first."""
+    ends, room = t1[:, -1].tolist(), t1.max() / 16
+    if abs(ends[-1] - ends[0]) <= room:
+        is_one = np.allclose(t1, t1[0], rtol=1e-9)
+        return [Label(x, ends[-1], "every s", "blue", "right")] if is_one else []
+    named: list[int] = []
+    for row in (0, len(ends) - 1, *range(1, len(ends) - 1)):
+        if all(abs(ends[row] - ends[other]) > room for other in named):
+            named.append(row)
+    return [Label(x, ends[row], TRIAD_LABELS[row], "blue", "right") for row in sorted(named)]
+
+
+def _at_the_largest_token(s: TriadSettings) -> str:
+    _, t1, t2 = _triad_terms(s)
+    return (
+        f"For token {s.high} in place of {s.target}, T1 is {short_text(t1[0, -1])} in the smallest "
+        f"triad and {short_text(t1[-1, -1])} in the largest. T2 is {short_text(t2[0, -1], 3)} in "
+        "all."
     )
 
 
@@ -92,10 +134,12 @@ FIGURE_1 = Figure(
     settings=LandscapeSettings,
     build=landscape,
     look_for="The loss is 0 at the target and rises on both sides. T1 gives the notch and then "
-    "flattens; T2 takes over several decades out. The notch is deeper for large targets: set the "
-    "exponent to 1 and the three panels become the same.",
+    "flattens; T2 grows with the number of decades. With an exponent above 1 the notch is deeper "
+    "for large targets, and at 1 the three panels are the same.",
+    finding="T1 is solid blue, T2 dashed red, and MALL, their sum, black. T2 takes over from T1 "
+    "several decades from the target.",
     formula=MALL_FORMULA,
-    assumed="each panel's 20 decades are centred on its target.",
+    assumed=lambda s: f"each panel's {exact_text(s.decades)} decades are centred on its target.",
     presets={
         "Scale-invariant at exponent 1": preset(exponent=1),
         "Without T2": preset(gain=0),
@@ -110,8 +154,11 @@ FIGURE_2 = Figure(
     page="landscape",
     settings=TriadSettings,
     build=triads,
-    look_for="Each curve compares the tokens k·s of one triad with its smallest token. T1 charges "
-    "more for the same mistake in a larger triad. T2 sees only the ratio, so its curves coincide.",
-    formula=r"T_1(k\,s,\ s) \quad\text{and}\quad T_2(k\,s,\ s), \qquad k = 1 \dots 999",
-    assumed="one curve for each of NST's eleven triads.",
+    look_for="A triad is a group of three digits, and s is its unit: 1, a thousand, a million, and "
+    "so on. Each curve compares a triad's tokens k·s with one target token. With an exponent above "
+    "1, T1 charges more for the same mistake in a larger triad. T2 sees only the ratio, so its "
+    "curves coincide.",
+    finding=_at_the_largest_token,
+    formula=r"T_1(k\,s,\ t) \quad\text{and}\quad T_2(k\,s,\ t), \qquad t = \text{target token}\cdot s",
+    assumed="one curve for each of TST's eleven triads.",
 )

@@ -3,91 +3,142 @@
 import functools
 from dataclasses import dataclass
 
+import numpy as np
 from torch import Tensor
 
 from numviz.figures.chart import Axis, Chart, Panel, Series
-from numviz.figures.common import MallConstants, array, on_device, target_rule
+from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, integer_grid
-from numviz.figures.schemes import NST_SCHEMES, bpe_schemes, needs_hub
-from numviz.figures.settings import choice, slider
-from numviz.losses import LOSSES
+from numviz.figures.loss_settings import LossSettings
+from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
+from numviz.figures.schemes import NST_SCHEMES, bpe_schemes, needs_hub, scheme_label
+from numviz.figures.settings import choice, several, slider
+from numviz.losses import BoundLoss
 from numviz.tokenizers import get_tokenizer
+from numviz.writing.numbers import exact_text
 
 FORMULA = r"L\big(\text{leading token of } v,\ \text{leading token of } t\big)"
+PAIRS = {
+    "nst-mall": "NST + MALL",
+    "bpe-ntl": "BPE + NTL",
+    "bpe-mall": "BPE + MALL",
+    "nst-ntl": "NST + NTL",
+}
+PAPERS_PAIRS = ("nst-mall", "bpe-ntl")
+ALL_PAIRS = {"Is it the tokens or the loss?": preset(curves=",".join(PAIRS))}
 
 
 @dataclass(frozen=True)
-class TokenSettings(MallConstants):
+class TokenSettings(LossSettings):
+    always = ("ntl", "mall")
+
     target: int = slider(1, 1, 1e12, "Target t", log=True, whole=True)
     high: int = slider(10**9, 1e3, 1e15, "Largest prediction", log=True, whole=True)
-    scheme: str = choice("bpe-r2l", bpe_schemes, "Tokenizer for NTL")
-    nst: str = choice("nst3", NST_SCHEMES, "Tokenizer for MALL")
+    scheme: str = choice("bpe-r2l", bpe_schemes, "BPE tokenizer")
+    nst: str = choice("nst3", NST_SCHEMES, "NST tokenizer")
+    curves: tuple[str, ...] = several(PAPERS_PAIRS, PAIRS, "Curves")
+    losses: tuple[str, ...] = more_losses(*always, tokens=True)
 
     @property
     def axis(self) -> Axis:
         """With a margin, so that a fall at the very end is seen."""
         return Axis("Prediction v", True, (0.6, self.high / 0.6))
 
+    def has_curve(self, source: str, loss: BoundLoss) -> bool:
+        """A further loss is drawn with each kind of token that the chosen curves use."""
+        if loss.name in self.always:
+            return f"{source}-{loss.name}" in self.curves
+        return any(curve.startswith(source) for curve in self.curves)
+
 
 @dataclass(frozen=True)
 class LeftToRightSettings(TokenSettings):
-    scheme: str = choice("bpe-l2r", bpe_schemes, "Tokenizer for NTL")
+    scheme: str = choice("bpe-l2r", bpe_schemes, "BPE tokenizer")
 
 
-def leading_tokens(s: TokenSettings, faint_scheme: str | None = None) -> Chart:
-    def curve(scheme: str, loss: str, opacity: float = 1) -> Series:
-        v, tokens, target_token = _leading_values(scheme, s.high, s.target)
-        losses = array(s.loss_function(loss)(tokens, target_token))
-        name = f"{scheme} + {LOSSES[loss].label}"
-        return Series(name, v, losses, LOSSES[loss].colour, opacity=opacity)
+def leading_tokens(s: TokenSettings, *faint_schemes: str) -> Chart:
+    """A row of panels for each loss: face values, then values with their magnitude."""
 
-    def panel(title: str, label: str, series: list[Series]) -> Panel:
-        return Panel(s.axis, Axis(label), series, title, [target_rule(s.target)])
+    def curve(scheme: str, loss: BoundLoss, is_faint: bool = False) -> Series:
+        v, losses = _leading_losses(loss, scheme, s.high, s.target)
+        name, label = (f"{words} + {loss.label}" for words in (scheme, scheme_label(scheme)))
+        if is_faint:
+            return Series(name, v, losses, "grey", dash="dashed", size=1.4, label=label)
+        return Series(name, v, losses, loss.colour, label=label)
 
-    faint = [curve(faint_scheme, "ntl", 0.3)] if faint_scheme and faint_scheme != s.scheme else []
-    return Chart(
-        [
-            panel("Face values", "NTL of the leading token", [*faint, curve(s.scheme, "ntl")]),
-            panel("Values with magnitude", "MALL of the leading token", [curve(s.nst, "mall")]),
-        ]
-    )
+    panels = []
+    for loss in every_loss(s):
+        label, rules = f"{loss.label} of the leading token", [target_rule(s.target)]
+        if s.has_curve("bpe", loss):
+            faint = [curve(name, loss, True) for name in faint_schemes if name != s.scheme]
+            series = [*faint, curve(s.scheme, loss)]
+            panels.append(Panel(s.axis, Axis(label), series, "Face values", rules))
+        if s.has_curve("nst", loss):
+            series = [curve(s.nst, loss)]
+            y = Axis(label, symlog=float(spans_many_decades(series)))
+            panels.append(Panel(s.axis, y, series, "Values with magnitude", rules))
+    return Chart(panels, notes=gap_notes((c.label, c.y) for p in panels for c in p.series))
+
+
+def spans_many_decades(series: list[Series]) -> bool:
+    """As NTL does on true values. A linear axis would show only the last decade."""
+    return any(np.fmax.reduce(np.asarray(one.y), initial=0) > 1e5 for one in series)
+
+
+@functools.lru_cache(maxsize=256)
+def _leading_losses(loss: BoundLoss, scheme: str, high: int, target: int) -> tuple[Points, Points]:
+    v, tokens, target_token = _leading_values(scheme, high, target)
+    return v, array(loss.values(tokens, target_token))
 
 
 @functools.lru_cache(maxsize=256)
 def _leading_values(scheme: str, high: int, target: int) -> tuple[Points, Tensor, Tensor]:
-    """Kept, because MALL's constants do not change the tokens."""
+    """Kept, because a loss's constants do not change the tokens."""
     v = integer_grid(high, target)
-    tokens = get_tokenizer(scheme).tokenize_batch(on_device([target, *v.tolist()]).long()).leading()
+    tokens = get_tokenizer(scheme).tokenize_batch(on_device(np.append(target, v)).long()).leading()
     return v, tokens[1:], tokens[0]
+
+
+def _assumed(s: TokenSettings) -> str:
+    return (
+        f"the target is {exact_text(s.target)}, and each pair of tokenizer and loss has its own "
+        "panel, since their scales differ."
+    )
 
 
 FIGURE_3 = Figure(
     id="fig3",
     number="Figure 3",
-    title="The leading token, cut from the right",
+    title="The loss of the leading token",
     page="aggregation",
     settings=TokenSettings,
     build=leading_tokens,
     slow=lambda s: needs_hub(s.scheme),
-    look_for="BPE's token 1 is the same in 1, in 1,000 and in 1,000,000, so its loss falls from "
-    "998 to 0 at each of them: the worst predictions look perfect. NST's token carries its "
-    "magnitude, and its loss never falls.",
+    look_for="BPE cuts digits from right to left (R2L) or from left to right (L2R). Either way its "
+    "token says nothing about its place, so a far larger number can look perfect. A token of NST "
+    "carries its magnitude; with groups of three digits that is TST.",
+    finding="BPE's token 1 is the same in 1, in 1,000 and in 1,000,000, so its loss falls from 998 "
+    "to 0 at each of them. TST's loss never falls.",
     formula=FORMULA,
-    assumed="the two losses have separate panels, since their scales differ a hundredfold.",
+    assumed=_assumed,
+    presets=ALL_PAIRS,
 )
 
 FIGURE_4 = Figure(
     id="fig4",
     number="Figure 4",
-    title="The leading token, cut from the left",
+    title="The leading token and the direction of the cut",
     page="aggregation",
     settings=LeftToRightSettings,
-    build=lambda s: leading_tokens(s, faint_scheme="bpe-r2l"),
+    build=lambda s: leading_tokens(s, "bpe-r2l"),
     slow=lambda s: needs_hub(s.scheme),
-    look_for="Cut from the left, the leading token runs from 100 to 999 in every decade, so the "
-    "loss falls from 998 to 99 each time. The paper's text describes a fall to about 0 in this "
-    "figure; the formulas give that for the right-to-left cut, drawn faintly here.",
+    look_for="Cut from the left, BPE's leading token runs from 100 to 999 in every decade, so its "
+    "loss starts over at each power of ten. Cut from the right, it starts over at every third.",
+    finding="BPE (L2R) falls from 998 to 99 at each power of ten from 1,000 on. The paper's text "
+    "describes a fall to about 0 in this figure; the formulas give that for BPE (R2L), drawn "
+    "dashed.",
     formula=FORMULA,
-    assumed="the right-to-left curve is added for comparison.",
+    assumed=lambda s: _assumed(s) + " BPE (R2L) is added for comparison." * (s.scheme != "bpe-r2l"),
+    presets=ALL_PAIRS,
 )

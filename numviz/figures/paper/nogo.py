@@ -1,38 +1,52 @@
 """The No-Go theorem: the jump of a per-token sum, and the range that the linear way out needs."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from torch import Tensor
 
 from numviz.analysis import nogo
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
-from numviz.figures.common import MallConstants, array, categories, on_device, preset
+from numviz.figures.common import array, categories, on_device, preset
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
+from numviz.figures.loss_settings import constant_control
 from numviz.figures.schemes import NST_SCHEMES
-from numviz.figures.settings import choice, slider
+from numviz.figures.settings import choice, setting, slider
+from numviz.losses import find_loss
 from numviz.tokenizers import NSTTokenizer
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import exact_text, short_text
 
 FUNCTIONS = {"linear": "Linear", "power": "Power", "log": "Log", "mall": "MALL"}
 COLOURS = {"linear": "orange", "power": "violet", "log": "green", "mall": "ink"}
 
 
+def _mall_constant(name: str, *, acts: bool = True) -> Any:
+    constant = find_loss("mall").constants[name]
+    control = constant_control(constant, f"MALL {name}")
+    return setting(constant.default, replace(control, when=("function", ["mall"]), hidden=not acts))
+
+
 @dataclass(frozen=True)
-class NoGoSettings(MallConstants):
+class NoGoSettings:
     function: str = choice("log", FUNCTIONS, "Loss f of one token")
     degree: float = slider(
         0.5, 0.1, 1.5, "Degree", step=0.05, when=("function", ["power"]), help="f(x) = x^degree"
     )
-    k: int = slider(3, -12, 15, "Boundary 10^k", whole=True)
+    exponent: float = _mall_constant("exponent")
+    floor: float = _mall_constant("floor")
+    # T2 is 0 against 0, so these change nothing. A link may still hold them.
+    gain: float = _mall_constant("gain", acts=False)
+    power: float = _mall_constant("power", acts=False)
+    k: int = slider(3, -12, 15, "Boundary 10ᵏ", whole=True)
     slope: float = slider(1.0, 1e-15, 1e15, "Slope of a linear f", log=True)
     nst: str = choice("nst1", NST_SCHEMES, "Tokenizer")
 
 
 def no_go(s: NoGoSettings) -> Chart:
-    f = nogo.token_function(s.function, degree=s.degree, **s.constants)
+    f = nogo.token_function(s.function, degree=s.degree, exponent=s.exponent, floor=s.floor)
     size, colour = int(s.nst[-1]), COLOURS[s.function]
     jumps = nogo.jumps(f, size)
     k, relative = array(jumps.k), array(jumps.relative).round(12)
@@ -45,18 +59,25 @@ def no_go(s: NoGoSettings) -> Chart:
         [
             Series("F(x)", x, array(f(token_values).sum(1)), colour, size=1.5),
             Series(
-                "Limit of 0.999…·10^k", [boundary], [below], "red", "points", marker="ring", size=11
+                "Limit of 0.999…·10^k",
+                [boundary],
+                [below],
+                "red",
+                "points",
+                marker="ring",
+                size=11,
+                label="Limit from below",
             ),
-            Series("At 10^k", [boundary], [at], "red", "points"),
+            Series("At 10^k", [boundary], [at], "red", "points", label="At the power of ten"),
         ],
-        f"Around {short_text(boundary)}",
+        f"Around {exact_text(boundary)}",
         [Rule("x", boundary)],
     )
     every = Panel(
         Axis("k"),
-        Axis("Jump, as a share of the larger side", range=(-1, 1)),
+        Axis("Jump ÷ larger side", range=(-1, 1)),
         [Series("Jump", k, relative, colour, "bars", legend=False)],
-        "The jump at every 10^k",
+        "The jump at every 10ᵏ",
         [Rule("x", s.k)],
     )
     ranges = nogo.float_ranges(s.slope)
@@ -65,7 +86,7 @@ def no_go(s: NoGoSettings) -> Chart:
         [total, every, _range_panel(s.slope, ranges)],
         readouts=[
             ("F just below", short_text(below)),
-            (f"F at {short_text(boundary)}", short_text(at)),
+            (f"F at {exact_text(boundary)}", short_text(at)),
             ("Jump", short_text(at - below if relative[here] else 0)),
             ("A linear f fits", ", ".join(holding) or "none of the three"),
         ],
@@ -80,7 +101,8 @@ def _range_panel(slope: float, ranges: list[nogo.FloatRange]) -> Panel:
     for row, (name, (low, high)) in enumerate(spans.items()):
         colour = "orange" if name == "linear f" else "grey"
         series.append(Series(name, [low, high], [row, row], colour, size=12, legend=False))
-        labels.append(Label((low * high) ** 0.5, row + 0.1, f"{np.log10(high / low):.0f} decades"))
+        decades = short_text(round(np.log10(high / low), 9), 2)
+        labels.append(Label((low * high) ** 0.5, row + 0.1, f"{decades} decades"))
     return Panel(
         Axis("Value", True, (1e-42, 1e42)),
         Axis(range=(-0.5, len(spans) - 0.3), ticks=categories(spans)),

@@ -4,31 +4,38 @@ from dataclasses import dataclass
 
 from numviz.analysis.aggregation import compare, comparison_notices
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series, Table
-from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, categories, preset
+from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
+from numviz.figures.loss_settings import LossSettings, loss_choice
 from numviz.figures.paper.aggregated import PAIRING_HELP, PAIRINGS
-from numviz.figures.schemes import all_schemes, needs_hub
+from numviz.figures.paper.fields import blaming
+from numviz.figures.schemes import SLOTTED_SCHEMES, all_schemes, needs_hub
 from numviz.figures.settings import choice, text
-from numviz.losses import LOSSES
 from numviz.reading import plain_text
-from numviz.tokenizers import Token
+from numviz.tokenizers import Token, get_tokenizer
 from numviz.writing.numbers import short_text
 
 MOST_BARS = 12
 
 
 @dataclass(frozen=True)
-class SlotSettings(MallConstants):
+class SlotSettings(LossSettings):
     pred: str = text("999", "Prediction", limit=60)
     target: str = text("1000", "Target", limit=60)
     scheme: str = choice("nst3", all_schemes, "Tokenizer")
-    loss: str = choice("mall", TOKEN_LOSS_LABELS, "Loss")
-    pairing: str = choice("auto", PAIRINGS, "Pair tokens", help=PAIRING_HELP)
+    loss: str = loss_choice("mall", tokens=True)
+    pairing: str = choice(
+        "auto", PAIRINGS, "Pair tokens", help=PAIRING_HELP, when=("scheme", list(SLOTTED_SCHEMES))
+    )
 
 
 def slot_by_slot(s: SlotSettings) -> Chart:
-    result = compare(s.pred, s.target, s.scheme, s.loss_function(s.loss), pairing=s.pairing)
-    loss, shown = LOSSES[s.loss], result.pairs[:MOST_BARS]
+    loss, tokenizer = s.bound(s.loss), get_tokenizer(s.scheme)
+    for name in ("pred", "target"):
+        with blaming(name):
+            tokenizer.tokenize(getattr(s, name))
+    result = compare(s.pred, s.target, tokenizer, loss, pairing=s.pairing)
+    shown = result.pairs[:MOST_BARS]
     names = [f"{_text(pair.pred)} : {_text(pair.target)}" for pair in shown]
     heights = [pair.loss for pair in shown] + [result.aggregated, result.decoded]
     count = len(shown)
@@ -76,8 +83,10 @@ SLOTS = Figure(
     settings=SlotSettings,
     build=slot_by_slot,
     slow=lambda s: needs_hub(s.scheme),
-    look_for="Type two numbers. 999 is almost 1000, yet every one of its tokens is wrong, so the "
-    "sum over tokens is large while the decoded loss is tiny.",
+    look_for="Type two numbers. Each pale bar scores one pair of tokens. Compare their sum with "
+    "the decoded loss, which scores the whole numbers.",
+    finding="999 is almost 1000, yet every one of its tokens is wrong, so the sum over tokens is "
+    "large while the decoded loss is tiny.",
     assumed="a token with no partner is compared with 0, and the point and the sign are skipped.",
     presets={
         "1999 for 2000": preset(pred=1999, target=2000),

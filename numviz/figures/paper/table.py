@@ -1,5 +1,6 @@
 """Table 1: every cell computed, with the printed one beside it on request."""
 
+import itertools
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -7,31 +8,37 @@ from numviz.analysis import table1
 from numviz.analysis.aggregation import rounding_notices
 from numviz.errors import InputError, quoted
 from numviz.figures.chart import Chart, Table
+from numviz.figures.common import on_device
 from numviz.figures.figure import Figure
-from numviz.figures.paper.baselines import MSLE_FORMULA, MsleSettings
+from numviz.figures.loss_settings import LossSettings
+from numviz.figures.paper.baselines import MSLE_FORMULA
+from numviz.figures.paper.fields import blaming
+from numviz.figures.paper.more_losses import more_losses
 from numviz.figures.settings import text, toggle
 from numviz.reading import read_number
-from numviz.writing.numbers import exact_text, short_text
+from numviz.writing.numbers import exact_text, fixed_text, short_text
 
 MOST_ROWS = 30
 
 
 @dataclass(frozen=True)
-class TableSettings(MsleSettings):
+class TableSettings(LossSettings):
+    always = ("mall", "msle")
+
     printed: bool = toggle(False, "Show the printed cells")
     rows: str = text(
         "",
-        "Your own rows",
+        "Your own rows, as true : predicted",
         limit=600,
         placeholder="true : predicted; 1e6 : 1,001,000",
         help="Pairs of true : predicted, separated by semicolons.",
     )
+    losses: tuple[str, ...] = more_losses(*always, "mse", "ntl")
 
 
 def loss_table(s: TableSettings) -> Chart:
-    own_pairs, notes = _read_pairs(s.rows)
-    rows = table1.compute_rows([*table1.PAPER_PAIRS, *own_pairs], base=s.msle_base, **s.constants)
-    names = list(table1.COLUMNS)
+    rows, notes = _rows(s)
+    names, titles = list(table1.COLUMNS), list(table1.COLUMNS.values())
     differing = table1.differing_cells(rows)
     cells = [[_cell(name, row[name]) for name in names] for row in rows]
     for index, name in differing:
@@ -39,25 +46,55 @@ def loss_table(s: TableSettings) -> Chart:
     if s.printed:
         for line, printed in zip(cells, table1.PRINTED, strict=False):
             line[2:] = [f"{c}\n({printed[n]})" for c, n in zip(line[2:], names[2:], strict=True)]
-    caption = (
-        f"* {len(differing)} computed cells differ from the printed ones." if differing else ""
-    )
-    if s.printed:
-        caption += " The paper's cells are in brackets."
-    marked = [(index, names.index(name)) for index, name in differing]
+    footnotes = [
+        "* Differs from the paper's printed cell." if differing else "",
+        "The paper's cells are in brackets." if s.printed else "",
+    ]
+    # Whoever adds rows is looking at those.
+    own_cells = itertools.product(range(len(table1.PAPER_PAIRS), len(rows)), range(len(names)))
+    marked = list(own_cells) or [(index, names.index(name)) for index, name in differing]
+    data = [list(row.values()) for row in rows]
+    v, t = (on_device([row[name] for row in rows]) for name in ("v_pred", "v_true"))
+    for loss in (s.bound(name) for name in s.losses if name not in ("mall", "msle", "mse", "ntl")):
+        names.append(loss.name if loss.name not in names else f"loss:{loss.name}")
+        titles.append(loss.label)
+        for line, numbers, value in zip(cells, data, loss.values(v, t).tolist(), strict=True):
+            line.append(short_text(value))
+            numbers.append(value)
     return Chart(
-        table=Table(list(table1.COLUMNS.values()), cells, marked, caption.strip()),
-        data=Table(names, [list(row.values()) for row in rows]),
+        table=Table(titles, cells, marked, " ".join(filter(None, footnotes))),
+        data=Table(names, data),
         notes=notes,
     )
+
+
+def _rows(s: TableSettings) -> tuple[list[dict[str, float]], list[str]]:
+    constants = s.bound("mall").constants | s.bound("msle").constants
+    with blaming("rows"):
+        own_pairs, notes = _read_pairs(s.rows)
+        return table1.compute_rows([*table1.PAPER_PAIRS, *own_pairs], **constants), notes
 
 
 def _cell(column: str, value: float) -> str:
     if column in ("v_true", "v_pred"):
         return exact_text(value)
-    if column in ("mse", "mae_nst", "mae_bpe") or 0 < value < 5e-5:
-        return short_text(value, 3)
-    return f"{value:.4f}"
+    return short_text(value, 3) if column in ("mse", "mae_nst", "mae_bpe") else fixed_text(value, 4)
+
+
+def _finding(s: TableSettings) -> str:
+    rows, _ = _rows(s)
+    mse, mall = (
+        " to ".join(short_text(end(row[name] for row in rows), 3) for end in (min, max))
+        for name in ("mse", "mall")
+    )
+    count = len(table1.differing_cells(rows))
+    cells = "1 starred cell differs" if count == 1 else f"{count} starred cells differ"
+    is_papers = all(s.bound(name) == s.bound(name).loss.bind() for name in s.always)
+    how = " in the last digit" if is_papers else ", which has the paper's constants"
+    return (
+        f"Over these rows MSE runs from {mse}, and MALL from {mall}. "
+        f"{cells} from the printed table{how}."
+    )
 
 
 def _read_pairs(rows: str) -> tuple[list[tuple[Decimal, Decimal]], list[str]]:
@@ -82,9 +119,10 @@ TABLE_1 = Figure(
     page="table",
     settings=TableSettings,
     build=loss_table,
-    look_for="MSE spans 28 decades over these rows and MSLE is nearly 0 in half of them, while "
-    "MALL stays between 0.002 and 38. Every cell is computed. Five of them, marked, differ from "
-    "the printed table in the last digit.",
+    look_for="Read down each column. MSE follows the size of the numbers more than the size of the "
+    "mistake, and MSLE hardly sees mistakes below 1. Every cell is computed, and those that differ "
+    "from the paper's table are starred.",
+    finding=_finding,
     formula=rf"\mathrm{{MSE}} = (v-t)^2 \qquad \mathrm{{MAE}} = |v-t| \qquad {MSLE_FORMULA}",
     assumed="MAE (BPE) is the difference of the leading triads that are not 0, with triads aligned "
     "to the decimal point. This rule gives all nine printed cells.",

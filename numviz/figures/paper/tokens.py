@@ -3,17 +3,21 @@
 from dataclasses import dataclass
 
 from numviz.errors import InputError
-from numviz.figures.schemes import all_schemes, needs_hub
+from numviz.figures.schemes import RARE_SCHEMES, all_schemes, needs_hub, scheme_label
 from numviz.figures.settings import text, toggle
 from numviz.tokenizers import Token, get_tokenizer
 from numviz.tokenizers.base import Number
 
 RULES = {
-    "nst3": "triads with a magnitude, also called TST",
-    "bpe-r2l": "threes from the point, at face value",
-    "bpe-l2r": "threes from the left, at face value",
-    "nst1": "single digits with their place",
+    "nst3": "NST in groups of three digits, each with its magnitude",
+    "bpe-r2l": "threes from right to left, at face value",
+    "bpe-l2r": "threes from left to right, at face value",
+    "nst1": "single digits, each with its place",
 }
+SIGN_NOTE = (
+    "A minus sign has no value. The tokens give the number's size alone, so a loss on their values "
+    "does not see the sign."
+)
 
 
 @dataclass(frozen=True)
@@ -32,17 +36,28 @@ class Split:
     remark: str | None
     """How the tokens differ from the number, or why there are none."""
 
+    @property
+    def name(self) -> str:
+        return scheme_label(self.scheme)
+
+    @property
+    def is_rare(self) -> bool:
+        return self.scheme in RARE_SCHEMES
+
+    @property
+    def has_sign(self) -> bool:
+        return any("-" in token.text for token in self.tokens)
+
 
 def splits(number: Number, real: bool) -> list[Split]:
     """The paper's schemes first, then real models if asked for, then NST's other group sizes."""
     models = [name for name in all_schemes() if needs_hub(name)]
-    others = [name for name in all_schemes() if name not in (*RULES, *models)]
-    return [_split(number, scheme) for scheme in (*RULES, *(models if real else []), *others)]
+    return [_split(number, scheme) for scheme in (*RULES, *(models if real else []), *RARE_SCHEMES)]
 
 
 def _split(number: Number, scheme: str) -> Split:
     rule = RULES.get(scheme) or (
-        "at face value" if needs_hub(scheme) else f"groups of {scheme[-1]}"
+        "at face value" if needs_hub(scheme) else "each with its magnitude"
     )
     try:
         tokenizer = get_tokenizer(scheme)

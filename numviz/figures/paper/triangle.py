@@ -1,5 +1,6 @@
 """Triangle Loss: one triple to move, and Figure 10's repair of a noisy curve."""
 
+import bisect
 import functools
 import math
 from collections.abc import Iterator, Sequence
@@ -14,13 +15,15 @@ from torch import Tensor
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
 from numviz.figures.common import array, on_device, preset
 from numviz.figures.figure import Figure
-from numviz.figures.settings import slider
+from numviz.figures.settings import Slider, setting, slider
 from numviz.losses import triangle
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import fixed_text, short_text
 
 TOKENS = 60
-MOST_STEPS = 60
-_histories: LRUCache[tuple[float, float, int], Tensor] = LRUCache(128)
+# Every step while the noise goes, and ever longer strides while the curve collapses.
+STEPS = (*range(41), *range(45, 60, 5), 60, 80, 100, 130, 160, *range(200, 1001, 100), 1250, 1500)
+# The curves at the first of `STEPS`, as far as anyone has asked.
+_histories: LRUCache[tuple[float, float, int], list[Tensor]] = LRUCache(128)
 FORMULA = (
     r"P = A + \operatorname{clamp}\!\Big(\frac{(X-A)\cdot(B-A)}{|B-A|^2},\,0,\,1\Big)(B-A) \qquad "
     r"d = |X-P|^2 \qquad X \leftarrow (1-\alpha)X + \alpha P"
@@ -47,8 +50,8 @@ def one_triple(s: TripleSettings) -> Chart:
     return Chart(
         [panel],
         readouts=[
-            ("P", f"({p[0]:.2f}, {p[1]:.2f})"),
-            ("Violation |X − P|²", f"{float(triangle.triangle_loss(points)):.3f}"),
+            ("P", f"({fixed_text(p[0], 2)}, {fixed_text(p[1], 2)})"),
+            ("Violation |X − P|²", fixed_text(triangle.triangle_loss(points))),
         ],
     )
 
@@ -81,7 +84,12 @@ def _triple_panel(points: Tensor, title: str = "") -> Panel:
 
 @dataclass(frozen=True)
 class RepairSettings:
-    steps: int = slider(20, 0, MOST_STEPS, "Steps", whole=True, playable=True)
+    steps: int = setting(
+        20,
+        Slider(
+            label="Steps", low=0, high=STEPS[-1], stops=STEPS, log=False, whole=True, playable=True
+        ),
+    )
     alpha: float = slider(0.1, 0, 1, "Repair step α", step=0.05)
     noise: float = slider(0.08, 0, 0.3, "Noise", step=0.01)
     seed: int = slider(0, 0, 20, "Seed", whole=True)
@@ -94,31 +102,50 @@ class RepairSettings:
 def repaired_curve(s: RepairSettings) -> Chart:
     for _ in prepare([s]):
         pass
-    both = _histories[s.run][[0, s.steps]]
+    stop, history = _last_stop(s.steps), _histories[s.run]
+    both = torch.stack([history[0], triangle.repair(history[stop], s.alpha, s.steps - STEPS[stop])])
     clean, (before, after), violations = _clean_curve(), both, triangle.violations(both)
     worst = int(violations[0].argmax())
+    triple = before[worst : worst + 3]
     losses, variances = violations.sum(1).tolist(), both.var(1).sum(1).tolist()
+    close_up = _triple_panel(triple, "The worst triple, before")
+    # A square, so that the three panels are of one size. "Before" shows it as a frame.
+    low, high = array(triple).min(0), array(triple).max(0)
+    centre, reach = (low + high) / 2, 0.85 * max((high - low).max(), 0.05)
+    (left, bottom), (right, top) = centre - reach, centre + reach
+    close_up.x.range, close_up.y.range = (left, right), (bottom, top)
+    corners = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
+    frame = Series("Frame of the worst triple", *corners, "ink", size=1.3, legend=False)
+    extent = max(1.7, float(both.abs().max()) + 0.1)
 
-    def panel(title: str, name: str, points: Tensor, colour: str) -> Panel:
+    def panel(title: str, name: str, points: Tensor, colour: str, *marks: Series) -> Panel:
         x, y = _columns(points)
         series = [
             Series("Curve without noise", *_columns(clean), "grey", dash="dashed", size=1.5),
-            Series(name, x, y, colour, size=1.5),
-            Series(name, x, y, colour, "points", size=5, legend=False),
+            Series(name, x, y, colour, size=1.5, legend=False),
+            Series(name, x, y, colour, "points", size=4.5, legend=False),
+            *marks,
         ]
-        across, up = (Axis(f"Dimension {d}", range=(-1.7, 1.7)) for d in (1, 2))
+        across, up = (Axis(f"Dimension {d}", range=(-extent, extent)) for d in (1, 2))
         return Panel(across, up, series, title, equal_aspect=True)
 
+    noisy = panel("Before", "Noisy embeddings", before, "red", frame)
+    is_low = centre[1] < 0
+    noisy.labels = [
+        Label(
+            centre[0],
+            bottom if is_low else top,
+            "worst triple",
+            side="below" if is_low else "above",
+        )
+    ]
+    steps = f"{s.steps:,} step{'s' * (s.steps != 1)}"
     return Chart(
-        [
-            panel("Before", "Noisy embeddings", before, "red"),
-            panel(f"After {s.steps} steps", "Repaired embeddings", after, "blue"),
-            _triple_panel(before[worst : worst + 3], "The worst triple, before"),
-        ],
+        [noisy, panel(f"After {steps}", "Repaired embeddings", after, "blue"), close_up],
         readouts=[
-            ("Triangle Loss", f"{short_text(losses[0], 3)} → {short_text(losses[1], 3)}"),
-            ("Variance", f"{variances[0]:.3f} → {variances[1]:.3f}"),
-            ("Mean drift", f"{float((after - before).norm(dim=1).mean()):.3f}"),
+            ("Triangle Loss", " → ".join(short_text(loss, 3) for loss in losses)),
+            ("Variance", " → ".join(map(fixed_text, variances))),
+            ("Mean drift", fixed_text((after - before).norm(dim=1).mean())),
         ],
     )
 
@@ -140,16 +167,23 @@ def _noisy(noise: float, seed: int) -> Tensor:
     return _clean_curve() + noise * on_device(np.random.default_rng(seed).normal(size=(TOKENS, 2)))
 
 
+def _last_stop(steps: int) -> int:
+    return bisect.bisect_right(STEPS, steps) - 1
+
+
 def prepare(every: Sequence[RepairSettings]) -> Iterator[None]:
-    """Repair all the curves that are not yet known as one batch, and keep each step."""
-    runs = list({s.run for s in every if _histories.get(s.run) is None})
+    """Repair all the curves that are not yet known so far as one batch, and keep each stop."""
+    last = max(_last_stop(s.steps) for s in every)
+    runs = list({s.run for s in every if len(_histories.get(s.run, ())) <= last})
     if runs:
-        history = [torch.stack([_noisy(noise, seed) for _, noise, seed in runs])]
-        alphas = on_device([alpha for alpha, _, _ in runs])[:, None, None]
-        for _ in range(MOST_STEPS):
-            history.append(triangle.repair(history[-1], alphas))
+        points = torch.stack([_noisy(noise, seed) for _, noise, seed in runs])
+        alphas, history = on_device([alpha for alpha, _, _ in runs])[:, None, None], [points]
+        for step in range(1, STEPS[last] + 1):
+            points = triangle.repair(points, alphas)
+            history += [points] * (step in STEPS)
             yield
-        _histories.update(zip(runs, map(torch.clone, torch.stack(history, 1)), strict=True))
+        for run, curves in zip(runs, torch.stack(history, 1), strict=True):
+            _histories[run] = list(curves.clone())
 
 
 TRIPLE = Figure(
@@ -167,19 +201,20 @@ TRIPLE = Figure(
 FIGURE_10 = Figure(
     id="fig10",
     number="Figure 10",
-    title="Triangle repair smooths a curve of embeddings",
+    title="Triangle repair on a curve of embeddings",
     page="triangle",
     settings=RepairSettings,
     build=repaired_curve,
     prepare=prepare,
-    look_for="The noise goes and the curve keeps its shape. A heap of identical points would "
-    "score 0 too, so watch the variance and the drift beside the loss: many large steps pull the "
-    "curve in.",
+    look_for="A few steps remove the noise and keep the shape. Many steps pull the curve in, until "
+    "it collapses onto the straight line between its ends. That scores 0 too, so watch the "
+    "variance and the drift beside the loss.",
     formula=r"L_{\text{geo}} = \sum_n |X_n - P_n|^2",
     assumed="60 embeddings on a spiral in two dimensions, with Gaussian noise. All interior points "
     "move at once, and the two ends stay.",
     presets={
-        "Too much repair": preset(alpha=0.8, steps=MOST_STEPS),
+        "Too much repair": preset(alpha=0.8, steps=60),
+        "Collapse": preset(alpha=0.9, steps=STEPS[-1]),
         "Heavy noise": preset(noise=0.2),
     },
 )

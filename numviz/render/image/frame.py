@@ -46,7 +46,7 @@ class Frame:
             max([beside, *(half - at for at, half in ends)]),
             max(self.title.depth + self.gap, 2.2 * self.gap),
             max([self.gap, *(at + half - self.box.across for at, half in ends)]),
-            self._x_ticks_reach + self.x_label.depth + self.gap,
+            self._x_ticks_reach + self.x_label.depth + 1.2 * self.gap,
         )
 
     @property
@@ -75,7 +75,7 @@ class Frame:
             x = left + share * self.box.across
             sheet.line([x, x], [bottom, bottom + gap])
             sheet.write(text, text.at(x, bottom + 2.1 * gap, up="top"))
-        middle, under = (left + right) / 2, bottom + self._x_ticks_reach + gap / 2
+        middle, under = (left + right) / 2, bottom + self._x_ticks_reach + 0.8 * gap
         sheet.write(self.title, self.title.at(middle, top - gap, up="bottom"))
         sheet.write(self.x_label, self.x_label.at(middle, under, up="top"))
         sheet.write(self.y_label, self.y_label.at(cell_left, (top + bottom) / 2, "left"))
@@ -101,7 +101,7 @@ def least_height(sheet: Sheet, panel: Panel) -> float:
     """The height at which each category, and each name at a curve's end, has room."""
     names = [_category(sheet, text).depth for _, text in panel.y.ticks]
     ends = sum(label.side == "right" for label in panel.labels)
-    return max(1.1 * len(names) * max(names, default=0), min(ends, 12) * 1.75 * sheet.small)
+    return max(1.1 * len(names) * max(names, default=0), min(ends, 12) * 2 * sheet.small)
 
 
 def ticks_across(sheet: Sheet, axis: Axis, span: Span, length: float) -> Ticks:

@@ -108,7 +108,7 @@ def _draw_label(sheet: Sheet, frame: Frame, label: Label, drawn: Points) -> None
 
 
 def _nudged(box: Box, bounds: Box) -> Box:
-    right = max(bounds.left + 1 - box.left, 0) + min(bounds.right - 0.1 - box.right, 0)
+    right = max(bounds.left + 2.5 - box.left, 0) + min(bounds.right - 0.1 - box.right, 0)
     down = max(bounds.top + 0.1 - box.top, 0) + min(bounds.bottom - 0.1 - box.bottom, 0)
     return Box(box.left + right, box.top + down, box.right + right, box.bottom + down)
 

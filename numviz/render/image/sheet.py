@@ -137,7 +137,7 @@ class Sheet:
         """Later artists cover earlier ones."""
         artist.set(transform=self.transform, zorder=2 if isinstance(artist, Text) else 1)
         if clip:
-            artist.set_clip_box(TransformedBbox(Bbox.from_extents(*_upright(clip)), self.transform))
+            artist.set_clip_box(TransformedBbox(Bbox.from_extents(*clip), self.transform))
         self._figure.add_artist(artist)
 
     def line(
@@ -177,10 +177,6 @@ class Sheet:
         self._to_inches.scale(1, -1).translate(0, height).scale(1 / 72)
         self._figure.set_size_inches(self.width / 72, height / 72)
         return self._figure
-
-
-def _upright(box: Box) -> tuple[float, float, float, float]:
-    return box.left, box.bottom, box.right, box.top
 
 
 def _printable(text: str) -> str:
