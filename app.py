@@ -20,7 +20,11 @@ SECTIONS = {
     },
     "Gradients": {"explorer": "Explorer", "race": "Descent race", "logits": "Logit view"},
     "Evidence": {"claims": "Claims ledger", "number_line": "Number line", "lab": "Number lab"},
-    "Your own data": {"score": "Score predictions", "tuner": "Tune MALL"},
+    "Your own data": {
+        "own_loss": "Your own loss",
+        "score": "Score predictions",
+        "tuner": "Tune MALL",
+    },
 }
 
 

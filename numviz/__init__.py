@@ -14,6 +14,7 @@ from numviz.moved import MovedModules
 
 if TYPE_CHECKING:
     from numviz import nn
+    from numviz.analysis.guess import best_guess
     from numviz.losses import (
         Constant,
         asinh,
@@ -34,6 +35,7 @@ __all__ = [
     "Constant",
     "InputError",
     "asinh",
+    "best_guess",
     "find_numbers",
     "get_tokenizer",
     "huber",
@@ -52,6 +54,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("huber", "log_ratio", "mall", "mall_terms", "mse", "msle", "ntl"), "losses"),
     **dict.fromkeys(("Constant", "asinh", "register_loss"), "losses"),
+    "best_guess": "analysis.guess",
     "get_tokenizer": "tokenizers",
     "find_numbers": "reading",
     "read_number": "reading",

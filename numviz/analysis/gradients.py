@@ -1,6 +1,5 @@
 """Slopes of the losses: by the prediction, by its logarithm, and by each token's logit."""
 
-import functools
 import math
 from typing import Any
 
@@ -8,32 +7,28 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.losses import LOSSES, LossFunction
+from numviz.losses import BoundLoss, LossFunction, find_loss
+from numviz.losses.declaration import slope_by_autograd
 
 QUANTITIES = {"loss": "Loss", "dv": "dL/dv", "dlog": "dL/dlog10 v"}
 
 
 def loss_or_slope(loss: LossFunction, v: Tensor, t: Tensor, quantity: str = "loss") -> Tensor:
-    """Return the loss, dL/dv ("dv") or dL/dlog10 v ("dlog") for each pair, by autograd."""
+    """Return the loss, dL/dv ("dv") or dL/dlog10 |v| ("dlog") for each pair.
+
+    A `BoundLoss` gives NaN where it has no value, and uses its closed-form slope if it has one.
+    """
     if quantity not in QUANTITIES:
         raise InputError(f"Unknown quantity {quoted(quantity)}. Choose from loss, dv, dlog.")
     if quantity == "loss":
-        return loss(v, t)
-    with torch.enable_grad():
-        each = torch.broadcast_tensors(v, t)[0].detach().clone().requires_grad_()
-        values = loss(each, t)
-        (slope,) = torch.autograd.grad(values, each, torch.ones_like(values))
+        return loss.values(v, t) if isinstance(loss, BoundLoss) else loss(v, t)
+    slope = loss.slopes(v, t) if isinstance(loss, BoundLoss) else slope_by_autograd(loss, v, t)
     return slope if quantity == "dv" else slope * v * math.log(10)
 
 
 def quantity_of(name: str, v: Tensor, t: Tensor, quantity: str, **constants: Any) -> Tensor:
-    """The same for a named loss and t > 0, through its closed-form slope if it has one."""
-    loss = LOSSES[name]
-    if quantity == "loss" or loss.slope is None:
-        function = loss.function if quantity == "loss" else loss.formula
-        return loss_or_slope(functools.partial(function, **constants), v, t, quantity)
-    slope = loss.slope(v, t, **constants)
-    return slope if quantity == "dv" else slope * v * math.log(10)
+    """The same for a loss by its name."""
+    return loss_or_slope(find_loss(name).bind(**constants), v, t, quantity)
 
 
 def precision_failures(
@@ -42,13 +37,17 @@ def precision_failures(
     """Compute in `dtype`, and return where the result vanishes and where it overflows.
 
     It vanishes if it is 0 although v ≠ t, or if v or t itself rounds to 0. It overflows if it is
-    infinite or NaN, or if v or t is. `formula` must not promote its operands.
+    infinite or NaN, or if v or t is. What float64 gives too is the formula's doing, and no failure.
+    `formula` must not promote its operands.
     """
     narrow_v, narrow_t = v.to(dtype), t.to(dtype)
-    result = loss_or_slope(formula, narrow_v, narrow_t, quantity)
+    result, wide = (
+        loss_or_slope(formula, *pair, quantity) for pair in ((narrow_v, narrow_t), (v, t))
+    )
     flushed = ((narrow_v == 0) & (v != 0)) | ((narrow_t == 0) & (t != 0))
     overflows = narrow_v.isinf() | narrow_t.isinf() | ~(result.isfinite() | flushed)
-    return (flushed | ((result == 0) & (v != t))) & ~overflows, overflows
+    vanishes = (flushed | ((result == 0) & (wide != 0) & (v != t))) & ~overflows
+    return vanishes & wide.isfinite(), overflows & wide.isfinite()
 
 
 def logit_gradient(probabilities: Tensor, costs: Tensor) -> Tensor:

@@ -23,6 +23,7 @@ COMMANDS = {
     "tokenize": "split a number into tokens",
     "compare": "per-token, aggregated and decoded loss of two numbers",
     "boundary": "phantom numbers at a softmax boundary",
+    "report": "a report card for any loss",
     "claims": "check the statements of both papers",
     "score": "score a file of predictions",
     "train": "train one number decoder on a corpus",

@@ -5,10 +5,12 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from numviz.errors import InputError, quoted
 from numviz.reading import read_number
+from numviz.writing.numbers import exact_text
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -49,8 +51,20 @@ def add_scheme(parser: argparse.ArgumentParser) -> None:
 
 
 def add_loss(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--loss", default="mall", help="mall (the default), ntl, msle, mse, huber")
+    parser.add_argument("--loss", default="mall", help=f"{loss_help()} (default: mall)")
     add_settings(parser, "a constant of the loss, as in exponent=1")
+
+
+def loss_help() -> str:
+    """Every loss's name, with its constants and their defaults."""
+    from numviz.losses import all_losses
+
+    def listed(constants: Mapping[str, Any]) -> str:
+        pairs = ", ".join(f"{name}={exact_text(c.default)}" for name, c in constants.items())
+        return f" ({pairs})" if pairs else ""
+
+    names = ", ".join(name + listed(loss.constants) for name, loss in all_losses().items())
+    return f"{names}, or a formula in v and t, as in 'formula:abs(v-t)^p'"
 
 
 def add_settings(parser: argparse.ArgumentParser, meaning: str) -> None:

@@ -27,6 +27,8 @@ FIGURES = {
     "boundary": "paper.boundary:BOUNDARY",
     "triple": "paper.triangle:TRIPLE",
     "explorer": "gradients.explorer:EXPLORER",
+    "report": "gradients.report:REPORT",
+    "best_guess": "gradients.best_guess:BEST_GUESS",
     "race": "gradients.race:RACE",
     "logits": "gradients.logits:LOGITS",
     "line": "evidence.number_line:NUMBER_LINE",

@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 from numviz.errors import InputError
 from numviz.figures.chart import Chart
 from numviz.figures.settings import default_texts, read_settings, write_settings
-from numviz.losses import find_loss
 
 S = TypeVar("S")
 
@@ -125,6 +124,10 @@ def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
     def text(value: Any) -> str:
         if isinstance(value, tuple | list):
             return ",".join(map(text, value))
-        return find_loss(value).name if callable(value) else str(value)
+        if not callable(value):
+            return str(value)
+        from numviz.losses import find_loss  # Late: drawing a finished chart needs no torch.
+
+        return find_loss(value).name
 
     return {name: text(value) for name, value in values.items()}

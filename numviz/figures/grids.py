@@ -43,6 +43,23 @@ def log_steps(low: float, high: float, points: int = POINTS) -> Points:
 
 
 @functools.lru_cache(maxsize=256)
+def signed_grid(low: float, high: float, target: float) -> Points:
+    """From −`high` through 0 to `high`, for a symmetric-log axis that is linear within ±`low`."""
+    steps = log_steps(low, high, POINTS // 2)
+    inner = low * np.linspace(0, 1, 5)
+    near = target * (high / low) ** _OFFSETS
+    points = np.concatenate([steps, -steps, inner, -inner[1:], near[abs(near) <= high]])
+    return np.unique(points) + 0.0
+
+
+def axis_shares(points: Points, symlog: float = 0) -> Points:
+    """The share of a log or symmetric-log axis that each point stands for. They sum to 1."""
+    places = np.arcsinh(points / symlog) if symlog else np.log(points)
+    edges = np.concatenate([places[:1], (places[1:] + places[:-1]) / 2, places[-1:]])
+    return np.diff(edges) / (places[-1] - places[0])
+
+
+@functools.lru_cache(maxsize=256)
 def linear_grid(target: float, reach: float) -> Points:
     """Equal steps from `target − reach` to `target + reach`."""
     even = np.arange(-POINTS // 2, POINTS // 2 + 1) / (POINTS // 2)

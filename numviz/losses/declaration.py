@@ -115,7 +115,7 @@ class Loss:
             return _digest(self.formula.tree, self.formula.defaults)
         source = ""
         with contextlib.suppress(OSError, TypeError):
-            source = inspect.getsource(getattr(self.formula, "func", self.formula))
+            source = inspect.getsource(getattr(self.function, "function", self.function))
         # The source misses a change in what the function calls, and the samples a rare case.
         sizes = torch.logspace(-9, 12, 30, dtype=torch.float64, device="cpu")
         v, t = torch.cartesian_prod(*[torch.cat([-sizes, sizes[:1] * 0, sizes])] * 2).unbind(1)

@@ -1,6 +1,5 @@
 """A user's function or formula as a loss, with the checks that the built-in ones have."""
 
-import functools
 import inspect
 import math
 from collections.abc import Mapping
@@ -49,17 +48,18 @@ class OwnFunction:
         v, t = as_operands(pred, target)
         if check and self.needs_magnitudes:
             require_magnitudes(self.label, v, t)
-        values = {name: constant.default for name, constant in self.constants.items()} | constants
         for name, value in constants.items():
             self._require_in_range(name, value)
-        if isinstance(self.function, Formula):
-            return self.function(v, t, **values)
-        return self._call(v, t, values)
+        return self.as_given(v, t, **constants)
 
-    def _call(self, v: Tensor, t: Tensor, values: dict[str, Any]) -> Tensor:
-        v, t = v.expand(shape := _shape(v, t)), t.expand(shape)
+    def as_given(self, v: Tensor, t: Tensor, /, **constants: Any) -> Tensor:
+        """In the operands' own dtype, and with no look at their values."""
+        if isinstance(self.function, Formula):
+            return self.function(v, t, **constants)
+        v, t = torch.broadcast_tensors(v, t)
+        shape, defaults = v.shape, {name: c.default for name, c in self.constants.items()}
         try:
-            losses = self.function(v, t, **values)
+            losses = self.function(v, t, **defaults | constants)
         except InputError:
             raise
         except Exception as error:  # A user's code can fail in any way.
@@ -88,7 +88,8 @@ def own_loss(
     needs_magnitudes: bool = False,
     slope: LossFunction | None = None,
     colour: str = COLOURS[0],
-    **words: str,
+    title: str = "",
+    latex: str = "",
 ) -> Loss:
     label = label or name
     given = {k: c if isinstance(c, Constant) else Constant(c) for k, c in (constants or {}).items()}
@@ -96,18 +97,25 @@ def own_loss(
         formula = Formula(function, **{key: constant.default for key, constant in given.items()})
         for key in given.keys() - formula.defaults.keys():
             raise InputError(f"The formula of {label} has no constant {quoted(key)}.")
-        free = Constant(1.0, slider=(-5, 5), step=0.1)
+        free = Constant(1.0, slider=(0, 4), step=0.1)
         given = {key: given.get(key, free) for key in formula.defaults}
-        checked = OwnFunction(label, formula, given, needs_magnitudes)
-        declared: tuple[Any, ...] = formula, colour, slope or formula.slope
+        function, slope = formula, slope or formula.slope
     else:
         given = _keyword_constants(function) if constants is None else given
         _require_signature(label, function, given)
-        checked = OwnFunction(label, function, given, needs_magnitudes)
-        defaults = {key: constant.default for key, constant in given.items()}
-        bound_slope = functools.partial(slope, **defaults) if slope else None
-        declared = functools.partial(function, **defaults), colour, bound_slope
-    return Loss(label, checked, *declared, given, needs_magnitudes, name=name, **words)  # type: ignore[arg-type, misc]
+    checked = OwnFunction(label, function, given, needs_magnitudes)
+    return Loss(
+        label,
+        checked,
+        function if isinstance(function, Formula) else checked.as_given,
+        colour,
+        slope and OwnFunction(f"The slope of {label}", slope, given, False).as_given,
+        given,
+        needs_magnitudes,
+        name=name,
+        title=title,
+        latex=latex,
+    )
 
 
 def formula_label(text: str) -> str:
@@ -115,10 +123,6 @@ def formula_label(text: str) -> str:
     named = {formula: label for label, (formula, _) in STARTERS.items()}
     half = _LONGEST_LABEL // 2
     return named.get(text, text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}")
-
-
-def _shape(v: Tensor, t: Tensor) -> tuple[int, ...]:
-    return torch.broadcast_tensors(v, t)[0].shape
 
 
 def _signature(function: LossFunction) -> inspect.Signature | None:

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from numviz.errors import InputError, quoted
 from numviz.losses import baselines, magnitude_aware
-from numviz.losses.declaration import Constant, Loss, LossFunction
+from numviz.losses.declaration import BoundLoss, Constant, Loss, LossFunction
 from numviz.losses.own import COLOURS, formula_label, own_loss
 from numviz.losses.plugins import load_plugins
 
@@ -94,6 +94,18 @@ def get_loss(loss: AnyLoss, **constants: float) -> LossFunction:
     function = found.function if constants.pop("check", True) else found.unchecked
     found.bind(**constants)
     return functools.partial(function, **constants) if constants else function
+
+
+def bind_loss(loss: AnyLoss, /, **constants: float) -> BoundLoss:
+    """Any loss with these constants. One that is bound already, or partial, keeps its others."""
+    if isinstance(loss, BoundLoss):
+        return loss.loss.bind(**loss.constants | constants)
+    if isinstance(loss, functools.partial) and not loss.args:
+        given = {name: x for name, x in loss.keywords.items() if name != "check"}
+        for known in all_losses().values():
+            if known.function is loss.func:
+                return known.bind(**given | constants)
+    return find_loss(loss).bind(**constants)
 
 
 def split_losses(listing: str) -> list[str]:

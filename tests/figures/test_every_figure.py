@@ -92,11 +92,6 @@ def test_a_real_models_logits():
     assert_script_gives_the_csv(figure, settings, 1e-7)
 
 
-def test_a_slope_that_points_the_wrong_way_is_noted():
-    assert not get_figure("explorer").chart().notes
-    assert "points away" in get_figure("explorer").chart(exponent=0.8, gain=0).notes[0]
-
-
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_probe_at_the_target_is_left_off_a_log_axis():
     chart = get_figure("fig8").chart(target=1e-12, log_y=True)

@@ -29,7 +29,7 @@ def test_against_scikit_learn_and_scipy():
 def test_msle_keeps_its_digits(v, t):
     with mpmath.workdps(60):
         expected = ((mpmath.log1p(abs(v)) - mpmath.log1p(t)) / mpmath.ln(10)) ** 2
-    assert float(numviz.msle(v, t)) == pytest.approx(float(expected), rel=1e-12, abs=0)
+    assert float(numviz.msle(v, t, check=False)) == pytest.approx(float(expected), rel=1e-12, abs=0)
 
 
 @pytest.mark.parametrize("name", LOSSES)
@@ -38,21 +38,62 @@ def test_gradcheck(name):
     assert torch.autograd.gradcheck(lambda x: get_loss(name)(x, 1.0), v)
 
 
-@pytest.mark.parametrize("name", [name for name, loss in LOSSES.items() if loss.slope])
+@pytest.mark.parametrize("name", LOSSES)
 def test_closed_form_slopes_equal_autograd(name):
-    random = np.random.default_rng(1)
-    t = torch.tensor(10 ** random.uniform(-15, 18, 900))
-    far = torch.tensor(10 ** random.uniform(-15, 18, 900))
-    cases = [far, t * (1 + 1e-9), t * 0.7, t, 0 * t]
-    if not LOSSES[name].needs_magnitudes:
-        cases.append(-far)
-    for constants in [{}, *({key: 1.0 if key != "base" else 2} for key in LOSSES[name].constants)]:
-        for v in cases:
-            expected = loss_or_slope(get_loss(name, **constants), v, t, "dv")
-            slope = LOSSES[name].slope(v, t, **constants)
+    loss, random = LOSSES[name], np.random.default_rng(1)
+    t, far = torch.tensor(10 ** random.uniform(-15, 18, (2, 900)))
+    cases = [(v, t) for v in (far, t * (1 + 1e-9), t * 0.7, t, 0 * t)] + [(far, 0 * t)]
+    if not loss.needs_magnitudes:
+        cases += [(-far, t), (far, -t), (-far, -t)]
+    for constants in [{}, *({key: 1.0 if key != "base" else 2} for key in loss.constants)]:
+        for v, t in cases:
+            expected = loss_or_slope(get_loss(name, check=False, **constants), v, t, "dv")
             # Where T1 is flat its slope is a difference of two terms of size 1 / max(v, t).
             noise = 1e-13 / torch.maximum(v, t) if name == "mall" else 0
-            assert ((slope - expected).abs() <= 1e-9 * expected.abs() + noise).all()
+            error = (loss.slope(v, t, **constants) - expected).abs()
+            assert (error <= 1e-9 * expected.abs() + noise).all()
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_the_printed_formula_is_the_function(name):
+    loss, v, t = LOSSES[name], torch.tensor(V), torch.tensor(T)
+    assert loss.formula.defaults == loss.bind().constants
+    torch.testing.assert_close(loss.formula(v, t), loss.function(v, t), rtol=1e-9, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("v", "t", "scale"),
+    [
+        *[(1e9, 1e8, 1), (1e-3, 0, 1), (1e-3, 0, 1e-3), (-1e6, 1e6, 1), (1e15 + 1, 1e15, 1)],
+        *[(-1e15 - 1, -1e15, 3), (1e-12, 1.5e-12, 1), (1e200, 1.1e200, 1), (-2, 1e-9, 1)],
+    ],
+)
+def test_asinh_equals_mpmath(v, t, scale):
+    with mpmath.workdps(60):
+        apart = mpmath.asinh(mpmath.mpf(v) / scale) - mpmath.asinh(mpmath.mpf(t) / scale)
+        expected = float(abs(apart) / mpmath.ln(10))
+    assert float(numviz.asinh(v, t, scale=scale)) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+def test_a_model_at_zero_moves_under_msle():
+    v = torch.zeros((), dtype=torch.float64, requires_grad=True)
+    numviz.msle(v, 7, base=math.e).backward()
+    assert float(v.grad) == pytest.approx(-2 * math.log(8))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", LOSSES)
+def test_a_slip_in_shapes_warns_but_a_table_does_not(name):
+    column, row = torch.ones(3, 1), torch.ones(3)
+    with pytest.warns(UserWarning, match=r"broadcast to \(3, 3\)"):
+        get_loss(name)(column, row)
+    assert get_loss(name)(column, row[None]).shape == (3, 3)
+    assert get_loss(name)(column, torch.ones(4)).shape == (3, 4)
+
+
+def test_msle_warns_of_a_sign():
+    with pytest.warns(UserWarning, match="compares sizes"):
+        assert numviz.msle(-0.5, 0.5) == 0
 
 
 def test_unknown_names():

@@ -9,13 +9,13 @@ import sys
 from pathlib import Path
 
 import surface
-
-from numviz.figures import FIGURES, get_figure
 from numviz.figures.claims import TURNS, LedgerSettings
 from numviz.figures.lab_settings import LabSettings
 from numviz.figures.score import ScoreSettings
-from numviz.figures.settings import Choice, Slider, controls_of, write_settings
 from numviz.figures.tokens import TokenizerSettings
+
+from numviz.figures import FIGURES, get_figure
+from numviz.figures.settings import Choice, Slider, controls_of, write_settings
 from numviz.lab import DECODERS
 
 SAMPLED_ROWS = 6

@@ -2,46 +2,60 @@
 
 import functools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from numviz.analysis.gradients import QUANTITIES, precision_failures, quantity_of
+from numviz.analysis.gradients import QUANTITIES, loss_or_slope, precision_failures
 from numviz.analysis.nogo import FLOAT_TYPES
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Chart, Grid, Panel, Series, Table
 from numviz.figures.common import (
     LARGEST,
-    LOSS_LABELS,
     SMALLEST,
-    MallConstants,
     array,
     magnitude,
     on_device,
     preset,
+    signed_magnitude,
     target_rule,
 )
 from numviz.figures.figure import Figure
-from numviz.figures.grids import Points, log_grid, require_range
-from numviz.figures.settings import choice, several, slider
-from numviz.losses import LOSSES
+from numviz.figures.grids import Points, axis_shares, log_grid, require_range, signed_grid
+from numviz.figures.loss_settings import LossSettings, loss_choices
+from numviz.figures.settings import choice, slider, toggle
+from numviz.losses import BoundLoss
+from numviz.losses.formula import Formula
+from numviz.writing.numbers import exact_text, percent_text
 
 VIEWS = {"curves": "Curves", "map": "Heat map", "surface": "3-D"}
-PRECISIONS = {"float64": "float64 (exact)"} | {name: name for name in FLOAT_TYPES}
+SHOWN = {
+    "loss": "The loss",
+    "dv": "Its slope by v, dL/dv",
+    "dlog": "Its slope by log v, dL/dlog10 v",
+}
+PRECISIONS = {"float64": "None (float64)"} | {name: name for name in FLOAT_TYPES}
 CELLS = 45
 MARK_EVERY = 8
 
 
 @dataclass(frozen=True)
-class ExplorerSettings(MallConstants):
-    losses: tuple[str, ...] = several(("mall", "ntl", "msle"), LOSS_LABELS, "Losses")
-    quantity: str = choice("dlog", QUANTITIES, "Quantity")
+class ExplorerSettings(LossSettings):
+    losses: tuple[str, ...] = loss_choices(("mall", "ntl", "msle"))
+    quantity: str = choice("dlog", SHOWN, "Show")
     view: str = choice("curves", VIEWS, "View")
-    precision: str = choice("float64", PRECISIONS, "Mark the failures of")
-    target: float = magnitude(1.0, "Target t", when=("view", ["curves"]))
-    span: int = slider(9, 1, 36, "Scale, ± decades", whole=True, help="Of the quantity, around 1.")
-    low: float = magnitude(SMALLEST, "From", group="Range")
-    high: float = magnitude(LARGEST, "To", group="Range")
+    target: float = signed_magnitude(1.0, "Target t", when=("view", ["curves"]))
+    precision: str = choice("float64", PRECISIONS, "Mark where a narrow float fails")
+    span: int = slider(9, 1, 36, "Scale, ± powers of ten", whole=True, group="Range")
+    low: float = magnitude(SMALLEST, "Smallest size", group="Range")
+    high: float = magnitude(LARGEST, "Largest size", group="Range")
+    signed: bool = toggle(False, "Zero and negative values too", group="Range")
+
+    @property
+    def symlog(self) -> float:
+        """Where the axes turn linear, or 0 if they are logarithmic."""
+        return self.low if self.signed or (self.view == "curves" and self.target <= 0) else 0
 
 
 @dataclass(frozen=True)
@@ -52,86 +66,108 @@ class Field:
     t: Points
     values: Points
     marks: Any
+    missing: float
+    """The share of the range where it has no value. So are the next two."""
+    working: float
+    backward: float
 
 
 def explore(s: ExplorerSettings) -> Chart:
-    target = s.target if s.view == "curves" else None
+    place = s.low, s.high, s.symlog, s.target if s.view == "curves" else None
     fields = {
-        name: _field(
-            name,
-            tuple(s.constants_of(name).items()),
-            s.quantity,
-            s.precision,
-            s.low,
-            s.high,
-            target,
-        )
-        for name in s.losses
+        loss: _field(loss, s.quantity, s.precision, *place) for loss in map(s.bound, s.losses)
     }
-    label = QUANTITIES[s.quantity] if s.quantity == "loss" else f"|{QUANTITIES[s.quantity]}|"
+    label = "Loss" if s.quantity == "loss" else f"Slope |{QUANTITIES[s.quantity]}|"
     scale = Axis(label, True, (10.0**-s.span, 10.0**s.span))
     marked = s.precision != "float64"
     mark_names = [f"Vanishes in {s.precision}", f"Overflows {s.precision}"] if marked else []
+    x, y = (Axis(name, not s.symlog, symlog=s.symlog) for name in ("Prediction v", "Target t"))
     if s.view == "curves":
-        series = [one for name, f in fields.items() for one in _curve(name, f, mark_names)]
-        x = Axis("Prediction v", True, (s.low, s.high))
+        series = [one for loss, f in fields.items() for one in _curve(loss, f, mark_names)]
+        x.range = -s.high if s.symlog else s.low, s.high
         panels = [Panel(x, scale, series, rules=[target_rule(s.target)])]
     else:
+        style = scale, "diverging", s.view == "surface"
         panels = [
             Panel(
-                Axis("Prediction v", True),
-                Axis("Target t", True),
-                title=LOSS_LABELS[name],
-                grid=Grid(
-                    *(f.v, f.v, np.abs(f.values), scale, "diverging", s.view == "surface"),
-                    *(f.marks, mark_names),
-                ),
+                x,
+                y,
+                title=loss.label,
+                grid=Grid(f.v, f.v, abs(f.values), *style, f.marks, mark_names),
             )
-            for name, f in fields.items()
+            for loss, f in fields.items()
         ]
     readouts = [
-        (f"{LOSS_LABELS[name]} works in {s.precision} on", f"{np.mean(f.marks == 0):.0%} of points")
-        for name, f in fields.items()
+        (f"{loss.label} works in {s.precision} on", f"{percent_text(f.working)} of the range")
+        for loss, f in fields.items()
         if marked
     ]
-    notes = [
-        f"{LOSS_LABELS[name]}'s slope points away from the target at {share:.0%} of these points."
-        for name, f in fields.items()
-        if s.quantity != "loss" and (share := np.mean(f.values * np.sign(f.v - f.t) < 0))
-    ]
+    notes = [note for loss, f in fields.items() for note in _notes(loss, f, s)]
     return Chart(
         panels, readouts=readouts, notes=notes, data=lambda: _data(fields, s.quantity, mark_names)
     )
 
 
 @functools.lru_cache(maxsize=256)
-def _field(
-    name: str,
-    constants: tuple[tuple[str, float], ...],
-    quantity: str,
-    precision: str,
-    low: float,
-    high: float,
-    target: float | None,
-) -> Field:
-    """Kept, because most controls leave most losses as they were."""
+def _points(low: float, high: float, symlog: float, target: float | None) -> tuple[Points, ...]:
+    """The predictions, the targets, and the share of the range that each pair stands for."""
     require_range(low, high)
-    if target is None:
-        v = np.logspace(math.log10(low), math.log10(high), CELLS)
-        t = v[:, None]
+    if target is not None:
+        v = (signed_grid if symlog else log_grid)(low, high, target)
+        return v, np.array(target), axis_shares(v, symlog)
+    if symlog:
+        v = low * np.sinh(
+            np.arange(-(CELLS // 2), CELLS // 2 + 1) / (CELLS // 2) * math.asinh(high / low)
+        )
     else:
-        v, t = log_grid(low, high, target), np.array(target)
+        v = np.logspace(math.log10(low), math.log10(high), CELLS)
+    return v, v[:, None], np.full((CELLS, CELLS), CELLS**-2)
+
+
+@functools.lru_cache(maxsize=256)
+def _field(loss: BoundLoss, quantity: str, precision: str, *place: Any) -> Field:
+    """Kept, because most controls leave most losses as they were."""
+    v, t, shares = _points(*place)
     pred, true = on_device(v), on_device(t)
-    values = array(quantity_of(name, pred, true, quantity, **dict(constants)))
-    if precision not in FLOAT_TYPES:
-        return Field(v, t, values, None)
-    formula = functools.partial(LOSSES[name].formula, **dict(constants))
-    vanishes, overflows = precision_failures(formula, pred, true, quantity, FLOAT_TYPES[precision])
-    return Field(v, t, values, array(VANISHES * vanishes + OVERFLOWS * overflows))
+    values = array(loss_or_slope(loss, pred, true, quantity))
+    lacking = ~np.isfinite(values)
+    if quantity != "loss" and (place[2] or not loss.loss.is_built_in):
+        # A formula's slope can be a number where the formula is none: that of log v below 0.
+        lacking |= ~np.isfinite(array(loss.values(pred, true)))
+    values, marks, failing = np.where(lacking, np.nan, values), None, lacking
+    if precision in FLOAT_TYPES:
+        formula = functools.partial(loss.loss.formula, **loss.constants)
+        failures = precision_failures(formula, pred, true, quantity, FLOAT_TYPES[precision])
+        marks = array(VANISHES * failures[0] + OVERFLOWS * failures[1]) * ~lacking
+        failing = lacking | (marks > 0)
+    toward = 1 if quantity == "loss" else np.sign(v - t) * (np.sign(v) if quantity == "dlog" else 1)
+    missing, failed, backward = (
+        min(float(shares[where].sum()), 1) if not where.all() else 1.0
+        for where in (lacking, failing, values * toward < 0)
+    )
+    return Field(v, t, values, marks, missing, 1 - failed, backward)
 
 
-def _curve(name: str, field: Field, mark_names: list[str]) -> list[Series]:
-    label, colour, size = LOSS_LABELS[name], LOSSES[name].colour, np.abs(field.values)
+def _notes(loss: BoundLoss, field: Field, s: ExplorerSettings) -> Iterator[str]:
+    if field.missing == 1:
+        where = f"for the target {exact_text(s.target)}" if s.view == "curves" else "in this range"
+        yield f"{loss.label} has no value {where}, so it is not drawn."
+    elif field.missing:
+        what = "value" if s.quantity == "loss" else "value or no slope"
+        yield f"{loss.label} has no {what} on {percent_text(field.missing)} of the range."
+    if field.backward:
+        fault = (
+            "is negative"
+            if s.quantity == "loss"
+            else "has a slope that points away from the target"
+        )
+        yield f"{loss.label} {fault} on {percent_text(field.backward)} of the range."
+    if field.marks is not None and isinstance(formula := loss.loss.formula, Formula):
+        yield f"The marks of {loss.label} follow each step of {formula.text} in {s.precision}."
+
+
+def _curve(loss: BoundLoss, field: Field, mark_names: list[str]) -> list[Series]:
+    label, colour, size = loss.label, loss.colour, np.abs(field.values)
     if field.marks is None:
         return [Series(label, field.v, size, colour)]
     series = [
@@ -148,32 +184,44 @@ def _curve(name: str, field: Field, mark_names: list[str]) -> list[Series]:
     return series
 
 
-def _data(fields: dict[str, Field], quantity: str, mark_names: list[str]) -> Table:
+def _data(fields: dict[BoundLoss, Field], quantity: str, mark_names: list[str]) -> Table:
     rows = []
-    for name, f in fields.items():
+    for loss, f in fields.items():
         columns = np.broadcast_arrays(f.v, f.t, f.values, 0 if f.marks is None else f.marks)
         for v, t, value, mark in zip(*(column.ravel().tolist() for column in columns), strict=True):
-            rows.append((name, v, t, value, ["", *mark_names][mark]))
+            rows.append((loss.name, v, t, value, ["", *mark_names][mark]))
     return Table(("loss", "v", "t", "value" if quantity == "loss" else quantity, "failure"), rows)
 
 
 def script(s: ExplorerSettings) -> str:
+    imports = ""
     if s.view == "curves":
-        imports = "from numviz.figures.grids import log_grid\n"
+        grid = "signed_grid" if s.symlog else "log_grid"
+        imports = f"from numviz.figures.grids import {grid}\n"
         points = (
-            f"v = torch.tensor(log_grid({s.low!r}, {s.high!r}, {s.target!r}))\n"
+            f"v = torch.tensor({grid}({s.low!r}, {s.high!r}, {s.target!r}))\n"
             f"t = torch.full_like(v, {s.target!r})"
         )
     else:
-        imports = ""
-        ends = f"{math.log10(s.low)!r}, {math.log10(s.high)!r}"
-        points = (
-            f"steps = torch.tensor(np.logspace({ends}, {CELLS}))\n"
-            "t, v = torch.cartesian_prod(steps, steps).T"
+        steps = f"np.logspace({math.log10(s.low)!r}, {math.log10(s.high)!r}, {CELLS})"
+        if s.symlog:
+            shares = f"np.arange({-(CELLS // 2)}, {CELLS // 2 + 1}) / {CELLS // 2}"
+            steps = f"{s.low!r} * np.sinh({shares} * {math.asinh(s.high / s.low)!r})"
+        points = f"steps = torch.tensor({steps})\nt, v = torch.cartesian_prod(steps, steps).T"
+    slope = "torch.autograd.grad(values.sum(), v)[0]"
+    result = {"loss": "values", "dv": slope, "dlog": f"{slope} * v * np.log(10)"}[s.quantity]
+    unsigned = [name for name in s.losses if s.symlog and s.bound(name).loss.needs_magnitudes]
+    values = "values = loss(v, t)"
+    if unsigned:
+        values = (
+            f"outside = ((v < 0) | (t < 0)) & (name in {unsigned!r})\n"
+            "    values = loss(v.masked_fill(outside, 1), t.masked_fill(outside, 1))\n"
+            "    values = values.masked_fill(outside, torch.nan)"
         )
-    slope = "torch.autograd.grad(loss(v, t).sum(), v)[0]"
-    result = {"loss": "loss(v, t)", "dv": slope, "dlog": f"{slope} * v * np.log(10)"}[s.quantity]
     return f"""\
+import csv
+import sys
+
 import numpy as np
 import torch
 
@@ -183,29 +231,32 @@ import torch
 {points}
 v = v.clone().requires_grad_()
 
-print("loss,v,t,{"value" if s.quantity == "loss" else s.quantity}")
+table = csv.writer(sys.stdout)
+table.writerow(["loss", "v", "t", "{"value" if s.quantity == "loss" else s.quantity}"])
 for name, loss in losses.items():
+    {values}
     result = {result}
-    for row in zip(v.tolist(), t.tolist(), result.tolist()):
-        print(name, *row, sep=",")
+    result = result.where(values.isfinite() & result.isfinite(), torch.nan)
+    table.writerows([name, *row] for row in torch.stack([v, t, result], 1).tolist())
 """
 
 
 EXPLORER = Figure(
     id="explorer",
-    title="Losses and their slopes over 33 decades",
+    title="Losses and their slopes at every scale",
     page="explorer",
     settings=ExplorerSettings,
     build=explore,
     script=script,
-    look_for="One learning rate can serve only slopes of a similar size. By log v, MALL's stays "
-    "between about 0.3 and 10 away from the target, while NTL's and MSLE's fade out for small v. "
-    "By v itself the roles turn: NTL's slope is 1 everywhere, and MALL's spans over 30 decades.",
-    formula=r"\frac{dL}{d\log_{10} v} = v \ln 10 \,\frac{dL}{dv}",
-    assumed="slopes are drawn by size; the CSV has their signs, and a note says if any point away "
-    "from the target. A narrow float computes the whole formula and its backward pass. It "
-    "vanishes where it gives 0 for v ≠ t or rounds v or t to 0, and overflows where it gives "
-    "infinity or NaN. Huber's δ is 1.",
+    look_for="One learning rate can serve only slopes of a similar size, so a level slope is good "
+    "news: it says as much about a tiny prediction as about a huge one.",
+    finding="By log v, MALL's slope stays between about 0.3 and 10 away from the target, while "
+    "NTL's and MSLE's fade out for small v. By v itself the roles turn: NTL's slope is 1 "
+    "everywhere, and MALL's spans over 30 powers of ten.",
+    formula=r"\frac{dL}{d\log_{10} |v|} = v \ln 10 \,\frac{dL}{dv}",
+    assumed="everything is drawn by its size; the CSV has the signs. A narrow float computes the "
+    "whole formula and its backward pass. It vanishes where it gives 0 for v ≠ t or rounds v or t "
+    "to 0, and overflows where it gives infinity or NaN.",
     presets={
         "By v, MALL's slope is not steady": preset(quantity="dv", span=18),
         "A plain log ratio is steady too": preset(losses="mall,log-ratio", span=2),
@@ -214,5 +265,8 @@ EXPLORER = Figure(
             view="map", quantity="loss", losses="mall,ntl,mse", precision="float16"
         ),
         "The valley in 3-D": preset(view="surface", quantity="loss", losses="mall,huber", span=6),
+        "A negative target": preset(
+            losses="mall,msle,asinh", quantity="loss", target=-1000, low=0.001, high=1e9, span=4
+        ),
     },
 )

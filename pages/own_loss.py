@@ -1,0 +1,9 @@
+from numviz.ui.page import header, show_figure
+
+header(
+    "Your own loss",
+    "Type any formula. It follows you to the other pages, and **Copy as Python** gives a plain "
+    "torch function to train with.",
+)
+show_figure("report")
+show_figure("best_guess")
