@@ -88,10 +88,9 @@ def _chart(figure: Figure[Any], texts: dict[str, str]) -> Chart:
 def _print_settings(figures: list[Figure[Any]]) -> None:
     for figure in figures:
         print(f"\n{figure.id}: {figure.heading}")
-        defaults = figure.settings()
         options.print_columns(
             [
-                (f"  {name}={control.write(getattr(defaults, name))}", control.label, control.takes)
+                (f"  {name}={control.write(control.default)}", control.label, control.takes)
                 for name, control in controls_of(figure.settings).items()
             ]
         )

@@ -75,6 +75,9 @@ class Loss:
     """Its name in plain words."""
     latex: str = ""
     is_built_in: bool = False
+    kernel: LossFunction | None = None
+    """A fast `kernel(v, t, v − t)` in float32 at the default constants, for values that are 0 or
+    from 1e-34 to 1e35. float32 cannot find the gap next to the target, and may overwrite it."""
 
     def __post_init__(self) -> None:
         if isinstance(self.formula, Formula) and not self.latex:

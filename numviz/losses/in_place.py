@@ -98,6 +98,19 @@ def terms(
     return t1, t2
 
 
+def float32_costs(v: Tensor, t: Tensor, gap: Tensor, constants: Constants) -> Tensor:
+    """MALL between many tokens and a batch's labels, the bulk of a training loss's work."""
+    exponent, floor, gain, power = constants
+    gap = gap.abs_()
+    # The clamp turns the 0/0 of two zeros into 0.
+    high = torch.maximum(v, t.clamp_min(1e-34))
+    ratio = gap / torch.minimum(v, t).add_(high, alpha=floor)
+    t1 = gap.log_().mul_(exponent - 1).exp_().mul_(ratio).log1p_().mul_(1 / LN10)
+    # Against a zero the difference is infinite or NaN, and T2 is 0.
+    decades = (v.log10() - t.log10()).abs_().nan_to_num_(0, 0)
+    return t1.add_(decades.pow_(power), alpha=gain)
+
+
 def _raise(base: Tensor, exponent: float) -> Tensor:
     if exponent in (1, 2, 3) or base.numel() < 256:
         return base.pow_(exponent)

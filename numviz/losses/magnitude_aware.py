@@ -174,4 +174,5 @@ MALL = Loss(
     name="mall",
     title="Magnitude-Aware Log Loss",
     is_built_in=True,
+    kernel=functools.partial(in_place.float32_costs, constants=(EXPONENT, FLOOR, GAIN, POWER)),
 )  # fmt: skip

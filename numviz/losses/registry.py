@@ -87,11 +87,15 @@ def find_loss(loss: AnyLoss) -> Loss:
 
 
 def get_loss(loss: AnyLoss, **constants: float) -> LossFunction:
-    """Return `loss(pred, target)` for a name, a `formula:…` or a function, with constants bound."""
+    """Return `loss(pred, target)` for a name, a `formula:…` or a function, with constants bound.
+
+    `check=False` skips the look at the operands, which makes a GPU wait.
+    """
     if callable(loss):
         return functools.partial(loss, **constants) if constants else loss
     found = find_loss(loss)
-    function = found.function if constants.pop("check", True) else found.unchecked
+    check = constants.pop("check") if isinstance(constants.get("check"), bool) else True
+    function = found.function if check else found.unchecked
     found.bind(**constants)
     return functools.partial(function, **constants) if constants else function
 

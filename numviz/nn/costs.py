@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError
-from numviz.losses import BoundLoss, Loss, all_losses, find_loss, get_loss, rows
+from numviz.losses import BoundLoss, Loss, all_losses, find_loss, get_loss
 from numviz.losses.registry import AnyLoss
 from numviz.writing.numbers import exact_text
 
@@ -36,7 +36,7 @@ class Pricing:
         self._checked = get_loss(declared, **bound)
         self._unchecked = get_loss(declared, check=False, **bound)
         if declared.bind(**bound) == declared.bind():
-            self.kernel = rows.mall if declared.name == "mall" else None
+            self.kernel = declared.kernel
 
     def __call__(self, v: Tensor, t: Tensor) -> Tensor:
         return self._unchecked(*torch.broadcast_tensors(v, t))
