@@ -18,15 +18,15 @@ def entries_of(listing: str) -> list[str]:
     return [part.strip() for part in re.split(r";|,\s", listing) if part.strip()]
 
 
-def read_numbers(listing: str, *, is_alone: bool = True) -> tuple[list[Decimal], list[str]]:
+def read_numbers(listing: str, *, expects_several: bool = True) -> tuple[list[Decimal], list[str]]:
     """Return a list's numbers, and notices on how they were read.
 
     A list of one makes no boundary, so 1999,2000 alone is two numbers and not 1999.2.
     """
     entries, notices, whole = entries_of(listing), [], listing.strip()
-    if is_alone and _THOUSANDS.fullmatch(whole):
+    if expects_several and _THOUSANDS.fullmatch(whole):
         notices.append(f"Read {quoted(whole)} as one number. Separate several with semicolons.")
-    elif is_alone and _BY_COMMAS.fullmatch(whole):
+    elif expects_several and _BY_COMMAS.fullmatch(whole):
         entries = whole.split(",")
         notices.append(
             f"Read {quoted(whole)} as {len(entries)} numbers. If a comma is a decimal mark, "

@@ -2,7 +2,8 @@
 
 import argparse
 
-from numviz.analysis.boundary import read_edits, softmax_boundary
+from numviz.analysis.boundary import softmax_boundary
+from numviz.analysis.boundary_text import edit_notices, read_edits, read_numbers
 from numviz.cli import options
 from numviz.losses import get_loss
 from numviz.reading import plain_text
@@ -32,18 +33,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     tokenizer = get_tokenizer(args.scheme)
+    candidates, notices = read_numbers("; ".join(args.candidates))
+    edits = read_edits(args.edit)
     result = softmax_boundary(
-        args.candidates,
+        candidates,
         args.target,
         weights=args.weights,
-        edits=read_edits(args.edit),
+        edits=edits,
         coherence=args.coherence,
         temperature=args.temperature,
         scheme=tokenizer,
         loss=get_loss(args.loss, **options.read_constants(args.set)),
     )
-    typed = [*args.candidates, args.target]
-    options.notify(notice for number in typed for notice in number_notices(number, tokenizer))
+    options.notify([*notices, *map(tokenizer.notice, candidates)])
+    options.notify([*number_notices(args.target, tokenizer), *edit_notices(edits)])
     names = ("phantom_probability", "per_token_loss", "decoded_loss", "deferred_loss")
     totals = {name: getattr(result, name) for name in names}
     if args.json:

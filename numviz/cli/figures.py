@@ -1,21 +1,22 @@
 """`numviz figures`: the paper's figures as files."""
 
 import argparse
-import dataclasses
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from numviz.cli import options
+from numviz.cli.figure_settings import Link, read_every, read_ids
 from numviz.errors import InputError, quoted
 from numviz.figures import FIGURES, PAPER_FIGURES, get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
-from numviz.figures.schemes import needs_hub
-from numviz.figures.settings import controls_of
-from numviz.files import write_atomically
+from numviz.figures.settings import controls_of, write_settings
+from numviz.files import require_writable, write_atomically
 from numviz.render.data import to_csv
-from numviz.render.formats import DPI, IMAGE_TYPES
+from numviz.render.formats import DPI, IMAGE_TYPES, PRINT_PRESETS, read_width
+from numviz.render.tex import to_tex
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dpi", type=options.whole_number(30, 1200), default=DPI, help=f"default: {DPI}"
     )
+    parser.add_argument(
+        "--width", help=f"lay out for print, as in 3.25in, 8cm, 234pt, {', '.join(PRINT_PRESETS)}"
+    )
+    parser.add_argument(
+        "--bare", action="store_true", help="no title or footer; captions go into figures.tex"
+    )
     parser.add_argument("--csv", action="store_true", help="also write each figure's data")
+    parser.add_argument("--link", help="take the figures and settings from an address of the app")
     options.add_settings(
         parser, "for every figure that has it (exponent=1), or one (fig6.target=5)"
     )
@@ -35,62 +43,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     options.use_device(args)
-    every = FIGURES if args.list else PAPER_FIGURES
-    figures = [get_figure(name) for name in (every if args.only is None else _ids(args.only))]
+    width = None if args.width is None else read_width(args.width)
+    link = Link() if args.link is None else Link.read(args.link)
+    options.notify(
+        f"The link's settings for {quoted(owner)} are left out: this command has no such figure."
+        for owner in link.owners
+        if owner not in FIGURES
+    )
+    every = link.figure_ids() or (FIGURES if args.list else PAPER_FIGURES)
+    figures = [get_figure(name) for name in (every if args.only is None else read_ids(args.only))]
+    settings = read_every(figures, link, options.read_assignments(args.set))
     if args.list:
-        _print_settings(figures)
+        _print_settings(settings)
         return
     if args.out.exists() and not args.out.is_dir():
         raise InputError(f"{quoted(args.out, 200)} is a file; --out takes a folder.")
-    texts = options.read_assignments(args.set)
-    _require_known(texts, figures)
+    paths = {figure: args.out / f"{figure.file_stem}.{args.format}" for figure in figures}
+    for path in paths.values():
+        require_writable(path)
     # Every chart first, so that a bad setting leaves the folder as it was.
-    charts = {figure: _chart(figure, texts) for figure in figures}
+    charts = {figure: figure.for_print(settings[figure]) for figure in figures}
+    for count, (figure, chart) in enumerate(charts.items(), 1):
+        write_atomically(paths[figure], _contents(figure, chart, width, args))
+        if args.csv or not chart.panels:
+            write_atomically(paths[figure].with_suffix(".csv"), to_csv(chart).encode())
+        print(f"[{count}/{len(charts)}] {paths[figure]}", file=sys.stderr)
+    if args.bare:
+        drawn = [(figure, settings[figure], chart) for figure, chart in charts.items()]
+        write_atomically(args.out / "figures.tex", to_tex(drawn, args.format, width).encode())
+        print(args.out / "figures.tex", file=sys.stderr)
 
+
+def _contents(
+    figure: Figure[Any], chart: Chart, width: float | None, args: argparse.Namespace
+) -> bytes:
     from numviz.render.image import to_image
 
-    for count, (figure, chart) in enumerate(charts.items(), 1):
-        path = args.out / f"{figure.file_stem}.{args.format}"
-        write_atomically(path, to_image(chart, figure.heading, format=args.format, dpi=args.dpi))
-        if args.csv or not chart.panels:
-            write_atomically(path.with_suffix(".csv"), to_csv(chart).encode())
-        print(f"[{count}/{len(charts)}] {path}", file=sys.stderr)
+    return to_image(
+        chart, figure.heading, format=args.format, dpi=args.dpi, width=width, bare=args.bare
+    )
 
 
-def _ids(listing: str) -> list[str]:
-    names = [name.strip().lower().replace("-", "") for name in listing.split(",")]
-    ids = [
-        f"fig{n.lstrip('0')}" if n.isdecimal() else "table1" if n == "table" else n for n in names
-    ]
-    return list(dict.fromkeys(ids))
-
-
-def _require_known(texts: dict[str, str], figures: list[Figure[Any]]) -> None:
-    known = {
-        spelling
-        for figure in figures
-        for name in controls_of(figure.settings)
-        for spelling in (name, f"{figure.id}.{name}")
-    }
-    for name in texts.keys() - known:
-        raise InputError(f"No chosen figure has a setting {quoted(name)}. --list shows them.")
-
-
-def _chart(figure: Figure[Any], texts: dict[str, str]) -> Chart:
-    own = {name: text for name, text in texts.items() if name in controls_of(figure.settings)}
-    own |= figure.own_parameters(texts)
-    # The app offers only the operator's models. Whoever runs a command may name any.
-    free = {"scheme": own.pop("scheme")} if needs_hub(own.get("scheme", "")) else {}
-    free |= {"model": own.pop("model")} if "model" in own else {}
-    return figure.for_print(dataclasses.replace(figure.read(own), **free))
-
-
-def _print_settings(figures: list[Figure[Any]]) -> None:
-    for figure in figures:
+def _print_settings(settings: Mapping[Figure[Any], Any]) -> None:
+    for figure, chosen in settings.items():
         print(f"\n{figure.id}: {figure.heading}")
+        texts = write_settings(chosen)
         options.print_columns(
             [
-                (f"  {name}={control.write(control.default)}", control.label, control.takes)
-                for name, control in controls_of(figure.settings).items()
+                (f"  {name}={texts[name]}", control.label, control.takes)
+                for name, control in controls_of(chosen).items()
+                if not control.hidden
             ]
         )

@@ -21,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     chart = TABLE_1.build(TABLE_1.read(options.read_assignments(args.set)))
     assert chart.table is not None
-    rows, footnote = [chart.table.columns, *chart.table.rows], chart.table.caption
+    rows = [[c.replace("\n", " ") for c in row] for row in (chart.table.columns, *chart.table.rows)]
+    footnote = chart.table.caption
     options.notify([*chart.notes, footnote if args.format == "markdown" else None])
     if args.format == "csv":
         print(to_csv(chart), end="")

@@ -107,7 +107,7 @@ def raised(text: str) -> str:
         power = power_text(int(number[2]))
         return power if number[1] == "1" else f"{number[1]}×{power}"
 
-    return E_NOTATION.sub(typeset, text)
+    return E_NOTATION.sub(typeset, re.sub(r"\b10\^k\b", "10ᵏ", text))
 
 
 def _in_words(number: float) -> str:

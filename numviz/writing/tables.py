@@ -62,7 +62,10 @@ def latex_table(
 
 def _latex_cell(text: str) -> str:
     # Braces keep a leading [ from being read as the argument of the line break before it.
-    cell = re.sub(r"^\* | \*(?= |$)", "$^*$", latex_text(text.replace("\n", " ")))
+    lines = [re.sub(r"^\* | \*(?= |$)", "$^*$", latex_text(line)) for line in text.split("\n")]
+    if lines[1:]:
+        return r"\shortstack[r]{\strut " + r"\\\strut ".join(lines) + "}"
+    (cell,) = lines
     return f"{{{cell}}}" if cell.startswith(("[", "*")) else cell
 
 

@@ -13,13 +13,14 @@ from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
 from numviz.figures.paper.leading_token import (
-    ALL_PAIRS,
     PAIRS,
     PAPERS_PAIRS,
+    WHICH_CAUSE,
     TokenSettings,
+    is_drawn,
     spans_many_decades,
 )
-from numviz.figures.paper.more_losses import every_loss, gap_notes
+from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
 from numviz.losses import BoundLoss
@@ -39,6 +40,7 @@ class AggregatedSettings(TokenSettings):
     points: int = slider(2000, 200, 4000, "Points", step=200, whole=True)
     pairing: str = choice("auto", PAIRINGS, "Pair tokens", help=PAIRING_HELP)
     curves: tuple[str, ...] = several(PAPERS_PAIRS, CURVES, "Curves")
+    losses: tuple[str, ...] = more_losses(*TokenSettings.always, tokens=True)
 
 
 def aggregated(s: AggregatedSettings) -> Chart:
@@ -48,7 +50,7 @@ def aggregated(s: AggregatedSettings) -> Chart:
         series = [
             line
             for source in ("nst", "bpe", "decoded")
-            if s.has_curve(source, loss)
+            if is_drawn(source, loss, s.curves)
             for line in _lines(source, loss, s, is_solid=source == solid)
         ]
         if series:
@@ -140,5 +142,8 @@ FIGURE_5 = Figure(
     finding="TST + MALL steps up at 1,000 and at 1,000,000, where a number gains a token.",
     formula=r"\sum_{\text{slots } i} L(v_i,\ t_i), \qquad \text{a missing token counts as } 0",
     assumed=_assumed,
-    presets={"Against the decoded loss": preset(curves="nst-mall,decoded-mall"), **ALL_PAIRS},
+    presets={
+        "Against the decoded loss": preset(curves="nst-mall,decoded-mall"),
+        WHICH_CAUSE: preset(curves=",".join(PAIRS)),
+    },
 )

@@ -109,7 +109,7 @@ def _read_fields(
     with blaming("target"):
         notes += number_notices(target, tokenizer)
     with blaming("weights"):
-        shares, remarks = read_numbers(weights, is_alone=len(numbers) > 1)
+        shares, remarks = read_numbers(weights, expects_several=len(numbers) > 1)
     with blaming("edits"):
         changes = read_edits(entries_of(edits))
     given: dict[str, Any] = {"candidates": numbers, "target": target, "edits": changes}

@@ -159,6 +159,6 @@ FIGURE_2 = Figure(
     "1, T1 charges more for the same mistake in a larger triad. T2 sees only the ratio, so its "
     "curves coincide.",
     finding=_at_the_largest_token,
-    formula=r"T_1(k\,s,\ t) \quad\text{and}\quad T_2(k\,s,\ t), \qquad t = \text{target token}\cdot s",
+    formula=r"T_1(k\,s,\ t) ,\quad T_2(k\,s,\ t), \qquad t = \text{target token}\cdot s",
     assumed="one curve for each of TST's eleven triads.",
 )

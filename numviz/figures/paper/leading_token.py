@@ -26,7 +26,7 @@ PAIRS = {
     "nst-ntl": "NST + NTL",
 }
 PAPERS_PAIRS = ("nst-mall", "bpe-ntl")
-ALL_PAIRS = {"Is it the tokens or the loss?": preset(curves=",".join(PAIRS))}
+WHICH_CAUSE = "Is it the tokens or the loss?"
 
 
 @dataclass(frozen=True)
@@ -37,27 +37,32 @@ class TokenSettings(LossSettings):
     high: int = slider(10**9, 1e3, 1e15, "Largest prediction", log=True, whole=True)
     scheme: str = choice("bpe-r2l", bpe_schemes, "BPE tokenizer")
     nst: str = choice("nst3", NST_SCHEMES, "NST tokenizer")
-    curves: tuple[str, ...] = several(PAPERS_PAIRS, PAIRS, "Curves")
-    losses: tuple[str, ...] = more_losses(*always, tokens=True)
 
     @property
     def axis(self) -> Axis:
         """With a margin, so that a fall at the very end is seen."""
         return Axis("Prediction v", True, (0.6, self.high / 0.6))
 
-    def has_curve(self, source: str, loss: BoundLoss) -> bool:
-        """A further loss is drawn with each kind of token that the chosen curves use."""
-        if loss.name in self.always:
-            return f"{source}-{loss.name}" in self.curves
-        return any(curve.startswith(source) for curve in self.curves)
+
+@dataclass(frozen=True)
+class LeadingSettings(TokenSettings):
+    pairs: tuple[str, ...] = several(PAPERS_PAIRS, PAIRS, "Tokenizer and loss")
+    losses: tuple[str, ...] = more_losses(*TokenSettings.always, tokens=True)
 
 
 @dataclass(frozen=True)
-class LeftToRightSettings(TokenSettings):
+class LeftToRightSettings(LeadingSettings):
     scheme: str = choice("bpe-l2r", bpe_schemes, "BPE tokenizer")
 
 
-def leading_tokens(s: TokenSettings, *faint_schemes: str) -> Chart:
+def is_drawn(source: str, loss: BoundLoss, chosen: tuple[str, ...]) -> bool:
+    """A further loss is drawn with each kind of token that the chosen pairs use."""
+    if loss.name in TokenSettings.always:
+        return f"{source}-{loss.name}" in chosen
+    return any(pair.startswith(source) for pair in chosen)
+
+
+def leading_tokens(s: LeadingSettings, *faint_schemes: str) -> Chart:
     """A row of panels for each loss: face values, then values with their magnitude."""
 
     def curve(scheme: str, loss: BoundLoss, is_faint: bool = False) -> Series:
@@ -70,11 +75,11 @@ def leading_tokens(s: TokenSettings, *faint_schemes: str) -> Chart:
     panels = []
     for loss in every_loss(s):
         label, rules = f"{loss.label} of the leading token", [target_rule(s.target)]
-        if s.has_curve("bpe", loss):
+        if is_drawn("bpe", loss, s.pairs):
             faint = [curve(name, loss, True) for name in faint_schemes if name != s.scheme]
             series = [*faint, curve(s.scheme, loss)]
             panels.append(Panel(s.axis, Axis(label), series, "Face values", rules))
-        if s.has_curve("nst", loss):
+        if is_drawn("nst", loss, s.pairs):
             series = [curve(s.nst, loss)]
             y = Axis(label, symlog=float(spans_many_decades(series)))
             panels.append(Panel(s.axis, y, series, "Values with magnitude", rules))
@@ -112,7 +117,7 @@ FIGURE_3 = Figure(
     number="Figure 3",
     title="The loss of the leading token",
     page="aggregation",
-    settings=TokenSettings,
+    settings=LeadingSettings,
     build=leading_tokens,
     slow=lambda s: needs_hub(s.scheme),
     look_for="BPE cuts digits from right to left (R2L) or from left to right (L2R). Either way its "
@@ -122,7 +127,7 @@ FIGURE_3 = Figure(
     "to 0 at each of them. TST's loss never falls.",
     formula=FORMULA,
     assumed=_assumed,
-    presets=ALL_PAIRS,
+    presets={WHICH_CAUSE: preset(pairs=",".join(PAIRS))},
 )
 
 FIGURE_4 = Figure(
@@ -140,5 +145,5 @@ FIGURE_4 = Figure(
     "dashed.",
     formula=FORMULA,
     assumed=lambda s: _assumed(s) + " BPE (R2L) is added for comparison." * (s.scheme != "bpe-r2l"),
-    presets=ALL_PAIRS,
+    presets={WHICH_CAUSE: preset(pairs=",".join(PAIRS))},
 )

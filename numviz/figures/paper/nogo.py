@@ -77,7 +77,7 @@ def no_go(s: NoGoSettings) -> Chart:
         Axis("k"),
         Axis("Jump ÷ larger side", range=(-1, 1)),
         [Series("Jump", k, relative, colour, "bars", legend=False)],
-        "The jump at every 10ᵏ",
+        "The jump at every 10^k",
         [Rule("x", s.k)],
     )
     ranges = nogo.float_ranges(s.slope)

@@ -1,5 +1,7 @@
 """A table with three rules and no grid, as in a journal. A wide one continues underneath."""
 
+from collections.abc import Sequence
+
 from numviz.figures.chart import Table
 from numviz.render.image.sheet import INK, Box, Sheet, Words, words
 from numviz.writing.numbers import raised
@@ -10,7 +12,9 @@ def draw_table(sheet: Sheet, table: Table, area: Box) -> float:
     rows = [[raised(str(cell)) for cell in row] for row in (table.columns, *table.rows)]
     marked = {(row + 1, column) for row, column in table.marked}
     gap, keys = sheet.small, _key_columns(rows)
-    for size, longest in ((sheet.em, area.across), (sheet.small, area.across / 2 - gap)):
+    # Smaller type, then ever shorter lines in the longest cells, down to a few words a line.
+    lengths = [area.across * 0.9**n for n in range(30) if area.across * 0.9**n > 11 * sheet.small]
+    for size, longest in [(sheet.em, area.across), *((sheet.small, length) for length in lengths)]:
         columns = [
             _column([row[c] for row in rows], {r for r, at in marked if at == c}, size, longest)
             for c in range(len(table.columns))
@@ -18,6 +22,7 @@ def draw_table(sheet: Sheet, table: Table, area: Box) -> float:
         widths = [max(cell.length for cell in column) + gap for column in columns]
         if sum(widths) <= area.across:
             break
+    sides = ["left" if _is_prose(column[1:]) else "right" for column in zip(*rows, strict=True)]
     if sum(widths[:keys]) + max(widths[keys:], default=0) > area.across:
         keys = 1
     blocks = [list(range(keys))]
@@ -37,7 +42,8 @@ def draw_table(sheet: Sheet, table: Table, area: Box) -> float:
             for c in block:
                 x += widths[c] + spare
                 cell, colour = columns[c][r], "red" if (r, c) in marked else INK
-                sheet.write(cell, cell.at(x - gap / 2, y + height / 2, "right"), "right", colour)
+                edge = x - gap / 2 if sides[c] == "right" else x - widths[c] - spare + gap / 2
+                sheet.write(cell, cell.at(edge, y + height / 2, sides[c]), sides[c], colour)
             y += height
             if r in (0, len(rows) - 1):
                 sheet.line(area[::2], [y, y], INK, 1.4 if r else 0.7)
@@ -51,6 +57,11 @@ def draw_table(sheet: Sheet, table: Table, area: Box) -> float:
 def _column(texts: list[str], marked: set[int], size: float, longest: float) -> list[Words]:
     body = [words(text, size, longest, bold=r in marked) for r, text in enumerate(texts[1:], 1)]
     return [words(texts[0], size, longest, bold=True), *body]
+
+
+def _is_prose(cells: Sequence[str]) -> bool:
+    """Words line up on the left, and numbers on the right."""
+    return 2 * sum(cell[:1].isalpha() for cell in cells) > len(cells)
 
 
 def _key_columns(rows: list[list[str]]) -> int:
