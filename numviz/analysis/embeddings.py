@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,8 @@ from numviz.losses import triangle
 # Larger tables are sampled, so that the cost of a measurement grows only with the number of rows.
 MOST_SHOWN, MOST_QUERIES = 1000, 250
 GAPS = 24
+# Work goes block by block: a block stays in the processor's cache, and needs no copy of the table.
+BLOCK_ENTRIES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -78,25 +81,28 @@ class EmbeddingStudy:
         self._variance = _variance(self.points)
         if (vectors == vectors[0]).all() or not self._variance > 0:
             raise InputError("All rows are the same, so there is no geometry to show.")
+        squares = sum(self.points[b].double().square().sum(0) for b in _blocks(vectors))
         count = len(vectors)
+        self._spreads = torch.as_tensor(squares / (count - 1)).sqrt().float()
         self.shown = _evenly(np.arange(count), MOST_SHOWN)
         self.gaps = np.unique(np.geomspace(1, count // 2, GAPS).round().astype(int))
         self._queries = _evenly(np.arange(count), MOST_QUERIES)
         self._axes, self.explained = _principal_axes(self.points[self.shown])
 
     def treated(self, treatments: Iterable[Treatment]) -> Iterator[tuple[Treatment, Tensor] | None]:
-        """Yield each treatment with its table, and None after each repair step on the way.
+        """Yield each treatment with a table of its own, and None after each small step on the way.
 
         A treatment that only adds steps to the one before it carries on from there.
         """
-        done, points = Treatment(), self.points
+        done, points = None, self.points
         for wanted in treatments:
             rows = self.scrambled_rows(wanted)
-            if wanted.steps < done.steps or _start(wanted) != _start(done):
+            if done is None or wanted.steps < done.steps or _start(wanted) != _start(done):
                 done, points = _start(wanted), self._scramble(rows, wanted.seed)
+            elif wanted.steps > done.steps:
+                points = points.clone()
             for _ in range(wanted.steps - done.steps):
-                points = _repair(points, wanted.alpha, rows if wanted.only_scrambled else None)
-                yield None
+                yield from _repair(points, wanted.alpha, rows if wanted.only_scrambled else None)
             done = wanted
             yield wanted, points
 
@@ -107,7 +113,8 @@ class EmbeddingStudy:
 
     def geometry(self, points: Tensor) -> Geometry:
         queries, count = self._queries, len(points)
-        distances = _distances(points[queries], points) / self._unit
+        distances = _distances(points[queries], points)
+        distances /= self._unit
         distances[np.arange(len(queries)), queries] = np.inf
         pairs = np.triu_indices(len(queries), 1)
         between, apart = distances[:, queries][pairs], queries[pairs[1]] - queries[pairs[0]]
@@ -116,7 +123,9 @@ class EmbeddingStudy:
         partners = np.where(above < count, above, below)
         return Geometry(
             projection=self._project(points[self.shown]),
-            violations=triangle.violations(points).numpy(force=True),
+            violations=torch.cat(
+                [triangle.violations(points[b.start : b.stop + 2]) for b in _blocks(points[2:])]
+            ).numpy(force=True),
             variance=_variance(points) / self._variance,
             drift=float(self._moved(points).mean()),
             gap_distances=np.take_along_axis(distances, partners, 1).mean(0),
@@ -145,37 +154,61 @@ class EmbeddingStudy:
     def _scramble(self, rows: np.ndarray, seed: int) -> Tensor:
         """Replace the rows by noise with each feature's spread, like untrained tokens."""
         # NumPy draws the noise, so that a seed gives the same picture on every device.
-        noise = np.random.default_rng(seed).standard_normal((len(rows), self.points.shape[1]))
-        points = self.points.clone()
-        points[rows] = torch.from_numpy(noise).to(points) * self.points.std(0)
+        random, points = np.random.default_rng(seed), self.points.clone()
+        for block in _blocks(points[: len(rows)]):
+            noise = random.standard_normal((len(rows[block]), points.shape[1]))
+            points[rows[block]] = torch.from_numpy(noise).to(points) * self._spreads
         return points
 
     def _project(self, points: Tensor) -> np.ndarray:
         return (points @ self._axes).numpy(force=True) / self._unit
 
     def _moved(self, points: Tensor) -> np.ndarray:
-        return (points - self.points).norm(dim=1).numpy(force=True) / self._unit
+        moves = [(points[block] - self.points[block]).norm(dim=1) for block in _blocks(points)]
+        return torch.cat(moves).numpy(force=True) / self._unit
 
 
 def _start(treatment: Treatment) -> Treatment:
     return Treatment(treatment.scrambled, treatment.seed, treatment.only_scrambled, treatment.alpha)
 
 
-def _repair(points: Tensor, alpha: float, rows: np.ndarray | None) -> Tensor:
-    if rows is None:
-        return triangle.repair(points, alpha)
-    repaired = points.clone()
-    repaired[rows] = triangle.repair(points[rows[:, None] + np.arange(-1, 2)], alpha)[:, 1]
-    return repaired
+def _blocks(points: Tensor, least_rows: int = 8) -> list[slice]:
+    rows = max(BLOCK_ENTRIES // points.shape[1], least_rows)
+    return [slice(start, start + rows) for start in range(0, len(points), rows)]
+
+
+def _repair(points: Tensor, alpha: float, rows: np.ndarray | None) -> Iterator[None]:
+    """Take one step in place. A block is written only once the next has read its last row."""
+    interior = points[1:-1]
+    places: list[Any] = _blocks(interior[: len(interior if rows is None else rows)])
+    waiting = []
+    for block in places:
+        if rows is None:
+            moved = triangle.repair(points[block.start : block.stop + 2], alpha)[1:-1]
+            waiting.append((block, moved))
+        else:
+            moved = triangle.repair(points[rows[block, None] + np.arange(-1, 2)], alpha)[:, 1]
+            waiting.append((rows[block] - 1, moved))
+        if len(waiting) == 2:
+            place, moved = waiting.pop(0)
+            interior[place] = moved
+        yield
+    for place, moved in waiting:
+        interior[place] = moved
 
 
 def _distances(some: Tensor, every: Tensor) -> np.ndarray:
     # `cdist` subtracts squares, which in float32 would lose the distance between close neighbours.
-    return torch.cdist(some.double(), every.double()).numpy(force=True)
+    some, distances = some.double(), np.empty((len(some), len(every)))
+    for block in _blocks(every, least_rows=250):
+        distances[:, block] = torch.cdist(some, every[block].double()).numpy(force=True)
+    return distances
 
 
 def _variance(points: Tensor) -> float:
-    return float((points - points.mean(0)).norm(dim=1).double().square().mean())
+    mean = points.mean(0)
+    lengths = torch.cat([(points[block] - mean).norm(dim=1) for block in _blocks(points)])
+    return float(lengths.double().square().mean())
 
 
 def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
@@ -188,7 +221,12 @@ def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
 
 def _principal_axes(points: Tensor) -> tuple[Tensor, tuple[float, float]]:
     """Return two directions as (D, 2), and the share of the variance along each."""
-    scores, spreads, axes = torch.linalg.svd(points - points.mean(0), full_matrices=False)
+    centred = points - points.mean(0)
+    # Tall is several times as fast as wide.
+    if len(centred) >= centred.shape[1]:
+        scores, spreads, axes = torch.linalg.svd(centred, full_matrices=False)
+    else:
+        axes, spreads, scores = (part.t() for part in torch.linalg.svd(centred.T, False))
     # The sign is arbitrary, so let larger numbers lie to the right and on top.
     rising = torch.linspace(-1, 1, len(points), device=points.device) @ scores[:, :2] >= 0
     axes = axes[:2].T * torch.where(rising, 1, -1)

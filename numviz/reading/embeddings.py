@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import safetensors
+from safetensors.numpy import save
 
 from numviz.errors import InputError, quoted
 
@@ -30,6 +31,8 @@ class EmbeddingTable:
     vectors: np.ndarray
     note: str
     """How the file was read, and which rows were left out."""
+    rows: np.ndarray
+    """Where each row stands in the file."""
 
 
 def read_embeddings(data: bytes) -> EmbeddingTable:
@@ -40,10 +43,10 @@ def read_embeddings(data: bytes) -> EmbeddingTable:
     """
     if len(data) > MOST_BYTES:
         raise InputError(f"The file is over the limit of {MOST_BYTES // 10**6} MB.")
-    if data.startswith(b"\x93NUMPY"):
+    if is_npy(data):
         vectors, values = _read_npy(data), None
     elif data[8:9] == b"{":
-        vectors, values = _read_safetensors(data)
+        _, vectors, values = _read_safetensors(data)
     elif data.startswith((b"PK", b"\x80")):
         raise InputError(f"Archives and pickles (.npz, .pt, .pkl) are not read. {_HOW_TO_SAVE}")
     else:
@@ -61,12 +64,29 @@ def read_embeddings(data: bytes) -> EmbeddingTable:
     vectors = vectors[rows]
     with np.errstate(invalid="ignore", over="ignore"):
         vectors = np.ascontiguousarray(vectors, dtype=np.float32)
-        usable = (np.abs(vectors) <= LARGEST_ENTRY).all(1)
+        usable = np.maximum(vectors.max(1), -vectors.min(1)) <= LARGEST_ENTRY
     if not usable.all():
         raise InputError(
             f"Row {rows[~usable][0]} holds NaN, infinity or an entry beyond {LARGEST_ENTRY:.0e}."
         )
-    return EmbeddingTable(values, vectors, note)
+    return EmbeddingTable(values, vectors, note, rows)
+
+
+def is_npy(data: bytes) -> bool:
+    return data.startswith(b"\x93NUMPY")
+
+
+def with_rows_moved(data: bytes, rows: np.ndarray, moves: np.ndarray) -> bytes:
+    """The file again, with `moves` added to those rows. Narrow types widen to float32."""
+    name, table, values = ("", _read_npy(data), None) if is_npy(data) else _read_safetensors(data)
+    table = table.astype(np.promote_types(table.dtype, np.float32), order="C")
+    for row, move in zip(rows, moves, strict=True):
+        table[row] += move
+    if not is_npy(data):
+        return save({name: table} | ({} if values is None else {VALUES_TENSOR: values}))
+    file = io.BytesIO()
+    np.save(file, table)
+    return file.getvalue()
 
 
 def _read_npy(data: bytes) -> np.ndarray:
@@ -91,7 +111,7 @@ def _read_npy(data: bytes) -> np.ndarray:
     return flat.reshape(shape, order="F" if by_column else "C")
 
 
-def _read_safetensors(data: bytes) -> tuple[np.ndarray, np.ndarray | None]:
+def _read_safetensors(data: bytes) -> tuple[str, np.ndarray, np.ndarray | None]:
     try:
         tensors = dict(safetensors.deserialize(data))
     except safetensors.SafetensorError as error:
@@ -121,7 +141,7 @@ def _read_safetensors(data: bytes) -> tuple[np.ndarray, np.ndarray | None]:
             f"The file also holds {quoted(min(others))}. If those are the rows' numbers, "
             f"name them '{VALUES_TENSOR}'; if not, leave them out."
         )
-    return array(tables[0]), array(VALUES_TENSOR) if others else None
+    return tables[0], array(tables[0]), array(VALUES_TENSOR) if others else None
 
 
 def _rows_by_value(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, str]:

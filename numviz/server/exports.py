@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import IO
@@ -15,7 +15,7 @@ from starlette.responses import Response, StreamingResponse
 from numviz.errors import InputError
 from numviz.server.memory import heavy
 
-Contents = Callable[[], bytes | Iterable[bytes]]
+Contents = bytes | Iterable[bytes]
 _large_exports = ThreadPoolExecutor(1, thread_name_prefix="numviz-exports")
 
 
@@ -23,7 +23,8 @@ _large_exports = ThreadPoolExecutor(1, thread_name_prefix="numviz-exports")
 class Export:
     """Has an unguessable address for as long as a session holds it."""
 
-    contents: Contents
+    contents: Callable[[Mapping[str, str]], Contents]
+    """Gets the parameters of the page's address at the click, which hold its figures' settings."""
     is_large: bool
     token: str = field(default_factory=lambda: secrets.token_hex(16))
 
@@ -39,7 +40,8 @@ async def serve(request: Request) -> Response:
     if export is None:
         raise InputError("This download's session has ended. Reload the page.")
     thread = _large_exports if export.is_large else None
-    file = await asyncio.get_running_loop().run_in_executor(thread, _written, export)
+    loop = asyncio.get_running_loop()
+    file = await loop.run_in_executor(thread, _written, export, request.query_params)
     headers = {
         "Content-Length": str(file.tell()),
         "Content-Disposition": "attachment",
@@ -49,11 +51,11 @@ async def serve(request: Request) -> Response:
     return StreamingResponse(_blocks(file), headers=headers, media_type="application/octet-stream")
 
 
-def _written(export: Export) -> IO[bytes]:
+def _written(export: Export, parameters: Mapping[str, str]) -> IO[bytes]:
     with heavy(export.is_large):
         try:
             file = tempfile.TemporaryFile()  # noqa: SIM115
-            contents = export.contents()
+            contents = export.contents(parameters)
             file.writelines([contents] if isinstance(contents, bytes) else contents)
             file.flush()
         except OSError as error:

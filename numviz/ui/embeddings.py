@@ -1,20 +1,26 @@
 """The Triangle page's second tab: a model's own number embeddings, or an uploaded table."""
 
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, cast
 
 import streamlit as st
 
 from numviz.errors import InputError
-from numviz.figures.evidence.embeddings import rare_figure, table_figure
-from numviz.figures.evidence.embeddings_source import Source, from_file, from_model
+from numviz.figures.evidence.embeddings import TableSettings, rare_figure, table_figure
+from numviz.figures.evidence.embeddings_source import Source, from_file, from_model, model_file
 from numviz.figures.settings import choice
 from numviz.reading.embeddings import MOST_BYTES, MOST_ROWS, VALUES_TENSOR
 from numviz.tokenizers import hub
+from numviz.ui import kept
 from numviz.ui.models import ready
 from numviz.ui.page import controls, literal, show_figure
 
 UPLOAD = "upload"
-_KEPT, _CHOOSER = "embeddings-upload", "embeddings-file"
+_FILE, _TABLE = "embeddings-file", "embeddings-table"
+_LARGE_BYTES = 5 * 10**6
 
 
 def _origins() -> dict[str, str]:
@@ -26,49 +32,64 @@ class Origin:
     source: str = choice(next(iter(_origins())), _origins, "Embeddings")
 
 
+class _Borrowed:
+    """Stands for a table in the session's figures, so that it goes when it is no longer kept."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = weakref.ref(source)
+
+    def __getattr__(self, name: str) -> Any:
+        if (source := self._source()) is None:
+            raise InputError("The server has lost this table. Reload the page.")
+        return getattr(source, name)
+
+
 def show_real_embeddings() -> None:
     origin = controls(Origin, "table").source
     try:
-        source = _uploaded() if origin == UPLOAD else _from_hub(hub.require_listed(origin))
+        if origin == UPLOAD:
+            _show_upload()
+        elif ready(origin, weights=True):
+            with st.spinner(literal(f"Loading {origin}")):
+                source = from_model(origin)
+            _show(
+                source, f"{PurePath(origin).name}-repaired.safetensors", lambda: model_file(origin)
+            )
     except InputError as error:
         st.error(literal(error))
-        return
-    if source:
-        rows, features = source.study.points.shape
-        st.caption(literal(f"{rows:,} numbers of {features:,} features. {source.note}"))
-        show_figure(table_figure(source))
-        show_figure(rare_figure(source))
 
 
-def _from_hub(name: str) -> Source | None:
-    if not ready(name, weights=True):
-        return None
-    with st.spinner(literal(f"Loading {name}")):
-        return from_model(name)
-
-
-def _uploaded() -> Source | None:
-    st.file_uploader(
-        "A table of shape (tokens, features), as .npy or .safetensors",
-        key=_CHOOSER,
-        on_change=_read_upload,
-        max_upload_size=MOST_BYTES // 10**6,
-    )
-    kept = st.session_state.get(_KEPT)
-    if isinstance(kept, str):
-        raise InputError(kept)
-    if not kept:
+def _show_upload() -> None:
+    label = "A table of shape (tokens, features), as .npy or .safetensors"
+    upload = kept.uploader(_FILE, label, MOST_BYTES, check=_read, results=(_TABLE,))
+    if upload is None:
         st.caption(
             f"Row i stands for the number i, up to {MOST_ROWS:,} rows. A .safetensors file may "
             f"also hold a tensor `{VALUES_TENSOR}` with each row's number, and NaN for a word."
         )
-    return kept
+    elif not upload.is_lost:
+        name = f"repaired-{upload.name}"
+        _show(cast(Source, _Borrowed(_read(upload))), name, upload.read)
 
 
-def _read_upload() -> None:
-    """Keep the table apart from the widget, which forgets its file when the tab is left."""
-    file = st.session_state[_CHOOSER]
-    try:
-        st.session_state[_KEPT] = from_file(file.name, file.getvalue()) if file else None
-    except InputError as error:
-        st.session_state[_KEPT] = str(error)
+def _read(upload: kept.Upload) -> Source:
+    def read() -> Source:
+        return from_file(upload.name, upload.read())
+
+    return kept.result(_TABLE, upload.id, read, is_large=upload.size > _LARGE_BYTES)
+
+
+def _show(source: Source, file_name: str, file: Callable[[], bytes]) -> None:
+    def repaired(settings: TableSettings) -> bytes:
+        return source.repaired_file(file(), settings.treatments[-1])
+
+    rows, features = source.study.points.shape
+    st.caption(literal(f"{rows:,} numbers of {features:,} features. {source.note}"))
+    show_figure(figure := table_figure(source))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_large = source.nbytes > _LARGE_BYTES
+        kept.download_button(
+            "↓ Repaired table", file_name, repaired, is_large=is_large, figure=figure
+        )
+        st.caption("With the steps and α above. Rows that are not numbers stay as they are.")
+    show_figure(rare_figure(source))

@@ -7,7 +7,7 @@ names of what it has on the server. That is how a page knows that something was 
 import functools
 import re
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from numviz.errors import InputError
+from numviz.figures.figure import Figure
 from numviz.server.exports import Contents, Export
 from numviz.server.memory import footprint, heavy
 from numviz.server.visitors import STORE, Item, Upload, Visit, Visitor
@@ -138,15 +139,26 @@ def setting(upload: Upload, name: str, widget: Callable[..., T], *args: Any, **o
     return value
 
 
-def download_button(label: str, name: str, contents: Contents, *, is_large: bool = False) -> None:
+def download_button(
+    label: str,
+    name: str,
+    contents: Callable[..., Contents],
+    *,
+    is_large: bool = False,
+    figure: Figure[Any] | None = None,
+) -> None:
     """Offer a file that is made on the click, as bytes or piece by piece.
 
-    `contents` runs outside the script, so it must not call Streamlit or this module. Unlike
-    `st.download_button`, this leaves no copy in memory, and shows an `InputError`'s message.
+    `contents` runs outside the script, so it must not call Streamlit or this module. With a
+    `figure`, it gets that figure's settings. Unlike `st.download_button`, this leaves no copy in
+    memory, and shows an `InputError`'s message.
     """
-    key = f"numviz-export-{label}-{name}"
-    export = st.session_state.setdefault(f"{key}-held", Export(contents, is_large))
-    export.contents, export.is_large = contents, is_large
+
+    def make(parameters: Mapping[str, str]) -> Contents:
+        return contents(figure.read(figure.own_parameters(parameters))) if figure else contents()
+
+    export = st.session_state.setdefault(f"numviz-held-{label}-{name}", Export(make, is_large))
+    export.contents, export.is_large = make, is_large
     data = {"label": label, "name": name, "path": f"numviz/exports/{export.token}"}
     _mount("export", f"numviz-export-{export.token}", data, width="content")
 

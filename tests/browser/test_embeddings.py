@@ -30,13 +30,19 @@ def test_an_uploaded_table_is_measured_and_repaired(open_page):
     expected = triangle.violations(triangle.repair(torch.tensor(TABLE), 0.1, 7))
     assert [float(row["violation_after"]) for row in rows] == pytest.approx(expected, rel=1e-3)
 
+    figure.control("alpha").locator("input[type=text]").fill("0.3")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Repaired table").click()
+    expected = triangle.repair(torch.tensor(TABLE), 0.3, 7).numpy()
+    assert np.load(download.value.path()) == pytest.approx(expected, abs=1e-4)
+
     rare = LiveFigure(page, "rare").press("Leave the others alone").readouts()
     before, after = map(float, rare["Distance from own row"].split("→"))
     assert after < before / 2
     assert rare["Drift of the other rows"] == "0.00"
 
 
-def test_the_table_and_settings_outlast_a_visit_to_the_other_tab(open_page):
+def test_the_table_and_settings_outlast_the_other_tab_a_reload_and_a_bad_file(open_page):
     page = open_page(UPLOAD)
     upload(page)
     readouts = LiveFigure(page, "embeddings").type("alpha", 0.35).readouts()
@@ -45,16 +51,14 @@ def test_the_table_and_settings_outlast_a_visit_to_the_other_tab(open_page):
     page.get_by_role("tab", name="Real embeddings").click()
     assert LiveFigure(page, "embeddings").readouts() == readouts
     assert "embeddings.alpha=0.35" in page.url
+    page.reload()
+    upload(page, TABLE.astype(object))
+    expect(page.get_by_text("must hold real numbers")).to_be_visible()
+    assert LiveFigure(page, "embeddings").readouts() == readouts
 
     stranger = open_page(page.url.split("/", 3)[3])
     expect(stranger.get_by_text("Row i stands for the number i")).to_be_visible()
     expect(stranger.locator('[data-figure="embeddings"]')).to_have_count(0)
-
-
-def test_a_pickle_is_refused(open_page):
-    page = open_page(UPLOAD)
-    upload(page, TABLE.astype(object))
-    expect(page.get_by_text("must hold real numbers")).to_be_visible()
 
 
 def test_only_listed_models_load_and_none_is_fetched_unasked(open_page, tmp_path):

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load, save
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 from sklearn.decomposition import PCA
@@ -10,7 +11,7 @@ from sklearn.decomposition import PCA
 from numviz import InputError
 from numviz.analysis.embeddings import EmbeddingStudy, Treatment
 from numviz.figures.evidence.embeddings import rare_figure, table_figure
-from numviz.figures.evidence.embeddings_source import Source
+from numviz.figures.evidence.embeddings_source import Source, from_file
 from numviz.losses import triangle
 from numviz.render.data import to_csv
 from numviz.tokenizers import NSTTokenizer
@@ -107,3 +108,26 @@ def test_the_csv_has_each_tokens_violation():
     source = Source(np.array([0.0, 5, 9]), torch.tensor([[0.0, 0], [1, 3], [2, 0]]), "")
     text = to_csv(table_figure(source).chart(steps=1, alpha=0.5))
     assert text == "value,violation_before,violation_after\n5.0,9.0,2.25\n"
+
+
+@pytest.mark.parametrize("only", [False, True])
+def test_blocks_change_no_result(only, monkeypatch):
+    vectors, treatment = wandering(99), Treatment(0.5, only_scrambled=only, alpha=0.4, steps=3)
+
+    def measured():
+        study = EmbeddingStudy(vectors)
+        (points,) = tables(study, [treatment])
+        return points, vars(study.geometry(points)), vars(study.recovery(points, treatment))
+
+    whole = measured()
+    monkeypatch.setattr("numviz.analysis.embeddings.BLOCK_ENTRIES", 1)
+    torch.testing.assert_close(measured(), whole, rtol=1e-4, atol=1e-4)
+
+
+def test_a_repaired_file_keeps_its_names_order_and_words():
+    table, values = wandering(6).half(), torch.tensor([3, math.nan, 1, 4, 2, 1])
+    data = save({"wte": table, "values": values})
+    repaired = load(from_file("mine", data).repaired_file(data, Treatment(alpha=0.5, steps=2)))
+    expected, numbers = table.float(), [2, 4, 0, 3]
+    expected[numbers] = triangle.repair(expected[numbers], 0.5, 2)
+    torch.testing.assert_close(repaired, {"wte": expected, "values": values}, equal_nan=True)

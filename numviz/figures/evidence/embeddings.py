@@ -15,11 +15,12 @@ from numviz.figures.common import categories, preset
 from numviz.figures.evidence.embeddings_source import Source
 from numviz.figures.figure import Figure
 from numviz.figures.settings import slider, toggle
-from numviz.writing.numbers import exact_text, short_text
+from numviz.writing.numbers import exact_text, fixed_text, percent_text, short_text
 
 COLOUR_BANDS = 5
 WORST_SHOWN = 8
-UNIT = "Distances are in units of the untouched rows' RMS distance from their mean."
+UNIT = "Distances are in units of the untouched rows' root-mean-square radius."
+_two_places = functools.partial(fixed_text, places=2)
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ def repaired_table(source: Source, s: TableSettings) -> Chart:
         ),
         readouts=[
             ("Triangle Loss", change(lambda g: g.violations.sum(), lambda x: short_text(x, 3))),
-            ("Variance kept", f"{after.variance:.0%}"),
-            ("Mean drift", f"{after.drift:.2f}"),
-            ("Distance follows value (Spearman)", change(lambda g: g.correlation, "{:.2f}".format)),
-            ("Nearest row is the next number", change(lambda g: g.adjacent, "{:.0%}".format)),
+            ("Variance kept", percent_text(after.variance)),
+            ("Mean drift", _two_places(after.drift)),
+            ("Distance follows value (Spearman)", change(lambda g: g.correlation, _two_places)),
+            ("Nearest row is the next number", change(lambda g: g.adjacent, percent_text)),
         ],
         notes=[UNIT],
         data=lambda: Table(
@@ -144,8 +145,8 @@ def rare_tokens(source: Source, s: RareSettings) -> Chart:
         ],
         readouts=[
             ("Places from its own number, median", f"{places_off(before)} → {places_off(after)}"),
-            ("Distance from own row", f"{before.error:.2f} → {after.error:.2f}"),
-            ("Drift of the other rows", f"{after.others_drift:.2f}"),
+            ("Distance from own row", " → ".join(map(_two_places, errors[:2]))),
+            ("Drift of the other rows", _two_places(after.others_drift)),
         ],
         notes=[UNIT],
     )
@@ -175,7 +176,7 @@ def _component_axes(source: Source) -> tuple[Axis, Axis]:
     margin = 0.05 * float(np.ptp(points))
     first, second = (
         Axis(
-            f"Component {index + 1} ({share:.0%})",
+            f"Component {index + 1} ({percent_text(share)})",
             range=(float(points[:, index].min()) - margin, float(points[:, index].max()) + margin),
         )
         for index, share in enumerate(source.study.explained)
@@ -206,9 +207,9 @@ def table_figure(source: Source) -> Figure[TableSettings]:
         page="triangle",
         settings=TableSettings,
         build=functools.partial(repaired_table, source),
-        look_for="Repair makes neighbouring numbers alike, so the loss falls and distance follows "
-        "value more closely. It also removes what sets a token apart, such as being round: "
-        "the variance and the drift show the price.",
+        look_for="Repair pulls each number's row towards the segment between its neighbours. See "
+        "whether distance then follows value more closely. It also removes what sets a token "
+        "apart, such as being round: the variance and the drift show the price.",
         presets={"A few steps": preset(steps=4), "Too much repair": preset(alpha=0.6, steps=40)},
         script=functools.partial(_script, source.model, "table_figure") if source.model else None,
         prepare=lambda every: source.geometry.prepare([t for s in every for t in s.treatments]),

@@ -8,15 +8,17 @@ from typing import Generic, TypeVar
 import numpy as np
 import torch
 from cachetools import LRUCache
+from safetensors.torch import save
 from torch import Tensor
 
 from numviz.analysis.embeddings import EmbeddingStudy, Treatment
 from numviz.devices import choose_device
 from numviz.errors import quoted
 from numviz.hf import number_embeddings
-from numviz.reading.embeddings import read_embeddings
+from numviz.reading.embeddings import VALUES_TENSOR, read_embeddings, with_rows_moved
 
 T = TypeVar("T")
+MOST_KEPT = 64
 
 
 class Measurements(Generic[T]):
@@ -24,7 +26,7 @@ class Measurements(Generic[T]):
 
     def __init__(self, study: EmbeddingStudy, measure: Callable[[Tensor, Treatment], T]) -> None:
         self._study, self._measure = study, measure
-        self._kept: LRUCache[Treatment, T] = LRUCache(128)
+        self._kept: LRUCache[Treatment, T] = LRUCache(MOST_KEPT)
         self._lock = threading.Lock()
 
     def prepare(self, treatments: Sequence[Treatment]) -> Iterator[None]:
@@ -58,6 +60,18 @@ class Source:
         self.study = study = EmbeddingStudy(vectors.to(choose_device()))
         self.geometry = Measurements(study, lambda points, _: study.geometry(points))
         self.recovery = Measurements(study, study.recovery)
+        self.file_rows = np.arange(len(values))
+
+    @property
+    def nbytes(self) -> int:
+        """About what it holds once its measurements are all made."""
+        return self.study.points.nbytes + MOST_KEPT * (4 * len(self.values) + 20_000)
+
+    def repaired_file(self, data: bytes, treatment: Treatment) -> bytes:
+        """The file that this was read from, with its numbers' rows treated."""
+        _, moves = next(filter(None, self.study.treated([treatment])))
+        moves -= self.study.points
+        return with_rows_moved(data, self.file_rows, moves.numpy(force=True))
 
 
 @functools.lru_cache(maxsize=4)
@@ -69,8 +83,15 @@ def from_model(name: str) -> Source:
     return Source(found.values.numpy(), found.vectors, note, name)
 
 
+def model_file(name: str) -> bytes:
+    """`from_model`'s rows as a .safetensors file, which `from_file` reads."""
+    found = number_embeddings(name)
+    return save({"embeddings": found.vectors.contiguous(), VALUES_TENSOR: found.values})
+
+
 def from_file(name: str, data: bytes) -> Source:
     table = read_embeddings(data)
-    return Source(
-        table.values, torch.from_numpy(table.vectors), f"From {quoted(name)}. {table.note}"
-    )
+    note = f"From {quoted(name)}. {table.note}"
+    source = Source(table.values, torch.from_numpy(table.vectors), note)
+    source.file_rows = table.rows
+    return source

@@ -14,7 +14,11 @@ const STYLE = `
  * @param {string} name
  */
 async function save(path, name) {
-  const response = await fetch(path).catch(() => null);
+  // The click may have committed a typed setting, which is in the address once its chart is.
+  while (document.querySelector("[data-figure][data-state=waiting]")) {
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+  const response = await fetch(path + location.search).catch(() => null);
   if (!response || response.status >= 500) throw new Error("The server did not answer. Try again.");
   if (!response.ok) throw new Error(await response.text());
   const href = URL.createObjectURL(await response.blob());
