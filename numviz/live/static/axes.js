@@ -11,25 +11,47 @@ const SIDES = {
 };
 const TILT = 0.7;
 
+/** Whether each tick's text is clear of the one before. */
+const areApart = (ticks, pixel, sizeOf) =>
+  ticks.every(
+    ([at, text], i) =>
+      !i || Math.abs(pixel(at) - pixel(ticks[i - 1][0])) >= (sizeOf(text) + sizeOf(ticks[i - 1][1])) / 2,
+  );
+
+/** As many ticks as fit without touching: first rounder ones, then every second, third, … */
+export function fittingTicks(axis, range, room, length, sizeOf) {
+  const pixel = (at) => (length * at) / (range[1] - range[0]);
+  let ticks = ticksOf(axis, range, room);
+  for (let less = room * 0.85; less > 1.5 && !areApart(ticks, pixel, sizeOf); less *= 0.85) {
+    const fewer = ticksOf(axis, range, less);
+    if (fewer.length > 1) ticks = fewer;
+  }
+  for (let every = 1; ; every++) {
+    const some = ticks.filter((_, index) => index % every === 0);
+    if (areApart(some, pixel, sizeOf)) return some;
+  }
+}
+
 /** Measure a panel. `x` and `y` of the result take a value to its pixel. */
 export function layOut(pen, panel, ranges, width, height, theme) {
   pen.font = `${theme.size}px ${theme.font}`;
   const em = theme.size;
-  const widest = (ticks) => Math.max(0, ...ticks.map(([, text]) => pen.measureText(text).width));
-  const yRoom = Math.max(3, height / em / 4.2);
+  const widthOf = (text) => pen.measureText(text).width;
+  const widest = (ticks) => Math.max(0, ...ticks.map(([, text]) => widthOf(text)));
+  const yRoom = Math.max(panel.small ? 3 : 4, height / em / 4.2);
   const labelRoom = panel.y.label ? 1.5 * em : 0;
   const left = Math.max(widest(ticksOf(panel.y, ranges.y, yRoom)), 2.2 * em) + labelRoom + 8;
   const across = width - left - em;
   const named = panel.x.ticks;
-  const tilted = (widest(named) + 6) * named.length > across;
+  const pixel = (at) => (across * at) / (ranges.x[1] - ranges.x[0]);
+  const tilted =
+    named.length > 0 && !areApart(ticksOf(panel.x, ranges.x), pixel, (text) => widthOf(text) + 6);
   const tickRoom = tilted ? Math.min(widest(named) * Math.sin(TILT) + em, height / 3) : 1.4 * em;
   const top = panel.title ? 2 * em : 0.8 * em;
   const up = height - top - tickRoom - (panel.x.label ? 1.9 : 0.6) * em;
   if (panel.equal_aspect) ranges = equalled(ranges, across, up);
-  let xTicks = ticksOf(panel.x, ranges.x, Math.max(2, across / em / 3.4));
-  if (!named.length && (widest(xTicks) + em) * (xTicks.length - 1) > across) {
-    xTicks = ticksOf(panel.x, ranges.x, Math.max(2, across / (widest(xTicks) + em)));
-  }
+  const xSize = (text) => (tilted ? 1.3 * em : widthOf(text) + (named.length ? 6 : 0.7 * em));
+  const xTicks = fittingTicks(panel.x, ranges.x, Math.max(3, across / em / 3.4), across, xSize);
   const share = ([low, high], place) => (place - low) / (high - low);
   const xAt = (place) => left + across * share(ranges.x, place);
   const yAt = (place) => top + up * (1 - share(ranges.y, place));
@@ -40,7 +62,7 @@ export function layOut(pen, panel, ranges, width, height, theme) {
   };
   return {
     ...{ width, height, left, top, across, up, ranges, tilted, xTicks, xAt, yAt },
-    yTicks: ticksOf(panel.y, ranges.y, yRoom),
+    yTicks: fittingTicks(panel.y, ranges.y, yRoom, up, () => (panel.y.ticks.length ? 0.8 : 1.15) * em),
     x: placed(panel.x, xAt),
     y: placed(panel.y, yAt),
   };
@@ -105,9 +127,10 @@ export function drawWords(pen, panel, box, theme) {
     const from = Math.max(left + 2, Math.min(start, box.width - width - 1));
     Object.assign(pen, { strokeStyle: theme.background, fillStyle: colour, lineWidth: 3 });
     Object.assign(pen, { textAlign: "left", lineJoin: "round" });
-    if (!panel.grid) pen.strokeText(text, from, y);
+    if (!panel.grid || !panel.x.ticks.length) pen.strokeText(text, from, y);
     pen.fillText(text, from, y);
   };
+  pen.textBaseline = "middle";
   if (panel.grid) {
     // Gaps between named cells.
     Object.assign(pen, { strokeStyle: theme.background, lineWidth: 3 });
@@ -136,4 +159,18 @@ export function drawWords(pen, panel, box, theme) {
       write(text, x + right, y + down + offset, align, theme.colour(label.colour));
     });
   }
+}
+
+/** Say what cannot be seen: in the middle of an empty panel, or else in a corner. */
+export function drawAbsences(pen, { lines, isEmpty }, { left, top, across, up }, theme) {
+  const shown = lines.length > 4 ? [...lines.slice(0, 3), `and ${lines.length - 3} more`] : lines;
+  const step = 1.3 * theme.size;
+  const x = left + (isEmpty ? across / 2 : across - 4);
+  const first = top + (isEmpty ? (up - step * (shown.length - 1)) / 2 : up - step * (shown.length - 0.4));
+  Object.assign(pen, { strokeStyle: theme.background, fillStyle: theme.text, lineWidth: 4 });
+  Object.assign(pen, { textAlign: isEmpty ? "center" : "right", textBaseline: "middle" });
+  shown.forEach((text, index) => {
+    pen.strokeText(text, x, first + step * index, across - 8);
+    pen.fillText(text, x, first + step * index, across - 8);
+  });
 }

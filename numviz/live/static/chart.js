@@ -1,15 +1,19 @@
 // A whole frame: its legend, panels, readouts, table and notes.
 
+import { arrange } from "./arrange.js";
 import { el } from "./dom.js";
 import { Legend } from "./legend.js";
+import { FIRST_VIEW } from "./orbit.js";
 import { PanelView } from "./panel.js";
 import { rangeOf } from "./scales.js";
 
-const NARROWEST_PANEL = 225;
-
 function tableOf({ columns, rows, marked, caption }) {
   const isMarked = (r, c) => marked.some(([row, column]) => row === r && column === c);
-  const cell = (text, r, c) => el(isMarked(r, c) ? "td.marked" : "td", {}, String(text ?? ""));
+  const cell = (text, r, c) => {
+    const element = el(isMarked(r, c) ? "td.marked" : "td", {}, String(text ?? ""));
+    element.dataset.column = columns[c];
+    return element;
+  };
   return el(
     "table",
     {},
@@ -25,17 +29,30 @@ function tableOf({ columns, rows, marked, caption }) {
 
 const readoutOf = ([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value));
 
+const axesOf = ({ x, y, grid }) =>
+  JSON.stringify([x, y].map(({ label, log, symlog }) => [label, log, symlog, grid?.surface]));
+const keyOf = (panel, index) => `${panel.title || index} ${axesOf(panel)}`;
+
 export class ChartView {
   panels = [];
   shown = {};
+  /** By title and axes, so that a panel finds its zoom again wherever it stands. */
+  zooms = new Map();
+  view = FIRST_VIEW;
 
   /** `share` is how much of the window's height one row of panels may take. */
-  constructor(onPick, share) {
+  constructor({ share, plotly, onPick }) {
     this.share = share;
-    this.handlers = { onPick, onZoom: () => this.redraw() };
+    const onZoom = (view, zoom) => {
+      this.zooms.set(keyOf(view.panel, this.panels.indexOf(view)), zoom);
+      this.redraw();
+    };
+    const onTurn = (change, isLast) => this.turn(change, isLast);
+    this.handlers = { plotly, onPick, onZoom, onTurn };
     this.legend = new Legend(() => this.redraw());
     this.parts = {
       error: el("div.error", { role: "alert" }),
+      description: el("p.unseen"),
       grid: el("div.panels"),
       readouts: el("dl.readouts"),
       table: el("div.table", { tabIndex: 0 }),
@@ -46,7 +63,10 @@ export class ChartView {
     this.sizes = new ResizeObserver(([{ contentRect }]) => {
       if (contentRect.width === this.width) return;
       this.width = contentRect.width;
-      requestAnimationFrame(() => this.redraw());
+      requestAnimationFrame(() => {
+        this.fitTable();
+        this.redraw();
+      });
     });
     this.sizes.observe(this.element);
   }
@@ -60,7 +80,8 @@ export class ChartView {
     this.legend.draw(frame.panels, theme);
     this.drawPanels(frame);
     this.fill("readouts", frame.readouts, (pairs) => pairs.map(readoutOf));
-    this.fill("table", frame.table, (table) => [tableOf(table)]);
+    this.fill("description", frame.description, (text) => [text]);
+    if (this.fill("table", frame.table, (table) => [tableOf(table)])) this.fitTable();
     this.fill("notes", frame.notes, (notes) => notes.map((note) => el("p", {}, note)));
   }
 
@@ -68,7 +89,7 @@ export class ChartView {
   async settle() {
     const { frame } = this;
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-    if (frame === this.frame) await Promise.all(this.panels.map((panel) => panel.settle()));
+    if (frame === this.frame && !this.isTurning) await Promise.all(this.panels.map((panel) => panel.settle()));
   }
 
   redraw(theme = this.theme) {
@@ -77,38 +98,66 @@ export class ChartView {
     this.settle();
   }
 
+  /** Forget zoom, hidden series and the 3-D view. */
+  reset() {
+    this.zooms.clear();
+    this.view = FIRST_VIEW;
+    this.legend.reset();
+    this.redraw();
+  }
+
+  turn(change, isLast) {
+    const isQueued = this.turning;
+    Object.assign(this, { view: change(this.view), isTurning: !isLast, turning: true });
+    if (isQueued) return;
+    requestAnimationFrame(() => {
+      this.turning = false;
+      this.redraw();
+    });
+  }
+
+  /** Whether the part changed. */
   fill(part, content, build) {
     const text = JSON.stringify(content);
-    if (text !== this.shown[part])
-      this.parts[part].replaceChildren(...(content ? build(content) : []));
+    if (text === this.shown[part]) return false;
+    this.parts[part].replaceChildren(...(content ? build(content) : []));
     this.shown[part] = text;
+    return true;
+  }
+
+  /** A table that is too wide is set tighter, and failing that as a card for each row. */
+  fitTable() {
+    const { table } = this.parts;
+    for (const fit of ["roomy", "tight", "cards"]) {
+      table.dataset.fit = fit;
+      if (table.scrollWidth <= table.clientWidth) return;
+    }
+  }
+
+  /** A title may follow a slider. Such a panel is still the same one, and keeps its zoom. */
+  followTitles(panels) {
+    if (panels.length !== this.panels.length) return;
+    const keys = panels.map(keyOf);
+    this.panels.forEach(({ panel }, index) => {
+      const old = keyOf(panel, index);
+      if (keys.includes(old) || !this.zooms.has(old) || this.zooms.has(keys[index])) return;
+      if (axesOf(panel) !== axesOf(panels[index])) return;
+      this.zooms.set(keys[index], this.zooms.get(old));
+      this.zooms.delete(old);
+    });
   }
 
   drawPanels({ panels, share_y }) {
     const width = (this.width ||= this.element.getBoundingClientRect().width);
     if (!width) return; // In a closed tab; the observer calls again.
+    this.followTitles(panels);
     while (this.panels.length > panels.length) this.panels.pop().remove();
     while (this.panels.length < panels.length) {
       this.panels.push(new PanelView(this.handlers));
       this.parts.grid.append(this.panels.at(-1).element);
     }
-    const wanted = panels.length === 4 ? 2 : Math.min(panels.length, 3);
-    const columns = Math.max(1, Math.min(wanted, Math.floor(width / NARROWEST_PANEL)));
-    // On a phone the panels form one row to swipe, which keeps the sliders next to the chart.
-    const swipes = columns === 1 && panels.length > 1;
-    const across = Math.floor(swipes ? width * 0.86 : width / columns);
-    const tallest = innerHeight * this.share * (panels.length > columns ? 0.67 : 1);
-    const size = [
-      across,
-      Math.round(
-        Math.max(220, Math.min(Math.max(across * 0.9, 340), tallest, 30 * this.theme.size + 60)),
-      ),
-    ];
-    this.parts.grid.classList.toggle("nv-swipes", swipes);
-    Object.assign(this.parts.grid.style, {
-      gridTemplateColumns: `repeat(${swipes ? panels.length : columns}, ${across}px)`,
-      gridAutoRows: `${size[1]}px`,
-    });
+    const { share, theme, view } = this;
+    const places = arrange(panels, { width, window: innerHeight, share, em: theme.size });
     const visible = panels.map((panel) =>
       panel.series.filter(({ name }) => !this.legend.hidden.has(name)),
     );
@@ -116,7 +165,11 @@ export class ChartView {
     panels.forEach((panel, index) => {
       const series = visible[index];
       const ranges = { x: rangeOf(panel, "x", series), y: sharedY || rangeOf(panel, "y", series) };
-      this.panels[index].draw(panel, series, ranges, size, this.theme);
+      const { size, column } = places[index];
+      const zoom = this.zooms.get(keyOf(panel, index)) ?? {};
+      const { style } = this.panels[index].element;
+      Object.assign(style, { gridColumn: column, width: `${size[0]}px`, height: `${size[1]}px` });
+      this.panels[index].draw(panel, series, { ranges, zoom, view, size }, theme);
     });
   }
 

@@ -1,12 +1,14 @@
 // The key above a chart: series to switch on and off, the colour scale, and the hatches.
 
 import { el } from "./dom.js";
+import { fittingTicks } from "./axes.js";
 import { HATCHES, drawSeries, sizeOf } from "./marks.js";
-import { along, ticksOf } from "./scales.js";
-import { MARKED } from "./surface.js";
+import { along } from "./scales.js";
+import { MARKED, cellsOf, paled } from "./surface.js";
+import { labelOf } from "./words.js";
 
 function swatch(draw) {
-  const canvas = el("canvas.swatch", { width: 52, height: 28 });
+  const canvas = el("canvas.swatch", { width: 52, height: 28, ariaHidden: true });
   const pen = canvas.getContext("2d");
   pen.scale(2, 2);
   draw(pen);
@@ -27,20 +29,32 @@ function colourBar({ scale, colours }, theme) {
   const [low, high] = scale.range.map(along(scale));
   const bar = el("span.colours");
   bar.style.background = `linear-gradient(to right, ${theme.scales[colours]})`;
-  for (const [at, text] of ticksOf(scale, [low, high], 4)) {
+  for (const [at, text] of fittingTicks(scale, [low, high], 5, 30, (text) => text.length + 1)) {
     bar.append(el("span", { style: `left: ${(100 * (at - low)) / (high - low)}%` }, text));
   }
   return el("span.key", {}, scale.label, bar);
 }
 
-function hatchKey(name, tile, isSurface) {
+function hatchKey(name, kind, isSurface) {
   const fill = (pen) => {
-    for (const style of ["#fff", isSurface ? MARKED : pen.createPattern(tile, "repeat")]) {
+    for (const style of ["#fff", isSurface ? `rgb(${MARKED[kind]})` : pen.createPattern(HATCHES[kind], "repeat")]) {
       pen.fillStyle = style;
       pen.fillRect(0, 0, 26, 14);
     }
   };
   return el("span.key", {}, swatch(fill), name);
+}
+
+function clippedKey({ colours }, theme) {
+  const steps = theme.steps(colours);
+  const stripes = (pen) => {
+    for (let stripe = 0; stripe < 8; stripe++) {
+      const colour = steps.at(stripe < 4 ? 0 : -1);
+      pen.fillStyle = `rgb(${stripe % 2 ? paled(colour) : colour})`;
+      pen.fillRect(stripe < 4 ? 0 : 13, 3.5 * (stripe % 4), 13, 3.5);
+    }
+  };
+  return el("span.key", {}, swatch(stripes), "Cut off at the scale's end");
 }
 
 export class Legend {
@@ -51,23 +65,33 @@ export class Legend {
     this.onToggle = onToggle;
   }
 
+  reset() {
+    this.hidden.clear();
+    this.content = null;
+  }
+
   draw(panels, theme) {
     const named = new Map();
     for (const series of panels.flatMap((panel) => panel.series)) {
       if (series.legend && !named.has(series.name)) named.set(series.name, series);
     }
     const grid = panels.find((panel) => panel.grid)?.grid;
-    const looks = [...named.values()].map(({ name, colour, kind, dash }) => [
+    const looks = [...named.values()].map(({ name, label, colour, kind, dash }) => [
       name,
+      label,
       colour,
       kind,
       dash,
     ]);
+    const isClipped =
+      grid?.surface && panels.some((one) => one.grid && cellsOf(one.grid).some((cell) => cell.isClipped));
     const content = JSON.stringify([
       looks,
       grid?.scale,
       grid?.mark_names,
       grid?.surface,
+      grid?.colours,
+      isClipped,
       theme.text,
     ]);
     if (content === this.content) return;
@@ -75,7 +99,8 @@ export class Legend {
     this.element.replaceChildren(
       ...[...named.values()].map((series) => this.toggle(series, theme)),
       ...(grid ? [colourBar(grid, theme)] : []),
-      ...(grid?.mark_names ?? []).map((name, kind) => hatchKey(name, HATCHES[kind], grid.surface)),
+      ...(grid?.mark_names ?? []).map((name, kind) => hatchKey(name, kind, grid.surface)),
+      ...(isClipped ? [clippedKey(grid, theme)] : []),
     );
   }
 
@@ -86,7 +111,7 @@ export class Legend {
       title: "Show or hide",
       ariaPressed: !this.hidden.has(name),
     };
-    const key = el("button.key", properties, seriesSwatch(series, theme), name);
+    const key = el("button.key", properties, seriesSwatch(series, theme), labelOf(series));
     key.onclick = () => {
       if (!this.hidden.delete(name)) this.hidden.add(name);
       key.ariaPressed = !this.hidden.has(name);

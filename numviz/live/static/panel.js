@@ -1,63 +1,81 @@
 // One panel: a canvas over a Plotly plot. The canvas always draws the axes and words, and also the
 // data until Plotly has caught up with it.
 
-import { drawAxes, drawTitle, drawWords, layOut } from "./axes.js";
-import { button, el, load } from "./dom.js";
+import { drawAbsences, drawAxes, drawTitle, drawWords, layOut } from "./axes.js";
+import { button, el } from "./dom.js";
+import { grip } from "./grip.js";
 import { drawHatches, drawHeatMap, drawSeries } from "./marks.js";
-import { FIRST_CAMERA, drawSurface } from "./surface.js";
+import { sceneOf, turned } from "./orbit.js";
+import { drawSides, drawWalls, sidesOf } from "./scaffold.js";
+import { along, valueAt } from "./scales.js";
+import { drawOnSurface, drawSurface } from "./surface.js";
 import { flatPlot, surfacePlot } from "./traces.js";
+import { absences, describe } from "./words.js";
 
-const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, scrollZoom: "gl3d" };
-let plotly;
-const loadPlotly = () =>
-  (plotly ??= load("script", { src: new URL("plotly.js", import.meta.url) }).then(
-    () => window.Plotly,
-  ));
+const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, scrollZoom: false };
+const ARROWS = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
+let hasWebGL;
+
+function canDrawIn3D() {
+  if (hasWebGL !== undefined) return hasWebGL;
+  const context = el("canvas").getContext("webgl");
+  context?.getExtension("WEBGL_lose_context")?.loseContext();
+  return (hasWebGL = Boolean(context));
+}
 
 export class PanelView {
-  zoom = {};
-  camera = FIRST_CAMERA;
-
-  constructor({ onPick, onZoom }) {
-    this.plot = el("div.plot");
+  constructor({ plotly, onPick, onZoom, onTurn }) {
+    Object.assign(this, { plotly, onZoom });
+    this.plot = el("div.plot", { ariaHidden: true });
     this.canvas = el("canvas", { role: "img" });
     this.pen = this.canvas.getContext("2d");
-    this.unzoom = button("Reset zoom", () => this.setZoom({}), { hidden: true });
+    this.unzoom = button("Reset zoom", () => onZoom(this, {}), { hidden: true });
     this.element = el("div.panel", {}, this.plot, this.canvas, this.unzoom);
-    this.onZoom = onZoom;
-    this.element.onpointerdown = this.element.onpointermove = (event) => {
-      if (event.buttons === 1 && this.panel.picks.length) onPick(this.picked(event));
+    const pick = (event, phase) => onPick(this.picked(event), phase, this.panel.plays);
+    const turn = (by, isLast) => onTurn((view) => turned(view, ...by), isLast);
+    grip(this.element, {
+      isActive: () => this.scene || this.panel.picks.length,
+      onMove: (event, ...by) => (this.scene ? turn(by, false) : pick(event, "move")),
+      onRelease: (event) => (this.scene ? turn([0, 0], true) : pick(event, "release")),
+    });
+    this.element.onpointerenter = (event) => this.box && this.panel.picks.length && pick(event, "hover");
+    // A plain wheel scrolls the page. A pinch on a trackpad counts as a wheel with Ctrl.
+    this.element.onwheel = this.element.onkeydown = (event) => {
+      const isPinch = event.ctrlKey && event.deltaY;
+      const by = isPinch ? [0, 0, event.deltaY < 0 ? 1.08 : 1 / 1.08] : ARROWS[event.key];
+      if (!this.scene || !by) return;
+      event.preventDefault();
+      turn(by, true);
     };
   }
 
-  draw(panel, series, ranges, [width, height], theme) {
-    const axes = JSON.stringify([panel.x.label, panel.x.log, panel.y.label, panel.y.log]);
-    if (axes !== this.axes) [this.axes, this.zoom] = [axes, {}];
-    Object.assign(this, { panel, series, theme, isSettled: false });
-    this.unzoom.hidden = !Object.keys(this.zoom).length;
-    this.element.classList.toggle("nv-picks", panel.picks.length > 0);
-    this.canvas.ariaLabel = `${panel.title || "Chart"}: ${panel.y.label} against ${panel.x.label}`;
-    this.box = layOut(this.pen, panel, { ...ranges, ...this.zoom }, width, height, theme);
-    // Plotly's own event comes on release, and misses the camera's last glide.
-    this.camera = this.plot._fullLayout?.scene?._scene?.getCamera() ?? this.camera;
+  draw(panel, series, { ranges, zoom, view, size: [width, height] }, theme) {
+    Object.assign(this, { panel, series, zoom, theme, width, height, isSettled: false });
+    const { element, canvas } = this;
+    this.scene = panel.grid?.surface && sceneOf(view, width, height, theme.size);
+    this.box = !this.scene && layOut(this.pen, panel, { ...ranges, ...zoom }, width, height, theme);
+    this.sides = this.scene && sidesOf(panel, Math.min(width, height) / theme.size / 5.5);
+    this.absences = absences(panel, series, this.box.ranges);
+    this.unzoom.hidden = !Object.keys(zoom).length;
+    element.dataset.drag = this.scene ? "turn" : ["", "x", "xy"][panel.picks.length];
+    if (this.scene) canvas.tabIndex = 0;
+    else canvas.removeAttribute("tabindex");
+    canvas.ariaLabel ||= panel.title || "Chart";
     this.paint();
   }
 
   paint() {
     const { pen, panel, box, theme, canvas, isSettled } = this;
-    const [width, height] = [box.width, box.height].map((size) =>
+    const [width, height] = [this.width, this.height].map((size) =>
       Math.round(size * devicePixelRatio),
     );
     if (canvas.width !== width || canvas.height !== height)
       Object.assign(canvas, { width, height });
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    pen.clearRect(0, 0, box.width, box.height);
+    pen.clearRect(0, 0, this.width, this.height);
     pen.font = `${theme.size}px ${theme.font}`;
     this.plot.classList.toggle("nv-behind", !isSettled);
-    if (panel.grid?.surface) {
-      if (!isSettled) drawSurface(pen, panel, this.camera, box.width, box.height, theme);
-      return drawTitle(pen, panel.title, box.width / 2, box.width, theme);
-    }
+    if (this.scene) return this.paintScene();
     drawAxes(pen, panel, box, theme);
     if (!isSettled) {
       if (panel.grid) drawHeatMap(pen, panel, box, theme);
@@ -65,59 +83,74 @@ export class PanelView {
     }
     if (panel.grid?.marks) drawHatches(pen, panel, box);
     drawWords(pen, panel, box, theme);
+    drawAbsences(pen, this.absences, box, theme);
+  }
+
+  paintScene() {
+    const { pen, panel, scene, sides, theme } = this;
+    if (!this.isSettled) {
+      drawWalls(pen, sides, scene, theme);
+      drawSurface(pen, panel.grid, scene, theme);
+    }
+    drawSides(pen, sides, scene, theme);
+    const [words, box] = drawOnSurface(pen, panel, this.series, sides, scene, theme);
+    drawWords(pen, words, box, theme);
+    drawAbsences(pen, this.absences, box, theme);
+    drawTitle(pen, panel.title, this.width / 2, this.width, theme);
   }
 
   /** Hand the data over to Plotly, unless a newer frame comes first. */
   async settle() {
-    const { panel, series, box, theme } = this;
-    if (panel.picks.length || this.isSettled) return;
-    const Plotly = await loadPlotly();
-    if (series !== this.series || this.isRemoved) return;
-    const { data, layout } = panel.grid?.surface
-      ? surfacePlot(panel, box.width, box.height, this.camera, theme)
+    const { panel, series, box, scene, sides, theme } = this;
+    const hint = scene ? ["The arrow keys turn it."] : [];
+    this.canvas.ariaLabel = [describe(panel, series), ...this.absences.lines, ...hint].join(" ");
+    if (this.isSettled || (scene ? !canDrawIn3D() : panel.picks.length || panel.small)) return;
+    const Plotly = await this.plotly();
+    if (!Plotly || series !== this.series || this.isRemoved) return;
+    const { data, layout } = scene
+      ? surfacePlot(panel, sides, scene, theme)
       : flatPlot(panel, series, box, theme);
-    const isNew = !this.plot.data;
+    const isNew = !this.purge;
+    this.purge = () => Plotly.purge(this.plot);
     await Plotly.react(this.plot, data, layout, CONFIG);
     if (isNew && !this.isRemoved) this.listen();
-    if (series !== this.series) return;
+    // Plotly leaves a grey message if it gets no context after all.
+    if (series !== this.series || (scene && this.plot.querySelector(".no-webgl"))) return;
     this.isSettled = true;
     this.paint();
   }
 
   listen() {
-    this.plot.on("plotly_doubleclick", () => this.setZoom({}));
+    this.plot.on("plotly_doubleclick", () => this.onZoom(this, {}));
     this.plot.on("plotly_relayout", (change) => {
-      if (change["scene.camera"]) return void (this.camera = change["scene.camera"]);
       const moved = ["x", "y"].filter((name) =>
         Object.keys(change).some((key) => key.startsWith(`${name}axis.range`)),
       );
       const ranges = moved.map((name) => [name, [...this.plot.layout[`${name}axis`].range]]);
-      if (moved.length) this.setZoom({ ...this.zoom, ...Object.fromEntries(ranges) });
+      if (moved.length) this.onZoom(this, { ...this.zoom, ...Object.fromEntries(ranges) });
     });
-  }
-
-  setZoom(zoom) {
-    this.zoom = zoom;
-    this.onZoom();
   }
 
   picked({ clientX, clientY }) {
     const { left, top, across, up, ranges } = this.box;
+    const { picks, picks_from } = this.panel;
     const corner = this.element.getBoundingClientRect();
     const shares = {
       x: (clientX - corner.left - left) / across,
       y: 1 - (clientY - corner.top - top) / up,
     };
-    return ["x", "y"].map((name, index) => {
-      const [low, high] = ranges[name];
+    return picks.map((setting, index) => {
+      const name = "xy"[index];
+      const [axis, [low, high]] = [this.panel[name], ranges[name]];
       const place = low + (high - low) * shares[name];
-      return [this.panel.picks[index], this.panel[name].log ? 10 ** place : place];
+      const isRelative = name === "x" && Number.isFinite(picks_from);
+      return [setting, isRelative ? place - along(axis)(picks_from) : valueAt(axis, place)];
     });
   }
 
   remove() {
     this.isRemoved = true;
-    if (this.plot.data) window.Plotly.purge(this.plot);
+    this.purge?.();
     this.element.remove();
   }
 }

@@ -86,12 +86,13 @@ function symlogTicks(axis, from, to, room) {
 
 /** At most about `room` ticks, as [place along the axis, text]. Images follow the same rule. */
 export function ticksOf(axis, [low, high], room) {
-  if (axis.ticks.length) return axis.ticks.filter(([at]) => at >= low && at <= high);
+  const placed = (ticks) => ticks.map(([value, text]) => [along(axis)(value), text]);
+  if (axis.ticks.length) return placed(axis.ticks).filter(([at]) => at >= low && at <= high);
   const [from, to] = [low, high].map((place) => valueAt(axis, place));
   const ticks = axis.symlog
     ? symlogTicks(axis, from, to, room)
     : (axis.log ? logTicks : evenTicks)(from, to, room);
-  return ticks.map(([value, text]) => [along(axis)(value), text]);
+  return placed(ticks);
 }
 
 /** The outer edges of a grid's evenly spaced cells. */
@@ -130,7 +131,7 @@ export function rangeOf(panel, name, series) {
   if (panel.grid) return edgesOf(axis, panel.grid[name]);
   const [low, high] = extent(axis, name, series);
   const bar = series.find((one) => one.kind === "bars");
-  if (name === "x" && bar && !axis.log) {
+  if (name === "x" && bar && !axis.log && !axis.symlog) {
     const reach = (bar.size ?? 0.7) * 0.85;
     return [low - reach, high + reach];
   }

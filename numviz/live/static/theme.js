@@ -27,6 +27,7 @@ export function readTheme(element, palettes) {
     font: style.fontFamily,
     size: parseFloat(style.fontSize) * 0.93,
     background: style.getPropertyValue("--st-background-color") || (isDark ? "#0e1117" : "#fff"),
+    wall: isDark ? "#454a55" : "#cfd2d8",
     faint: isDark ? "#ffffff1c" : "#00000014",
     colour(name) {
       const [scale, place] = name.split(":");

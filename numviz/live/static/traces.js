@@ -1,13 +1,27 @@
 // A panel as Plotly's data and layout. Plotly draws it at rest, and gives it hover, zoom and 3-D.
 
 import { RING_WIDTH, dashOf, shareOnScale, sizeOf } from "./marks.js";
-import { along, ticksOf } from "./scales.js";
-import { BOX, MARKED } from "./surface.js";
+import { BOX } from "./orbit.js";
+import { along, equalsText } from "./scales.js";
+import { cellsOf, colourOfCell } from "./surface.js";
+import { labelOf } from "./words.js";
 
 // Plotly reads tags in any text, and %{…} in a template.
 const plain = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 const SYMBOLS = { dot: "circle", ring: "circle-open", cross: "x-thin" };
 const stopsOf = (colours) => colours.map((colour, index) => [index / (colours.length - 1), colour]);
+
+const LIGHTING = { ambient: 0.72, diffuse: 0.42, specular: 0.06, roughness: 0.7, fresnel: 0.05 };
+// Marked cells float this far over the surface, as a share of its height.
+const LIFT = 0.006;
+
+/** Plotly has no symmetric-log axis, so it gets places along a linear one. */
+const forPlotly = (axis, values) => (axis.symlog ? values.map(along(axis)) : values);
+
+function hoverLine(axis, name, value) {
+  const category = axis.ticks.find(([at]) => at === value);
+  return plain(category ? category[1] : `${axis.label || name} ${equalsText(value)}`);
+}
 
 function rowsOf(grid, convert) {
   const cells = Array.from(grid.z, convert);
@@ -18,16 +32,16 @@ function rowsOf(grid, convert) {
 
 function seriesTrace(series, panel, theme) {
   const [color, size] = [theme.colour(series.colour), sizeOf(series)];
-  const place = series.hover.length
-    ? "%{text}<br>"
-    : panel.x.ticks.length
-      ? ""
-      : "x = %{x:.7~g}<br>";
+  const hover = (x, index) => {
+    const place = series.hover.length ? plain(series.hover[index]) : hoverLine(panel.x, "x", x);
+    return `${place}<br>${hoverLine(panel.y, "y", series.y[index])}`;
+  };
+  const name = plain(labelOf(series));
   const shared = {
-    ...{ x: series.x, y: series.y, name: plain(series.name), opacity: series.opacity },
-    text: series.hover.map(plain),
+    ...{ x: forPlotly(panel.x, series.x), y: forPlotly(panel.y, series.y) },
+    ...{ name, opacity: series.opacity, text: Array.from(series.x, hover) },
     textposition: series.kind === "bars" ? "none" : undefined,
-    hovertemplate: `<b>${plain(series.name)}</b><br>${place}y = %{y:.6~g}<extra></extra>`,
+    hovertemplate: `<b>${name}</b><br>%{text}<extra></extra>`,
   };
   if (series.kind === "bars")
     return { ...shared, type: "bar", width: size, marker: { color, line: { width: 0 } } };
@@ -48,19 +62,15 @@ function seriesTrace(series, panel, theme) {
 
 function gridTrace(panel, theme) {
   const { grid } = panel;
+  const [columns, rows] = ["x", "y"].map((name) =>
+    Array.from(grid[name], (value) => hoverLine(panel[name], name, value)),
+  );
   const hover = (value, index) => {
-    const cell = { x: index % grid.x.length, y: Math.floor(index / grid.x.length) };
-    const numeric = ["x", "y"].filter((name) => !panel[name].ticks.length);
-    const lines = numeric.map((name) => [panel[name].label, grid[name][cell[name]]]);
-    lines.push([grid.scale.label, value]);
-    const texts = lines.map(([label, number]) =>
-      plain(`${label}: ${Number(number.toPrecision(4))}`),
-    );
-    return [...texts, plain(grid.mark_names[grid.marks?.[index] - 1] ?? "")].join("<br>");
+    const mark = plain(grid.mark_names[grid.marks?.[index] - 1] ?? "");
+    const [column, row] = [index % grid.x.length, Math.floor(index / grid.x.length)];
+    return [columns[column], rows[row], hoverLine(grid.scale, "value", value), mark].join("<br>");
   };
   return {
-    x: Array.from(grid.x, along(panel.x)),
-    y: Array.from(grid.y, along(panel.y)),
     z: rowsOf(grid, shareOnScale(grid.scale)),
     text: rowsOf(grid, hover),
     ...{ hoverinfo: "text", showscale: false, colorscale: stopsOf(theme.scales[grid.colours]) },
@@ -91,7 +101,7 @@ export function flatPlot(panel, series, box, theme) {
   });
   const data = series.map((one) => seriesTrace(one, panel, theme));
   if (panel.grid) {
-    const { x, y } = panel.grid;
+    const [x, y] = ["x", "y"].map((name) => forPlotly(panel[name], panel.grid[name]));
     data.unshift({ ...gridTrace(panel, theme), type: "heatmap", x, y, zmin: 0, zmax: 1 });
   }
   const margin = {
@@ -109,45 +119,45 @@ export function flatPlot(panel, series, box, theme) {
   return { data, layout };
 }
 
-export function surfacePlot(panel, width, height, camera, theme) {
+/** The cells that do not have the scale's colour, as a skin over the surface. */
+function skinOf(grid, x, y, theme) {
+  const z = Array.from(grid.z, shareOnScale(grid.scale));
+  const cells = cellsOf(grid).filter(({ corners, isClipped }) => isClipped || grid.marks?.[corners[0]]);
+  const corner = (first, second) => cells.flatMap(({ corners }) => [corners[first], corners[second]]);
+  const colours = cells.map((cell) => `rgb(${colourOfCell(cell, grid, z[cell.corners[0]], theme)})`);
+  const skin = {
+    x: z.map((_, index) => x[index % x.length]),
+    y: z.map((_, index) => y[Math.floor(index / x.length)]),
+    z: z.map((share) => (share || 0) + LIFT),
+    ...{ i: corner(0, 0), j: corner(1, 2), k: corner(2, 3) },
+    facecolor: colours.flatMap((colour) => [colour, colour]),
+  };
+  return cells.length ? [{ ...skin, type: "mesh3d", flatshading: true }] : [];
+}
+
+/** In shares of the box. The canvas writes the words, and turns the surface. */
+export function surfacePlot(panel, sides, { width, height, top, camera }, theme) {
   const { grid } = panel;
+  const [x, y] = ["x", "y"].map((name) => Array.from(grid[name], sides[name].share));
+  const unlined = { highlight: false };
   const surface = {
     ...gridTrace(panel, theme),
-    type: "surface",
-    lighting: { ambient: 0.8, diffuse: 0.25 },
-    cmin: -0.1,
-    cmax: 1,
+    ...{ x, y, type: "surface", cmin: 0, cmax: 1, lighting: LIGHTING },
+    contours: { x: unlined, y: unlined, z: unlined },
   };
-  const share = shareOnScale(grid.scale);
-  // Marked cells get a colour value below the scale, where it is grey.
-  surface.surfacecolor = rowsOf(grid, (value, index) =>
-    grid.marks?.[index] ? -0.1 : share(value),
-  );
-  surface.colorscale = [
-    [0, MARKED],
-    ...surface.colorscale.map(([at, colour]) => [Math.min(1, (at + 0.1) / 1.1), colour]),
-  ];
-  const axis = (source, range, place = (at) => at) => {
-    const ticks = ticksOf(source, range, 4);
-    return {
-      range,
-      title: { text: source === grid.scale ? "" : plain(source.label) },
-      tickvals: ticks.map(([at]) => place(at)),
-      ticktext: ticks.map(([, text]) => text),
-      ...{ gridcolor: theme.colour("grey"), zeroline: false, showspikes: false },
-    };
-  };
-  const [low, high] = grid.scale.range.map(along(grid.scale));
+  const hover = { text: surface.text.flat(), hoverinfo: "text", lighting: { ambient: 0.95, diffuse: 0.15 } };
+  const axis = (name) => ({
+    range: [0, name === "z" ? 1 + 2 * LIFT : 1],
+    tickvals: sides[name].ticks.map(([at]) => at),
+    ...{ title: { text: "" }, showticklabels: false, showspikes: false },
+    ...{ gridcolor: theme.wall, zeroline: false },
+  });
   const scene = {
-    xaxis: axis(panel.x, [surface.x[0], surface.x.at(-1)]),
-    yaxis: axis(panel.y, [surface.y[0], surface.y.at(-1)]),
-    zaxis: { ...axis(grid.scale, [low, high], (at) => (at - low) / (high - low)), range: [0, 1] },
-    aspectratio: { ...BOX },
-    camera: structuredClone(camera),
+    ...{ xaxis: axis("x"), yaxis: axis("y"), zaxis: axis("z") },
+    ...{ aspectratio: { ...BOX }, camera, dragmode: false },
   };
-  const margin = { l: 0, r: 0, b: 0, t: 2 * theme.size };
   return {
-    data: [surface],
-    layout: { ...sharedLayout(width, height, theme), margin, scene, uirevision: 1 },
+    data: [surface, ...skinOf(grid, x, y, theme).map((skin) => ({ ...skin, ...hover }))],
+    layout: { ...sharedLayout(width, height, theme), margin: { l: 0, r: 0, b: 0, t: top }, scene },
   };
 }
