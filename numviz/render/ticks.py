@@ -13,7 +13,8 @@ _DECADE_STEPS = (1, 2, 3, 6, 9, 12, 24, 48)
 def ticks_of(axis: Axis, span: Span, room: float) -> Ticks:
     """At most about `room` ticks, each as its place along the axis and its text."""
     if axis.ticks:
-        return [(at, text) for at, text in axis.ticks if span[0] <= at <= span[1]]
+        placed = ((float(along(axis, value)), text) for value, text in axis.ticks)
+        return [(at, text) for at, text in placed if span[0] <= at <= span[1]]
     low, high = (value_at(axis, place) for place in span)
     if axis.symlog:
         ticks = _symlog_ticks(axis, low, high, room)
@@ -60,7 +61,8 @@ def _symlog_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
 
 
 def _powers(decades: float, room: float, first: float, last: float) -> Ticks:
-    step = next((step for step in _DECADE_STEPS if decades / step <= room + 1e-9), 96)
+    steps = (step for step in _DECADE_STEPS if step != 2 or decades < 8.999)
+    step = next((step for step in steps if decades / step <= room + 1e-9), 96)
     return [(float(f"1e{k}"), power_text(int(k))) for k in _multiples(step, first, last)]
 
 

@@ -173,6 +173,7 @@ def test_the_camera_survives_a_drag(open_page):
     heights = "plot => plot.data[0].z[0][5]"
     first, height = plot.evaluate(eye), plot.evaluate(heights)
     drag_across(page, plot)
+    expect(plot).to_be_visible()
     turned = plot.evaluate(eye)
     assert turned != pytest.approx(first, abs=0.2)
     hold(figure, "span", 0.9)

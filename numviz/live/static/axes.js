@@ -15,7 +15,8 @@ const TILT = 0.7;
 const areApart = (ticks, pixel, sizeOf) =>
   ticks.every(
     ([at, text], i) =>
-      !i || Math.abs(pixel(at) - pixel(ticks[i - 1][0])) >= (sizeOf(text) + sizeOf(ticks[i - 1][1])) / 2,
+      !i ||
+      Math.abs(pixel(at) - pixel(ticks[i - 1][0])) >= (sizeOf(text) + sizeOf(ticks[i - 1][1])) / 2,
   );
 
 /** As many ticks as fit without touching: first rounder ones, then every second, third, … */
@@ -62,7 +63,13 @@ export function layOut(pen, panel, ranges, width, height, theme) {
   };
   return {
     ...{ width, height, left, top, across, up, ranges, tilted, xTicks, xAt, yAt },
-    yTicks: fittingTicks(panel.y, ranges.y, yRoom, up, () => (panel.y.ticks.length ? 0.8 : 1.15) * em),
+    yTicks: fittingTicks(
+      panel.y,
+      ranges.y,
+      yRoom,
+      up,
+      () => (panel.y.ticks.length ? 0.8 : 1.15) * em,
+    ),
     x: placed(panel.x, xAt),
     y: placed(panel.y, yAt),
   };
@@ -166,7 +173,8 @@ export function drawAbsences(pen, { lines, isEmpty }, { left, top, across, up },
   const shown = lines.length > 4 ? [...lines.slice(0, 3), `and ${lines.length - 3} more`] : lines;
   const step = 1.3 * theme.size;
   const x = left + (isEmpty ? across / 2 : across - 4);
-  const first = top + (isEmpty ? (up - step * (shown.length - 1)) / 2 : up - step * (shown.length - 0.4));
+  const first =
+    top + (isEmpty ? (up - step * (shown.length - 1)) / 2 : up - step * (shown.length - 0.4));
   Object.assign(pen, { strokeStyle: theme.background, fillStyle: theme.text, lineWidth: 4 });
   Object.assign(pen, { textAlign: isEmpty ? "center" : "right", textBaseline: "middle" });
   shown.forEach((text, index) => {

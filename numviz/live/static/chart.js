@@ -89,7 +89,8 @@ export class ChartView {
   async settle() {
     const { frame } = this;
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-    if (frame === this.frame && !this.isTurning) await Promise.all(this.panels.map((panel) => panel.settle()));
+    if (frame === this.frame && !this.isTurning)
+      await Promise.all(this.panels.map((panel) => panel.settle()));
   }
 
   redraw(theme = this.theme) {

@@ -5,7 +5,7 @@
 
 import { ChartView } from "./chart.js";
 import { Controls } from "./controls.js";
-import { button, el } from "./dom.js";
+import { button, el, load } from "./dom.js";
 import { downloadButton, pythonButton, waitBeforeDownloads } from "./downloads.js";
 import { Sweeps } from "./sweeps.js";
 import { readTheme } from "./theme.js";
@@ -13,6 +13,11 @@ import { readSettings, writeSettings } from "./url.js";
 import { askForFrames } from "./wire.js";
 
 const ROOMY_CONTROLS = 7;
+let script;
+const plotly = () =>
+  (script ??= load("script", { src: new URL("plotly.js", import.meta.url) })).then(
+    () => window.Plotly,
+  );
 
 export class LiveFigure {
   sweeps = new Sweeps(() => this.showDragged());
@@ -26,7 +31,11 @@ export class LiveFigure {
     const shown = controls.filter(({ name }) => !this.hides("controls") && !this.hides(name));
     this.controls = new Controls(shown, this);
     this.controls.show(defaults);
-    this.chart = new ChartView((picks) => this.pick(picks), this.hides("text") ? 0.75 : 0.45);
+    this.chart = new ChartView({
+      share: this.hides("text") ? 0.75 : 0.45,
+      plotly,
+      onPick: (picks, phase) => phase !== "hover" && this.pick(picks),
+    });
     this.notice = el("div.notice", { role: "status" });
     this.element = this.assemble(shown.length);
     host.parentElement.append(this.element);

@@ -37,7 +37,10 @@ function colourBar({ scale, colours }, theme) {
 
 function hatchKey(name, kind, isSurface) {
   const fill = (pen) => {
-    for (const style of ["#fff", isSurface ? `rgb(${MARKED[kind]})` : pen.createPattern(HATCHES[kind], "repeat")]) {
+    for (const style of [
+      "#fff",
+      isSurface ? `rgb(${MARKED[kind]})` : pen.createPattern(HATCHES[kind], "repeat"),
+    ]) {
       pen.fillStyle = style;
       pen.fillRect(0, 0, 26, 14);
     }
@@ -84,7 +87,8 @@ export class Legend {
       dash,
     ]);
     const isClipped =
-      grid?.surface && panels.some((one) => one.grid && cellsOf(one.grid).some((cell) => cell.isClipped));
+      grid?.surface &&
+      panels.some((one) => one.grid && cellsOf(one.grid).some((cell) => cell.isClipped));
     const content = JSON.stringify([
       looks,
       grid?.scale,

@@ -44,7 +44,11 @@ export function turned(view, right, down, closer = 1) {
 function seenFrom({ turn, tilt }, distance, { width, height, top }) {
   const [cos, sin, level, rise] = [Math.cos(turn), Math.sin(turn), Math.cos(tilt), Math.sin(tilt)];
   const focus = (height - top) / 2 / Math.tan(FIELD_OF_VIEW / 2);
-  const eye = { x: distance * level * cos, y: distance * level * sin, z: distance * rise + CENTRE.z };
+  const eye = {
+    x: distance * level * cos,
+    y: distance * level * sin,
+    z: distance * rise + CENTRE.z,
+  };
   return {
     camera: { eye, center: { ...CENTRE }, up: { x: 0, y: 0, z: 1 } },
     project(xShare, yShare, zShare) {

@@ -38,7 +38,8 @@ export class PanelView {
       onMove: (event, ...by) => (this.scene ? turn(by, false) : pick(event, "move")),
       onRelease: (event) => (this.scene ? turn([0, 0], true) : pick(event, "release")),
     });
-    this.element.onpointerenter = (event) => this.box && this.panel.picks.length && pick(event, "hover");
+    this.element.onpointerenter = (event) =>
+      this.box && this.panel.picks.length && pick(event, "hover");
     // A plain wheel scrolls the page. A pinch on a trackpad counts as a wheel with Ctrl.
     this.element.onwheel = this.element.onkeydown = (event) => {
       const isPinch = event.ctrlKey && event.deltaY;

@@ -23,7 +23,8 @@ export function numberText(value, digits = 10) {
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
   const sign = rounded < 0 ? "−" : "";
-  if (!size || (size >= 1e-3 && size < 1e9)) return sign + (size < 1e4 ? size : GROUPED.format(size));
+  if (!size || (size >= 1e-3 && size < 1e9))
+    return sign + (size < 1e4 ? size : GROUPED.format(size));
   const [digit, power] = size.toExponential().split("e");
   return `${sign}${digit === "1" ? "" : `${digit}×`}${powerText(Number(power))}`;
 }
@@ -52,7 +53,9 @@ function evenTicks(from, to, room) {
   return values.map((value) => [value, numberText(value, 14)]);
 }
 
-const decadeStep = (decades, room) => DECADE_STEPS.find((step) => decades / step <= room + 1e-9) ?? 96;
+// A long axis counts in thousands.
+const decadeStep = (decades, room) =>
+  DECADE_STEPS.find((step) => (step !== 2 || decades < 8.999) && decades / step <= room + 1e-9) ?? 96;
 const powerTick = (power) => [Number(`1e${power}`), powerText(power)];
 
 function logTicks(from, to, room) {

@@ -5,7 +5,7 @@ import { brightness } from "./orbit.js";
 
 export const MARKED = [
   [140, 140, 140],
-  [194, 24, 143],
+  [166, 18, 121],
 ];
 export const paled = (colour) => colour.map((part) => Math.round(part + 0.6 * (255 - part)));
 
@@ -44,7 +44,8 @@ export function drawSurface(pen, grid, { project, camera, view }, theme) {
   );
   // Far cells first, so that near ones cover them.
   const distance = ({ row, column }) =>
-    Math.abs(column / x.length - 0.5 - camera.eye.x) + Math.abs(row / y.length - 0.5 - camera.eye.y);
+    Math.abs(column / x.length - 0.5 - camera.eye.x) +
+    Math.abs(row / y.length - 0.5 - camera.eye.y);
   for (const cell of cellsOf(grid).sort((one, other) => distance(other) - distance(one))) {
     const [p, q, r, s] = cell.corners.map((index) => heights[index]);
     const light = brightness(
@@ -88,5 +89,8 @@ export function drawOnSurface(pen, { grid, labels }, series, sides, scene, theme
     const [x, y] = pixel(label.x, label.y);
     return { ...label, x, y };
   });
-  return [{ labels: placed, rules: [] }, { ...box, width: scene.width }];
+  return [
+    { labels: placed, rules: [] },
+    { ...box, width: scene.width },
+  ];
 }

@@ -122,9 +122,14 @@ export function flatPlot(panel, series, box, theme) {
 /** The cells that do not have the scale's colour, as a skin over the surface. */
 function skinOf(grid, x, y, theme) {
   const z = Array.from(grid.z, shareOnScale(grid.scale));
-  const cells = cellsOf(grid).filter(({ corners, isClipped }) => isClipped || grid.marks?.[corners[0]]);
-  const corner = (first, second) => cells.flatMap(({ corners }) => [corners[first], corners[second]]);
-  const colours = cells.map((cell) => `rgb(${colourOfCell(cell, grid, z[cell.corners[0]], theme)})`);
+  const cells = cellsOf(grid).filter(
+    ({ corners, isClipped }) => isClipped || grid.marks?.[corners[0]],
+  );
+  const corner = (first, second) =>
+    cells.flatMap(({ corners }) => [corners[first], corners[second]]);
+  const colours = cells.map(
+    (cell) => `rgb(${colourOfCell(cell, grid, z[cell.corners[0]], theme)})`,
+  );
   const skin = {
     x: z.map((_, index) => x[index % x.length]),
     y: z.map((_, index) => y[Math.floor(index / x.length)]),
@@ -145,7 +150,11 @@ export function surfacePlot(panel, sides, { width, height, top, camera }, theme)
     ...{ x, y, type: "surface", cmin: 0, cmax: 1, lighting: LIGHTING },
     contours: { x: unlined, y: unlined, z: unlined },
   };
-  const hover = { text: surface.text.flat(), hoverinfo: "text", lighting: { ambient: 0.95, diffuse: 0.15 } };
+  const hover = {
+    text: surface.text.flat(),
+    hoverinfo: "text",
+    lighting: { ambient: 0.95, diffuse: 0.15 },
+  };
   const axis = (name) => ({
     range: [0, name === "z" ? 1 + 2 * LIFT : 1],
     tickvals: sides[name].ticks.map(([at]) => at),
