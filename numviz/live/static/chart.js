@@ -7,10 +7,19 @@ import { FIRST_VIEW } from "./orbit.js";
 import { PanelView } from "./panel.js";
 import { rangeOf } from "./scales.js";
 
+/** Numbers stand to the right. Words stand to the left, and sentences wrap. */
+function kindOf(texts) {
+  if (texts.some((text) => text.length > 32 && /\p{L}{3} /u.test(text))) return "sentences";
+  const words = texts.filter((text) => /^\p{L}/u.test(text));
+  return words.length > texts.length / 2 ? "words" : "numbers";
+}
+
 function tableOf({ columns, rows, marked, caption }) {
   const isMarked = (r, c) => marked.some(([row, column]) => row === r && column === c);
+  const kinds = columns.map((_, c) => kindOf(rows.map((row) => String(row[c] ?? ""))));
+  const heading = (name, c) => el(`th.${kinds[c]}`, { scope: "col" }, name);
   const cell = (text, r, c) => {
-    const element = el(isMarked(r, c) ? "td.marked" : "td", {}, String(text ?? ""));
+    const element = el(`td.${kinds[c]}${isMarked(r, c) ? ".marked" : ""}`, {}, String(text ?? ""));
     element.dataset.column = columns[c];
     return element;
   };
@@ -18,7 +27,7 @@ function tableOf({ columns, rows, marked, caption }) {
     "table",
     {},
     caption && el("caption", {}, caption),
-    el("thead", {}, el("tr", {}, ...columns.map((name) => el("th", { scope: "col" }, name)))),
+    el("thead", {}, el("tr", {}, ...columns.map(heading))),
     el(
       "tbody",
       {},
