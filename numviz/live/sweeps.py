@@ -1,15 +1,15 @@
-"""What the routes compute, as jobs for the scheduler."""
+"""What a live figure asks of its host: one chart, or a sweep of them."""
 
-import dataclasses
 import time
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, TypeVar
 
 from numviz.errors import InputError, quoted
-from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
-from numviz.figures.settings import Slider, controls_of, write_settings
+from numviz.figures.settings import Slider, controls_of, with_value, write_settings
+from numviz.live.spec import departures, has_sweep
 from numviz.live.wire import Packet
+from numviz.tokenizers.hub import NeedsDownload
 
 T = TypeVar("T")
 Job = Generator[None, None, T]
@@ -21,10 +21,14 @@ FEWEST_FRAMES = 9
 
 def chart_packet(figure: Figure[Any], settings: Any, rejected: Mapping[str, str]) -> Job[bytes]:
     """One chart at full precision, with the settings as they were understood."""
-    yield from _prepared(figure, [settings])
     packet = Packet()
-    packet.add(_frame(figure, settings))
-    return packet.to_bytes(values=write_settings(settings), rejected=rejected)
+    try:
+        yield from prepared(figure, [settings])
+        add_frame(packet, figure, settings, captioned=True)
+    except NeedsDownload as error:
+        packet.add(str(error), need={"model": error.model, "weights": error.weights})
+    values = write_settings(settings)
+    return packet.to_bytes(values=values, rejected=rejected, **departures(figure, settings))
 
 
 def sweep_packet(
@@ -42,21 +46,27 @@ def sweep_packet(
 def _sweep(
     figure: Figure[Any], settings: Any, name: str, must_end: Callable[[], bool]
 ) -> Job[tuple[bytes, bool]]:
-    slider = controls_of(figure.settings).get(name)
+    slider = controls_of(settings).get(name)
     if not isinstance(slider, Slider):
         raise InputError(f"There is no slider {quoted(name)}.")
+    if not has_sweep(figure, name):
+        raise InputError(f"The slider {quoted(name)} has no sweep.")
     number = int if slider.whole else float
-    every = [dataclasses.replace(settings, **{name: number(stop)}) for stop in slider.stops]
-    yield from _prepared(figure, every)
+    every = [with_value(settings, name, number(stop)) for stop in slider.stops]
+    yield from prepared(figure, every)
     packet = Packet()
     stops: list[int] = []
+    failed: list[int] = []
     for stop in _coarse_to_fine(len(every)):
         if len(stops) >= FEWEST_FRAMES and must_end():
             break
-        packet.add(_frame(figure, every[stop]))
+        if not add_frame(packet, figure, every[stop], captioned=slider.playable):
+            failed.append(stop)
         stops.append(stop)
         yield
-    return packet.to_bytes(compact=True, stops=stops), len(stops) == len(every)
+    # A playable slider rests on its sweep's frames, so they are exact.
+    data = packet.to_bytes(rough=not slider.playable, stops=stops, failed=failed)
+    return data, len(stops) == len(every)
 
 
 def _coarse_to_fine(count: int) -> list[int]:
@@ -66,13 +76,30 @@ def _coarse_to_fine(count: int) -> list[int]:
     return list(dict.fromkeys(round(share * (count - 1)) for share in shares))
 
 
-def _prepared(figure: Figure[Any], every: list[Any]) -> Job[None]:
+def prepared(figure: Figure[Any], every: list[Any]) -> Job[None]:
     if figure.prepare:
         yield from figure.prepare(every)
 
 
-def _frame(figure: Figure[Any], settings: Any) -> Chart | str:
+def add_frame(packet: Packet, figure: Figure[Any], settings: Any, *, captioned: bool) -> bool:
+    """Add the chart and return True, or add the message that says why there is none."""
     try:
-        return figure.build(settings)
+        chart = figure.build(settings)
+        more = {"caption": figure.caption(settings)} if captioned else {}
+    except NeedsDownload:
+        raise
     except InputError as error:
-        return str(error)
+        packet.add(str(error), setting=error.setting)
+        return False
+    packet.add(chart, **more)
+    return True
+
+
+def finished(job: Job[T]) -> T:
+    """Run a job to its end, where nobody else waits."""
+    try:
+        while True:
+            next(job)
+    except StopIteration as end:
+        result: T = end.value
+        return result

@@ -1,19 +1,31 @@
 """Charts as bytes for the browser; `static/wire.js` reads them.
 
-The layout is a uint32 length, that much JSON, and a block of floats. In the JSON each array is an
-offset and a count in the block. Equal arrays are stored once, which matters in a sweep.
+A packet has three parts, each after its length as a uint32:
+
+1. A summary in JSON.
+2. Deflated, so that a sweep's frames share their structure: the frames in JSON, where an array is
+   `{"#": [number, count]}`, and the exact arrays as float64.
+3. The rough arrays. A value is cut to 14 binary digits, whatever its size, and what a straight line
+   through the two before it misses takes one byte. Larger misses follow as int32.
+
+An array that repeats another, or its beginning, is stored once.
 """
 
-import contextlib
 import struct
+import zlib
 from typing import Any
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from numviz.figures.chart import Chart
 
-_SHOWN = ("panels", "table", "readouts", "notes", "share_y")
+_SHOWN = ("panels", "table", "readouts", "notes", "share_y", "description")
+_DROPPED_BITS = 6
+_ESCAPE = -128
+_NARROW = 1 / 8
+"""Values that span less than this share of their size stay exact. Others are off by 0.2 px."""
 
 
 class Packet:
@@ -21,30 +33,82 @@ class Packet:
 
     def __init__(self) -> None:
         self._frames: list[orjson.Fragment] = []
-        self._places: dict[bytes, dict[str, int]] = {}
-        self._length = 0
+        self._arrays: list[bytes] = []
+        self._by_start: dict[bytes, list[int]] = {}
+        self._is_magnified = False
 
-    def add(self, frame: Chart | str) -> None:
-        is_chart = isinstance(frame, Chart)
-        fields = {name: getattr(frame, name) for name in _SHOWN} if is_chart else {"error": frame}
-        self._frames.append(orjson.Fragment(orjson.dumps(fields, default=self._plain)))
+    def add(self, frame: Chart | str, **more: Any) -> None:
+        if isinstance(frame, Chart):
+            fields = {name: getattr(frame, name) for name in _SHOWN}
+            self._is_magnified = self._is_magnified or _has_narrow_axis(frame)
+        else:
+            fields = {"error": frame}
+        self._frames.append(orjson.Fragment(orjson.dumps(fields | more, default=self._plain)))
 
-    def to_bytes(self, *, compact: bool = False, **fields: Any) -> bytes:
-        """`compact` sends float32, far finer than a pixel, if every value fits its range."""
-        numbers = np.frombuffer(b"".join(self._places), dtype="<f8")
-        if compact:
-            with contextlib.suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
-                numbers = numbers.astype("<f4")
-        header = orjson.dumps({"frames": self._frames, "bytes": numbers.itemsize, **fields})
-        header += b" " * (-(len(header) + 4) % 8)
-        return b"".join([struct.pack("<I", len(header)), header, numbers.data])
+    def to_bytes(self, *, rough: bool = False, **summary: Any) -> bytes:
+        """`rough` keeps only what a drag can show."""
+        counts = [len(data) // 8 for data in self._arrays]
+        is_rough, codes = [False] * len(counts), b""
+        if rough and counts and not self._is_magnified:
+            is_rough, codes = _roughened(self._arrays, counts)
+        text = orjson.dumps({"frames": self._frames, "counts": counts, "rough": is_rough})
+        exact = (data for data, skip in zip(self._arrays, is_rough, strict=True) if not skip)
+        body = zlib.compress(_framed(text, b"".join(exact)), int(len(self._frames) > 1))
+        return _framed(orjson.dumps(summary), body, codes)
 
     def _plain(self, value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
         data = np.asarray(value, dtype="<f8").tobytes()
-        place = self._places.get(data)
-        if place is None:
-            place = self._places[data] = {"offset": self._length, "count": len(data) // 8}
-            self._length += place["count"]
-        return place
+        if not data:
+            return []
+        alike = self._by_start.setdefault(data[:64], [])
+        for number in alike[-4:]:
+            if data.startswith(self._arrays[number]):
+                self._arrays[number] = data
+                break
+            if self._arrays[number].startswith(data):
+                break
+        else:
+            alike.append(number := len(self._arrays))
+            self._arrays.append(data)
+        return {"#": (number, len(data) // 8)}
+
+
+def summary(packet: bytes) -> dict[str, Any]:
+    """A chart's `values`, or a sweep's `stops` and those of them that `failed`."""
+    (length,) = struct.unpack_from("<I", packet)
+    fields: dict[str, Any] = orjson.loads(packet[4 : 4 + length])
+    return fields
+
+
+def _framed(*parts: bytes) -> bytes:
+    return b"".join(piece for part in parts for piece in (struct.pack("<I", len(part)), part))
+
+
+def _has_narrow_axis(chart: Chart) -> bool:
+    for panel in chart.panels:
+        for ends in (panel.x.range, panel.y.range, panel.grid and panel.grid.scale.range):
+            if ends and abs(ends[1] - ends[0]) < _NARROW * abs(ends[0]):
+                return True
+    return False
+
+
+def _roughened(arrays: list[bytes], counts: list[int]) -> tuple[list[bool], bytes]:
+    """Return which arrays are wide enough to be cut short, and their bytes."""
+    values = np.frombuffer(b"".join(arrays), "<f8")
+    starts = np.cumsum([0, *counts[:-1]])
+    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    is_wide = np.where(low > 0, low < (1 - _NARROW) * high, high > (1 - _NARROW) * low)
+    # A float's leading bits are close to its logarithm, so a smooth curve stays smooth in them.
+    words: NDArray[np.int32] = values.view("<i4")[1::2]
+    if not is_wide.all():
+        words = words[np.repeat(is_wide, counts)]
+    codes = np.zeros(len(words) + 2, "<i4")
+    np.add(words, 1 << _DROPPED_BITS - 1, out=codes[2:])
+    codes >>= _DROPPED_BITS
+    misses = np.diff(codes, 2)
+    large = np.flatnonzero(np.abs(misses) > 127)
+    small = misses.astype("i1")
+    small[large] = _ESCAPE
+    return is_wide.tolist(), _framed(small.tobytes(), misses[large].tobytes())

@@ -3,16 +3,17 @@
 import functools
 import gzip
 import hashlib
-from importlib import resources
 from pathlib import Path
 
 import streamlit as st
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-_OURS = sorted((Path(__file__).parents[1] / "live" / "static").iterdir())
-_FILES = {path.name: path for path in _OURS} | {
-    "plotly.js": Path(str(resources.files("plotly") / "package_data" / "plotly.min.js"))
+from numviz.live import bundle
+
+_FILES = {
+    "main.js": bundle.styled_script(Path(__file__).parents[1] / "ui/static/main.js").encode,
+    "plotly.js": bundle.PLOTLY.read_bytes,
 }
 
 
@@ -32,17 +33,17 @@ async def serve(request: Request) -> Response:
     if name not in _FILES:
         return PlainTextResponse("There is no such file.", 404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    media_type = "text/css" if name.endswith(".css") else "text/javascript"
+    media_type = "text/javascript"
     if "gzip" not in request.headers.get("Accept-Encoding", ""):
-        return Response(_FILES[name].read_bytes(), 200, headers, media_type)
+        return Response(_FILES[name](), 200, headers, media_type)
     return Response(compressed()[name], 200, headers | {"Content-Encoding": "gzip"}, media_type)
 
 
 @functools.cache
 def compressed() -> dict[str, bytes]:
-    return {name: gzip.compress(path.read_bytes(), 6) for name, path in _FILES.items()}
+    return {name: gzip.compress(read(), 6) for name, read in _FILES.items()}
 
 
 @functools.cache
 def _digest() -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in _FILES.values())).hexdigest()[:12]
+    return hashlib.sha256(b"".join(read() for read in _FILES.values())).hexdigest()[:12]

@@ -1,45 +1,18 @@
-"""Mounting the browser's side of a figure, and describing a figure's controls to it."""
+"""Mounting the browser's side of a figure."""
 
-import dataclasses
-import threading
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from cachetools import LRUCache, cached
 
-from numviz.figures.settings import Choice, Control, Slider, controls_of, write_settings
-from numviz.render.palette import DARK, LIGHT
+from numviz.live import bundle
 from numviz.server import assets
 
-# The scripts come from our own route, where the browser caches them and they can import each other.
-_LOADER = """
-export default function (host) {
-  const loading = import(new URL(host.data.script, location.href));
-  loading.then((module) => module.render(host));
-  return () => loading.then((module) => module.remove(host));
-}
-"""
+_LOADER = bundle.script(Path(__file__).parent / "static" / "loader.js")
 
 
 def mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:
     component = st.components.v2.component("numviz", js=_LOADER, isolate_styles=False)
-    shared = {"script": assets.url("main.js"), "api": assets.route_prefix()}
-    component(key=key, data=shared | data, **callbacks)
-
-
-@cached(LRUCache(64), lock=threading.Lock())
-def describe(settings: Any) -> dict[str, Any]:
-    return {
-        "controls": [_describe(name, control) for name, control in controls_of(settings).items()],
-        "defaults": write_settings(settings()),
-        "palettes": {"light": LIGHT, "dark": DARK},
-    }
-
-
-def _describe(name: str, control: Control) -> dict[str, Any]:
-    plain = {field.name: getattr(control, field.name) for field in dataclasses.fields(control)}
-    if isinstance(control, Slider):
-        plain["stops"] = [control.write(stop) for stop in control.stops]
-    if isinstance(control, Choice):
-        plain["options"] = list(control.options().items())
-    return plain | {"name": name, "kind": type(control).__name__.lower()}
+    # Relative, because a proxy may serve the app under a prefix that the server never sees.
+    script = "numviz" + assets.url("main.js").removeprefix(assets.route_prefix())
+    component(key=key, data={"script": script} | data, **callbacks)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -11,9 +11,12 @@ import streamlit as st
 from numviz.figures import get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
-from numviz.figures.settings import read_settings, write_settings
+from numviz.figures.settings import controls_of, read_settings, write_settings
+from numviz.live.spec import FORMATS, describe
+from numviz.render.formats import IMAGE_TYPES
 from numviz.server.private import PrivateFigure
-from numviz.ui.component import describe, mount
+from numviz.ui import terms
+from numviz.ui.component import mount
 
 S = TypeVar("S")
 
@@ -31,7 +34,17 @@ def hidden() -> list[str]:
 def header(title: str, lead: str = "") -> None:
     if "text" not in hidden():
         st.title(title, anchor=False)
-        st.markdown(lead)
+        st.markdown(terms.spell_out(lead))
+
+
+@dataclasses.dataclass(frozen=True)
+class Onward:
+    """A link under a figure, which takes its shown settings to another figure's page."""
+
+    label: str
+    page: str
+    figure_id: str
+    fixed: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
 
 def show_figure(
@@ -39,35 +52,41 @@ def show_figure(
     *,
     key: str | None = None,
     start: Mapping[str, str] | None = None,
+    show: Collection[str] | None = None,
     words: bool = True,
+    downloads: bool = True,
+    onward: Onward | None = None,
 ) -> None:
     """Show a registered figure by its id, or a `Figure` made from this visitor's own data.
 
-    `key` replaces the id as the prefix of its URL parameters, `start` replaces defaults, and
-    `words=False` leaves out the heading, the text and the formula.
+    `key` replaces the id as the prefix of its URL parameters, `start` replaces defaults, `show`
+    names the only controls to show, and `words=False` leaves out the heading, text and formula.
     """
     shown = get_figure(figure) if isinstance(figure, str) else figure
     key = key or shown.id
-    source = {"source": figure, "python": True} if isinstance(figure, str) else _share(shown, key)
+    has_script = isinstance(figure, str) or shown.script
+    formats = [name for name in FORMATS if downloads and (name != "py" or has_script)]
+    spec = describe(shown, key=key, start=start, show=show, hide=hidden(), formats=formats)
+    spec |= {"source": figure} if isinstance(figure, str) else _share(shown, key)
+    if onward:
+        names = list(controls_of(get_figure(onward.figure_id).settings))
+        spec["onward"] = dataclasses.asdict(onward) | {"id": onward.figure_id, "names": names}
     words = words and "text" not in hidden()
     if words:
         st.subheader(shown.heading, anchor=key)
-        st.markdown(shown.look_for)
-    _mount_figure(shown, key, source, start)
+        st.markdown(terms.spell_out(shown.look_for))
+    mount(f"numviz-{key}", spec)
     if words and shown.formula:
         st.latex(shown.formula)
-    remarks = [
-        shown.origin,
-        f"Assumed: {shown.assumed}" if shown.assumed else "",
-    ]
-    if words and any(remarks):
-        st.caption(" ".join(remarks))
+    texts = (shown.heading, shown.look_for, shown.finding, shown.assumed)
+    _explain(spec, *(text for text in texts if words and isinstance(text, str)))
 
 
 def show_chart(chart: Chart, key: str, title: str = "", *, downloads: bool = True) -> None:
     """Show a finished chart. `key` names its files, and `title` heads its images."""
     figure = Figure(id=key, title=title, settings=NoSettings, build=lambda _: chart)
-    _mount_figure(figure, key, _share(figure, key) | {"downloads": downloads})
+    formats = [*IMAGE_TYPES, "csv"] if downloads else []
+    mount(f"numviz-{key}", describe(figure, hide=hidden(), formats=formats) | _share(figure, key))
 
 
 def controls(settings: type[S], key: str) -> S:
@@ -82,16 +101,21 @@ def controls(settings: type[S], key: str) -> S:
         st.session_state[memory] = {str(name): str(text) for name, text in texts.items()}
 
     chosen, _ = read_settings(settings, st.session_state[memory])
-    extra = {"pythonHas": write_settings(chosen), "downloads": False, "revision": 0}
-    _mount_figure(figure, key, _share(figure, key) | extra, on_texts_change=remember)
+    spec = describe(figure, hide=hidden(), formats=()) | _share(figure, key)
+    spec |= {"hasChart": False, "pythonHas": write_settings(chosen), "revision": 0}
+    mount(f"numviz-{key}", spec, on_texts_change=remember)
+    _explain(spec)
     return chosen
 
 
+def keep_in_url(owner: str, texts: Mapping[str, str]) -> None:
+    """Make these the address's `owner.name` parameters, which last over pages and reloads."""
+    mount(f"numviz-keep-{owner}", {"keep": [owner, dict(texts)]})
+
+
 def link(page: str, parameters: Mapping[str, str] | None = None) -> str:
-    """The address of a page in some state, for Markdown or `st.link_button`."""
-    base = st.get_option("server.baseUrlPath").strip("/")
-    query = f"?{urlencode(parameters)}" if parameters else ""
-    return f"{'/' if base else ''}{base}/{page}{query}"
+    """The address of a page in some state. It is relative, so it holds under any prefix."""
+    return f"./{page}?{urlencode(parameters)}" if parameters else f"./{page}"
 
 
 def literal(text: object) -> str:
@@ -107,25 +131,14 @@ def _share(figure: Figure[Any], key: str) -> dict[str, Any]:
         st.session_state[slot] = PrivateFigure(figure)
     private: PrivateFigure = st.session_state[slot]
     private.figure, private.revision = figure, private.revision + 1
-    return {"source": private.token, "revision": private.revision, "python": bool(figure.script)}
+    return {"source": private.token, "revision": private.revision}
 
 
-def _mount_figure(
-    figure: Figure[Any],
-    key: str,
-    extra: dict[str, Any],
-    start: Mapping[str, str] | None = None,
-    **callbacks: Any,
-) -> None:
-    data = describe(figure.settings) | {
-        "key": key,
-        "title": figure.heading,
-        "stem": figure.file_stem,
-        "reset": "Reset to paper" if figure.number and not start else "Reset",
-        "presets": {} if start else dict(figure.presets),
-        "downloads": True,
-        "hide": hidden(),
-    }
-    if start:
-        data["defaults"] = write_settings(figure.read(start))
-    mount(f"numviz-{key}", data | extra, **callbacks)
+def _explain(spec: Mapping[str, Any], *texts: str) -> None:
+    """Spell out the abbreviations that only the controls, presets or these texts use."""
+    words = [*texts, *spec["presets"]]
+    for control in spec["controls"]:
+        if not control["hidden"] and (spec["show"] is None or control["name"] in spec["show"]):
+            words += [control["label"], *(label for _, label in control.get("options", ()))]
+    if "text" not in spec["hide"] and (line := terms.glossary(*words)):
+        st.caption(line)

@@ -1,11 +1,12 @@
 """What surrounds every page: the navigation, the ZIP button and the link options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import streamlit as st
 
 from numviz.errors import InputError
+from numviz.ui import terms
 from numviz.ui.component import mount
 from numviz.ui.kept import recognise_visitor
 from numviz.ui.page import hidden, literal, show_figure
@@ -15,7 +16,11 @@ _STYLE = Path(__file__).parent / "static" / "page.css"
 _ICON = Path(__file__).parent / "static" / "icon.svg"
 
 
-def run(sections: Mapping[str, Sequence[st.Page]]) -> None:
+def run(
+    sections: Mapping[str, Sequence[st.Page]], above: Callable[[st.Page], None] | None = None
+) -> None:
+    """`above` writes what stands over a page's own content."""
+    terms.start_page()
     only = st.query_params.get("only")
     bare = bool(only) or "nav" in hidden()
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=232)
@@ -29,8 +34,11 @@ def run(sections: Mapping[str, Sequence[st.Page]]) -> None:
         st.warning("This link comes from a newer numviz, so some settings may be read wrongly.")
     try:
         if only:
-            show_figure(only)
+            with st.container(key="numviz_alone"):
+                show_figure(only)
         else:
+            if above:
+                above(page)
             page.run()
     except InputError as error:
         st.error(literal(error))

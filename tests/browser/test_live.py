@@ -81,7 +81,7 @@ def test_keyboard_and_typed_values(open_page):
     assert (figure.value("target"), y[x.index(1234.5)]) == ("1234.5", 0)
     figure.type("target", "1e99")
     expect(figure.control("target")).to_contain_text("outside the range 1e-15 to 1e18")
-    assert figure.value("target") == "1234.5"
+    assert figure.value("target") == "1e99" and "fig6.target=1234.5" in page.url
     figure.type("target", "1e-15")
     page.reload()
     assert figure.wait().value("target") == "1e-15"
@@ -225,4 +225,4 @@ def test_a_refused_entry_keeps_a_change_still_on_its_way(open_page):
     figure.control("optimiser").locator("[value=adam]").click()
     figure.type("rate", "abc")
     expect(figure.control("rate")).to_contain_text("'abc' is not a number")
-    assert figure.value("rate") == "0.1" and "race.optimiser=adam" in page.url
+    assert figure.value("rate") == "abc" and "race.optimiser=adam" in page.url

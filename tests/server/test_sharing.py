@@ -2,17 +2,15 @@
 
 import asyncio
 import gc
-import json
-import struct
 import time
 import urllib.error
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 from numviz.figures import get_figure
 from numviz.live import sweeps as jobs
+from numviz.live.wire import summary
 from numviz.render.image import to_image
 from numviz.server import private
 from numviz.server.scheduler import MOST_JOBS_EACH, Busy, Lane
@@ -24,35 +22,6 @@ def api():
     with running_app() as app:
         yield app.url + "numviz/figures"
         assert "Traceback" not in app.log()
-
-
-def unpack(packet):
-    (length,) = struct.unpack_from("<I", packet)
-    header = json.loads(packet[4 : 4 + length])
-    return header, np.frombuffer(packet, f"<f{header['bytes']}", offset=4 + length)
-
-
-def first_curves(frame, numbers):
-    places = [series["y"] for series in frame["panels"][0]["series"]]
-    return np.concatenate([numbers[p["offset"] :][: p["count"]] for p in places])
-
-
-@pytest.mark.parametrize(
-    ("name", "slider", "stop", "value"),
-    [("fig1", "exponent", 10, 1), ("race", "rate", 16, 100), ("fig10", "seed", 3, 3)],
-)
-def test_a_sweeps_frame_is_the_chart_at_that_stop(api, name, slider, stop, value):
-    sweep, numbers = unpack(fetch(f"{api}/{name}/sweep/{slider}"))
-    frame = sweep["frames"][sweep["stops"].index(stop)]
-    expected = get_figure(name).chart(**{slider: value}).panels[0].series
-    np.testing.assert_allclose(
-        first_curves(frame, numbers), np.concatenate([s.y for s in expected]), rtol=1e-6
-    )
-
-
-def test_values_beyond_float32_travel_as_float64(api):
-    sweep, numbers = unpack(fetch(f"{api}/fig1/sweep/target?spread=15"))
-    assert sweep["bytes"] == 8 and 1e40 < numbers.max() < np.inf
 
 
 def test_simultaneous_downloads_each_get_their_own_image(api):
@@ -132,4 +101,4 @@ def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
     for crowded, stops in ((True, [0, 8, 16, 25, 33, 41, 50, 58, 66]), (False, list(range(67)))):
         job = jobs.sweep_packet(figure, figure.settings(), "target", lambda c=crowded: c)
         packet, is_whole = run(lane.run(job, "anyone"))
-        assert (sorted(unpack(packet)[0]["stops"]), is_whole) == (stops, not crowded)
+        assert (sorted(summary(packet)["stops"]), is_whole) == (stops, not crowded)

@@ -1,17 +1,19 @@
 // A figure's controls, built from their declarations. Every value is the text that a URL holds.
 
-import { el } from "./dom.js";
+import { el, setChildren, setText } from "./dom.js";
+import { chipOf, splitList, typedInto } from "./fields.js";
+import { lossesOf } from "./losses.js";
 import { sliderOf } from "./slider.js";
 
 const MOST_CHIP_LETTERS = 34;
+// Each widget in a notebook runs its own copy of this module.
+const PREFIX = `nv-${Math.random().toString(36).slice(2)}`;
 let lastId = 0;
 
 function chipsOf(control, type, id, onchange) {
-  const inputs = control.options.map(([value]) => el("input", { type, value, name: id }));
+  const chips = control.options.map((option) => chipOf(type, id, option));
+  const inputs = chips.map((chip) => chip.firstChild);
   const chosen = () => inputs.filter((input) => input.checked).map((input) => input.value);
-  const chips = inputs.map((input, index) =>
-    el("label.chip", {}, input, control.options[index][1]),
-  );
   const group = el(
     "div.chips",
     { role: type === "radio" ? "radiogroup" : "group", ariaLabel: control.label },
@@ -19,7 +21,8 @@ function chipsOf(control, type, id, onchange) {
   );
   group.onchange = () => onchange(chosen().join(","));
   return {
-    children: [el("span", {}, control.label), group],
+    heading: [el("span", {}, control.label)],
+    children: [group],
     show: (text) =>
       inputs.forEach((input) => (input.checked = text.split(",").includes(input.value))),
   };
@@ -27,6 +30,8 @@ function chipsOf(control, type, id, onchange) {
 
 const KINDS = {
   slider: (control, _, id, figure) => sliderOf(control, figure, id),
+  loss: (control, _, id, figure) => lossesOf(control, figure, id),
+  losses: (control, _, id, figure) => lossesOf(control, figure, id),
   several: (control, set, id) => chipsOf(control, "checkbox", id, set),
   choice(control, set, id) {
     const letters = control.options.map(([, label]) => label).join("").length;
@@ -35,7 +40,8 @@ const KINDS = {
     const options = control.options.map(([value, label]) => el("option", { value }, label));
     const select = el("select", { id, onchange: () => set(select.value) }, ...options);
     return {
-      children: [el("label", { htmlFor: id }, control.label), select],
+      heading: [el("label", { htmlFor: id }, control.label)],
+      children: [select],
       show: (text) => (select.value = text),
     };
   },
@@ -45,74 +51,124 @@ const KINDS = {
       onchange: () => set(input.checked ? "on" : "off"),
     });
     return {
-      children: [el("label.toggle", {}, input, control.label)],
+      heading: [el("label.toggle", {}, input, control.label)],
+      children: [],
       show: (text) => (input.checked = text === "on"),
     };
   },
   text(control, set, id) {
-    const input = el("input", {
-      type: "text",
-      id,
-      placeholder: control.placeholder,
-      spellcheck: false,
-    });
-    input.onchange = () => set(input.value);
+    const common = { id, placeholder: control.placeholder, spellcheck: false };
+    const field =
+      control.lines > 1
+        ? el("textarea", { ...common, rows: control.lines })
+        : el("input", { ...common, type: "text", autocapitalize: "off" });
+    const show = typedInto(field, set);
     return {
-      children: [el("label", { htmlFor: id }, control.label), input],
-      show: (text, force) => (force || document.activeElement !== input) && (input.value = text),
+      heading: [el("label", { htmlFor: id }, control.label)],
+      children: [field],
+      field,
+      show: (text, isRefused) => isRefused || show(text),
     };
   },
 };
 
+/** A field's syntax is always shown. Other help unfolds, since a touch screen has no hover. */
+function helpOf(control, id) {
+  if (!control.help) return {};
+  const help = el("p.help", { id: `${id}-help`, hidden: control.kind !== "text" }, control.help);
+  const onclick = () => (ask.ariaExpanded = !(help.hidden = !help.hidden));
+  const properties = { type: "button", ariaLabel: "Explain", ariaExpanded: false, onclick };
+  const ask = help.hidden && el("button.ask", { ...properties, title: control.help }, "?");
+  if (ask) ask.setAttribute("aria-describedby", help.id);
+  return { help, ask };
+}
+
+function widgetOf(control, figure) {
+  const id = `${PREFIX}-${++lastId}`;
+  const set = (text) => figure.commit({ [control.name]: text });
+  const widget = KINDS[control.kind](control, set, id, figure);
+  const message = el("div.message", { role: "alert", id: `${id}-message` });
+  const { help, ask } = helpOf(control, id);
+  const [label, ...rest] = widget.heading;
+  widget.field?.setAttribute("aria-describedby", `${message.id} ${help?.id ?? ""}`.trim());
+  const element = el(
+    `div.control.is-${control.kind}`,
+    {},
+    el("div.heading", {}, label, ask, ...rest),
+    ...widget.children,
+    message,
+    ...(widget.below ?? []),
+    help,
+  );
+  element.dataset.name = control.name;
+  return { ...widget, control, element, message };
+}
+
 export class Controls {
   element = el("div.controls");
+  widgets = [];
+  groups = new Map([["", this.element]]);
 
-  constructor(declarations, figure) {
-    const groups = new Map([["", this.element]]);
-    this.widgets = declarations.map((control) => {
-      const set = (text) => figure.commit({ [control.name]: text });
-      const widget = KINDS[control.kind](control, set, `nv-control-${++lastId}`, figure);
-      const message = el("div.message", { role: "alert" });
-      const element = el(
-        `div.control.is-${control.kind}`,
-        { title: control.help },
-        ...widget.children,
-        message,
-      );
-      element.dataset.name = control.name;
-      if (!groups.has(control.group)) {
-        const inner = el("div.controls");
-        groups.set(control.group, inner);
-        this.element.append(el("details.group", {}, el("summary", {}, control.group), inner));
+  constructor(figure) {
+    this.figure = figure;
+  }
+
+  /** A control whose declaration stays the same keeps its element, and so its cursor and text. */
+  declare(declarations) {
+    const old = new Map(this.widgets.map((widget) => [JSON.stringify(widget.control), widget]));
+    this.widgets = declarations.map(
+      (control) => old.get(JSON.stringify(control)) ?? widgetOf(control, this.figure),
+    );
+    const members = new Map([["", []]]);
+    for (const { control, element } of this.widgets) {
+      // One or two controls need no fold.
+      const group = declarations.length > 2 ? control.group : "";
+      if (!this.groups.has(group)) {
+        this.groups.set(group, el("div.controls"));
+        el("details.group", {}, el("summary", {}, group), this.groups.get(group));
       }
-      groups.get(control.group).append(element);
-      return { ...widget, control, element, message };
-    });
+      if (!members.has(group)) {
+        members.set(group, []);
+        members.get("").push(this.groups.get(group).parentElement);
+      }
+      members.get(group).push(element);
+    }
+    members.forEach((elements, group) => setChildren(this.groups.get(group), elements));
   }
 
   /** Unfold the groups if there is room, and any group with a changed value. */
-  unfold(values, defaults, hasRoom) {
+  unfold(changes, hasRoom) {
     for (const { control, element } of this.widgets) {
       const group = element.closest(".nv-group");
-      if (group && (hasRoom || values[control.name] !== defaults[control.name])) group.open = true;
+      if (group && (hasRoom || control.name in changes)) group.open = true;
     }
   }
 
-  /** Stop every slider that is playing, but for the named one. */
-  pause(except) {
-    for (const { control, interrupt } of this.widgets) if (control.name !== except) interrupt?.();
+  showPlaying(name) {
+    for (const { showPlaying } of this.widgets) showPlaying?.(name);
   }
 
-  /** `edited` names the fields to overwrite even while they have the cursor. */
-  show(values, edited = [], rejected = {}) {
-    for (const { control, element, message, show } of this.widgets) {
+  /** A `refused` text stays in its field, so that it can be mended. */
+  show(values, refused = {}, faults = {}) {
+    for (const { control, element, message, field, show } of this.widgets) {
       const { name, when } = control;
       element.hidden =
-        Boolean(when) && !values[when[0]].split(",").some((value) => when[1].includes(value));
-      if (message.textContent !== (rejected[name] ?? ""))
-        message.textContent = rejected[name] ?? "";
-      // A refused text stays in its field, so that it can be mended.
-      if (!(rejected[name] && control.kind === "text")) show(values[name], edited.includes(name));
+        Boolean(when) && !splitList(values[when[0]]).some((value) => when[1].includes(value));
+      const text = refused[name] ?? faults[name];
+      setText(message, text);
+      if (field) field.ariaInvalid = Boolean(text);
+      show(values[name] ?? control.default, name in refused);
     }
+    for (const inner of [...this.groups.values()].slice(1)) {
+      inner.parentElement.hidden = [...inner.children].every((child) => child.hidden);
+    }
+  }
+
+  /** Bring a field's message onto the screen. */
+  reveal(name) {
+    const { message } = this.widgets.find(({ control }) => control.name === name) ?? {};
+    if (!message?.textContent) return;
+    (message.closest(".nv-group") ?? {}).open = true;
+    message.scrollIntoView({ block: "nearest" });
   }
 }

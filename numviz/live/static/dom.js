@@ -11,9 +11,14 @@ export function button(text, onclick, properties = {}) {
   return el("button.button", { type: "button", onclick, ...properties }, text);
 }
 
-/** Resolves when a script or a style sheet has loaded. */
-export function load(tag, properties) {
-  return new Promise((onload, onerror) => {
-    document.head.append(el(tag, { ...properties, onload, onerror }));
+/** Put these children in this order, without moving one that is in place: it may have the cursor. */
+export function setChildren(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, index) => {
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
   });
+}
+
+export function setText(element, text = "") {
+  if (element.textContent !== text) element.textContent = text;
 }

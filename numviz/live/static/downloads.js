@@ -1,8 +1,8 @@
-// Buttons that fetch a file, and "Copy as Python".
+// Buttons that fetch a file, their options, and "Copy as Python".
 
-import { button, el } from "./dom.js";
-import { ask } from "./wire.js";
+import { button, el, setText } from "./dom.js";
 
+const IMAGES = ["png", "svg", "pdf"];
 const changes = new Set();
 
 /** A click can also commit a typed value. Files wait for that, so that they hold it. */
@@ -24,9 +24,9 @@ function working(text, work, onFailure, properties) {
   return control;
 }
 
-export function downloadButton(text, path, parameters, name, onFailure) {
+export function downloadButton(text, fetchBlob, name, onFailure) {
   const save = async () => {
-    const href = URL.createObjectURL(await (await ask(path, parameters())).blob());
+    const href = URL.createObjectURL(await fetchBlob());
     el("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   };
@@ -34,9 +34,9 @@ export function downloadButton(text, path, parameters, name, onFailure) {
 }
 
 /** The script is shown too, because a page served over plain HTTP has no clipboard. */
-export function pythonButton(path, parameters, holder, onFailure) {
+function pythonButton(fetchBlob, holder, onFailure) {
   const copy = async () => {
-    const script = await (await ask(path, parameters())).text();
+    const script = await (await fetchBlob()).text();
     const copied = await navigator.clipboard?.writeText(script).then(
       () => true,
       () => false,
@@ -51,4 +51,71 @@ export function pythonButton(path, parameters, holder, onFailure) {
     if (!copied) getSelection().selectAllChildren(code);
   };
   return working("Copy as Python", copy, onFailure);
+}
+
+const optionsOf = (pairs) => pairs.map(([value, label]) => el("option", { value }, label));
+
+export class Downloads {
+  script = el("div.script");
+  message = el("div.message", { role: "alert" });
+  bare = el("input", { type: "checkbox" });
+  sliders = [el("select"), el("select")];
+
+  constructor(figure) {
+    const { formats, stem, sizes } = figure.spec;
+    const say = (text) => setText(this.message, text);
+    const file = (format) => async () => {
+      const asked = this.state;
+      const parameters = { ...figure.texts(figure.values), ...this.options(format) };
+      const blob = await figure.host.transport.file(format, parameters);
+      return format === "py" && asked !== this.state ? file(format)() : blob;
+    };
+    const buttons = formats.map((format) =>
+      format === "py"
+        ? pythonButton(file(format), this.script, say)
+        : downloadButton(`↓ ${format.toUpperCase()}`, file(format), `${stem}.${format}`, say),
+    );
+    const widths = sizes.map(({ label, width }) => [width, `${label}, ${width}`]);
+    this.width = el("select", {}, ...optionsOf([["", "For a screen"], ...widths]));
+    this.width.onchange = () => (this.bare.checked = sizes[this.width.selectedIndex - 1]?.bare);
+    const [first, second] = this.sliders;
+    const options = el(
+      "div.options",
+      { hidden: true },
+      el("label", {}, "Size of an image", this.width),
+      el("label.toggle", {}, this.bare, "Bare: no title or footer"),
+      formats.includes("html") && el("label", {}, "Slider in the HTML file", first),
+      formats.includes("html") && el("label", {}, "Second slider", second),
+    );
+    const unfold = () => (more.ariaExpanded = !(options.hidden = !options.hidden));
+    const more = button("Options", unfold, { ariaExpanded: false });
+    this.element = el("div.files", {}, ...buttons, more, options, this.message, this.script);
+  }
+
+  options(format) {
+    const sliders = [...new Set(this.sliders.map(({ value }) => value))].filter(Boolean);
+    if (format === "html") return { _sliders: sliders.join(",") };
+    if (!IMAGES.includes(format)) return {};
+    return {
+      ...(this.width.value && { _width: this.width.value }),
+      ...(this.bare.checked && { _bare: "on" }),
+    };
+  }
+
+  offer(sliders) {
+    const pairs = sliders.map(({ name, label }) => [name, label]);
+    if (String(pairs) === this.offered) return;
+    this.offered = String(pairs);
+    this.sliders[0].replaceChildren(...optionsOf([["", "The main one"], ...pairs]));
+    this.sliders[1].replaceChildren(...optionsOf([["", "None"], ...pairs]));
+  }
+
+  /** A script or a message is about the settings that it was asked for, and goes with them. */
+  follow(values) {
+    const state = JSON.stringify(values);
+    if (state === this.state) return;
+    this.state = state;
+    this.script.replaceChildren();
+    setText(this.message);
+  }
 }

@@ -1,104 +1,128 @@
-// A live figure: its state, and the talk between its controls, its chart and the server.
+// A live figure: its state, and the talk between its controls, its chart and its host.
 //
 // Pointing at a slider fetches a sweep, the chart at each of its stops. A drag only picks frames
 // from it, and a release fetches the chosen chart at full precision. No formula is computed here.
 
 import { ChartView } from "./chart.js";
 import { Controls } from "./controls.js";
-import { button, el, load } from "./dom.js";
-import { downloadButton, pythonButton, waitBeforeDownloads } from "./downloads.js";
+import { el, setText } from "./dom.js";
+import { Downloads, waitBeforeDownloads } from "./downloads.js";
+import { formulaIn, withFormula } from "./losses.js";
+import { Picker, Player } from "./player.js";
+import { Presets, resetButtons } from "./presets.js";
+import { Status } from "./status.js";
 import { Sweeps } from "./sweeps.js";
 import { readTheme } from "./theme.js";
-import { readSettings, writeSettings } from "./url.js";
-import { askForFrames } from "./wire.js";
 
 const ROOMY_CONTROLS = 7;
-let script;
-const plotly = () =>
-  (script ??= load("script", { src: new URL("plotly.js", import.meta.url) })).then(
-    () => window.Plotly,
-  );
+const LEAST_PIXELS_IN_VIEW = 180;
+const byName = (controls) => new Map(controls.map((control) => [control.name, control]));
+const filtered = (texts, keep) => Object.fromEntries(Object.entries(texts).filter(keep));
 
 export class LiveFigure {
-  sweeps = new Sweeps(() => this.showDragged());
+  /** The messages of entries that were taken back, and of those that the chart cannot use. */
+  refused = {};
+  faults = {};
+  losses = {};
+  status = new Status();
+  player = new Player(this);
+  controls = new Controls(this);
 
   constructor(host) {
-    this.host = host;
-    const { controls, defaults, key } = this.spec;
+    const { spec, store, transport, plotly } = (this.host = host);
+    this.spec = spec;
+    this.sweeps = new Sweeps(transport, () => this.showDragged());
+    this.declared = byName(spec.controls);
     // `values` are those of the chart on the screen, and `wanted` those last asked for.
-    this.values = { ...defaults };
-    this.wanted = { ...defaults, ...readSettings(key) };
-    const shown = controls.filter(({ name }) => !this.hides("controls") && !this.hides(name));
-    this.controls = new Controls(shown, this);
-    this.controls.show(defaults);
-    this.chart = new ChartView({
-      share: this.hides("text") ? 0.75 : 0.45,
-      plotly,
-      onPick: (picks, phase) => phase !== "hover" && this.pick(picks),
-    });
-    this.notice = el("div.notice", { role: "status" });
-    this.element = this.assemble(shown.length);
-    host.parentElement.append(this.element);
-    this.controls.unfold({}, {}, this.hasChart && shown.length <= ROOMY_CONTROLS);
-    this.commit({});
-  }
-
-  get spec() {
-    return this.host.data;
-  }
-
-  get path() {
-    return `${this.spec.api}/figures/${this.spec.source}`;
-  }
-
-  get hasChart() {
-    return !this.spec.pythonHas;
+    this.values = this.defaults();
+    this.wanted = { ...this.values, ...store.read() };
+    const picker = new Picker(this);
+    const share = this.hides("text") ? 0.75 : 0.45;
+    this.chart = new ChartView({ share, plotly, onPick: (...pick) => picker.pick(...pick) });
+    this.presets = new Presets(this);
+    this.downloads = new Downloads(this);
+    const shown = this.declare(spec.controls);
+    this.element = this.assemble(shown);
+    host.parent.append(this.element);
+    this.controls.show(this.values);
+    this.controls.unfold({}, spec.hasChart && shown.length <= ROOMY_CONTROLS);
+    this.commit(this.followedFormula(shown), { isTypable: false });
   }
 
   hides(part) {
-    return this.spec.hide.includes(part) || this.spec.hide.includes(`${this.spec.key}.${part}`);
+    const { hide, key, show } = this.spec;
+    if (hide.includes(part) || hide.includes(`${key}.${part}`)) return true;
+    if (["text", "presets", "downloads"].includes(part)) return false;
+    return hide.includes("controls") || hide.includes(`${key}.controls`) || show?.includes(part) === false;
   }
 
-  assemble(controlCount) {
-    const { presets, defaults, stem } = this.spec;
-    const apply = (label, texts) => button(label, () => this.commit({ ...defaults, ...texts }));
-    const offered = this.hides("presets") || !controlCount ? [] : Object.entries(presets);
-    const say = (text) => (this.notice.textContent = text);
-    const now = () => this.values;
-    const script = el("div.script");
-    const files = ["png", "svg", "csv"].map((type) =>
-      downloadButton(
-        `↓ ${type.toUpperCase()}`,
-        `${this.path}/download.${type}`,
-        now,
-        `${stem}.${type}`,
-        say,
-      ),
-    );
-    if (this.spec.python) files.push(pythonButton(`${this.path}/download.py`, now, script, say));
-    const layout = controlCount > 1 && this.hasChart ? "beside" : "stacked";
+  control(name) {
+    return this.declared.get(name);
+  }
+
+  defaults() {
+    const pairs = [...this.declared.values()].map((control) => [control.name, control.default]);
+    return { ...Object.fromEntries(pairs), ...this.spec.start };
+  }
+
+  /** Defaults are left out, because a constant's name and default depend on the chosen losses. */
+  texts(values) {
+    return filtered(values, ([name, text]) => text !== this.control(name)?.default);
+  }
+
+  declare(controls) {
+    this.declared = byName(controls);
+    const shown = controls.filter(({ name, hidden }) => !hidden && !this.hides(name));
+    this.controls.declare(shown);
+    this.downloads.offer(shown.filter(({ swept }) => swept));
+    return shown;
+  }
+
+  assemble(shown) {
+    const { hasChart, formats, title, key } = this.spec;
+    const isFew = shown.length <= 2 && !shown.some(({ starters }) => starters);
+    const hasReset = shown.length > (hasChart ? 0 : 1);
+    this.captions = [el("p.finding"), el("p.remark")];
+    const [finding, remark] = hasChart && !this.hides("text") ? this.captions : [];
     const element = el(
-      `div.figure.${layout}`,
-      { role: "group", ariaLabel: this.spec.title || "Controls" },
-      offered.length && el("div.presets", {}, "Try", ...offered.map((preset) => apply(...preset))),
-      this.notice,
-      this.hasChart && this.chart.element,
-      controlCount &&
-        el("div.side", {}, this.controls.element, controlCount > 1 && apply(this.spec.reset, {})),
-      this.spec.downloads && !this.hides("downloads") && el("div.files", {}, ...files, script),
+      `div.figure.${!hasChart ? "form" : isFew ? "stacked" : "beside"}`,
+      { role: "group", ariaLabel: title || "Controls" },
+      el(
+        "div.main",
+        {},
+        shown.length && !this.hides("presets") && this.presets.element,
+        this.status.element,
+        hasChart && el("div.stage", {}, this.chart.element, this.status.loading, finding),
+        formats.length && !this.hides("downloads") && this.downloads.element,
+        remark,
+      ),
+      shown.length &&
+        el(
+          "div.side",
+          {},
+          this.controls.element,
+          hasReset && el("div.resets", {}, ...resetButtons(this)),
+        ),
     );
-    Object.assign(element.dataset, { figure: this.spec.key, frames: 0 });
+    Object.assign(element.dataset, { figure: key, frames: 0 });
     return element;
   }
 
-  /** Streamlit calls again after a rerun with new data, and when the theme changes. */
-  update(host) {
-    const isNew = host.data.revision !== this.spec.revision;
-    this.host = host;
-    if (isNew) {
-      this.sweeps.clear();
-      this.commit({});
-    }
+  /** A formula that was just typed in another figure joins this one, unless it is the paper's. */
+  followedFormula(shown) {
+    const { store } = this.host;
+    const control = shown.find(({ starters }) => starters);
+    if (!control || this.spec.isPaper || !store.isFormulaNew?.()) return {};
+    return withFormula(control, this.wanted[control.name], store.formula());
+  }
+
+  /** The host's data changed. */
+  refresh() {
+    this.sweeps.clear();
+    this.commit({});
+  }
+
+  redraw() {
     this.chart.redraw(this.theme());
   }
 
@@ -106,64 +130,112 @@ export class LiveFigure {
     return readTheme(this.element, this.spec.palettes);
   }
 
-  commit(changes) {
-    if (Object.keys(changes).length) this.controls.pause();
-    return waitBeforeDownloads(this.send(changes, {}));
+  reset(texts) {
+    this.presets.forget();
+    this.chart.reset();
+    this.player.pause();
+    this.refused = {};
+    this.status.clear("");
+    this.wanted = { ...this.defaults(), ...texts };
+    return this.commit({}, { isEdit: true });
   }
 
-  /** `refused` has the messages of entries that were just taken back. */
-  async send(changes, refused) {
+  /** Change what is wanted. The caller shows it. */
+  want(changes) {
+    if (Object.entries(changes).some(([name, text]) => text !== this.values[name]))
+      this.isPending = true;
     this.wanted = { ...this.wanted, ...changes };
+    this.refused = filtered(this.refused, ([name]) => !(name in changes));
+  }
+
+  commit(changes, how = {}) {
+    const edited = Object.keys(changes);
+    if (edited.length) this.player.pause();
+    this.want(changes);
+    return waitBeforeDownloads(this.send({ edited, isEdit: edited.length > 0, ...how }));
+  }
+
+  async send(how) {
     this.dragged = null;
+    this.isPending = true;
+    // An entry whose answer never came must be judged together with this one.
+    const edited = [...(how.isTypable === false ? [] : how.edited), ...(this.unanswered ?? [])];
+    this.unanswered = edited;
     this.request?.abort();
     const { signal } = (this.request = new AbortController());
+    const retry = () => waitBeforeDownloads(this.send(how));
     this.element.dataset.state = "waiting";
+    this.status.wait(retry);
+    let packet;
     try {
-      const packet = await askForFrames(`${this.path}/chart`, this.wanted, signal);
-      await this.accept(packet, Object.keys(changes), refused);
+      packet = await this.host.transport.chart(this.texts(this.wanted), signal);
     } catch (error) {
-      if (signal.aborted) return;
-      this.notice.textContent = error.message;
-      this.wanted = { ...this.values };
-      this.controls.show(this.values, Object.keys(changes));
+      if (!signal.aborted) this.fail(error, retry);
+      return;
     }
+    if (signal.aborted) return;
+    this.unanswered = [];
+    const { rejected, values, controls, losses } = packet;
+    const refused = filtered(rejected, ([name]) => edited.includes(name) && name in values);
+    if (Object.keys(refused).length) {
+      this.want(filtered(this.values, ([name]) => name in refused));
+      Object.assign(this.refused, refused);
+      return this.send({ ...how, isTypable: false, isTyped: false });
+    }
+    const messages = how.isEdit ? [] : Object.values(rejected);
+    if (messages.length) this.status.clear(`Left out of this link: ${messages.join(" ")}`);
+    const known = byName([...this.spec.controls, ...controls]);
+    this.losses = losses;
+    this.declare(Object.keys(values).map((name) => known.get(name)));
+    await this.accept(packet.frames[0], values, how);
+  }
+
+  fail(error, retry) {
+    this.dragged = null;
+    this.status.fail(error, retry);
+    Object.assign(this.element.dataset, { state: "ready", failed: "" });
+  }
+
+  async accept(frame, values, { edited, isEdit, isTyped }) {
+    const { store, onValues, offerDownload } = this.host;
+    const { signal } = this.request;
+    const blamed = frame.setting || (this.chart.frame?.error ? Object.keys(this.faults)[0] : edited[0]);
+    this.faults = frame.error && !frame.need && blamed ? { [blamed]: frame.error } : {};
+    this.isPending = false;
+    this.status.clear(isEdit ? "" : undefined);
+    if (frame.need && offerDownload)
+      this.status.element.replaceChildren(offerDownload(frame.need, () => this.refresh()));
+    const formula = formulaIn(values, this.losses);
+    if (formula) store.keepFormula?.(formula, Boolean(isTyped));
+    this.show(frame, values, this.theme());
+    const defaults = this.defaults();
+    const changes = filtered(values, ([name, text]) => text !== defaults[name]);
+    this.controls.unfold(changes);
+    if (isEdit) [blamed, ...edited].forEach((name) => this.controls.reveal(name));
+    store.write(changes);
+    onValues?.(values, isEdit);
+    this.element.dataset.state = "drawn";
+    await this.chart.settle();
     if (!signal.aborted) this.element.dataset.state = "ready";
   }
 
-  async accept({ frames: [frame], values, rejected }, edited, refused) {
-    if (edited.some((name) => name in rejected)) {
-      return this.send(
-        Object.fromEntries(Object.keys(rejected).map((name) => [name, this.values[name]])),
-        rejected,
-      );
-    }
-    const messages = Object.values(rejected);
-    if (messages.length) this.notice.textContent = `Left out of this link: ${messages.join(" ")}`;
-    else if (edited.length) this.notice.textContent = "";
-    const { key, defaults, pythonHas } = this.spec;
-    this.show(frame, values, edited, this.theme(), refused);
-    this.controls.unfold(values, defaults);
-    writeSettings(key, values, defaults);
-    if (
-      pythonHas &&
-      (edited.length || Object.keys(values).some((name) => values[name] !== pythonHas[name]))
-    ) {
-      this.host.setStateValue("texts", values);
-    }
-    this.element.dataset.state = "drawn";
-    await this.chart.settle();
-  }
-
-  show(frame, values, edited, theme, refused) {
+  show(frame, values, theme) {
     this.values = this.wanted = values;
     this.chart.draw(frame, theme);
-    this.controls.show(values, edited, refused);
+    this.controls.show(values, this.refused, this.faults);
+    this.presets.show();
+    this.downloads.follow(values);
+    // A sweep's frames have no captions, so one that follows the settings fades during a drag.
+    this.captions.forEach((caption, index) => {
+      if (frame.caption) setText(caption, frame.caption[index]);
+      caption.classList.toggle("nv-stale", !frame.caption && !this.spec.isCaptionSteady[index]);
+    });
+    delete this.element.dataset.failed;
     this.element.dataset.frames++;
   }
 
   /** The slider is held at a stop. Its label changes only together with the chart. */
   preview(name, index) {
-    this.controls.pause(name);
     const isQueued = this.dragged?.isQueued;
     this.dragged = { name, index, isQueued: true };
     this.fetchSweep(name);
@@ -173,47 +245,56 @@ export class LiveFigure {
   showDragged() {
     if (!this.dragged) return;
     const { name, index } = Object.assign(this.dragged, { isQueued: false });
-    const found = this.hasChart
-      ? this.sweeps.nearest(name, this.wanted, index)
+    const found = this.spec.hasChart
+      ? this.sweeps.nearest(name, this.texts(this.wanted), index)
       : [index, this.chart.frame];
-    if (!found?.[1]) return;
     this.request.abort();
+    if (!found?.[1]) return void (this.element.dataset.state = "waiting");
     this.element.dataset.state = "dragging";
+    this.faults = {};
+    this.status.clear();
+    this.refused = filtered(this.refused, ([other]) => other !== name);
     const values = { ...this.wanted, [name]: this.control(name).stops[found[0]] };
-    this.show(found[1], values, [name], this.chart.theme ?? this.theme());
+    this.show(found[1], values, this.chart.theme ?? this.theme());
   }
 
-  /** Resolves to false if the server has no sweep to give; the chart then moves on release. */
-  fetchSweep(name, isNewGrab) {
-    if (!this.hasChart) return Promise.resolve(false);
-    return this.sweeps.fetch(this.path, this.control(name), this.wanted, isNewGrab);
+  /** A playable slider's sweep is exact, so letting go of it asks for nothing. */
+  release(name, index) {
+    const { stops, playable } = this.control(name);
+    const [stop, frame] = this.sweeps.nearest(name, this.texts(this.wanted), index) ?? [];
+    if (!playable || stop !== index || this.isPending) return this.commit({ [name]: stops[index] });
+    this.dragged = null;
+    this.request.abort();
+    this.request = new AbortController();
+    this.want({ [name]: stops[index] });
+    return this.accept(frame, this.wanted, { edited: [name], isEdit: true });
+  }
+
+  /** Resolves to the error if the host has no sweep to give; the chart then moves on release. */
+  async fetchSweep(name, isNewGrab, changes = {}) {
+    const control = this.control(name);
+    if (!this.spec.hasChart || !control?.swept) return;
+    return this.sweeps.fetch(control, this.texts({ ...this.wanted, ...changes }), isNewGrab);
   }
 
   hasSweep(name) {
-    return Boolean(this.sweeps.nearest(name, this.wanted, 0));
+    return !this.control(name).swept || Boolean(this.sweeps.nearest(name, this.texts(this.wanted), 0));
   }
 
-  control(name) {
-    return this.spec.controls.find((control) => control.name === name);
-  }
-
-  /** A click in the chart sets two sliders. While the server answers, only the last click counts. */
-  async pick(picks) {
-    const isBusy = this.picks;
-    this.picks = picks;
-    if (isBusy) return;
-    const texts = picks.map(([name, value]) => {
-      const { low, high } = this.control(name);
-      return [name, Math.min(high, Math.max(low, value)).toPrecision(3)];
-    });
-    await this.commit(Object.fromEntries(texts));
-    const latest = this.picks;
-    this.picks = null;
-    if (latest !== picks) this.pick(latest);
+  /** On a narrow screen the controls float over the figure, so the chart can slide out from under. */
+  bringIntoView() {
+    const side = this.controls.element.parentElement;
+    const panels = this.element.querySelector(".nv-panels");
+    if (!panels?.children.length || getComputedStyle(side).position !== "sticky") return;
+    const { bottom } = panels.getBoundingClientRect();
+    if (bottom < LEAST_PIXELS_IN_VIEW) panels.scrollIntoView({ block: "start" });
   }
 
   remove() {
     this.request.abort();
+    this.dragged = null;
+    this.player.pause();
+    this.status.clear();
     this.sweeps.clear();
     this.chart.remove();
     this.element.remove();

@@ -1,3 +1,4 @@
+// @ts-check
 // Asks before the server downloads a model, shows its progress, and can cancel it.
 // It imports nothing, because a page also mounts this file by itself.
 

@@ -1,9 +1,9 @@
 // A slider: a native range over the declared stops, and a box for an exact value.
 
-import { button, el } from "./dom.js";
+import { button, el, setText } from "./dom.js";
+import { nearestStop, placeOn, typedInto } from "./fields.js";
 
 const HOVER_MS = 70;
-const STEP_MS = 50;
 
 export function sliderOf(control, figure, id) {
   const { name, label, stops } = control;
@@ -13,95 +13,71 @@ export function sliderOf(control, figure, id) {
     ariaLabel: `${label}, exact value`,
     maxLength: 100,
   });
-  const places = stops.map((stop) => (control.log ? Math.log(stop) : Number(stop)));
+  const showValue = typedInto(box, (text) => figure.commit({ [name]: text }));
   let isHeld = false;
   let place;
   let hovering;
-  let playing;
 
   const release = () => {
     isHeld = false;
-    figure.commit({ [name]: stops[range.value] });
+    figure.release(name, Number(range.value));
   };
-  range.onpointerenter = () =>
-    (hovering = setTimeout(() => figure.fetchSweep(name, true), HOVER_MS));
+  const hover = () => (hovering = setTimeout(() => figure.fetchSweep(name, true), HOVER_MS));
+  range.onpointerenter = hover;
   range.onpointerleave = () => clearTimeout(hovering);
   range.onfocus = () => figure.fetchSweep(name);
   range.onpointerdown = ({ pointerType }) => figure.fetchSweep(name, pointerType !== "mouse");
   range.oninput = () => {
-    pause();
+    if (!isHeld) figure.bringIntoView();
     isHeld = true;
+    figure.player.pause();
     figure.preview(name, Number(range.value));
+    if (!control.swept) showValue(stops[range.value]);
   };
   range.onchange = release;
   // After a typed value the thumb rests on the nearest stop, which an arrow must not skip.
   range.onkeydown = ({ key }) => {
     const way = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[key];
     const isSettled = figure.wanted[name] === figure.values[name];
-    if (isSettled && !isHeld && way * (places[range.value] - place) > 0)
+    if (isSettled && !isHeld && way * (placeOn(control, stops[range.value]) - place) > 0)
       range.value = Number(range.value) - way;
   };
   // A drag that ends where it began fires no change.
   range.onpointerup = range.onpointercancel = () => setTimeout(() => isHeld && release());
-  box.onchange = () => figure.commit({ [name]: box.value });
   box.onfocus = () => box.select();
 
-  const play = button("▶ Play", async () => {
-    if (playing) return stop();
-    if (range.value === range.max) range.value = 0;
-    play.textContent = "❚❚ Pause";
-    isHeld = true;
-    playing = setInterval(() => {
-      if (!range.isConnected) return pause();
-      if (!figure.hasSweep(name))
-        return void figure.fetchSweep(name).then((found) => found === false && stop());
-      range.stepUp();
-      figure.preview(name, Number(range.value));
-      if (range.value === range.max) stop();
-    }, STEP_MS);
+  const play = button("▶ Play", () => {
+    if (figure.player.name === name) return figure.player.stop();
+    figure.bringIntoView();
+    figure.player.start(name, range.value === range.max ? 0 : Number(range.value));
   });
-  function pause() {
-    clearInterval(playing);
-    playing = null;
-    play.textContent = "▶ Play";
-  }
-  function stop() {
-    pause();
-    release();
-  }
   const stepper = (text, method, ariaLabel) => {
     const step = () => {
+      figure.player.pause();
       range[method]();
-      stop();
+      release();
     };
     return button(text, step, { ariaLabel });
   };
   const player = el(
     "div.player",
-    {},
+    { onpointerenter: hover, onpointerleave: range.onpointerleave },
     play,
     stepper("‹", "stepDown", "Step back"),
     stepper("›", "stepUp", "Step forward"),
   );
 
   return {
-    children: [
-      el("div.heading", {}, el("label", { htmlFor: id }, label), box),
-      range,
-      control.playable && player,
-    ],
-    interrupt() {
-      if (!playing) return;
-      pause();
-      isHeld = false;
-    },
-    show(text, force) {
-      if (force || document.activeElement !== box) box.value = text;
+    heading: [el("label", { htmlFor: id }, label), box],
+    children: [range, control.playable && player],
+    field: box,
+    showPlaying: (playing) => setText(play, playing === name ? "❚❚ Pause" : "▶ Play"),
+    show(text, isRefused) {
+      if (!isRefused) showValue(text);
       range.ariaValueText = text;
-      if (isHeld) return;
-      place = control.log ? Math.log(text) : Number(text);
-      const distances = places.map((stop) => Math.abs(stop - place));
-      range.value = distances.indexOf(Math.min(...distances));
+      if (isHeld || Number.isNaN(Number(text))) return;
+      place = placeOn(control, text);
+      range.value = nearestStop(control, text);
     },
   };
 }

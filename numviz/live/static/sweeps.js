@@ -1,21 +1,24 @@
 // A figure's last few sweeps. One holds for one slider, as long as the other settings stay.
 
-import { askForFrames } from "./wire.js";
-
 const KEPT = 6;
 const without = (values, name) =>
   Object.fromEntries(Object.entries(values).filter(([other]) => other !== name));
-const keyOf = (name, values) => JSON.stringify([name, without(values, name)]);
+const keyOf = (name, values) =>
+  JSON.stringify([name, Object.entries(without(values, name)).sort()]);
 
 export class Sweeps {
   known = new Map();
 
-  constructor(onArrival) {
+  constructor(transport, onArrival) {
+    this.transport = transport;
     this.onArrival = onArrival;
   }
 
-  /** A busy server leaves stops out, or refuses. A new grab of the slider asks again. */
-  fetch(path, { name, stops }, values, isNewGrab) {
+  /**
+   * Resolves to the error, if there is one. A busy server leaves stops out, or refuses. A new grab
+   * of the slider asks again.
+   */
+  fetch({ name, stops }, values, isNewGrab) {
     const key = keyOf(name, values);
     const sweep = this.known.get(key) ?? { stops: [] };
     const isWorthRepeating = isNewGrab && !sweep.request && sweep.stops.length < stops.length;
@@ -31,8 +34,9 @@ export class Sweeps {
       if (packet.stops.length > sweep.stops.length) Object.assign(sweep, packet);
       this.onArrival();
     };
-    sweep.arrival = askForFrames(`${path}/sweep/${name}`, without(values, name), signal)
-      .then(keep, () => signal.aborted)
+    sweep.arrival = this.transport
+      .sweep(name, without(values, name), signal)
+      .then(keep, (error) => (signal.aborted ? undefined : error))
       .finally(() => (sweep.request = null));
     return sweep.arrival;
   }

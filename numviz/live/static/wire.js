@@ -1,34 +1,64 @@
-// Asking the server, and reading what `numviz/render/wire.py` writes.
+// Reading what `numviz/live/wire.py` writes.
 
-const visitor = Math.random().toString(36).slice(2);
+const DROPPED_BITS = 6;
+const ESCAPE = -128;
 
-/** Rejects with a message for the reader, or with an AbortError. */
-export async function ask(path, parameters, signal) {
-  const query = new URLSearchParams({ ...parameters, _visitor: visitor });
-  const response = await fetch(`${path}?${query}`, { signal }).catch((error) => {
-    throw signal?.aborted ? error : new Error("The server cannot be reached.");
-  });
-  if (response.ok) return response;
-  const isOurs = response.headers.get("Content-Type")?.startsWith("text/plain");
-  throw new Error(isOurs ? await response.text() : `The server answered ${response.status}.`);
+function partsOf(buffer) {
+  const parts = [];
+  for (let at = 0; at < buffer.byteLength; at += 4 + parts.at(-1).byteLength) {
+    parts.push(buffer.slice(at + 4, at + 4 + new DataView(buffer).getUint32(at, true)));
+  }
+  return parts;
 }
 
-export async function askForFrames(path, parameters, signal) {
-  const buffer = await (await ask(path, parameters, signal)).arrayBuffer();
-  const length = new DataView(buffer).getUint32(0, true);
-  const packet = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
-  const numbers = new (packet.bytes === 4 ? Float32Array : Float64Array)(buffer, 4 + length);
-  const fill = (holder, names) => {
-    for (const name of names.filter((name) => holder?.[name])) {
-      const { offset, count } = holder[name];
-      holder[name] = Array.isArray(holder[name])
-        ? Float64Array.from(holder[name].flat(), (value) => value ?? NaN)
-        : numbers.subarray(offset, offset + count);
+const jsonOf = (buffer) => JSON.parse(new TextDecoder().decode(buffer));
+
+export function inflate(bytes) {
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).arrayBuffer();
+}
+
+function roughNumbers(buffer) {
+  const [bytes, words] = partsOf(buffer);
+  const [small, large] = [new Int8Array(bytes), new Int32Array(words)];
+  const halves = new Int32Array(2 * small.length);
+  let [code, slope, next] = [0, 0, 0];
+  for (let index = 0; index < small.length; index++) {
+    slope += small[index] === ESCAPE ? large[next++] : small[index];
+    code += slope;
+    halves[2 * index + 1] = code << DROPPED_BITS;
+  }
+  return new Float64Array(halves.buffer);
+}
+
+export async function readPacket(buffer) {
+  const [summary, body, codes] = partsOf(buffer);
+  const [text, exact] = partsOf(await inflate(body));
+  const { frames, counts, rough } = jsonOf(text);
+  const rest = [new Float64Array(exact), roughNumbers(codes)];
+  const arrays = counts.map((count, number) => {
+    const block = rest[Number(rough[number])];
+    rest[Number(rough[number])] = block.subarray(count);
+    return block;
+  });
+  const fill = (holder) => {
+    for (const [name, value] of Object.entries(holder ?? {})) {
+      if (value?.["#"]) holder[name] = arrays[value["#"][0]].subarray(0, value["#"][1]);
+      else if (value && ["x", "y", "z", "marks"].includes(name))
+        holder[name] = Float64Array.from(value.flat(), (number) => number ?? NaN);
     }
   };
-  for (const panel of packet.frames.flatMap((frame) => frame.panels ?? [])) {
-    panel.series.forEach((series) => fill(series, ["x", "y"]));
-    fill(panel.grid, ["x", "y", "z", "marks"]);
+  for (const panel of frames.flatMap((frame) => frame.panels ?? [])) {
+    [...panel.series, panel.grid].forEach(fill);
   }
-  return packet;
+  return { ...jsonOf(summary), frames };
+}
+
+/** A transport for a host that can answer the routes of one figure with bytes. */
+export function transportOver(ask) {
+  return {
+    chart: async (values, signal) => readPacket(await ask("chart", values, signal)),
+    sweep: async (name, values, signal) => readPacket(await ask(`sweep/${name}`, values, signal)),
+    file: async (format, values) => new Blob([await ask(`download.${format}`, values)]),
+  };
 }

@@ -1,3 +1,4 @@
+// @ts-check
 // A button that fetches a file of the visitor's own, and says why if that fails.
 
 const STYLE = `

@@ -1,3 +1,4 @@
+// @ts-check
 // Remembers, for this tab alone, who it is to the server and what it keeps there.
 
 const KEY = "numviz-kept";

@@ -1,0 +1,119 @@
+// @ts-check
+// The choice of losses, with a field for a formula of one's own.
+
+import { button, el, setChildren } from "./dom.js";
+import { chipOf, splitList, typedInto } from "./fields.js";
+
+/** @import { LiveFigure } from "./figure.js" */
+/** @import { Control, Formula, OwnLoss, Texts } from "./types.js" */
+
+const PREFIX = "formula:";
+const SYNTAX = "v is the prediction and t the target. Any other letter gets a slider.";
+/** @param {string} loss */
+const isFormula = (loss) => loss.startsWith(PREFIX);
+
+/**
+ * The changes that put a formula into a loss control, in place of the one that is there.
+ * @param {Control} control
+ * @param {string} chosen
+ * @param {Formula} formula
+ * @returns {Texts}
+ */
+export function withFormula(control, chosen, { text, constants }) {
+  const others = control.kind === "losses" ? splitList(chosen) : [];
+  const replaced = others.filter(isFormula).at(-1);
+  const losses = [...others.filter((loss) => loss !== replaced), ...(text ? [PREFIX + text] : [])];
+  const values = Object.entries(constants).map(([key, value]) => [`formula.${key}`, value]);
+  return { [control.name]: losses.join(",") || control.default, ...Object.fromEntries(values) };
+}
+
+/**
+ * @param {Texts} values
+ * @param {Record<string, OwnLoss>} losses
+ * @returns {Formula | null} The last of the chosen formulas, with its constants' values.
+ */
+export function formulaIn(values, losses) {
+  const name = Object.keys(losses).filter(isFormula).at(-1);
+  if (!name) return null;
+  const holders = Object.entries(losses[name].constants ?? {});
+  const constants = Object.fromEntries(holders.map(([key, holder]) => [key, values[holder]]));
+  return { text: name.slice(PREFIX.length), constants };
+}
+
+/**
+ * @param {Control} control
+ * @param {LiveFigure} figure
+ * @param {string} id
+ */
+export function lossesOf(control, figure, id) {
+  const { name, label, starters } = control;
+  const type = control.kind === "losses" ? "checkbox" : "radio";
+  const chips = new Map(control.options.map((option) => [option[0], chipOf(type, id, option)]));
+  const role = type === "radio" ? "radiogroup" : "group";
+  const group = el("div.chips", { role, ariaLabel: label });
+  const field = el("input.formula", {
+    ...{ type: "text", ariaLabel: "Type a formula", placeholder: "or type a formula: abs(v-t)^p" },
+    ...{ spellcheck: false, autocapitalize: "off", autocomplete: "off" },
+  });
+  const typeset = el("div.typeset", { tabIndex: 0, role: "group", ariaLabel: "The formula" });
+  /** @type {Formula | null} The last one here or in another figure. Its chip stays when off. */
+  let offered = null;
+  let mathml = "";
+
+  /** @param {Formula} formula */
+  const use = (formula) => {
+    if (!formula.text) offered = null;
+    figure.commit(withFormula(control, figure.values[name], formula), { isTyped: true });
+  };
+  const showFormula = typedInto(field, (text) => use({ text: text.trim(), constants: {} }));
+  group.onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => {
+    const chosen = [...group.querySelectorAll(":checked")].map((input) => input.value).join(",");
+    const isBack = offered && target.checked && target.value === PREFIX + offered.text;
+    figure.commit({ ...(offered && isBack && withFormula(control, "", offered)), [name]: chosen });
+  };
+  const examples = starters.map(([title, text, constants]) =>
+    button(title, () => use({ text, constants })),
+  );
+  const help = el(
+    "details.starters",
+    {},
+    el("summary", {}, "Formulas to start from"),
+    el("p.help", {}, SYNTAX),
+    el("div.chips", {}, ...examples),
+  );
+
+  return {
+    heading: [el("span", {}, label)],
+    children: [group, field],
+    below: [typeset, help],
+    field,
+    /**
+     * @param {string} text
+     * @param {boolean} isRefused
+     */
+    show(text, isRefused) {
+      const chosen = splitList(text);
+      /** @type {Record<string, OwnLoss>} */
+      const own = Object.fromEntries(
+        Object.entries(figure.losses).filter(([loss]) => chosen.includes(loss)),
+      );
+      const formula = formulaIn(figure.values, own);
+      offered = formula ?? figure.host.store.formula?.() ?? offered;
+      const spare = offered ? PREFIX + offered.text : "";
+      for (const loss of chips.keys()) {
+        if (isFormula(loss) && !own[loss] && loss !== spare) chips.delete(loss);
+      }
+      for (const loss of [...Object.keys(own), spare].filter((one) => one && !chips.has(one))) {
+        chips.set(loss, chipOf(type, id, [loss, own[loss]?.label ?? "Your formula"]));
+      }
+      setChildren(group, [...chips.values()]);
+      for (const input of group.querySelectorAll("input")) {
+        input.checked = chosen.includes(input.value);
+      }
+      if (!isRefused && (formula || !chosen.some(isFormula))) showFormula(offered?.text ?? "");
+      const markup = (formula && own[spare].mathml) || "";
+      // The server writes it from the parsed formula, so it holds none of the visitor's text.
+      if (markup !== mathml) typeset.innerHTML = mathml = markup;
+    },
+  };
+}

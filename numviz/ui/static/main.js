@@ -1,0 +1,83 @@
+// What Streamlit calls: `render` on every change of data or theme, and `remove` at the end.
+
+import { el } from "../../live/static/dom.js";
+import { LiveFigure } from "../../live/static/figure.js";
+import { downloadPanel } from "../../live/static/models.js";
+import { transportOver } from "../../live/static/wire.js";
+import { ask, plotlyFrom } from "./http.js";
+import { addZipButton, completeLinks, holdAnchor, startShell } from "./shell.js";
+import { addressStore, carrying, writeSettings } from "./url.js";
+
+const mounted = new Map();
+const growth = new ResizeObserver(holdAnchor);
+let plotly;
+startShell();
+
+export function render(component) {
+  const { data, parentElement } = component;
+  if (!parentElement.isConnected) return; // A rerun took it off the page while this module loaded.
+  completeLinks();
+  if (data.keep) return writeSettings(...data.keep);
+  if (data.shell) return data.bare || addZipButton(parentElement);
+  const old = mounted.get(parentElement);
+  if (old && identity(old.component.data) === identity(data)) {
+    const isNew = data.revision !== old.component.data.revision;
+    old.component = component;
+    if (isNew) old.figure.refresh();
+    return old.figure.redraw();
+  }
+  unmount(parentElement);
+  const entry = { component };
+  entry.figure = new LiveFigure(hostOf(entry));
+  mounted.set(parentElement, entry);
+  if (entry.link) entry.figure.element.append(entry.link);
+  growth.observe(entry.figure.element);
+}
+
+/** Streamlit also calls this for a render that a newer one overtook. */
+export function remove({ parentElement }) {
+  if (!parentElement.isConnected) unmount(parentElement);
+}
+
+function unmount(parent) {
+  const { figure } = mounted.get(parent) ?? {};
+  if (figure) growth.unobserve(figure.element);
+  figure?.remove();
+  mounted.delete(parent);
+}
+
+const identity = ({ source, key, controls, start, stem, show, onward }) =>
+  JSON.stringify([source, key, controls, start, stem, show, onward]);
+
+function hostOf(entry) {
+  const { data, parentElement } = entry.component;
+  const { source, key, onward } = data;
+  plotly ??= plotlyFrom(new URL("plotly.js", new URL(data.script, location.href)).href, () =>
+    mounted.forEach(({ figure }) => figure.redraw()),
+  );
+  if (onward) entry.link = el("a.onward", {}, onward.label);
+  return {
+    parent: parentElement,
+    spec: data,
+    store: addressStore(key),
+    plotly,
+    offerDownload: (need, onDone) => downloadPanel("numviz/models", need, onDone),
+    transport: transportOver(
+      async (route, ...rest) => (await ask(`figures/${source}/${route}`, ...rest)).bytes,
+    ),
+    onValues(values, isEdit) {
+      const { data, setStateValue } = entry.component;
+      const { pythonHas } = data;
+      if (onward) entry.link.href = onwardAddress(onward, entry.figure, values);
+      if (pythonHas && (isEdit || Object.keys(values).some((n) => values[n] !== pythonHas[n])))
+        setStateValue("texts", values);
+    },
+  };
+}
+
+function onwardAddress({ page, id, fixed, names }, figure, values) {
+  const own = Object.entries(values).filter(([name]) => !figure.hides(name) && names.includes(name));
+  const pairs = Object.entries({ ...fixed, ...Object.fromEntries(own) });
+  const query = new URLSearchParams(pairs.map(([name, text]) => [`${id}.${name}`, text]));
+  return carrying(`./${page}?${query}#${id}`, id);
+}

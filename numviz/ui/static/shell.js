@@ -1,0 +1,69 @@
+// @ts-check
+// What the app's pages need around their figures: links, anchors, the sidebar and the ZIP.
+
+import { el, setText } from "../../live/static/dom.js";
+import { downloadButton } from "../../live/static/downloads.js";
+import { ask } from "./http.js";
+import { allSettings, carrying, takeOverAddress } from "./url.js";
+
+const PAGE_LINKS = '[data-testid="stSidebarNavLink"], [data-testid="stPageLink-NavLink"]';
+const NARROW = "(max-width: 768px)";
+const zipMessage = el("div.message", { role: "alert" });
+/** @type {WeakMap<Element, {own: string, written: string}>} */
+const links = new WeakMap();
+let anchor = "";
+
+/** Streamlit follows a plain click itself, but a new tab gets only what the link holds. */
+export function completeLinks() {
+  for (const link of document.querySelectorAll(PAGE_LINKS)) {
+    if (!(link instanceof HTMLAnchorElement) || link.origin !== location.origin) continue;
+    const known = links.get(link);
+    const own = known?.written === link.href ? known.own : link.href;
+    link.href = carrying(own);
+    links.set(link, { own, written: link.href });
+  }
+}
+
+/** Figures grow as they load, so the address's anchor is held until the reader takes over. */
+export function holdAnchor() {
+  if (!anchor) return;
+  const figure = document.querySelector(`[data-figure="${CSS.escape(anchor)}"]`);
+  (document.getElementById(anchor) ?? figure)?.scrollIntoView();
+}
+
+/** @param {MouseEvent} event */
+function closeSidebar({ target }) {
+  const isChoice = target instanceof Element && target.closest('[data-testid="stSidebarNavLink"]');
+  if (!isChoice || !matchMedia(NARROW).matches) return;
+  setTimeout(() => {
+    const open = '[data-testid="stSidebar"][aria-expanded="true"]';
+    const close = document.querySelector(`${open} [data-testid="stSidebarCollapseButton"] button`);
+    if (close instanceof HTMLElement) close.click();
+  });
+}
+
+export function startShell() {
+  anchor = location.hash.slice(1);
+  takeOverAddress(() => {
+    setText(zipMessage);
+    completeLinks();
+  });
+  for (const type of ["pointerdown", "focusin"]) addEventListener(type, completeLinks, true);
+  for (const type of ["wheel", "pointerdown", "keydown"]) {
+    addEventListener(type, () => (anchor = ""), { capture: true, passive: true });
+  }
+  addEventListener("click", closeSidebar, true);
+}
+
+/** @param {HTMLElement} parent */
+export function addZipButton(parent) {
+  if (parent.querySelector(".nv-shell")) return;
+  const fetchZip = async () => {
+    const { bytes, headers } = await ask("figures.zip", allSettings());
+    setText(zipMessage, decodeURIComponent(headers.get("X-Numviz-Note") ?? ""));
+    return new Blob([bytes]);
+  };
+  const say = (/** @type {string} */ text) => setText(zipMessage, text);
+  const zip = downloadButton("↓ All figures as ZIP", fetchZip, "numviz-figures.zip", say);
+  parent.append(el("div.shell", {}, zip, zipMessage));
+}

@@ -1,0 +1,107 @@
+// The address bar holds every figure's settings, as `figure.setting=text`.
+// Streamlit drops the query on a page change and writes back old copies of it, so this module keeps
+// those parameters itself and puts them into every address that Streamlit sets.
+
+const VERSION = ["v", "1"];
+const FORMULA = "formula";
+const isSetting = ([name]) => name.includes(".");
+const ownerOf = (name) => name.split(".")[0];
+const settingsIn = (address) => [...new URL(address).searchParams].filter(isSetting);
+const kept = new Map();
+const opened = new Map();
+const listeners = [];
+/** The figures that have met the formula, if one was typed since the page loaded. */
+let followers = null;
+
+/** A link replaces the settings of the figures that it names. */
+function adopt(entries, into) {
+  entries.forEach(([name]) => forget(ownerOf(name), into));
+  entries.forEach(([name, text]) => into.set(name, text));
+  return into;
+}
+
+function forget(owner, from) {
+  for (const name of from.keys()) if (ownerOf(name) === owner) from.delete(name);
+}
+
+function withSettings(url, settings) {
+  const others = [...url.searchParams].filter((e) => !isSetting(e) && e[0] !== VERSION[0]);
+  const query = new URLSearchParams([
+    ...others,
+    ...[...settings].sort(),
+    ...(settings.size ? [VERSION] : []),
+  ]);
+  url.search = String(query).replaceAll("%2C", ",");
+  return url;
+}
+
+function completed(address) {
+  const url = new URL(address ?? location.href, location.href);
+  if (url.pathname !== location.pathname) [kept, opened].forEach((to) => adopt(settingsIn(url), to));
+  else url.hash ||= location.hash;
+  return withSettings(url, kept);
+}
+
+/** A link that carries all the settings, for a new tab. Its own come first. */
+export function carrying(address, replaced = "") {
+  const url = new URL(address, location.href);
+  const settings = new Map(kept);
+  forget(replaced, settings);
+  return String(withSettings(url, adopt(settingsIn(url), settings)));
+}
+
+function refresh() {
+  try {
+    if (String(completed()) !== location.href) history.replaceState(history.state, "");
+  } catch {
+    setTimeout(refresh, 1000); // Safari limits how often a page may do this.
+  }
+}
+
+export function takeOverAddress(onChange) {
+  // The visitor may have left the first page before this script came.
+  const first = performance.getEntriesByType("navigation")[0]?.name;
+  for (const address of [first, location.href].filter((text) => text?.startsWith("http")))
+    [kept, opened].forEach((to) => adopt(settingsIn(address), to));
+  for (const method of ["pushState", "replaceState"]) {
+    const original = history[method].bind(history);
+    history[method] = (state, unused, address) => original(state, unused, completed(address));
+  }
+  addEventListener("popstate", refresh);
+  listeners.push(onChange);
+  refresh();
+}
+
+function readSettings(owner, from = kept) {
+  const own = [...from].filter(([name]) => ownerOf(name) === owner);
+  return Object.fromEntries(own.map(([name, text]) => [name.slice(owner.length + 1), text]));
+}
+
+export function writeSettings(owner, changes) {
+  const before = String([...kept].sort());
+  forget(owner, kept);
+  for (const [name, text] of Object.entries(changes)) kept.set(`${owner}.${name}`, text);
+  refresh();
+  if (String([...kept].sort()) !== before) listeners.forEach((listener) => listener());
+}
+
+export const allSettings = () => Object.fromEntries(kept);
+
+/** The last formula is kept as `formula.as-typed=…`, a name that none of its constants can have. */
+export function addressStore(owner) {
+  return {
+    opened: readSettings(owner, opened),
+    read: () => readSettings(owner),
+    write: (changes) => writeSettings(owner, changes),
+    formula() {
+      const { "as-typed": text, ...constants } = readSettings(FORMULA);
+      return text ? { text, constants } : null;
+    },
+    keepFormula({ text, constants }, isTyped) {
+      if (isTyped) followers = new Set([owner]);
+      if (isTyped || text === this.formula()?.text)
+        writeSettings(FORMULA, { "as-typed": text, ...constants });
+    },
+    isFormulaNew: () => Boolean(followers && !followers.has(owner) && followers.add(owner)),
+  };
+}
