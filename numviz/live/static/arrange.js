@@ -1,3 +1,4 @@
+// @ts-check
 // Where a chart's panels go. Each has its own axes, and none is ever off to the side.
 
 export const TRACKS = 12;

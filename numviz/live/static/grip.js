@@ -1,3 +1,4 @@
+// @ts-check
 // A drag on a panel, by mouse or by finger. A finger that scrolls the page is no drag.
 
 const SLACK_PIXELS = 5;

@@ -1,3 +1,4 @@
+// @ts-check
 // How one looks at a 3-D surface. All surfaces of a chart share one view, so they turn together.
 
 /**

@@ -1,3 +1,4 @@
+// @ts-check
 // The box around a 3-D surface: its floor and far walls, and the words along its three axes.
 
 import { along, ticksOf } from "./scales.js";

@@ -1,3 +1,4 @@
+// @ts-check
 // A panel in words: for a reader who cannot see it, and for the curves that nobody can see.
 
 import { along, equalsText, valueAt } from "./scales.js";
