@@ -15,7 +15,7 @@ import aiohttp
 import numpy as np
 import psutil
 
-from benchmarks.servers import numviz_app, plain_app
+from benchmarks.servers import cpu_seconds, megabytes, numviz_app, plain_app
 from benchmarks.students import LiveStudent, PlainStudent, Student
 from tests.support import App, LiveFigure, chromium, fetch
 
@@ -51,7 +51,9 @@ async def hold_class(
         students = [kind(http, app.url, 1000 * size + n, pages) for n in range(size)]
         for student in students:
             await student.arrive()
+        server, own = cpu_seconds(app), time.process_time()
         await asyncio.gather(*map(work, students))
+        server, own = cpu_seconds(app) - server, time.process_time() - own
     median, slow = np.percentile(delays, [50, 95])
     line = f"{size} sessions: {len(delays):,} moves, {len(errors)} errors, "
     line += f"median {median * 1e3:.0f} ms, 95th percentile {slow * 1e3:.0f} ms"
@@ -60,13 +62,10 @@ async def hold_class(
         line += (
             f", {sum(student.bytes_got for student in students) / len(delays) / 1e3:.0f} kB a move"
         )
-    print(line, *set(errors), sep="\n  ", flush=True)
+    work_done = f"CPU time for a move: {server / len(delays) * 1e3:.1f} ms in the server, "
+    work_done += f"{own / len(delays) * 1e3:.1f} ms in this process"
+    print(line, work_done, *set(errors), sep="\n  ", flush=True)
     return float(slow)
-
-
-def megabytes(app: App) -> int:
-    server = psutil.Process(app.process.pid)
-    return round(sum(p.memory_info().rss for p in (server, *server.children(True))) / 1e6)
 
 
 async def long_class(app: App, minutes: int, pages: list[str]) -> None:
@@ -109,7 +108,7 @@ def training_job(app: App) -> Iterator[None]:
         LiveFigure(page, "lab")
         page.get_by_role("button", name="Train", exact=True).click()
         page.get_by_text("Learning curves").wait_for(timeout=120_000)
-    (trainer,) = psutil.Process(app.process.pid).children()
+    trainer = max(psutil.Process(app.process.pid).children(), key=lambda p: p.cpu_times().user)
     before, start = trainer.cpu_times().user, time.monotonic()
     yield
     share = (trainer.cpu_times().user - before) / (time.monotonic() - start)

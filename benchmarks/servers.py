@@ -1,8 +1,12 @@
-"""The two servers that the app's benchmarks compare."""
+"""The two servers that the app's benchmarks compare, and what they use."""
 
 import sys
-from contextlib import AbstractContextManager
+import threading
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Self
+
+import psutil
 
 from tests.support import App, running_app
 
@@ -20,3 +24,37 @@ def plain_app() -> AbstractContextManager[App]:
     flags.append("browser.gatherUsageStats=false")
     command = [sys.executable, "-m", "streamlit", "run", "plain_page.py"]
     return running_app([*command, *(f"--{flag}" for flag in flags)], cwd=HERE)
+
+
+def cpu_seconds(app: App) -> float:
+    return sum(psutil.Process(app.process.pid).cpu_times()[:2])
+
+
+def megabytes(app: App) -> int:
+    """The resident memory of the server and its workers."""
+    server, total = psutil.Process(app.process.pid), 0
+    for process in (server, *server.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return round(total / 1e6)
+
+
+class MemoryWatch:
+    """Samples the memory 50 times a second."""
+
+    def __init__(self, app: App) -> None:
+        self._app, self._ended, self.peak = app, threading.Event(), 0
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._sample, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+
+    def __str__(self) -> str:
+        return f"with a peak of {self.peak} MB"
+
+    def _sample(self) -> None:
+        while not self._ended.wait(0.02):
+            self.peak = max(self.peak, megabytes(self._app))
