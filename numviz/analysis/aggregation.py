@@ -6,6 +6,7 @@ tensors of numbers and give the same totals without a Python loop.
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -110,7 +111,12 @@ def paired_values(
     """Return the token values of both sides, lined up in columns and padded with 0."""
     tokenizer = get_tokenizer(scheme)
     batches = _tokenize_both(pred, target, tokenizer)
-    if pairs_by_slot(tokenizer, pairing):
+    return lined_up(batches, by_slot=pairs_by_slot(tokenizer, pairing))
+
+
+def lined_up(batches: Sequence[TokenBatch], *, by_slot: bool) -> tuple[Tensor, Tensor]:
+    """`paired_values`, for the batches of both sides."""
+    if by_slot:
         top = max(batch.top_slot or 0 for batch in batches)
         tables = [_pad(batch.values, top - (batch.top_slot or 0), 0) for batch in batches]
     else:

@@ -66,6 +66,7 @@ def linear_grid(target: float, reach: float) -> Points:
     return np.unique(target + reach * np.concatenate([even, _OFFSETS]))
 
 
+@functools.lru_cache(maxsize=256)
 def integer_grid(high: float, target: float) -> Points:
     """Whole numbers from 1 to `high`, with 10^k − 1 beside each 10^k."""
     nines = 10.0 ** np.arange(1, 16) - 1

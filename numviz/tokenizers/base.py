@@ -46,8 +46,10 @@ class TokenBatch:
 
     def leading(self) -> Tensor:
         """Return the value of each number's first token that is not 0."""
-        first = (self.values != 0).to(torch.uint8).argmax(1, keepdim=True)
-        return self.values.gather(1, first).squeeze(1)
+        *earlier, leading = self.values.unbind(1)
+        for column in reversed(earlier):
+            leading = torch.where(column != 0, column, leading)
+        return leading
 
 
 class Tokenizer(ABC):

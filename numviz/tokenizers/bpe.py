@@ -56,7 +56,10 @@ class BPETokenizer(Tokenizer):
         before, has_before, units = digits.whole_groups(fixed.whole, SIZE)
         if not self.has_slots:
             before, has_before = _cut_from_left(fixed.whole, len(units))
+        top_slot = len(units) - 1 if self.has_slots else None
         after, has_after = digits.fraction_groups(fixed.fraction, SIZE)
+        if not after.shape[1]:
+            return TokenBatch(before.double(), has_before, top_slot)
         # The last group is not padded: 0.5 ends in "5", not "500".
         is_last = has_after & ~torch.nn.functional.pad(has_after, (0, 1))[:, 1:]
         for _ in range(SIZE - 1):
@@ -64,7 +67,7 @@ class BPETokenizer(Tokenizer):
         return TokenBatch(
             torch.cat([before, after], 1).double(),
             torch.cat([has_before, has_after], 1),
-            len(units) - 1 if self.has_slots else None,
+            top_slot,
         )
 
 

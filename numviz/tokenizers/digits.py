@@ -1,5 +1,6 @@
 """Cutting whole tensors of numbers into digit groups, in exact integer arithmetic."""
 
+import functools
 from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 
@@ -26,8 +27,11 @@ def round_to_places(value: Decimal) -> Decimal:
     return value.quantize(Decimal(1).scaleb(-PLACES), context=EXACT)
 
 
+@functools.cache
 def powers_of_ten(device: torch.device) -> Tensor:
-    return 10 ** torch.arange(WHOLE_DIGITS + 1, device=device)
+    """Shared: do not change it."""
+    with torch.inference_mode(False):
+        return 10 ** torch.arange(WHOLE_DIGITS + 1, device=device)
 
 
 def digit_count(whole: Tensor) -> Tensor:
@@ -40,12 +44,14 @@ def to_fixed_point(numbers: Tensor) -> FixedPoint:
     if numbers.ndim != 1:
         raise InputError(f"A batch of numbers has one dimension, not {numbers.ndim}.")
     numbers = numbers.detach().to(torch.float64 if numbers.is_floating_point() else torch.int64)
+    if not numbers.is_floating_point() and len(numbers):
+        least, most = numbers.aminmax()
+        if int(least) >= 0 and int(most) < 10**WHOLE_DIGITS:
+            return FixedPoint(numbers.contiguous(), torch.zeros_like(numbers))
     inside = (numbers == 0) | ((numbers >= 1e-15) & (numbers < 10**WHOLE_DIGITS))
     if not inside.all():
         wrong = numbers[~inside][0].item()
         raise InputError(f"A batch covers 0 and 1e-15 up to, but not including, 1e18: got {wrong}.")
-    if not numbers.is_floating_point():
-        return FixedPoint(numbers.contiguous(), torch.zeros_like(numbers))
 
     # A decimal of at most 15 digits that gives the float back is that float's shortest text.
     powers = powers_of_ten(numbers.device)
@@ -69,16 +75,25 @@ def whole_groups(whole: Tensor, size: int) -> tuple[Tensor, Tensor, Tensor]:
     """Cut from the right. Return the groups, which of them exist, and each column's unit."""
     largest = int(whole.max()) if len(whole) else 0
     units = powers_of_ten(whole.device)[: len(str(largest)) : size].flip(0)
-    from_here_up = whole[:, None] // units
-    return from_here_up % 10**size, (from_here_up > 0) | (units == 1), units
+    if largest < 2**52:
+        # Exact at this size, and several times as fast as dividing integers.
+        from_here_up = (whole.double()[:, None] / units).floor_()
+        groups = torch.sub(from_here_up, (from_here_up / 10**size).floor_(), alpha=10**size).long()
+    else:
+        from_here_up = whole[:, None] // units
+        groups = from_here_up % 10**size
+    present = from_here_up > 0
+    present[:, -1] = True
+    return groups, present, units
 
 
 def fraction_groups(fraction: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """Cut from the point, padding with zeros. Return the groups and which of them exist."""
+    if not fraction.any():
+        return fraction[:, None][:, :0], fraction[:, None][:, :0].bool()
     width = -(-PLACES // size) * size
     rest = fraction * 10 ** (width - PLACES)
-    empty = rest[:, None][:, :0]
-    groups, present = [empty], [empty > 0]
+    groups, present = [], []
     while rest.any():
         width -= size
         present.append(rest[:, None] > 0)

@@ -98,6 +98,8 @@ class NSTTokenizer(Tokenizer):
         fixed = digits.to_fixed_point(numbers)
         before, has_before, units = digits.whole_groups(fixed.whole, self.size)
         after, has_after = digits.fraction_groups(fixed.fraction, self.size)
+        if not after.shape[1]:
+            return TokenBatch((before * units).double(), has_before, len(units) - 1)
         # Dividing by an exact power of ten rounds once; multiplying by 0.001 would round twice.
         divisors = digits.powers_of_ten(numbers.device)[self.size :: self.size][: after.shape[1]]
         values = torch.cat([(before * units).double(), after.double() / divisors], 1)

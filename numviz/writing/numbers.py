@@ -38,14 +38,15 @@ def short_text(value: SupportsFloat | None, digits: int = 4) -> str:
         return _in_words(number)
     mantissa, _, exponent = f"{number:.{max(digits, 2) - 1}e}".partition("e")
     power = int(exponent)
-    exact = exact_text(value)
-    if len(Decimal(exact).normalize().as_tuple().digits) <= digits:
-        return exact
     if -5 < power < digits:
         rounded = f"{number:.{max(digits - 1 - power, 1)}f}"
     else:
         rounded = f"{mantissa}e{power}"
-    return exact if len(exact) <= len(rounded) else rounded
+    if float(f"{number:.{len(rounded)}g}") != number:
+        return rounded
+    exact = exact_text(value)
+    figures = exact.partition("e")[0].replace(".", "").strip("-0")
+    return exact if len(figures) <= digits or len(exact) <= len(rounded) else rounded
 
 
 def fixed_text(value: SupportsFloat | None, places: int = 3) -> str:

@@ -143,3 +143,9 @@ def test_a_taken_port_is_named(cli):
 def test_light_imports(code, unwanted):
     check = f"{code}\nimport sys; assert not sys.modules.keys() & {unwanted.split()}"
     subprocess.run([sys.executable, "-c", check], check=True, capture_output=True)
+
+
+def test_the_boundary_says_how_it_read_a_list_and_an_edit(cli):
+    _, out, err = cli("boundary", "1999,2000", "--target", 2000, "--edit", "2=0.9:0.5", "--json")
+    assert len(json.loads(out)["outcomes"]) == 4
+    assert "as 2 numbers" in err and "add up to 1.4" in err

@@ -2,12 +2,11 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from torch import Tensor
 
-from numviz.analysis.aggregation import paired_values
+from numviz.analysis.aggregation import lined_up, pairs_by_slot
 from numviz.figures.chart import Axis, Chart, Panel, Series
 from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
@@ -24,6 +23,7 @@ from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
 from numviz.losses import BoundLoss
+from numviz.tokenizers import TokenBatch, get_tokenizer
 from numviz.writing.numbers import exact_text
 
 CURVES = PAIRS | {"decoded-mall": "Decoded MALL", "decoded-ntl": "Decoded NTL"}
@@ -75,20 +75,22 @@ def _window_sizes(count: int, window: int) -> Points:
 
 
 def _lines(source: str, loss: BoundLoss, s: AggregatedSettings, is_solid: bool) -> list[Series]:
-    v = _predictions(s.high, s.points, s.target)
+    v, _ = _predictions(s.high, s.points, s.target)
     if source == "decoded":
         name, decoded = f"Decoded {loss.label}", array(loss.values(on_device(v), s.target))
         return [Series(name, v, decoded, loss.colour, dash="dotted", label=name)]
     scheme = s.nst if source == "nst" else s.scheme
     raw = _sums(loss, scheme, s.high, s.points, s.target, s.pairing)
     name, label = (f"{words} + {loss.label}" for words in (scheme, scheme_label(scheme)))
+    # Two jagged curves of one colour could not be told apart.
+    colour = loss.colour if is_solid else "violet" if loss.colour in ("orange", "blue") else "blue"
     return [
-        Series(f"{name}, raw", v, raw, loss.colour, size=0.8, opacity=0.4, label=f"{label}, raw"),
+        Series(f"{name}, raw", v, raw, colour, size=0.8, opacity=0.4, label=f"{label}, raw"),
         Series(
             f"{name}, average",
             v,
             moving_average(raw, s.window),
-            loss.colour,
+            colour,
             dash="solid" if is_solid else "dashed",
             label=f"{label}, {s.window}-point average",
         ),
@@ -96,27 +98,57 @@ def _lines(source: str, loss: BoundLoss, s: AggregatedSettings, is_solid: bool) 
 
 
 @functools.lru_cache(maxsize=64)
-def _predictions(high: int, points: int, target: int) -> Points:
+def _grid(high: int, points: int) -> tuple[Points, Points, Points]:
+    """The predictions, the different ones among them, and which of those each is."""
     v = np.round(np.exp(np.linspace(0, np.log(high), points)))
     v[-1] = high
-    if target <= high:
-        v[np.abs(v - target).argmin()] = target
-    return v
+    is_new = np.append(True, v[1:] != v[:-1])
+    return v, v[is_new], is_new.cumsum() - 1
+
+
+@functools.lru_cache(maxsize=64)
+def _predictions(high: int, points: int, target: int) -> tuple[Points, list[int]]:
+    """The grid with its nearest point moved onto the target, and that point's index, if any."""
+    v = _grid(high, points)[0].copy()
+    moved = [int(np.abs(v - target).argmin())] if target <= high else []
+    v[moved] = target
+    return v, moved
 
 
 @functools.lru_cache(maxsize=96)
-def _sums(loss: BoundLoss, *tokens: Any) -> Points:
+def _sums(
+    loss: BoundLoss, scheme: str, high: int, points: int, target: int, pairing: str
+) -> Points:
     """Kept, because the window and other losses' constants do not change them."""
-    return array(loss.values(*_token_pairs(*tokens)).sum(1))
+    v, t, rows = _token_pairs(scheme, high, points, target, pairing)
+    *_, which = _grid(high, points)
+    by_number = np.bincount(rows, array(loss.values(v, t)), which[-1] + 2)
+    sums = by_number[which]
+    sums[_predictions(high, points, target)[1]] = by_number[-1]
+    return sums
 
 
 @functools.lru_cache(maxsize=96)
 def _token_pairs(
     scheme: str, high: int, points: int, target: int, pairing: str
-) -> tuple[Tensor, Tensor]:
-    """Kept, because a loss's constants do not change the tokens."""
-    v = on_device(_predictions(high, points, target)).long()
-    return paired_values(v, on_device(target).long(), scheme, pairing=pairing)
+) -> tuple[Tensor, Tensor, Points]:
+    """Every pair of tokens, and the number that it is of. The target itself comes last."""
+    by_slot = pairs_by_slot(get_tokenizer(scheme), pairing)
+    batches = [_tokens(scheme, high, points), _tokens(scheme, target)]
+    v, t = map(array, lined_up(batches, by_slot=by_slot))
+    # Padding is no token: where neither side has one, there is nothing to score.
+    masks = [TokenBatch(b.present, b.present, b.top_slot) for b in batches]
+    has_v, has_t = map(array, lined_up(masks, by_slot=by_slot))
+    places = np.flatnonzero(np.concatenate([has_v | has_t, has_t]))
+    rows, columns = np.divmod(places, v.shape[1])
+    return on_device(np.concatenate([v, t]).take(places)), on_device(t[0].take(columns)), rows
+
+
+@functools.lru_cache(maxsize=96)
+def _tokens(scheme: str, high: int, points: int | None = None) -> TokenBatch:
+    """Of a grid's different numbers, or of `high` alone. Neither depends on the other."""
+    numbers = _grid(high, points)[1] if points else [high]
+    return get_tokenizer(scheme).tokenize_batch(on_device(numbers).long())
 
 
 def _assumed(s: AggregatedSettings) -> str:

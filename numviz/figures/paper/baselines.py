@@ -1,13 +1,16 @@
 """Figures 6 to 9: MALL against NTL and MSLE, and against any other loss."""
 
-import functools
+import contextlib
+import itertools
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
 from numviz.figures.common import LARGEST, SMALLEST, array, magnitude, on_device, target_rule
 from numviz.figures.figure import Figure
@@ -16,11 +19,15 @@ from numviz.figures.loss_settings import LossSettings
 from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.settings import slider, toggle
 from numviz.losses import BoundLoss, find_loss
-from numviz.writing.numbers import exact_text, grouped, raised, short_text
+from numviz.writing.numbers import exact_text, grouped, short_text
 
 MSLE_FORMULA = r"\mathrm{MSLE} = \big(\log(1+v) - \log(1+t)\big)^2"
 # A log axis shows this much around 1, and more only where a curve goes higher.
 LOG_FLOOR = 1e-4
+# Each loss's values on a grid for a target. One loss's constants do not move the other curves.
+_Key = tuple[BoundLoss, tuple[Any, ...], float]
+_known: dict[_Key, Points] = {}
+_MOST_KNOWN = 2000
 
 
 @dataclass(frozen=True)
@@ -102,9 +109,9 @@ def against(s: Settings, probe: float | None = None) -> Chart:
     chart = Chart([panel], notes=gap_notes((curve.name, curve.y) for curve in curves))
     if probe is None:
         return chart
-    x, costs = _probed(s, probe)
-    probed = list(zip(curves, costs, strict=True))
-    chart.readouts = [(f"{c.name} at {_place(x)}", short_text(y, 3)) for c, y in probed]
+    x, costs = _probed(v, [curve.y for curve in curves], probe)
+    probed, where = list(zip(curves, costs, strict=True)), _place(x)
+    chart.readouts = [(f"{c.name} at {where}", short_text(y, 3)) for c, y in probed]
     # A log axis cannot show the 0 that a loss has at the target.
     shown = [(c, y) for c, y in probed if math.isfinite(y) and (y > 0 or not s.log_y)]
     dots = [Series(c.name, [x], [y], c.colour, "points", legend=False) for c, y in shown]
@@ -112,23 +119,47 @@ def against(s: Settings, probe: float | None = None) -> Chart:
     # On a rising slope, MALL's label stands beside its dot.
     beside = None if is_log else curves[0]
     panel.labels = [
-        Label(x, y, raised(short_text(y, 3)), c.colour, "right" if c is beside else "above")
+        Label(x, y, short_text(y, 3), c.colour, "right" if c is beside else "above")
         for c, y in shown[:2]
     ]
     return chart
 
 
-@functools.lru_cache(maxsize=256)
+def prepare(every: Sequence[Settings]) -> Iterator[None]:
+    """Evaluate each loss once, on the grids of all the settings that it is not yet known for."""
+    wanted: dict[BoundLoss, dict[_Key, Points]] = defaultdict(dict)
+    for s in every:
+        for loss in every_loss(s):
+            if (key := (loss, s.grid, s.target)) not in _known:
+                with contextlib.suppress(InputError):  # That frame will say so itself.
+                    wanted[loss][key] = s.grid[0](*s.grid[1:])
+    for loss, grids in wanted.items():
+        if len(grids) > 1:
+            counts = [len(v) for v in grids.values()]
+            v, t = np.concatenate(list(grids.values())), np.repeat([k[2] for k in grids], counts)
+            values = array(loss.values(on_device(v), on_device(t)))
+            for key, count, end in zip(grids, counts, itertools.accumulate(counts), strict=True):
+                _keep(key, values[end - count : end])
+            yield
+
+
 def _values(loss: BoundLoss, grid: tuple[Any, ...], target: float) -> Points:
-    """Kept, because one loss's constants do not move the other curves."""
-    return array(loss.values(on_device(grid[0](*grid[1:])), target))
+    values = _known.get(key := (loss, grid, target))
+    if values is None:
+        _keep(key, values := array(loss.values(on_device(grid[0](*grid[1:])), target)))
+    return values
 
 
-def _probed(s: Settings, probe: float) -> tuple[float, list[float]]:
-    """The prediction nearest to `probe`, and each loss there."""
-    v = s.grid[0](*s.grid[1:])
+def _keep(key: _Key, values: Points) -> None:
+    if len(_known) >= _MOST_KNOWN:
+        _known.clear()
+    _known[key] = values
+
+
+def _probed(v: Points, curves: Sequence[Any], probe: float) -> tuple[float, list[float]]:
+    """The prediction nearest to `probe`, and each curve's value there."""
     index = int(np.abs(v - probe).argmin())
-    return v[index], [float(_values(loss, s.grid, s.target)[index]) for loss in every_loss(s)]
+    return float(v[index]), [float(y[index]) for y in curves]
 
 
 def _place(v: float) -> str:
@@ -140,10 +171,10 @@ def _loss_axis(curves: Sequence[Series], log: bool) -> Axis:
     """A log axis cuts the plunge to 0 at the target, but shows both ends of each curve."""
     if not log:
         return Axis("Loss")
-    values = np.array([curve.y for curve in curves])
-    ends = values[:, [0, -1]]
-    highest = min(values.max(initial=0, where=np.isfinite(values)), 1e306)
-    return Axis("Loss", True, (min([LOG_FLOOR, *ends[ends > 1e-306] / 10]), max(highest * 10, 1)))
+    values = [np.asarray(curve.y) for curve in curves]
+    ends = (end / 10 for y in values for end in (float(y[0]), float(y[-1])) if end > 1e-306)
+    highest = max(float(np.fmax.reduce(y, initial=0.1)) for y in values)
+    return Axis("Loss", True, (min([LOG_FLOOR, *ends]), min(highest, 1e306) * 10))
 
 
 def _at_both_ends(s: NtlSettings) -> str:
@@ -156,7 +187,8 @@ def _at_both_ends(s: NtlSettings) -> str:
 
 
 def _at_the_probe(s: Settings, probe: float) -> str:
-    x, (mall, msle, *_) = _probed(s, probe)
+    curves = [_values(loss, s.grid, s.target) for loss in every_loss(s)]
+    x, (mall, msle, *_) = _probed(s.grid[0](*s.grid[1:]), curves, probe)
     if not (msle > 0 and mall > 0):
         return ""
     return (
@@ -180,6 +212,7 @@ FIGURE_6 = Figure(
     page="baselines",
     settings=NtlSettings,
     build=against,
+    prepare=prepare,
     look_for="Below the target NTL is flat: a tenth of t costs about as much as a trillionth. "
     "Above it NTL grows in step with v. MALL rises slowly on both sides.",
     finding=_at_both_ends,
@@ -194,6 +227,7 @@ FIGURE_7 = Figure(
     page="baselines",
     settings=WideSettings,
     build=against,
+    prepare=prepare,
     look_for="For predictions below 1 MSLE is flat, because log(1 + v) hardly moves there. Compare "
     "MALL in the same place: its T2 tells the decades apart however small they are.",
     finding=_at_both_ends,
@@ -208,6 +242,7 @@ FIGURE_8 = Figure(
     page="baselines",
     settings=MicroSettings,
     build=lambda s: against(s, s.low),
+    prepare=prepare,
     look_for="Where prediction and target are both far below 1, MSLE lies on the floor: any error "
     "costs next to nothing. MALL has a clear minimum at the target. A log loss axis shows how "
     "small MSLE is.",
@@ -223,6 +258,7 @@ FIGURE_9 = Figure(
     page="baselines",
     settings=CloseUpSettings,
     build=lambda s: against(s, s.probe),
+    prepare=prepare,
     look_for="MSLE is quadratic near its minimum, so a small relative error is almost invisible to "
     "it. Compare the shape of MALL's notch.",
     finding=lambda s: _at_the_probe(s, s.probe),

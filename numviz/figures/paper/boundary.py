@@ -153,8 +153,10 @@ def _heat_map(result: Boundary) -> tuple[Panel, bool]:
     def label(outcome: Outcome) -> str:
         if not roomy:
             return f"{_share(outcome.probability, 2)}{' ✕' if outcome.phantom else ''}"
+        share = _share(outcome.probability, 3)
+        equals = "= " * share[0].isdigit()
         kind = "\nphantom" if outcome.phantom else ""
-        return f"{plain_text(outcome.value)}\n{_share(outcome.probability, 3)}{kind}"
+        return f"{plain_text(outcome.value)}\np {equals}{share}{kind}"
 
     z = np.array([[outcome.probability for outcome in row] for row in cells])
     panel = Panel(

@@ -19,6 +19,7 @@ from numviz.writing.numbers import exact_text, power_text, short_text
 TRIADS = [float(f"1e{power}") for power in range(-15, 18, 3)]
 TRIAD_NAMES = [f"s = {exact_text(triad)}" for triad in TRIADS]
 TRIAD_LABELS = [f"s = {power_text(power)}" for power in range(-15, 18, 3)]
+_SCALES = np.array(TRIADS)[:, None]
 # Every token up to 40, where the curves bend most, and ever fewer beyond.
 FACES = np.unique(np.round(np.geomspace(1, 999, 130)))
 
@@ -93,7 +94,7 @@ def triads(s: TriadSettings) -> Chart:
 
 
 def _triad_terms(s: TriadSettings) -> tuple[Points, Points, Points]:
-    k, scales = _faces(s.target, s.high), on_device(TRIADS)[:, None]
+    k, scales = _faces(s.target, s.high), on_device(_SCALES)
     t1, t2 = mall_terms(on_device(k[None]) * scales, s.target * scales, **s.constants, check=False)
     return k, array(t1), array(t2)
 

@@ -1,5 +1,6 @@
 """A visitor's own losses, beside those that a figure of the paper is about."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,7 +27,14 @@ def more_losses(*drawn: str, tokens: bool = False) -> Any:
 
 def every_loss(s: Any) -> list[BoundLoss]:
     """The figure's own losses, and then the further ones."""
-    return [s.bound(name) for name in dict.fromkeys([*s.always, *s.losses])]
+    return _bound(type(s), s.losses, s.extra, tuple(all_losses().values()))
+
+
+@functools.lru_cache(maxsize=256)
+def _bound(kind: Any, losses: tuple[str, ...], extra: Any, _registered: Any) -> list[BoundLoss]:
+    """Kept, because most sliders leave the losses alone."""
+    s = kind(losses=losses, extra=extra)
+    return [s.bound(name) for name in dict.fromkeys([*s.always, *losses])]
 
 
 def gap_notes(curves: Iterable[tuple[str, ArrayLike]]) -> list[str]:
@@ -34,7 +42,7 @@ def gap_notes(curves: Iterable[tuple[str, ArrayLike]]) -> list[str]:
     notes = []
     for name, values in curves:
         is_finite = np.isfinite(values)
-        if not is_finite.all():
+        if np.count_nonzero(is_finite) < is_finite.size:
             where = "where its curve has gaps" if is_finite.any() else "anywhere here"
             notes.append(f"{name} has no finite value {where}.")
     return notes

@@ -1,10 +1,10 @@
 """Triangle Loss: one triple to move, and Figure 10's repair of a noisy curve."""
 
-import bisect
 import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import torch
@@ -15,15 +15,13 @@ from torch import Tensor
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
 from numviz.figures.common import array, on_device, preset
 from numviz.figures.figure import Figure
-from numviz.figures.settings import Slider, setting, slider
+from numviz.figures.settings import slider
 from numviz.losses import triangle
-from numviz.writing.numbers import fixed_text, short_text
+from numviz.writing.numbers import exact_text, fixed_text, short_text
 
 TOKENS = 60
-# Every step while the noise goes, and ever longer strides while the curve collapses.
-STEPS = (*range(41), *range(45, 60, 5), 60, 80, 100, 130, 160, *range(200, 1001, 100), 1250, 1500)
-# The curves at the first of `STEPS`, as far as anyone has asked.
-_histories: LRUCache[tuple[float, float, int], list[Tensor]] = LRUCache(128)
+MOST_STEPS = 60
+_histories: LRUCache[tuple[float, float, int], Tensor] = LRUCache(128)
 FORMULA = (
     r"P = A + \operatorname{clamp}\!\Big(\frac{(X-A)\cdot(B-A)}{|B-A|^2},\,0,\,1\Big)(B-A) \qquad "
     r"d = |X-P|^2 \qquad X \leftarrow (1-\alpha)X + \alpha P"
@@ -84,13 +82,11 @@ def _triple_panel(points: Tensor, title: str = "") -> Panel:
 
 @dataclass(frozen=True)
 class RepairSettings:
-    steps: int = setting(
-        20,
-        Slider(
-            label="Steps", low=0, high=STEPS[-1], stops=STEPS, log=False, whole=True, playable=True
-        ),
-    )
+    steps: int = slider(20, 0, MOST_STEPS, "Steps", whole=True, playable=True)
     alpha: float = slider(0.1, 0, 1, "Repair step α", step=0.05)
+    collapse: float = slider(
+        0, 0, 1, "Collapse", step=0.025, help="Shrinks the repaired curve toward its centre."
+    )
     noise: float = slider(0.08, 0, 0.3, "Noise", step=0.01)
     seed: int = slider(0, 0, 20, "Seed", whole=True)
 
@@ -102,12 +98,13 @@ class RepairSettings:
 def repaired_curve(s: RepairSettings) -> Chart:
     for _ in prepare([s]):
         pass
-    stop, history = _last_stop(s.steps), _histories[s.run]
-    both = torch.stack([history[0], triangle.repair(history[stop], s.alpha, s.steps - STEPS[stop])])
+    both = _histories[s.run][[0, s.steps]]
+    if s.collapse:
+        both[1] = both[1].lerp(both[1].mean(0), s.collapse)
     clean, (before, after), violations = _clean_curve(), both, triangle.violations(both)
     worst = int(violations[0].argmax())
     triple = before[worst : worst + 3]
-    losses, variances = violations.sum(1).tolist(), both.var(1).sum(1).tolist()
+    losses, variances = violations.sum(1).tolist(), both.var(1).sum(1).round(decimals=20).tolist()
     close_up = _triple_panel(triple, "The worst triple, before")
     # A square, so that the three panels are of one size. "Before" shows it as a frame.
     low, high = array(triple).min(0), array(triple).max(0)
@@ -139,7 +136,9 @@ def repaired_curve(s: RepairSettings) -> Chart:
             side="below" if is_low else "above",
         )
     ]
-    steps = f"{s.steps:,} step{'s' * (s.steps != 1)}"
+    steps = f"{s.steps} step{'s' * (s.steps != 1)}"
+    if s.collapse:
+        steps += f", shrunk by {exact_text(Decimal(repr(s.collapse)) * 100)}%"
     return Chart(
         [noisy, panel(f"After {steps}", "Repaired embeddings", after, "blue"), close_up],
         readouts=[
@@ -167,23 +166,16 @@ def _noisy(noise: float, seed: int) -> Tensor:
     return _clean_curve() + noise * on_device(np.random.default_rng(seed).normal(size=(TOKENS, 2)))
 
 
-def _last_stop(steps: int) -> int:
-    return bisect.bisect_right(STEPS, steps) - 1
-
-
 def prepare(every: Sequence[RepairSettings]) -> Iterator[None]:
-    """Repair all the curves that are not yet known so far as one batch, and keep each stop."""
-    last = max(_last_stop(s.steps) for s in every)
-    runs = list({s.run for s in every if len(_histories.get(s.run, ())) <= last})
+    """Repair all the curves that are not yet known as one batch, and keep each step."""
+    runs = list({s.run for s in every if _histories.get(s.run) is None})
     if runs:
-        points = torch.stack([_noisy(noise, seed) for _, noise, seed in runs])
-        alphas, history = on_device([alpha for alpha, _, _ in runs])[:, None, None], [points]
-        for step in range(1, STEPS[last] + 1):
-            points = triangle.repair(points, alphas)
-            history += [points] * (step in STEPS)
+        history = [torch.stack([_noisy(noise, seed) for _, noise, seed in runs])]
+        alphas = on_device([alpha for alpha, _, _ in runs])[:, None, None]
+        for _ in range(MOST_STEPS):
+            history.append(triangle.repair(history[-1], alphas))
             yield
-        for run, curves in zip(runs, torch.stack(history, 1), strict=True):
-            _histories[run] = list(curves.clone())
+        _histories.update(zip(runs, map(torch.clone, torch.stack(history, 1)), strict=True))
 
 
 TRIPLE = Figure(
@@ -206,15 +198,15 @@ FIGURE_10 = Figure(
     settings=RepairSettings,
     build=repaired_curve,
     prepare=prepare,
-    look_for="A few steps remove the noise and keep the shape. Many steps pull the curve in, until "
-    "it collapses onto the straight line between its ends. That scores 0 too, so watch the "
-    "variance and the drift beside the loss.",
+    look_for="A few small steps remove the noise and keep the shape. Now slide Collapse: a heap of "
+    "identical points has no shape left and scores a perfect 0. So watch the variance and the "
+    "drift beside the loss.",
     formula=r"L_{\text{geo}} = \sum_n |X_n - P_n|^2",
     assumed="60 embeddings on a spiral in two dimensions, with Gaussian noise. All interior points "
-    "move at once, and the two ends stay.",
+    "move at once, and the repair leaves the two ends in place.",
     presets={
-        "Too much repair": preset(alpha=0.8, steps=60),
-        "Collapse": preset(alpha=0.9, steps=STEPS[-1]),
+        "Too much repair": preset(alpha=0.8, steps=MOST_STEPS, collapse=0),
+        "Collapse scores 0": preset(collapse=1),
         "Heavy noise": preset(noise=0.2),
     },
 )

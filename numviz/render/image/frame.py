@@ -101,7 +101,8 @@ def least_height(sheet: Sheet, panel: Panel) -> float:
     """The height at which each category, and each name at a curve's end, has room."""
     names = [_category(sheet, text).depth for _, text in panel.y.ticks]
     ends = sum(label.side == "right" for label in panel.labels)
-    return max(1.1 * len(names) * max(names, default=0), min(ends, 12) * 2 * sheet.small)
+    spacing = 2.7 if panel.labels and not panel.grid else 1.1
+    return max(spacing * len(names) * max(names, default=0), min(ends, 12) * 2 * sheet.small)
 
 
 def ticks_across(sheet: Sheet, axis: Axis, span: Span, length: float) -> Ticks:

@@ -34,11 +34,14 @@ def draw_table(sheet: Sheet, table: Table, area: Box) -> float:
     y = area.top
     for block in blocks:
         spare = (area.across - sum(widths[c] for c in block)) / len(block)
+        # A narrow table stands in the middle.
+        margin = max(spare - 5 * gap, 0) * len(block) / 2 * (len(blocks) == 1)
+        spare, ends = spare - 2 * margin / len(block), [area.left + margin, area.right - margin]
         y += 0.5 * gap
-        sheet.line(area[::2], [y, y], INK, 1.4)
+        sheet.line(ends, [y, y], INK, 1.4)
         for r in range(len(rows)):
             height = max(columns[c][r].depth for c in block) + 0.4 * size
-            x = area.left
+            x = ends[0]
             for c in block:
                 x += widths[c] + spare
                 cell, colour = columns[c][r], "red" if (r, c) in marked else INK
@@ -46,11 +49,11 @@ def draw_table(sheet: Sheet, table: Table, area: Box) -> float:
                 sheet.write(cell, cell.at(edge, y + height / 2, sides[c]), sides[c], colour)
             y += height
             if r in (0, len(rows) - 1):
-                sheet.line(area[::2], [y, y], INK, 1.4 if r else 0.7)
+                sheet.line(ends, [y, y], INK, 1.4 if r else 0.7)
         y += 0.5 * gap
     # The footnote belongs to the table: its asterisks mean nothing without it.
-    footnote = words(raised(table.caption), sheet.small, area.across)
-    sheet.write(footnote, footnote.at(area.left, y, "left", "top"), "left")
+    footnote = words(raised(table.caption), sheet.small, area.across - margin)
+    sheet.write(footnote, footnote.at(ends[0], y, "left", "top"), "left")
     return y + footnote.depth - area.top
 
 
