@@ -3,6 +3,7 @@
 import contextlib
 import io
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,16 @@ from numviz.render.data import to_csv
 from numviz.render.image import to_image
 
 VIEWS = ("explorer", "race", "logits")
+# Their scripts are training code, and have tests of their own.
+NOT_THE_DATA = ("tuner", "report", "playground")
 PRESETS = [
     pytest.param(figure, texts, id=f"{figure.id}: {label}")
     for figure in map(get_figure, FIGURES)
     for label, texts in {"default": {}, **figure.presets}.items()
-    # The tuner's script is training code, not the chart's data.
-    if figure.id != "tuner" and not (figure.slow and figure.slow(figure.read(texts)))
+    if figure.id not in NOT_THE_DATA and not (figure.slow and figure.slow(figure.read(texts)))
 ]
+# The only refusals that random settings may meet.
+REFUSALS = "must run upward|at least double|has no finite value"
 
 
 def random_settings(figure, seed):
@@ -38,36 +42,58 @@ def random_settings(figure, seed):
             texts[name] = chooser.choice(offline)
         elif isinstance(control, Toggle):
             texts[name] = chooser.choice(["on", "off"])
+    if {"low", "high"} <= texts.keys():
+        texts["low"], texts["high"] = sorted([texts["low"], texts["high"]], key=float)
     return figure.read(texts)
 
 
-def assert_script_gives_the_csv(figure, settings, rtol):
+def printed_by_script(figure, settings):
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         exec(figure.python(settings), {})
+    return pd.read_csv(io.StringIO(printed.getvalue()), float_precision="round_trip")
+
+
+def assert_script_gives_the_csv(figure, settings, rtol):
     ours = pd.read_csv(io.StringIO(to_csv(figure.build(settings))))
-    theirs = pd.read_csv(io.StringIO(printed.getvalue()))
-    pd.testing.assert_frame_equal(ours[theirs.columns], theirs, rtol=rtol, atol=1e-14)
+    theirs = printed_by_script(figure, settings)
+    pd.testing.assert_frame_equal(
+        ours[theirs.columns], theirs, rtol=rtol, atol=1e-14, check_dtype=False
+    )
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("name", FIGURES)
 def test_any_settings_give_a_chart_or_a_message(name):
-    figure, built = get_figure(name), 0
+    figure, charts, refusals = get_figure(name), [], []
     for seed in range(30):
         settings = random_settings(figure, seed)
         assert figure.read(write_settings(settings)) == settings
-        with contextlib.suppress(InputError):
-            chart = figure.for_print(settings)
-            Packet().add(chart)
-            built += bool(to_csv(chart))
-            if built <= 2:
-                assert to_image(chart, dpi=30).startswith(b"\x89PNG")
-    assert built >= 5
+        try:
+            charts.append(figure.for_print(settings))
+            Packet().add(charts[-1])
+            assert to_csv(charts[-1]) and figure.caption(settings)
+        except InputError as error:
+            refusals.append(str(error))
+    assert len(charts) >= 26 and all(re.search(REFUSALS, text) for text in refusals), refusals
+    assert all(to_image(chart, dpi=30).startswith(b"\x89PNG") for chart in charts[:2])
 
 
 @pytest.mark.parametrize(("figure", "texts"), PRESETS)
 def test_copy_as_python_gives_the_same_numbers(figure, texts):
-    assert_script_gives_the_csv(figure, figure.read(texts), 1e-7)
+    settings = figure.read(texts)
+    chart, printed = figure.build(settings), printed_by_script(figure, settings)
+    if figure.script:
+        assert_script_gives_the_csv(figure, settings, 1e-7)
+    elif chart.data or not chart.panels:
+        table = (chart.data() if callable(chart.data) else chart.data) or chart.table
+        assert list(printed) == list(table.columns) and len(printed) == len(table.rows)
+        cells = {cell for row in table.rows for cell in row if isinstance(cell, float)}
+        assert set(filter(np.isfinite, cells)) <= set(printed.to_numpy(object).ravel())
+    else:
+        # Against the arrays that are drawn, and not through the writer that the script calls.
+        drawn = [zip(s.x, s.y, strict=True) for panel in chart.panels for s in panel.series]
+        points = {(x, y) for pairs in drawn for x, y in pairs if np.isfinite([x, y]).all()}
+        assert points and points <= set(zip(printed.x, printed.y, strict=True))
 
 
 @pytest.mark.parametrize("name", VIEWS)

@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from numviz import InputError
+from tests.hub import require_hub
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,12 +26,7 @@ def blocks(page, language):
 def test_python_examples(page, tmp_path, monkeypatch):
     code = "\n".join(blocks(page, "python"))
     for model in set(re.findall(r'from_pretrained\("(.+?)"\)', code)):
-        from numviz.tokenizers import hub
-
-        try:
-            hub.load_config(model)
-        except InputError as error:
-            pytest.skip(str(error))
+        require_hub(model)
     monkeypatch.chdir(tmp_path)
     exec(compile(code, page.name, "exec"), {"__name__": __name__})
 
