@@ -13,17 +13,22 @@ test: lint
 	scripts/get-chromium $(BIN)/python
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run check
 
-.venv/.app: requirements.txt pyproject.toml
+.venv/.app: requirements.txt requirements-hf.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -r requirements.txt -e .
+	$(BIN)/pip install -r requirements.txt -r requirements-hf.txt -e .
 	touch $@
 
-.venv/.dev: .venv/.app requirements-dev.txt requirements-hf.txt
+.venv/.dev: .venv/.app requirements-dev.txt
 	$(BIN)/pip install -r requirements-dev.txt
 	touch $@
+
+node_modules/.package-lock.json: package.json package-lock.json
+	command -v npm >/dev/null || scripts/get-packages nodejs npm
+	npm ci

@@ -246,7 +246,7 @@ def _rounded(value: float) -> float:
 CHECKS: dict[str, tuple[str, Callable[[Subject], Finding]]] = {
     "zero-at-target": ("Is it 0 at the target?", _zero_at_target),
     "finite": ("Has it a value everywhere?", _finite),
-    "monotone": ("Does it never fall away from the target?", _monotone),
+    "monotone": ("Is further off never cheaper?", _monotone),
     "symmetric": ("Can v and t swap places?", _symmetric),
     "scale-invariant": ("Does only the ratio matter?", _scale_invariant),
     "finite-at-zero": ("Is it finite at 0?", _finite_at_zero),

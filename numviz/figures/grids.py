@@ -48,8 +48,9 @@ def signed_grid(low: float, high: float, target: float) -> Points:
     steps = log_steps(low, high, POINTS // 2)
     inner = low * np.linspace(0, 1, 5)
     near = target * (high / low) ** _OFFSETS
-    points = np.concatenate([steps, -steps, inner, -inner[1:], near[abs(near) <= high]])
-    return np.unique(points) + 0.0
+    # Dense near −target too, where a loss that is blind to signs has a second minimum.
+    points = np.concatenate([steps, inner, near[abs(near) <= high]])
+    return np.unique([points, -points]) + 0.0
 
 
 def axis_shares(points: Points, symlog: float = 0) -> Points:

@@ -36,6 +36,9 @@ FOLDED = "Constants"
 class LossChoice(Choice):
     """One loss: an option, or a `formula:…`."""
 
+    wide: bool = False
+    """Show it above the chart, with room for a long formula."""
+
     @property
     def takes(self) -> str:
         return f"{', '.join(self.options())}, {FORMULA}…"
@@ -176,7 +179,8 @@ def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) 
             name = key if owners == {_family(loss)} and key not in declared else full
             names[loss][key], meanings[full] = name, [name]
             label = key if _is_typed(loss) else f"{loss.label} {loss.constants[key].label or key}"
-            control = constant_control(loss.constants[key], label, FOLDED * (loss.name in usual))
+            group = FOLDED if loss.name in usual and loss.is_built_in else ""
+            control = constant_control(loss.constants[key], label, group)
             constants[name] = dataclasses.replace(control, hidden=loss not in chosen)
         meanings[key] = [names[loss][key] for loss in having if _family(loss) in owners]
     # A loss that the visitor adds shows its sliders right under the choice of losses.

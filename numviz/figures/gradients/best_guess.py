@@ -15,6 +15,7 @@ from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import slider
 from numviz.losses import BoundLoss
+from numviz.losses.own import STARTERS
 from numviz.writing.numbers import short_text
 
 # Standard deviations from a bell's middle.
@@ -62,15 +63,13 @@ def guesses(s: GuessSettings) -> Chart:
         "What each loss makes a model say",
         rules,
         [
-            Label(v, row, short_text(v, 3), loss.colour, "right")
-            for row, (loss, v) in enumerate(rows)
+            Label(mean, len(rows) - 0.5, "mean", side="right"),
+            *(Label(v, row, short_text(v, 3)) for row, (_, v) in enumerate(rows)),
         ],
     )
     return Chart(
         [_distribution(s, x, rules, mean), answers],
-        readouts=[
-            (f"{loss.label} says {short_text(v, 3)}, about", kind(v)) for loss, v in found.items()
-        ],
+        readouts=[(f"{loss.label} says {short_text(v, 3)}", kind(v)) for loss, v in found.items()],
         notes=[cause for cause in outcomes.values() if isinstance(cause, str)],
         data=lambda: Table(
             ("loss", "best_guess", "mean_loss", "mean", "median"),
@@ -130,11 +129,11 @@ BEST_GUESS = Figure(
     assumed=f"each group is a bell on the log axis, taken at {len(_STEPS)} points within five "
     "spreads of its middle. A guess within 2% of the mean or the median is called so.",
     presets={
-        "Tiny targets: MSLE says the mean": preset(centre=1e-6),
+        "Tiny targets: MSLE says the mean": preset(centre=1e-6, spread=1, share=0),
         "Two groups: MALL says neither": preset(centre=1, spread=0, share=0.4, second=1e12),
-        "A rare giant moves only MSE": preset(spread=0.1, share=0.025, second=1e7),
+        "A rare giant moves only MSE": preset(centre=100, spread=0.1, share=0.025, second=1e7),
         "Pinball says a high quantile": preset(
-            losses="ntl,formula:max(q*(t-v), (q-1)*(t-v))", q=0.9
+            losses=f"ntl,formula:{STARTERS['Pinball'][0]}", q=0.9, spread=1
         ),
     },
 )

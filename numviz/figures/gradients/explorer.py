@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -241,6 +241,11 @@ for name, loss in losses.items():
 """
 
 
+def _scene(losses: str, quantity: str, view: str = "curves", **more: object) -> Mapping[str, str]:
+    usual = {"span": 9, "precision": "float64"}
+    return preset(losses=losses, quantity=quantity, view=view, **usual | more)
+
+
 EXPLORER = Figure(
     id="explorer",
     title="Losses and their slopes at every scale",
@@ -258,15 +263,11 @@ EXPLORER = Figure(
     "whole formula and its backward pass. It vanishes where it gives 0 for v ≠ t or rounds v or t "
     "to 0, and overflows where it gives infinity or NaN.",
     presets={
-        "By v, MALL's slope is not steady": preset(quantity="dv", span=18),
-        "A plain log ratio is steady too": preset(losses="mall,log-ratio", span=2),
-        "MSLE's blind corner": preset(view="map", losses="mall,msle"),
-        "float16 holds little": preset(
-            view="map", quantity="loss", losses="mall,ntl,mse", precision="float16"
-        ),
-        "The valley in 3-D": preset(view="surface", quantity="loss", losses="mall,huber", span=6),
-        "A negative target": preset(
-            losses="mall,msle,asinh", quantity="loss", target=-1000, low=0.001, high=1e9, span=4
-        ),
+        "By v, MALL's slope is not steady": _scene("mall,ntl,msle", "dv", span=18),
+        "A plain log ratio is steady too": _scene("mall,log-ratio", "dlog", span=2),
+        "MSLE's blind corner": _scene("mall,msle", "dlog", "map"),
+        "float16 holds little": _scene("mall,ntl,mse", "loss", "map", precision="float16"),
+        "The valley in 3-D": _scene("mall,huber", "loss", "surface", span=6),
+        "A negative target": _scene("mall,msle,asinh", "loss", span=4, target=-1000),
     },
 )

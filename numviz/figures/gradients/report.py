@@ -29,7 +29,7 @@ REACH = 100
 
 @dataclass(frozen=True)
 class ReportSettings(LossSettings):
-    loss: str = loss_choice(FORMULA + FIRST_FORMULA)
+    loss: str = loss_choice(FORMULA + FIRST_FORMULA, wide=True)
     target: float = signed_magnitude(1.0, "Target t of the curve")
     low: float = magnitude(SMALLEST, "Your smallest value")
     high: float = magnitude(LARGEST, "Your largest value")
