@@ -1,7 +1,8 @@
 """A class on one server, beside a plain Streamlit page: python -m benchmarks.classroom
 
 Each student moves a slider every two seconds. A move lasts from asking for the slider's sweep until
-the released chart has arrived. The load comes from this process, over loopback.
+the released chart has arrived. With `--pages playground` each starts a new run every 20 seconds
+instead. The load comes from this process, over loopback.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import numpy as np
 import psutil
 
 from benchmarks.servers import cpu_seconds, megabytes, numviz_app, plain_app
-from benchmarks.students import LiveStudent, PlainStudent, Student
+from benchmarks.students import LiveStudent, PlainStudent, Student, TrainingStudent
 from tests.support import App, LiveFigure, chromium, fetch
 
 PAGES = "landscape,aggregation,no_go,baselines,table,boundary,triangle,explorer,race,logits"
@@ -24,7 +25,7 @@ LONGEST_JOB = (
     "lab?lab.seeds=5&lab.epochs=100&lab.patience=100&lab.decoders=nst,nst-ntl,nst-mall,"
     "nst-mall-deferred,nst-triangle,nst-ntl-triangle,nst-mall-triangle,nst-mall-deferred-triangle"
 )
-PAUSE, PLAIN_SESSIONS, DOWNLOADS = 2, 30, 20
+PLAIN_SESSIONS, DOWNLOADS = 30, 20
 
 
 async def hold_class(
@@ -36,14 +37,15 @@ async def hold_class(
 
     async def work(student: Student) -> None:
         end = time.monotonic() + seconds
-        await asyncio.sleep(student.random.uniform(0, PAUSE))
+        await asyncio.sleep(student.random.uniform(0, kind.pause))
         while (start := time.monotonic()) < end:
             try:
                 await student.move()
                 delays.append(time.monotonic() - start)
             except Exception as error:
                 errors.append(repr(error))
-            await asyncio.sleep(start + PAUSE * student.random.uniform(0.9, 1.1) - time.monotonic())
+            due = start + kind.pause * student.random.uniform(0.9, 1.1)
+            await asyncio.sleep(min(due, end) - time.monotonic())
         await student.socket.close()
 
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4)
@@ -124,6 +126,7 @@ def main() -> None:
         "--memory", type=int, metavar="MINUTES", help="watch one long class instead"
     )
     parser.add_argument("--training", action="store_true", help="keep a lab job running meanwhile")
+    parser.add_argument("--downloads", action="store_true", help="end with simultaneous PNGs")
     args = parser.parse_args()
     if args.memory:
         with numviz_app() as app:
@@ -137,9 +140,11 @@ def main() -> None:
             for pages in args.pages:
                 print(f"numviz: {pages}")
                 for size in args.sessions:
-                    lesson = hold_class(LiveStudent, app, size, args.seconds, pages.split(","))
+                    kind = TrainingStudent if pages == "playground" else LiveStudent
+                    lesson = hold_class(kind, app, size, args.seconds, pages.split(","))
                     print(f"  {baseline / asyncio.run(lesson):.0f}× better than the plain page")
-        download_together(app)
+        if args.downloads:
+            download_together(app)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import struct
 from typing import Any
 
 import aiohttp
@@ -10,10 +9,15 @@ import orjson
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from numviz.live.wire import summary
+
 MOVES_ON_A_PAGE = 30
 
 
 class Student:
+    pause = 2.0
+    """Seconds from one move to the next."""
+
     def __init__(self, http: aiohttp.ClientSession, url: str, seed: int, pages: list[str]) -> None:
         self.http, self.url, self.name, self.pages = http, url, str(seed), pages
         self.random = random.Random(seed)
@@ -73,42 +77,69 @@ class LiveStudent(Student):
         self.figures = [spec for spec in map(orjson.loads, mounted) if "controls" in spec]
         self.moves_left = self.random.randrange(1, 2 * MOVES_ON_A_PAGE)
         for figure in self.figures:
-            figure.update(values=figure["defaults"], held=None)
+            defaults = {control["name"]: control["default"] for control in figure["controls"]}
+            figure.update(defaults=defaults, values=defaults | figure["start"], held=None)
             await self.ask(figure, "chart", figure["values"])
 
     async def move(self) -> None:
         self.moves_left -= 1
         if self.moves_left < 0:
             await self.open_page()
-        figure = self.random.choice(self.figures)
-        values = figure["values"]
-        slider = self.random.choice(
-            [
-                control
-                for control in figure["controls"]
-                if control["kind"] == "slider"
-                and (not control["when"] or values[control["when"][0]] in control["when"][1])
-            ]
-        )
+        figure = self.random.choice([figure for figure in self.figures if sliders(figure)])
+        slider = self.random.choice(sliders(figure))
         name = slider["name"]
         if figure["held"] != name:
-            others = {other: text for other, text in values.items() if other != name}
-            sweep = await self.ask(figure, f"sweep/{name}", others)
-            self.stops_asked += len(slider["stops"])
-            self.stops_got += len(sweep["stops"])
-            # Nobody lets go where the chart is only a message, as with an empty range.
-            frames = zip(sweep["stops"], sweep["frames"], strict=True)
-            drawable = [slider["stops"][stop] for stop, frame in frames if "error" not in frame]
+            drawable = await self.sweep(figure, slider) if slider["swept"] else slider["stops"]
             figure.update(held=name, drawable=drawable)
-        figure["values"] = values | {name: self.random.choice(figure["drawable"])}
+        figure["values"] = figure["values"] | {name: self.random.choice(figure["drawable"])}
+        if not (slider["playable"] and slider["swept"]):  # Such a slider rests on its sweep.
+            await self.release(figure)
+
+    async def sweep(self, figure: dict[str, Any], slider: dict[str, Any]) -> list[str]:
+        """Return the stops that have a chart. Nobody lets go where there is only a message."""
+        others = {name: text for name, text in figure["values"].items() if name != slider["name"]}
+        sweep = await self.ask(figure, f"sweep/{slider['name']}", others)
+        self.stops_asked += len(slider["stops"])
+        self.stops_got += len(sweep["stops"])
+        return [slider["stops"][stop] for stop in sweep["stops"] if stop not in sweep["failed"]]
+
+    async def release(self, figure: dict[str, Any]) -> None:
         chart = await self.ask(figure, "chart", figure["values"])
         if chart["values"] != figure["values"]:
             raise RuntimeError("The chart is not the one that was asked for.")
 
     async def ask(self, figure: dict[str, Any], route: str, values: dict[str, str]) -> Any:
         address = f"{self.url}numviz/figures/{figure['source']}/{route}"
-        async with self.http.get(address, params=values | {"_visitor": self.name}) as response:
+        changes = {name: text for name, text in values.items() if text != figure["defaults"][name]}
+        async with self.http.get(address, params=changes | {"_visitor": self.name}) as response:
             response.raise_for_status()
             packet = await response.read()
         self.bytes_got += len(packet)
-        return orjson.loads(packet[4 : 4 + struct.unpack_from("<I", packet)[0]])
+        return summary(packet)
+
+
+class TrainingStudent(LiveStudent):
+    """On the playground. A move trains on new data, and fetches all its steps to play them."""
+
+    pause = 20.0
+
+    async def move(self) -> None:
+        (figure,) = self.figures
+        controls = {slider["name"]: slider for slider in sliders(figure)}
+        new = {
+            name: self.random.choice(controls[name]["stops"]) for name in ("seed", "span", "noise")
+        }
+        figure["values"] = figure["values"] | new
+        await self.release(figure)
+        await self.sweep(figure, controls["step"])
+
+
+def sliders(figure: dict[str, Any]) -> list[dict[str, Any]]:
+    """Those that are on the screen."""
+    return [
+        control
+        for control in figure["controls"]
+        if control["kind"] == "slider"
+        and not control["hidden"]
+        and (not control["when"] or figure["values"][control["when"][0]] in control["when"][1])
+    ]

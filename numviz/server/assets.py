@@ -1,49 +1,67 @@
-"""The browser's files: our scripts and styles, and the plotly.js that comes with `plotly`."""
+"""The browser's scripts and styles, each compressed once: ours, Plotly's and Streamlit's.
 
+Streamlit would send its 2 MB as they are, to spare the processor.
+"""
+
+import asyncio
 import functools
 import gzip
 import hashlib
+from collections.abc import Callable
+from importlib import resources
 from pathlib import Path
 
-import streamlit as st
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from numviz.live import bundle
 
-_FILES = {
-    "main.js": bundle.styled_script(Path(__file__).parents[1] / "ui/static/main.js").encode,
+_TYPES = {".js": "text/javascript", ".css": "text/css"}
+_SCRIPT = bundle.styled_script(Path(__file__).parents[1] / "ui" / "static" / "main.js")
+_STREAMLIT = Path(str(resources.files("streamlit"))) / "static"
+_OURS: dict[str, Callable[[], bytes]] = {
+    "main.js": _SCRIPT.encode,
     "plotly.js": bundle.PLOTLY.read_bytes,
 }
+_FILES = _OURS | {
+    path.name: path.read_bytes for path in _STREAMLIT.glob("static/*/*") if path.suffix in _TYPES
+}
+_DIGEST = hashlib.sha256(b"".join(read() for read in _OURS.values())).hexdigest()[:12]
+
+SCRIPT_ADDRESS = f"numviz/assets/{_DIGEST}/main.js"
+"""Relative to the page, because a proxy may add a prefix that the server never sees."""
 
 
-def route_prefix() -> str:
-    """Where our routes live, under Streamlit's base path if there is one."""
-    base = st.get_option("server.baseUrlPath").strip("/")
-    return f"/{base}/numviz" if base else "/numviz"
+class Assets:
+    """Middleware. Each address changes with its contents, so a browser may keep it for ever."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        folder, _, name = scope.get("path", "").rpartition("/")
+        is_asset = "/numviz/assets/" in folder or folder.endswith(("/static/js", "/static/css"))
+        if scope["type"] != "http" or not is_asset or name not in _FILES:
+            return await self._app(scope, receive, send)
+        headers = {"Cache-Control": "public, max-age=31536000, immutable"}
+        headers["Vary"] = "Accept-Encoding"
+        if "gzip" in Headers(scope=scope).get("Accept-Encoding", ""):
+            headers["Content-Encoding"] = "gzip"
+            data = await asyncio.to_thread(_compressed, name)
+        else:
+            data = await asyncio.to_thread(_FILES[name])
+        await Response(data, 200, headers, _TYPES[Path(name).suffix])(scope, receive, send)
 
 
-def url(name: str) -> str:
-    """The address changes with the contents, so a browser may keep the file for ever."""
-    return f"{route_prefix()}/assets/{_digest()}/{name}"
-
-
-async def serve(request: Request) -> Response:
-    name = request.path_params["name"]
-    if name not in _FILES:
-        return PlainTextResponse("There is no such file.", 404)
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    media_type = "text/javascript"
-    if "gzip" not in request.headers.get("Accept-Encoding", ""):
-        return Response(_FILES[name](), 200, headers, media_type)
-    return Response(compressed()[name], 200, headers | {"Content-Encoding": "gzip"}, media_type)
+def warm_up() -> None:
+    """Compress what every visit begins with."""
+    page = (_STREAMLIT / "index.html").read_text(encoding="utf-8")
+    for name in _FILES:
+        if name in _OURS or name in page:
+            _compressed(name)
 
 
 @functools.cache
-def compressed() -> dict[str, bytes]:
-    return {name: gzip.compress(read(), 6) for name, read in _FILES.items()}
-
-
-@functools.cache
-def _digest() -> str:
-    return hashlib.sha256(b"".join(read() for read in _FILES.values())).hexdigest()[:12]
+def _compressed(name: str) -> bytes:
+    return gzip.compress(_FILES[name](), 6)

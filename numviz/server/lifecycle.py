@@ -7,6 +7,7 @@ import sys
 from collections.abc import AsyncIterator
 from typing import Any
 
+import streamlit as st
 import torch
 from starlette.middleware import Middleware
 from starlette.routing import Route
@@ -14,7 +15,6 @@ from streamlit.runtime import Runtime
 
 from numviz.figures import FIGURES, get_figure
 from numviz.server import api, assets, memory, models
-from numviz.server.compression import StreamlitBundle
 from numviz.server.visitors import STORE
 from numviz.tokenizers import hub
 
@@ -22,12 +22,13 @@ TIDY_SECONDS = 20
 
 
 def routes() -> list[Route]:
-    prefix = assets.route_prefix()
-    return [Route(f"{prefix}/assets/{{digest}}/{{name}}", assets.serve), *api.routes(prefix)]
+    """Ours live under Streamlit's base path, if there is one."""
+    base = st.get_option("server.baseUrlPath").strip("/")
+    return api.routes(f"/{base}/numviz" if base else "/numviz")
 
 
 def middleware() -> list[Middleware]:
-    return [Middleware(StreamlitBundle)]
+    return [Middleware(assets.Assets)]
 
 
 @contextlib.asynccontextmanager
@@ -50,7 +51,7 @@ def _warm_up() -> None:
     sys.setswitchinterval(0.001)
     for figure in map(get_figure, FIGURES):
         figure.build(figure.settings())
-    assets.compressed()
+    assets.warm_up()
     # Walking torch's modules takes the collector a third of a second, and they never die.
     gc.collect()
     gc.freeze()

@@ -38,6 +38,7 @@ def test_an_upload_stays_with_its_tab_until_the_server_says_that_it_is_lost(open
         page.get_by_text("Another page").wait_for()
         page.get_by_role("link", name="files").click()
         holds(page, "ABC")
+        page.set_viewport_size({"width": 390, "height": 844})  # The sidebar starts closed.
         page.reload()
         holds(page, "ABC")
         with page.expect_download() as download:

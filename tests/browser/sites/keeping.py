@@ -32,4 +32,4 @@ def main():
     shell.run({"": [st.Page(files), st.Page(other)]})
 
 
-app = st.App(main, routes=lifecycle.routes())
+app = st.App(main, routes=lifecycle.routes(), middleware=lifecycle.middleware())
