@@ -31,6 +31,7 @@ FIGURES = {
     "best_guess": "gradients.best_guess:BEST_GUESS",
     "race": "gradients.race:RACE",
     "logits": "gradients.logits:LOGITS",
+    "playground": "gradients.playground:PLAYGROUND",
     "line": "evidence.number_line:NUMBER_LINE",
     "vocabulary": "evidence.claims_tokens:VOCABULARY",
     "deferred": "evidence.claims_tokens:DEFERRED",

@@ -1,0 +1,82 @@
+"""Two columns of one's own, as the playground's data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from numviz.analysis.playground.data import Data
+from numviz.errors import InputError, quoted
+from numviz.reading.tables import Limits, ReadOptions, Table, is_numeric, read_numbers, read_table
+from numviz.writing.numbers import exact_text
+
+MOST_BYTES = 2 * 10**6
+FEWEST_POINTS, MOST_POINTS = 4, 256
+SIZES = (1e-30, 1e30)
+_LIMITS = Limits(MOST_BYTES, MOST_BYTES, 10 * MOST_BYTES, rows=100_000, columns=100, cells=10**6)
+_USUAL_NAMES = (("x", "input"), ("y", "value", "target"))
+
+
+@dataclass(frozen=True)
+class OwnData:
+    data: Data
+    notes: list[str]
+
+
+def numeric_columns(source: bytes) -> tuple[list[str], str, str]:
+    """The columns of numbers, then the likely input and value: x and y, or else the last two."""
+    table = _table(source)
+    columns = [name for name in table.columns if is_numeric(table, name)]
+    if len(columns) < 2:
+        raise InputError(
+            f"The playground needs two columns of numbers, and this table has {len(columns)}. "
+            + table.list_columns()
+        )
+    usual_x, usual_y = ([n for n in table.find(names) if n in columns] for names in _USUAL_NAMES)
+    y = next(name for name in (*usual_y, *columns[::-1]) if name not in usual_x[:1])
+    return columns, next(name for name in (*usual_x, *columns[::-1]) if name != y), y
+
+
+def read_own_data(source: bytes, x: str, y: str, decimal: str | None = None) -> OwnData:
+    """Read two columns. A row that lacks a number is left out, and a note says so."""
+    table = _table(source, decimal)
+    inputs, values, notes = _pairs(table, table.named(x), table.named(y))
+    order = np.argsort(inputs, kind="stable")
+    if len(order) > MOST_POINTS:
+        notes.append(
+            f"The network learns {MOST_POINTS} of the {len(order):,} rows, evenly spaced in the "
+            f"order of {quoted(x)}."
+        )
+        order = order[np.linspace(0, len(order) - 1, MOST_POINTS).round().astype(int)]
+    for name, numbers in ((x, inputs[order]), (y, values[order])):
+        if not np.ptp(numbers):
+            raise InputError(f"The numbers of column {quoted(name)} are all the same.")
+    return OwnData(Data(inputs[order], values[order], values[order], (x, y)), notes)
+
+
+def _table(source: bytes, decimal: str | None = None) -> Table:
+    return read_table(source, _USUAL_NAMES, ReadOptions(decimal=decimal, limits=_LIMITS))
+
+
+def _pairs(table: Table, x: str, y: str) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    read = read_numbers(table, list(dict.fromkeys([x, y])))
+    notes = [*table.notes, *(note for column in read.values() for note in column.notes)]
+    usable = ~np.isnan(read[x].floats) & ~np.isnan(read[y].floats)
+    if not usable.all():
+        row, count = int(usable.argmin()), int((~usable).sum())
+        notes.append(
+            f"Left out {count:,} of {len(usable):,} rows. The first is {table.place(row)}: "
+            f"{read[x].problem(row) or read[y].problem(row)}."
+        )
+    if usable.sum() < FEWEST_POINTS:
+        raise InputError(
+            f"The playground needs {FEWEST_POINTS} rows with two numbers, and this table has "
+            f"{usable.sum()}."
+        )
+    for name, column in read.items():
+        sizes = abs(column.floats)
+        for row in np.flatnonzero(usable & (sizes > 0) & ((sizes < SIZES[0]) | (sizes > SIZES[1]))):
+            raise InputError(
+                f"{quoted(column.cells[row].as_py())} in {table.place(row)}, column {quoted(name)}"
+                f", is outside the sizes from {exact_text(SIZES[0])} to {exact_text(SIZES[1])}."
+            )
+    return read[x].floats[usable], read[y].floats[usable], notes

@@ -1,0 +1,168 @@
+"""The fits at one step, their error in each decade, and the points that each loss listens to."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from numviz.analysis.playground.data import Data
+from numviz.analysis.playground.network import Training
+from numviz.analysis.search import Floats
+from numviz.figures.chart import Axis, Panel, Rule, Series, Table
+from numviz.writing.numbers import fixed_text, percent_text
+
+CURVE_POINTS = 64
+MOST_BINS = 12
+HEARD = 0.95
+"""The strongest points that give this share of the gradient count as heard."""
+ERRORS, PULLS = (0.01, 20), (0.001, 50)
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Equal ranges of decades. Empty ones are left out."""
+
+    middles: Floats
+    weights: Floats
+    """[point, bin], to take the mean of each bin's points."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What all steps of all runs on some data share."""
+
+    x: Axis
+    y: Axis
+    curve_x: Floats
+    by_truth: Bins
+    by_target: Bins
+
+
+class Moment:
+    """All runs at one step."""
+
+    def __init__(self, training: Training, step: int) -> None:
+        self.training, self.step, self.data = training, step, training.data
+        self.frame, self.weights = _frame(self.data), training.weights(step)
+        self.predictions = training.network.predict(self.weights).numpy()
+        decades = self.data.scale.decades
+        self.errors = abs(decades(self.predictions) - decades(self.data.truth))
+
+    @functools.cached_property
+    def pulls(self) -> Floats:
+        return self.training.network.pulls(self.weights, self.training.losses).numpy()
+
+    def readouts(self) -> list[tuple[str, str]]:
+        readouts = []
+        for row, loss in enumerate(self.training.losses):
+            failure = self.training.diverged.get(row, math.inf)
+            off = f"{fixed_text(self.errors[row].mean(), 2)} decades off"
+            readouts.append(
+                (loss.label, f"diverged at step {failure}" if failure <= self.step else off)
+            )
+        return readouts
+
+    def overview(self) -> list[Panel]:
+        frame, data = self.frame, self.data
+        fits = [Series("Data", data.x, data.y, "grey", "points", size=5, opacity=0.6)]
+        values = Axis(data.names[1], frame.y.log, symlog=frame.y.symlog)
+        return [
+            Panel(frame.x, frame.y, [*fits, *self._curves()], "What each has learnt"),
+            Panel(
+                values,
+                _padded("Decades off", ERRORS),
+                self._means(frame.by_truth, self.errors, ERRORS),
+                "Error in each decade",
+            ),
+            Panel(
+                values,
+                _padded("Pull of a point on the weights", PULLS),
+                self._means(frame.by_target, len(data.x) * self.pulls, PULLS),
+                "Where each listens",
+                [Rule("y", 1, "an equal share")],
+            ),
+        ]
+
+    def heard_points(self) -> list[Panel]:
+        x, y, panels = self.data.x, self.data.y, []
+        every = Series("Hardly heard", x, y, "grey", "points", size=4, opacity=0.45)
+        for curve, pulls in zip(self._curves(), self.pulls, strict=True):
+            heard = strongest(pulls)
+            curve.size = 1.5
+            dots = Series(curve.name, x[heard], y[heard], curve.colour, "points", size=7)
+            dots.opacity, dots.legend = 0.7, False
+            title = f"{curve.name}: {len(heard)} of {len(x)} points give {percent_text(HEARD)}"
+            panels.append(Panel(self.frame.x, self.frame.y, [every, dots, curve], title))
+        return panels
+
+    def table(self) -> Table:
+        columns = self.data.x.tolist(), self.data.y.tolist()
+        return Table(
+            ("loss", "x", "target", "prediction", "decades_off", "share_of_gradient"),
+            [
+                (loss.name, *row)
+                for loss, *found in zip(
+                    self.training.losses, self.predictions, self.errors, self.pulls, strict=True
+                )
+                for row in zip(*columns, *(values.tolist() for values in found), strict=True)
+            ],
+        )
+
+    def _curves(self) -> list[Series]:
+        x = self.frame.curve_x
+        curves = self.training.network.predict(self.weights, self.data.inputs(x)).numpy()
+        return self._lines(x, curves)
+
+    def _means(self, bins: Bins, values: Floats, ends: tuple[float, float]) -> list[Series]:
+        """What lies beyond the ends runs along them."""
+        return self._lines(bins.middles, (values @ bins.weights).clip(*ends))
+
+    def _lines(self, x: Floats, heights: Floats) -> list[Series]:
+        # Later lines are thinner, so that lines which coincide can all be seen.
+        return [
+            Series(
+                loss.label, x, y, loss.colour, size=max(3.2 - 0.5 * row, 1.5),
+                label=loss.loss.full_name,
+            )
+            for row, (loss, y) in enumerate(zip(self.training.losses, heights, strict=True))
+        ]  # fmt: skip
+
+
+def _padded(label: str, ends: tuple[float, float]) -> Axis:
+    return Axis(label, True, (ends[0] / 1.3, ends[1] * 1.3))
+
+
+def strongest(pulls: Floats) -> Floats:
+    """The indices of the fewest points that together have the share `HEARD`."""
+    order = np.argsort(-pulls)
+    before = np.cumsum(pulls[order]) - pulls[order]
+    return np.sort(order[(before < HEARD) & (pulls[order] > 0)])
+
+
+@functools.lru_cache(maxsize=256)
+def _frame(data: Data) -> Frame:
+    scale, decades = data.scale, data.scale.decades(data.y)
+    margin = 0.12 * np.ptp(decades)
+    low, high = scale.values([decades.min() - margin, decades.max() + margin]).tolist()
+    spaced = np.geomspace if data.has_wide_inputs else np.linspace
+    return Frame(
+        Axis(data.names[0], data.has_wide_inputs),
+        Axis(data.names[1], not scale.unit, (low, high), symlog=scale.unit),
+        spaced(data.x[0], data.x[-1], CURVE_POINTS),
+        _bins(data, data.truth),
+        _bins(data, data.y),
+    )
+
+
+def _bins(data: Data, values: Floats) -> Bins:
+    decades = data.scale.decades(values)
+    width = next(
+        w for w in (0.1, 0.25, 0.5, 1, 2, 3, 6, 12) if np.ptp(decades) <= w * (MOST_BINS + 1)
+    )
+    # A sliver of data beyond a bin's edge joins that bin.
+    first, last = round(decades.min() / width), round(decades.max() / width) - 1
+    places = np.floor(decades / width).clip(first, max(first, last))
+    filled = np.unique(places)
+    members = places[:, None] == filled
+    return Bins(data.scale.values((filled + 0.5) * width), members / members.sum(0))
