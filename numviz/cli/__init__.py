@@ -24,6 +24,7 @@ COMMANDS = {
     "compare": "per-token, aggregated and decoded loss of two numbers",
     "boundary": "phantom numbers at a softmax boundary",
     "report": "a report card for any loss",
+    "lesson": "write the lesson's worksheet and answer key, for printing",
     "claims": "check the statements of both papers",
     "score": "score a file of predictions",
     "train": "train one number decoder on a corpus",

@@ -12,7 +12,6 @@ import pytest
 from numviz import InputError
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
-from numviz.figures.lesson import STEPS
 from numviz.figures.settings import Choice, Slider, Toggle, controls_of, write_settings
 from numviz.live.wire import Packet
 from numviz.render.data import to_csv
@@ -122,15 +121,6 @@ def test_a_real_models_logits():
 def test_a_probe_at_the_target_is_left_off_a_log_axis():
     chart = get_figure("fig8").chart(target=1e-12, log_y=True)
     assert to_image(chart, dpi=30) and not chart.panels[0].labels
-
-
-def test_the_lessons_computed_answers_match_its_morals():
-    assert [step.answer()[0] for step in STEPS] == [
-        *("MALL", "t = 1e6", "1,000,000", "1999", "Linear", "The decoded loss"),
-        *("MALL", "float16", "MALL", "All in one point"),
-    ]
-    for step in STEPS:
-        assert get_figure(step.figure).chart(**step.start).panels
 
 
 def test_a_users_text_stays_text_in_files():

@@ -1,0 +1,97 @@
+"""What a step of the lesson is. Its right answer is computed, never stored."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from numviz.figures.chart import Chart, Label, Series
+from numviz.figures.figure import Figure
+from numviz.writing.numbers import short_text
+
+S = TypeVar("S")
+RIGHT, WRONG = "blue", "grey"
+
+
+class Spot(NamedTuple):
+    """Where a possible answer lies on the step's chart."""
+
+    x: float
+    y: float
+    side: Any = "above"
+    """Of its label."""
+    score: float | None = None
+    """The number that decides, if that is not y."""
+
+    @property
+    def value(self) -> float:
+        return float(self.y if self.score is None else self.score)
+
+
+def _three_digits(value: float) -> str:
+    return short_text(value, 3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Generic[S]):
+    id: str
+    """Its address is `lesson?step=ID`."""
+    title: str
+    text: str
+    """Meets each new term, in **bold**."""
+    invitation: str = ""
+    """What to do with the chart, which a printed sheet leaves out."""
+    question: str
+    measure: str
+    """What the spots' values are, in words."""
+    spots: Callable[[S], Mapping[str, Spot]]
+    """The possible answers. The question is about the default settings."""
+    pick: Callable[..., Any]
+    """`min` or `max`: which of their values marks the right one."""
+    moral: str
+    settings: type[S]
+    draw: Callable[[S, bool], Chart]
+    """One panel. The second argument says whether the question has been answered."""
+    write: Callable[[float], str] = _three_digits
+    full_figure: str
+    """The figure that shows more of it. Controls of the same names travel there."""
+    full_settings: Mapping[str, str] = field(default_factory=dict)
+    number: int | None = None
+    """`lesson?step=NUMBER` opens it too, which released links rely on."""
+
+    @property
+    def key(self) -> str:
+        """The prefix of its URL parameters."""
+        return f"step{self.number}" if self.number else f"step-{self.id}"
+
+    @functools.cached_property
+    def values(self) -> dict[str, float]:
+        return {option: spot.value for option, spot in self.spots(self.settings()).items()}
+
+    def answer(self) -> tuple[str, dict[str, str]]:
+        """Return the right option, and each option's number as text."""
+        texts = {option: self.write(value) for option, value in self.values.items()}
+        return self.pick(self.values, key=self.values.get), texts
+
+    def figure(self, is_answered: bool) -> Figure[S]:
+        build = self._marked if is_answered else lambda s: self.draw(s, False)
+        return Figure(id=self.key, title=self.title, settings=self.settings, build=build)
+
+    def _marked(self, s: S) -> Chart:
+        """The marks follow the controls. The answer loses its tick where it is not ahead."""
+        chart, spots, right = self.draw(s, True), self.spots(s), self.answer()[0]
+        rivals = [spot.value for option, spot in spots.items() if option != right]
+        best = self.pick(rivals)
+        is_ahead = self.pick(best, spots[right].value) != best
+        is_ahead &= self.write(best) != self.write(spots[right].value)
+        (panel,) = chart.panels
+        rings, labels = [], []
+        for option, spot in spots.items():
+            is_right = option == right and is_ahead
+            colour, size = (RIGHT, 18) if is_right else (WRONG, 12)
+            ring = Series(option, [spot.x], [spot.y], colour, "points", marker="ring", size=size)
+            rings.append(replace(ring, legend=False))
+            text = f"{'✓ ' * is_right}{option}: {self.write(spot.value)}"
+            labels.append(Label(spot.x, spot.y, text, RIGHT if is_right else "ink", spot.side))
+        marked = replace(panel, series=[*panel.series, *rings], labels=[*panel.labels, *labels])
+        return replace(chart, panels=[marked])
