@@ -4,37 +4,34 @@ import streamlit as st
 
 from numviz.server import lifecycle
 from numviz.ui import shell
+from numviz.ui.navigation import Navigation, Sections
 
-# Each page's file in pages/, which is also its address, and its title.
-SECTIONS = {
-    "": {"home": "Home", "lesson": "Guided lesson"},
+# Each sidebar entry's file in pages/, which is also its address; or several, with their tabs.
+SECTIONS: Sections = {
+    "Learn": {"Home": "home", "Guided lesson": "lesson", "Playground": "playground"},
     "The paper's figures": {
-        "landscape": "MALL's landscape · 1, 2",
-        "tokenizers": "Tokenizers",
-        "aggregation": "Sums over tokens · 3–5",
-        "no_go": "No-Go theorem",
-        "baselines": "MALL and baselines · 6–9",
-        "table": "Table 1",
-        "boundary": "Softmax boundary",
-        "triangle": "Triangle Loss · 10",
+        "MALL's landscape · 1, 2": "landscape",
+        "Sums over tokens · 3–5": {"aggregation": "Sums over tokens", "no_go": "No-Go theorem"},
+        "MALL and baselines · 6–9": "baselines",
+        "Triangle Loss · 10": "triangle",
+        "Table 1": "table",
+        "Tokens and phantoms": {"tokenizers": "Tokenizers", "boundary": "Phantom numbers"},
     },
-    "Gradients": {"explorer": "Explorer", "race": "Descent race", "logits": "Logit view"},
-    "Evidence": {"claims": "Claims ledger", "number_line": "Number line", "lab": "Number lab"},
-    "Your own data": {
-        "own_loss": "Your own loss",
-        "score": "Score predictions",
-        "tuner": "Tune MALL",
+    "Explore": {
+        "Gradients": {"explorer": "Explorer", "race": "Descent race", "logits": "Logit view"},
+        "Claims ledger": "claims",
+        "Number lab": {"lab": "Train decoders", "number_line": "Number line"},
+    },
+    "Your own work": {
+        "Your own loss": {"own_loss": "Report card", "tuner": "Tune MALL"},
+        "Score predictions": "score",
     },
 }
 
 
 def main() -> None:
-    shell.run(
-        {
-            section: [st.Page(f"pages/{name}.py", title=title) for name, title in pages.items()]
-            for section, pages in SECTIONS.items()
-        }
-    )
+    navigation = Navigation(SECTIONS)
+    shell.run(navigation.pages(), navigation.show_tabs)
 
 
 app = st.App(

@@ -10,8 +10,8 @@ header(
 idea, real = st.tabs(["The idea", "Real embeddings"], key="view", bind="query-params")
 if idea.open:
     with idea:
-        show_figure("triple")
         show_figure("fig10")
+        show_figure("triple")
 if real.open:
     with real:
         show_real_embeddings()

@@ -7,6 +7,8 @@ import streamlit as st
 
 from numviz.ui.page import hidden
 
+Sections = Mapping[str, Mapping[str, str | Mapping[str, str]]]
+"""Each section maps an entry's title to its page, or to its pages and their tabs."""
 _STYLE = """<style>
 .st-key-numviz_tabs { border-bottom: 1px solid #8884; margin: -0.9rem 0 -0.9rem; row-gap: 0; }
 .st-key-numviz_tabs a { border-radius: 0; background: none; border-bottom: 3px solid transparent; }
@@ -24,8 +26,7 @@ class Entry:
 
 
 class Navigation:
-    def __init__(self, sections: Mapping[str, Mapping[str, str | Mapping[str, str]]]) -> None:
-        """Each section maps an entry's title to its page, or to its pages and their tabs."""
+    def __init__(self, sections: Sections) -> None:
         self._sections = {
             section: [
                 Entry(title, {pages: title} if isinstance(pages, str) else pages)
