@@ -20,6 +20,7 @@ from scipy.optimize import brentq
 from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
 from numviz.errors import InputError, quoted
 from numviz.losses.magnitude_aware import mall_formula
+from numviz.writing.numbers import exact_text, percent_text
 
 SEARCH_RANGES = {"exponent": (0.5, 2), "floor": (1e-9, 1), "gain": (1e-6, 1000), "power": (1, 4)}
 LOGARITHMIC = ("floor", "gain")
@@ -66,8 +67,8 @@ def tune(low: float, high: float, share: float, *, by: str = "gain", start: Mall
     if value is None:
         shares = share_curve(low, high, start, by)[1]
         raise InputError(
-            f"The {by} alone cannot give a magnitude share of {share:.0%} on this range: it "
-            f"reaches {shares.min():.1%} to {shares.max():.1%}."
+            f"The {by} alone cannot give a magnitude share of {percent_text(share)} on this range: "
+            f"it reaches {percent_text(shares.min(), 1)} to {percent_text(shares.max(), 1)}."
         )
     return replace(start, **{by: value})
 
@@ -87,7 +88,8 @@ def _pairs(low: float, high: float) -> tuple[Floats, Floats, Floats]:
     """Gauss-Legendre points and weights over the pairs with v > t. MALL is symmetric."""
     if not 10.0**LOWEST <= low < high <= 10.0**HIGHEST:
         raise InputError(
-            f"The range must run upward within 1e-15 to 1e18, but goes from {low:g} to {high:g}."
+            f"The range must run upward within 1e-15 to 1e18, but goes from "
+            f"{exact_text(low)} to {exact_text(high)}."
         )
     nodes, weights = np.polynomial.legendre.leggauss(16)
     nodes, weights = (nodes + 1) / 2, weights / 2

@@ -18,9 +18,11 @@ from numviz.analysis.claims import (
     check_claims,
 )
 from numviz.analysis.claims.estimation import mantissa_error
+from numviz.analysis.mall_shape import Mall
 from numviz.analysis.search import maximise
 from numviz.figures import get_figure
 from numviz.figures.evidence.claims import STOPS, TURNS
+from numviz.figures.settings import write_settings
 from tests.support import ROOT
 
 CORNERS = [
@@ -92,6 +94,7 @@ def test_evidence_rounds_to_the_reference_values(name, numbers):
         ("zero-target", {"exponent": 1}, NOT_REPRODUCED),
         ("larger-weigh-more", {"exponent": 1}, NOT_REPRODUCED),
         ("metric", {"exponent": 1, "gain": 0}, HOLDS),
+        ("metric", {"exponent": 0.5, "floor": 1, "gain": 0}, NOT_REPRODUCED),
         ("metric", {"exponent": 1}, NOT_REPRODUCED),
         ("metric", {"exponent": 1.05, "gain": 0}, NOT_REPRODUCED),
         ("continuous-at-zero", {"gain": 0}, HOLDS),
@@ -125,6 +128,21 @@ def test_a_counterexample_to_the_triangle_inequality_is_one(constants):
     assert (direct > sum(legs)) == (result.verdict == NOT_REPRODUCED)
 
 
+@pytest.mark.parametrize("floor", [1e-9, 1e-3, 1])
+@pytest.mark.parametrize("exponent", [0.5, 0.8, 1, 1.2])
+def test_the_metrics_search_finds_as_much_as_all_triples_of_a_grid(exponent, floor):
+    values = np.union1d(np.logspace(-15, 18, 34), [2, 3])
+    losses = Mall(exponent, floor, gain=0)(values[:, None], values[None, :])
+    excess = (losses[:, None, :] - losses[:, :, None] - losses[None, :, :]).max()
+    result = check("metric", exponent=exponent, floor=floor, gain=0)
+    assert result.numbers["largest_excess"] >= 0.99 * excess - 1e-9
+    assert (result.verdict == HOLDS) == (exponent == 1)
+
+
+def test_every_claim_that_can_turn_has_a_title():
+    assert all(claim.title for claim in CLAIMS.values() if claim.uses_constants)
+
+
 def test_the_search_climbs_between_grid_points():
     value, point = maximise(lambda x, y: 2 - (x - 0.123) ** 2 - (y - 5) ** 2, [(-9, 9), (0, 1)])
     assert (value, *point) == pytest.approx((-14, 0.123, 1), abs=1e-4)
@@ -154,12 +172,13 @@ def test_every_link_opens_its_figure(constants):
         settings = figure.read(texts)
         assert figure.build(settings)
         if result.claim.uses_constants:
-            assert {name: getattr(settings, name) for name in constants} == constants
+            written = write_settings(settings)
+            assert {name: float(written[name]) for name in constants} == constants
 
 
 def test_the_map_of_turns_shows_scale_invariance_at_exponent_one_only():
     [panel] = TURNS.chart().panels
-    row = [name for _, name in panel.y.ticks].index("scale-invariant")
+    row = [name for _, name in panel.y.ticks].index("Scale-invariant")
     holds = next(series for series in panel.series if series.name == HOLDS)
     assert np.asarray(holds.x)[np.asarray(holds.y) == row].tolist() == [1]
 

@@ -20,11 +20,11 @@ from numviz.render.data import to_csv
 
 def test_the_number_line_by_hand():
     chart = get_figure("line").chart(number="1,234.5")
-    rows = {decoder: rest for decoder, *rest in chart.table.rows}
+    rows = {name.split()[-1].strip("()"): rest for name, *rest in chart.table.rows}
     assert rows["subword"] == ["123 │ 4 │ . │ 5", "4", "itself", "0"]
     assert rows["nst"][0] == "1K │ 234 │ . │ 500p"
-    assert rows["vocab-am"] == ["1,000 to 10,000", "1", "5,000", "0.607"]
-    assert rows["vocab-gm"][2:] == ["3,162", "0.409"]
+    assert rows["vocab-am"] == ["1,000 to 10,000", "1", "5000", "0.607"]
+    assert rows["vocab-gm"][2:] == ["≈ 3162", "0.409"]
     assert rows["vocab-21-paper"][0] == "415 to 2,011"
 
 

@@ -1,9 +1,10 @@
 """What is said of NTL and MSLE, and Table 1."""
 
 from numviz.analysis import table1
-from numviz.analysis.claims.claim import Finding, Link, claim, short
+from numviz.analysis.claims.claim import Finding, Link, claim
 from numviz.analysis.mall_shape import Mall
 from numviz.losses import msle, ntl
+from numviz.writing.numbers import fixed_text, short_text
 
 
 @claim(
@@ -16,7 +17,7 @@ def ntl_scale() -> Finding:
     small, large = ntl([2e-5, 2e9], [1e-6, 1e8]).tolist()
     return Finding(
         small < 1e-4 and large > 1e9,
-        f"A 20× error costs {short(small)} at 1e-6 and {short(large)} at 1e8.",
+        f"A 20× error costs {short_text(small, 3)} at 1e-6 and {short_text(large, 3)} at 1e8.",
         {"small": small, "large": large},
         Link("baselines", "fig6", {"target": "1e-6"}),
     )
@@ -26,6 +27,7 @@ def ntl_scale() -> Finding:
     "msle-blind-below-one",
     "§3.3, Figure 8",
     "Below 1, MSLE misses even errors of many decades, and MALL does not.",
+    title="Beats MSLE below 1",
     criterion="For 1e-12 against 1e-6, MSLE is below 1e-6 and MALL at least 1,000 times as large.",
 )
 def msle_below_one(mall: Mall) -> Finding:
@@ -36,6 +38,7 @@ def msle_below_one(mall: Mall) -> Finding:
     "msle-blind-to-mantissa",
     "§3.3, Figure 9",
     "MSLE hardly tells 1,001,000 from 1,000,000, and MALL does.",
+    title="Beats MSLE on near misses",
     criterion="For that pair, MSLE is below 1e-6 and MALL at least 1,000 times as large.",
 )
 def msle_mantissa(mall: Mall) -> Finding:
@@ -47,6 +50,7 @@ def msle_mantissa(mall: Mall) -> Finding:
     "table-1",
     "§3.3, Table 1",
     "The cells of Table 1 follow from the formulas.",
+    title="Gives Table 1",
     criterion="Every computed cell rounds to the printed one. Failing that, each is within 0.002.",
 )
 def table(mall: Mall) -> Finding:
@@ -61,7 +65,7 @@ def table(mall: Mall) -> Finding:
         row, column = max(gaps, key=gaps.__getitem__)
         evidence += (
             f" The largest difference is in row {row + 1}, {table1.COLUMNS[column]}: computed "
-            f"{rows[row][column]:.4f}, printed {table1.PRINTED[row][column]}."
+            f"{fixed_text(rows[row][column], 4)}, printed {table1.PRINTED[row][column]}."
         )
     largest = max(gaps.values(), default=0)
     return Finding(
@@ -77,7 +81,7 @@ def _against_msle(mall: Mall, v: float, t: float, pair: str, link: Link) -> Find
     theirs, ours = float(msle(v, t)), float(mall(v, t))
     return Finding(
         theirs < 1e-6 and ours >= 1000 * theirs,
-        f"For {pair}, MSLE is {short(theirs)} and MALL is {short(ours)}.",
+        f"For {pair}, MSLE is {short_text(theirs, 3)} and MALL is {short_text(ours, 3)}.",
         {"msle": theirs, "mall": ours},
         link,
     )

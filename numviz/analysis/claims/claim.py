@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from numviz.analysis.mall_shape import Mall
+from numviz.writing.numbers import exact_text
 
 FORMAT_VERSION = 1
 VERDICTS = HOLDS, CONDITIONAL, NOT_REPRODUCED = "holds", "holds under a condition", "not reproduced"
@@ -53,6 +54,8 @@ class Claim:
     text: str
     criterion: str
     check: Callable[..., Finding]
+    title: str = ""
+    """A few words for a chart, if the verdict depends on MALL's constants."""
 
     @property
     def uses_constants(self) -> bool:
@@ -103,13 +106,12 @@ class Result:
 
 
 def claim(
-    name: str, section: str, text: str, *, paper: str = LOSS_PAPER, criterion: str
+    name: str, section: str, text: str, *, paper: str = LOSS_PAPER, criterion: str, title: str = ""
 ) -> Callable[[Callable[..., Finding]], Claim]:
     """Turn a check into a claim. One that depends on MALL's constants takes a `Mall`."""
-    return lambda check: Claim(name, paper, section, text, criterion, check)
+    return lambda check: Claim(name, paper, section, text, criterion, check, title)
 
 
-def short(value: Any, digits: int = 3) -> str:
-    """A number for a sentence: 0.0760 is 0.076, and 1e-06 is 1e-6."""
-    mantissa, _, power = f"{float(value):.{digits}g}".partition("e")
-    return f"{mantissa}e{int(power)}" if power else mantissa
+def as_setting(value: Any, digits: int = 3) -> str:
+    """A round number next to a place that a search found, for a link."""
+    return exact_text(float(f"{float(value):.{digits}g}"))

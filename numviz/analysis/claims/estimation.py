@@ -12,6 +12,7 @@ from numviz.analysis.mall_shape import Floats
 from numviz.analysis.metrics import log_errors, same_decade, wald_interval, wilson_interval
 from numviz.analysis.search import maximise, minimise
 from numviz.tokenizers import get_tokenizer
+from numviz.writing.numbers import fixed_text, percent_text
 
 
 class Reported(NamedTuple):
@@ -83,9 +84,10 @@ def wilson() -> Finding:
     true, printed = wilson_interval(0.32, 510), wald_interval(0.32, 510)
     return Finding(
         anywhere <= 0.0005,
-        f"The formula is the Wald interval. At a = 32% it gives {printed[0]:.1%} to "
-        f"{printed[1]:.1%}, and Wilson's {true[0]:.1%} to {true[1]:.1%}. The ends differ by up to "
-        f"{100 * anywhere:.1f} points.",
+        f"The formula is the Wald interval. At a = 32% it gives {percent_text(printed[0], 1)} to "
+        f"{percent_text(printed[1], 1)}, and Wilson's {percent_text(true[0], 1)} to "
+        f"{percent_text(true[1], 1)}. The ends differ by up to {fixed_text(100 * anywhere, 1)} "
+        "points.",
         {"largest_gap": anywhere, "largest_gap_in_the_middle": middle},
         Link("claims", "interval"),
         "as an approximation, for accuracies far from 0 and 1" if middle <= 0.005 else None,
@@ -103,8 +105,8 @@ def geometric_mantissa() -> Finding:
     _, (best,) = minimise(mantissa_error, [(1, 10)])
     return Finding(
         geometric < arithmetic,
-        f"LogMAE is {arithmetic:.3f} with 5 and {geometric:.3f} with √10. A search finds the best "
-        f"mantissa at {best:.2f}.",
+        f"LogMAE is {fixed_text(arithmetic)} with 5 and {fixed_text(geometric)} with √10. A search "
+        f"finds the best mantissa at {fixed_text(best, 2)}.",
         {"arithmetic": arithmetic, "geometric": geometric, "best": best},
         Link("number_line", "mantissa"),
     )
@@ -152,9 +154,9 @@ def vocabulary_matches() -> Finding:
     accurate = bool((shortfall <= dexp[1]).all())
     return Finding(
         accurate and excess.max() <= 0,
-        f"E-Acc is at most {shortfall.max():.1f} points below DExp's, whose margins are "
-        f"{dexp[1].min()} to {dexp[1].max()}. LogMAE is {excess.min():.2f} to {excess.max():.2f} "
-        "above DExp's.",
+        f"E-Acc is at most {fixed_text(shortfall.max(), 1)} points below DExp's, whose margins are "
+        f"{dexp[1].min()} to {dexp[1].max()}. LogMAE is {fixed_text(excess.min(), 2)} to "
+        f"{fixed_text(excess.max(), 2)} above DExp's.",
         {"e_acc_shortfall": shortfall.max(), "log_mae_excess": excess.max()},
         Link("claims", "reported", {"metric": "log_mae"}),
         "in E-Acc" if accurate else None,
@@ -174,8 +176,8 @@ def examples() -> Finding:
     rows = "; ".join(f"{t}:{v}" for t, v in zip(targets * 2, dexp + subword, strict=True))
     return Finding(
         bool(same_decade(dexp, targets).all() and far.min() > 1),
-        f"DExp is {near[0]:.2f} and {near[1]:.2f} decades off, the subword model {far[0]:.2f} "
-        f"and {far[1]:.2f}.",
+        f"DExp is {fixed_text(near[0], 2)} and {fixed_text(near[1], 2)} decades off, the subword "
+        f"model {fixed_text(far[0], 2)} and {fixed_text(far[1], 2)}.",
         {"dexp": near.mean(), "subword": far.mean()},
         Link("table", "table1", {"rows": rows}),
     )

@@ -9,10 +9,11 @@ from scipy.optimize import brentq
 
 from numviz.analysis import nogo
 from numviz.analysis.aggregation import aggregated_loss, compare, leading_token_loss
-from numviz.analysis.claims.claim import Finding, Link, claim, short
+from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
 from numviz.analysis.mall_shape import HIGHEST, LOWEST, Mall
 from numviz.losses import get_loss
 from numviz.tokenizers import get_tokenizer
+from numviz.writing.numbers import fixed_text, percent_text, short_text
 
 ONE = torch.ones(1, dtype=torch.float64)
 
@@ -50,8 +51,9 @@ def bpe_falls() -> Finding:
     sides = [side for side, (a, b) in (("right", right), ("left", left)) if b < a / 100]
     return Finding(
         len(sides) == 2,
-        f"Cut from the right (Figure 3) the loss goes from {right[0]:g} to {right[1]:g}. "
-        f"Cut from the left (Figure 4) it goes from {left[0]:g} to {left[1]:g}.",
+        f"Cut from the right (Figure 3) the loss goes from {short_text(right[0], 3)} to "
+        f"{short_text(right[1], 3)}. Cut from the left (Figure 4) it goes from "
+        f"{short_text(left[0], 3)} to {short_text(left[1], 3)}.",
         {"before": right[0], "after_r2l": right[1], "after_l2r": left[1]},
         Link("aggregation", "fig3"),
         f"when digits are cut from the {sides[0]}" if sides else None,
@@ -62,6 +64,7 @@ def bpe_falls() -> Finding:
     "nst-leading-token",
     "§3.1, Figure 3",
     "With NST and MALL, the leading token's loss never falls as the number grows.",
+    title="Leading token never falls",
     criterion="Against a target of 1, no step from one leading token to the next lowers the loss, "
     "from 1 to 1e9.",
 )
@@ -72,7 +75,8 @@ def nst_leading(mall: Mall) -> Finding:
     falls = int((losses.diff() < 0).sum())
     return Finding(
         not falls,
-        f"The loss falls at {falls:,} of {len(leading) - 1:,} steps, and ends at {losses[-1]:.2f}.",
+        f"The loss falls at {falls:,} of {len(leading) - 1:,} steps, and ends at "
+        f"{fixed_text(losses[-1], 2)}.",
         {"falls": falls},
         Link("aggregation", "fig3"),
     )
@@ -82,6 +86,7 @@ def nst_leading(mall: Mall) -> Finding:
     "aggregated-smoother",
     "§3.1, Figure 5",
     "Summed over tokens, NST with MALL is not monotonic, but is much smoother than BPE with NTL.",
+    title="Smoother than BPE",
     criterion="On 2,000 numbers from 1 to 1e9 against a target of 1, the NST curve falls "
     "somewhere, and all its falls, as a multiple of its height, are at most half of BPE's.",
 )
@@ -94,8 +99,8 @@ def aggregated_smoother(mall: Mall) -> Finding:
     nst, bpe = (float(-curve.diff().clamp(max=0).sum() / curve.max()) for curve in curves)
     return Finding(
         0 < nst <= bpe / 2,
-        f"The falls add up to {short(nst)} times the curve's height for NST with MALL, and "
-        f"{short(bpe)} times for BPE with NTL.",
+        f"The falls add up to {short_text(nst, 3)} times the curve's height for NST with MALL, and "
+        f"{short_text(bpe, 3)} times for BPE with NTL.",
         {"nst": nst, "bpe": bpe},
         Link("aggregation", "fig5"),
     )
@@ -105,6 +110,7 @@ def aggregated_smoother(mall: Mall) -> Finding:
     "no-go-linear",
     "§3.2, lemmas 1 to 3",
     "A sum of per-token losses is continuous only if the per-token loss is linear.",
+    title="Only linear is continuous",
     criterion="Tried on a family, which is no proof: a linear f has no jump at any power of ten, "
     "the logarithm and MALL have one, and a search over x^p finds none only at p = 1.",
 )
@@ -116,8 +122,9 @@ def no_go_linear(mall: Mall) -> Finding:
     degree = _continuous_degree()
     return Finding(
         linear < 1e-12 and min(log, own) > 1e-6 and abs(degree - 1) < 1e-6,
-        f"The largest jump is {linear:.0%} for a linear f, {log:.0%} for the logarithm and "
-        f"{own:.0%} for MALL. For x^p it vanishes at p = {degree:.6f}.",
+        f"The largest jump is {percent_text(linear)} for a linear f, {percent_text(log)} for the "
+        f"logarithm and {percent_text(own)} for MALL. For x^p it vanishes at p = "
+        f"{fixed_text(degree, 6)}.",
         {"linear": linear, "log": log, "mall": own, "degree": degree},
         Link("no_go", "nogo", {"function": "mall"}),
     )
@@ -134,14 +141,16 @@ def no_go_range() -> Finding:
     slope = 1000 / nogo.linear_range()[1]
     low, high = nogo.linear_range(slope)
     formats = "; ".join(
-        f"{kind.name} spans {kind.decades:.0f} decades with {kind.digits:.0f} digits"
+        f"{kind.name} spans {fixed_text(kind.decades, 1)} decades with "
+        f"{fixed_text(kind.digits, 1)} digits"
         for kind in nogo.float_ranges(slope)
     )
     return Finding(
         low < sys.float_info.epsilon,
-        f"At slope {short(slope)}, f runs from {short(low)} to {high:,.0f}. {formats}.",
+        f"At slope {as_setting(slope)}, f runs from {short_text(low, 3)} to {short_text(high)}. "
+        f"{formats}.",
         {"smallest": low, "dynamic_range": high / low},
-        Link("no_go", "nogo", {"function": "linear", "slope": short(slope)}),
+        Link("no_go", "nogo", {"function": "linear", "slope": as_setting(slope)}),
     )
 
 
@@ -149,6 +158,7 @@ def no_go_range() -> Finding:
     "tokens-keep-small-digits",
     "§3.4",
     "Decoding drowns out the difference of 1000.0001 and 1000.00001; per-token losses keep it.",
+    title="Tokens keep small digits",
     criterion="The loss summed over nst3 tokens is at least 1,000 times the decoded loss.",
 )
 def small_digits(mall: Mall) -> Finding:
@@ -156,7 +166,8 @@ def small_digits(mall: Mall) -> Finding:
     result = compare(pair["pred"], pair["target"], "nst3", get_loss("mall", **mall.constants))
     return Finding(
         result.aggregated >= 1000 * result.decoded,
-        f"MALL is {short(result.decoded)} decoded and {short(result.aggregated)} over tokens.",
+        f"MALL is {short_text(result.decoded, 3)} decoded and {short_text(result.aggregated, 3)} "
+        "over tokens.",
         {"decoded": result.decoded, "aggregated": result.aggregated},
         Link("aggregation", "slots", pair),
     )

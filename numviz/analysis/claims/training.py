@@ -6,11 +6,12 @@ import torch
 
 from numviz.analysis.aggregation import compare
 from numviz.analysis.boundary import Boundary, softmax_boundary
-from numviz.analysis.claims.claim import Finding, Link, claim, short
+from numviz.analysis.claims.claim import Finding, Link, claim
 from numviz.analysis.mall_shape import Mall
 from numviz.losses import get_loss, triangle
 from numviz.nn import DeferredNumberLoss, NumberVocabulary
 from numviz.tokenizers import NSTTokenizer
+from numviz.writing.numbers import fixed_text, percent_text, short_text
 
 
 @claim(
@@ -22,7 +23,7 @@ from numviz.tokenizers import NSTTokenizer
 def phantoms() -> Finding:
     result = _example(Mall())
     found = [outcome.value for outcome in result.outcomes if outcome.phantom]
-    outcomes = ", ".join(f"{o.value} at {o.probability:g}" for o in result.outcomes)
+    outcomes = ", ".join(f"{o.value} at {short_text(o.probability, 3)}" for o in result.outcomes)
     return Finding(
         found == [1000, 2999] and abs(result.phantom_probability - 0.5) < 1e-12,
         f"The outcomes are {outcomes}.",
@@ -35,15 +36,16 @@ def phantoms() -> Finding:
     "boundary-loss",
     "§3.4",
     "In that example, with the target 2000, the per-token loss is about 3.8.",
+    title="Boundary loss is 3.8",
     criterion="The expected per-token MALL over nst3 tokens is within 5% of 3.8.",
 )
 def boundary_loss(mall: Mall) -> Finding:
     result = _example(mall)
     return Finding(
         abs(result.per_token_loss / 3.8 - 1) <= 0.05,
-        f"The expected per-token loss is {result.per_token_loss:.4f}, or "
-        f"{2 * result.per_token_loss:.3f} without the weights of 0.5. The expected decoded loss "
-        f"is {result.decoded_loss:.4f}.",
+        f"The expected per-token loss is {fixed_text(result.per_token_loss, 4)}, or "
+        f"{fixed_text(2 * result.per_token_loss)} without the weights of 0.5. The expected decoded "
+        f"loss is {fixed_text(result.decoded_loss, 4)}.",
         {"per_token": result.per_token_loss, "decoded": result.decoded_loss},
         Link("boundary", "boundary"),
     )
@@ -53,6 +55,7 @@ def boundary_loss(mall: Mall) -> Finding:
     "detects-phantoms",
     "§3.2 and §3.4",
     "The per-token loss detects phantom numbers.",
+    title="Detects phantoms",
     criterion="It is higher for independent positions than for a coherent 50/50 mix of 1999 and "
     "2000, which has no phantoms.",
 )
@@ -62,9 +65,10 @@ def detects_phantoms(mall: Mall) -> Finding:
     near, far = (compare(v, 2000, "nst3", loss).aggregated for v in (1999, 9000))
     return Finding(
         loose.per_token_loss > coherent.per_token_loss * (1 + 1e-9),
-        f"It is {loose.per_token_loss:.4f} with phantoms and {coherent.per_token_loss:.4f} "
-        f"without, where the decoded loss is {short(loose.decoded_loss)} and "
-        f"{short(coherent.decoded_loss)}. It scores 1999 at {near:.3f} and 9000 at {far:.3f}.",
+        f"It is {fixed_text(loose.per_token_loss, 4)} with phantoms and "
+        f"{fixed_text(coherent.per_token_loss, 4)} without, where the decoded loss is "
+        f"{short_text(loose.decoded_loss, 3)} and {short_text(coherent.decoded_loss, 3)}. It "
+        f"scores 1999 at {fixed_text(near)} and 9000 at {fixed_text(far)}.",
         {
             "independent": loose.per_token_loss,
             "coherent": coherent.per_token_loss,
@@ -87,8 +91,8 @@ def deferred_gradient() -> Finding:
     sides = [side for side, p in (("high", high), ("low", low)) if p < start]
     return Finding(
         len(sides) == 2,
-        f"One step takes the probability of a chosen 8 from {start:.3f} to {high:.3f}, and that "
-        f"of a chosen 2 to {low:.3f}.",
+        f"One step takes the probability of a chosen 8 from {fixed_text(start)} to "
+        f"{fixed_text(high)}, and that of a chosen 2 to {fixed_text(low)}.",
         {"before": start, "too_high": high, "too_low": low},
         Link("claims", "deferred"),
         f"when the prediction is too {sides[0]}" if sides else None,
@@ -142,8 +146,8 @@ def low_pass() -> Finding:
     )
     return Finding(
         loss <= 0.5 and distance < 1 and variance >= 0.9,
-        f"The repair leaves {loss:.1%} of the Triangle Loss, {distance:.0%} of the distance to "
-        f"the circle and {variance:.0%} of the variance.",
+        f"The repair leaves {percent_text(loss, 1)} of the Triangle Loss, {percent_text(distance)} "
+        f"of the distance to the circle and {percent_text(variance)} of the variance.",
         {"loss": loss, "distance": distance, "variance": variance},
         Link("triangle", "fig10"),
     )

@@ -12,7 +12,7 @@ from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import MallConstants, categories
 from numviz.figures.figure import Figure
 from numviz.figures.settings import Slider, choice, controls_of
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import exact_text
 
 COLOURS = dict(zip(VERDICTS, ("green", "orange", "violet"), strict=True))
 MARKERS = dict(zip(VERDICTS, ("dot", "ring", "cross"), strict=True))
@@ -51,13 +51,13 @@ def turns(s: TurnSettings) -> Chart:
         style = {"marker": MARKERS[verdict], "size": 11, "hover": hover}
         x = np.take(stops, places)
         series.append(Series(verdict, x, rows, COLOURS[verdict], "points", **style))  # type: ignore[arg-type]
-    names = [results[0].claim.id for results in turning]
+    names = [results[0].claim.title for results in turning]
     paper = getattr(Mall, s.constant)
     panel = Panel(
         Axis(s.constant.title(), log=s.constant == "floor"),
         Axis(range=(-0.5, len(names) + 0.3), ticks=categories(names)),
         series,
-        rules=[Rule("x", paper, f"paper: {short_text(paper)}")],
+        rules=[Rule("x", paper, f"paper: {exact_text(paper)}")],
     )
     data = [
         (result.claim.id, stop, result.verdict, result.evidence)

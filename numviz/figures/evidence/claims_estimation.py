@@ -11,6 +11,7 @@ from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import choice, slider
+from numviz.writing.numbers import exact_text, fixed_text, percent_text
 
 METRICS = {"e_acc": "E-Acc, %", "log_mae": "LogMAE"}
 
@@ -30,7 +31,8 @@ def intervals(s: IntervalSettings) -> Chart:
     ):
         ends = np.array([interval(share, s.rows) for share in shares]).T
         series += [Series(name, 100 * shares, 100 * (end - shares), colour) for end in ends]
-        readouts.append((name, "{:.1%} to {:.1%}".format(*interval(s.accuracy / 100, s.rows))))
+        here = interval(s.accuracy / 100, s.rows)
+        readouts.append((name, " to ".join(percent_text(end, 1) for end in here)))
     axes = Axis("Accuracy a, %"), Axis("Ends of the interval, points from a")
     return Chart([Panel(*axes, series, rules=[Rule("x", s.accuracy)])], readouts=readouts)
 
@@ -59,7 +61,9 @@ def mantissas(s: MantissaSettings) -> Chart:
             for name, a, b in zip(named, x, y, strict=True)
         ],
     )
-    return Chart([panel], readouts=[(name, f"{b:.3f}") for name, b in zip(named, y, strict=True)])
+    return Chart(
+        [panel], readouts=[(name, fixed_text(b)) for name, b in zip(named, y, strict=True)]
+    )
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,10 @@ def reported(s: ReportedSettings) -> Chart:
             [Series(corpus, [*values.values()], [*values], "blue", "points", size=9, legend=False)],
             corpus,
             [Rule("x", getattr(REPORTED["DExp"][corpus], s.metric))],
-            [Label(value, place, f"{value:g}", side="right") for place, value in values.items()],
+            [
+                Label(value, place, exact_text(value), side="right")
+                for place, value in values.items()
+            ],
         )
 
     return Chart([panel(corpus) for corpus in CORPORA], share_y=True)
@@ -105,8 +112,9 @@ MANTISSA = Figure(
     page="number_line",
     settings=MantissaSettings,
     build=mantissas,
-    look_for="A token for each decade must decode to one number. For log-uniform data the best "
-    "mantissa is √10. Add years, and the best moves toward 2.",
+    look_for="A token for each decade must decode to one number: a power of ten times a fixed "
+    "mantissa. For log-uniform data the best mantissa is √10. Add years, and the best moves toward "
+    "2. LogMAE is how many decades the result is off.",
     assumed="the decade is predicted correctly, and the other mantissas follow Benford's law.",
 )
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import numpy as np
 
@@ -12,12 +12,21 @@ from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import slider, text
 from numviz.lab.number_line import VOCABULARIES, Bin, Writing, bin_of, writings
-from numviz.lab.report import show_number
-from numviz.reading import exact_text, read_number
-from numviz.writing.numbers import short_text
+from numviz.reading import read_number
+from numviz.writing.numbers import decimal_text, grouped, short_text
 
 COLOURS = {"vocab-am": "orange", "vocab-gm": "blue", "vocab-21-paper": "green"}
 LABELS = {"vocab-am": "Vocab-AM", "vocab-gm": "Vocab-GM", "vocab-21-paper": "Vocab-21"}
+DECODERS = {
+    "subword": "Subwords",
+    "digit": "Digits",
+    "scientific": "Scientific notation",
+    "nst": "Tokens with a suffix",
+    "dexp": "Decade and mantissa",
+    "vocab-am": "Decade, read as 5",
+    "vocab-gm": "Decade, read as √10",
+    "vocab-21-paper": "The paper's 21 bins",
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,7 @@ def number_line(s: NumberLineSettings) -> Chart:
         return Axis("Number", log=True, range=(low, high))
 
     rows = Axis(range=(-0.6, len(LABELS) - 0.3), ticks=categories(LABELS.values()))
-    rules = [Rule("x", at, short_text(at, 7))]
+    rules = [Rule("x", at, short_text(value, 7))]
     return Chart(
         [
             Panel(axis(), rows, ribbons, "Bins, and what each decodes to", rules),
@@ -53,7 +62,10 @@ def number_line(s: NumberLineSettings) -> Chart:
         notes=[note] if note else [],
         data=Table(
             ("decoder", "tokens", "decoded"),
-            [(w.decoder, " ".join(w.tokens), w.decoded and exact_text(w.decoded)) for w in written],
+            [
+                (w.decoder, " ".join(w.tokens), w.decoded and decimal_text(w.decoded))
+                for w in written
+            ],
         ),
     )
 
@@ -94,12 +106,20 @@ def _errors(name: str, shown: list[Bin], low: float, high: float, value: Decimal
 
 def _row(writing: Writing, value: Decimal) -> tuple[str, ...]:
     decoder, tokens, decoded = writing
-    if decoded == value:
+    if decoded is None:
+        back, error = "no valid number", "–"
+    elif decoded == value:
         back, error = "itself", "0"
     else:
-        back = show_number(decoded)
-        error = "–" if decoded is None else short_text(float(abs((decoded / value).log10())), 3)
-    return decoder, " │ ".join(tokens), str(len(tokens)), back, error
+        back, error = _beside(decoded, value), short_text(abs((decoded / value).log10()), 3)
+    return f"{DECODERS[decoder]} ({decoder})", " │ ".join(tokens), str(len(tokens)), back, error
+
+
+def _beside(decoded: Decimal, value: Decimal) -> str:
+    """With enough digits to show three of its difference from the value."""
+    digits = max(4, 3 + decoded.adjusted() - abs(decoded - value).adjusted())
+    shown = decoded.normalize(Context(digits))
+    return f"{'≈ ' * (shown != decoded)}{grouped(decimal_text(shown))}"
 
 
 NUMBER_LINE = Figure(
@@ -110,8 +130,10 @@ NUMBER_LINE = Figure(
     build=number_line,
     look_for="Digits and subwords can write a number exactly, but the model must get every token "
     "right. A bin is one token and one choice, and costs an error even when that choice is right.",
-    assumed="subwords are groups of three digits from the left. Vocab-21 has the paper's edges and "
-    "decodes to a bin's geometric middle; in training, it decodes to the median of the bin.",
+    assumed="subwords are groups of three digits from the left. Vocab-21 has the paper's edges. A "
+    "bin decodes to the geometric middle of its two edges; the first has only the edge 1, and "
+    "decodes to it. The outer bins also take all that lies beyond the edges. In training, a bin "
+    "decodes to the median of its numbers.",
     presets={
         "A year": preset(number=2018),
         "Just under a power of ten": preset(number=999_999),

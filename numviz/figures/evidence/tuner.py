@@ -13,7 +13,7 @@ from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
 from numviz.figures.common import CONSTANTS, MALL_FORMULA, MallConstants, magnitude, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import choice, slider
-from numviz.writing.numbers import exact_text, short_text
+from numviz.writing.numbers import exact_text, fixed_text, percent_text, short_text
 
 NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}
 
@@ -44,13 +44,18 @@ def tuning(s: TunerSettings) -> Chart:
     return Chart(
         [_panel(s, name, before, solution) for name, solution in solutions.items()],
         readouts=[
-            ("Magnitude", f"{before:.0%} → {after:.0%}"),
-            *((NAMES[name], short_text(value)) for name, value in chosen.constants.items()),
-            ("T2 leads after", f"{takeover:.1f} decades" if takeover < math.inf else "never"),
-            (f"10% off at {short_text(s.low)}", short_text(small, 3)),
-            (f"10% off at {short_text(s.high)}", short_text(large, 3)),
+            ("Magnitude", f"{percent_text(before)} → {percent_text(after)}"),
+            *((NAMES[name], exact_text(value)) for name, value in chosen.constants.items()),
+            (
+                "T2 leads after",
+                f"{fixed_text(takeover, 1)} decades" if takeover < math.inf else "never",
+            ),
+            (f"10% off at {exact_text(s.low)}", short_text(small, 3)),
+            (f"10% off at {exact_text(s.high)}", short_text(large, 3)),
         ],
-        notes=[f"The {s.by} alone cannot reach {s.share:g}%, so it stays."] if unreachable else [],
+        notes=[f"The {s.by} alone cannot reach {exact_text(s.share)}%, so it stays."]
+        if unreachable
+        else [],
         share_y=True,
     )
 
@@ -62,9 +67,9 @@ def tuned_code(s: TunerSettings) -> str:
     return (
         "import functools\n\nimport torch\n\nimport numviz\n\n"
         f"# For data from {exact_text(s.low)} to {exact_text(s.high)}, "
-        f"the magnitude term is {share:.0%} of the mean loss.\n"
+        f"the magnitude term is {percent_text(share)} of the mean loss.\n"
         f"mall = functools.partial(numviz.mall, {arguments})\n"
-        f"print(mall({short_text(2 * s.low)}, {exact_text(s.low)}))\n\n"
+        f"print(mall({exact_text(2 * s.low)}, {exact_text(s.low)}))\n\n"
         "# In training, `values` has each vocabulary id's number, and NaN for a word.\n"
         "values = torch.tensor([torch.nan, 1, 10, 100])\n"
         "criterion = numviz.nn.CrossEntropyWithNumberLoss(values, loss=mall)\n"
@@ -92,7 +97,7 @@ def _panel(s: TunerSettings, name: str, share: float, solution: float | None) ->
             Series("Starting value", [getattr(s, name)], [100 * share], "ink", "points", size=9),
             Series("Gives your balance", reached, wanted, "blue", "points", marker="ring", size=13),
         ],
-        f"{NAMES[name]}: {'out of reach' if solution is None else short_text(solution)}",
+        f"{NAMES[name]}: {'out of reach' if solution is None else exact_text(solution)}",
         [Rule("y", s.share)],
     )
 
@@ -103,9 +108,9 @@ TUNER = Figure(
     page="tuner",
     settings=TunerSettings,
     build=tuning,
-    look_for="Each curve moves one constant and keeps the other three. Gain and power act on T2 "
-    "alone. The exponent and the floor act on T1, so moving them "
-    "also changes what a near miss costs among small and among large values.",
+    look_for="Each curve moves one constant and keeps the other three. Gain and power act on the "
+    "magnitude term T2 alone. The exponent and the floor act on the precision term T1, so moving "
+    "them also changes what a near miss costs among small and among large values.",
     formula=MALL_FORMULA,
     assumed="the balance is T2's share of the mean loss when target and prediction are "
     "independent and log-uniform in your range, as early in training.",
