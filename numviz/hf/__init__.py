@@ -1,5 +1,6 @@
 """Real models through Hugging Face `transformers`, which the `hf` extra installs."""
 
+import importlib
 from typing import TYPE_CHECKING
 
 from numviz.hf.criterion import Coverage, number_coverage, number_loss
@@ -14,6 +15,7 @@ from numviz.hf.values import number_vocabulary, token_values
 from numviz.tokenizers import hub
 
 if TYPE_CHECKING:
+    from numviz.hf.trainer import NumberLossSeq2SeqTrainer as NumberLossSeq2SeqTrainer
     from numviz.hf.trainer import NumberLossTrainer as NumberLossTrainer
 
 __all__ = [
@@ -33,9 +35,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     # A subclass of `Trainer` cannot be defined without importing transformers.
-    if name != "NumberLossTrainer":
+    if name not in ("NumberLossTrainer", "NumberLossSeq2SeqTrainer"):
         raise AttributeError(f"module 'numviz.hf' has no attribute {name!r}")
     hub.import_transformers()
-    from numviz.hf.trainer import NumberLossTrainer
-
-    return NumberLossTrainer
+    return getattr(importlib.import_module("numviz.hf.trainer"), name)

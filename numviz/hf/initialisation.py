@@ -26,7 +26,7 @@ def initialise_rows(
         model.resize_token_embeddings(max(ids) + 1, mean_resizing=False)
     recipes = [_recipe(token, group_size) for token in tokens]
     pieces = {
-        text: _pieces(tokenizer.encode(text, add_special_tokens=False))
+        text: _pieces(tokenizer, text)
         for text in {text for recipe in recipes for text, _ in recipe}
     }
     blends = [
@@ -56,8 +56,11 @@ def _recipe(token: Token, group_size: int) -> list[tuple[str, float]]:
     return [(face, 1 - _SCALE_SHARE), *((text, _SCALE_SHARE / len(scale)) for text in scale)]
 
 
-def _pieces(ids: list[int]) -> list[tuple[int, float]]:
+def _pieces(tokenizer: Any, text: str) -> list[tuple[int, float]]:
     """Earlier pieces weigh more, or a digit tokenizer would give 123 and 321 the same row."""
+    ids = tokenizer.encode(text, add_special_tokens=False)
+    # SentencePiece puts a space token before the digits.
+    ids = [index for index in ids if tokenizer.decode([index]).strip()] or ids
     weights = [0.3**place for place in range(len(ids))]
     return [(index, weight / sum(weights)) for index, weight in zip(ids, weights, strict=True)]
 

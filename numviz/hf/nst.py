@@ -1,30 +1,29 @@
 """NST for a real model: numbers in running text become NST tokens, and come back as they were."""
 
 import copy
+import functools
 import re
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
+import types
+from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
 from numviz.hf.initialisation import initialise_rows
+from numviz.hf.marking import Marked, SourceEncoding, mark, token_name
 from numviz.nn import NumberVocabulary
 from numviz.tokenizers import NSTTokenizer, Token, get_tokenizer, hub
-from numviz.tokenizers.base import POINT, plain_text
+from numviz.tokenizers.base import POINT
+from numviz.writing.numbers import plain_text
 
 # nst5 would add 600,000 tokens.
 SCHEMES = ("nst1", "nst2", "nst3", "nst4")
-# The quantifiers are possessive, so that no part of 1.2.3 or 3.5kg can match by itself.
-_STANDING_ALONE = re.compile(
-    r"""
-    (?<![\w.]) (?<!\w-) (?<!\d[,:/]) (?<!\d[eE]\+)
-    (?> [1-9][0-9]{0,2} (?:,[0-9]{3})+ | [1-9][0-9]{0,17} | 0 ) (?:\.[0-9]{1,15})?+
-    (?!\w) (?![-.,:/]\d)
-    """,
-    re.VERBOSE,
-)
+_SAVED_NORMALIZE = "nst_normalize"
+# The tokenizer's methods that read or write text through its other methods.
+_BUILT_ON_TEXT = ("apply_chat_template", "encode_message_with_chat_template", "parse_response")
+_SIGNS = {",": ",", "-": "-", "Ġ-": " -", "▁-": " -", "Ġ": " ", "▁": " "}
 
 
 def add_nst(
@@ -40,7 +39,7 @@ def add_nst(
     if isinstance(tokenizer, NSTTextTokenizer) or added_scheme(tokenizer):
         raise InputError("This tokenizer has NST already. Reopen it with NSTTextTokenizer.")
     tokens = [POINT, *nst.vocabulary()]
-    names = [_name(nst, token) for token in tokens]
+    names = [token_name(nst, token) for token in tokens]
     added = hub.import_transformers().AddedToken
     extended = copy.deepcopy(tokenizer)
     extended.add_tokens([added(name, normalized=False) for name in names])
@@ -56,105 +55,256 @@ def added_scheme(tokenizer: Any) -> str | None:
 
 
 class NSTTextTokenizer:
-    """Wraps a tokenizer that `add_nst` has extended, also one that was saved and loaded again.
+    """Stands in for a tokenizer that `add_nst` has extended, wherever a tokenizer is taken.
 
-    A number becomes NST tokens only if it will come back letter for letter. `normalize` takes
-    1,000 and 2.50 too, which come back as 1000 and 2.5. A minus sign stays an ordinary token.
+    A number becomes NST tokens only if it will come back letter for letter. Its minus sign, its
+    grouping commas and the last zeros of 2.50 stay ordinary tokens. `normalize` drops those commas
+    and zeros, so that 1,000 and 2.50 come back as 1000 and 2.5.
     """
 
-    def __init__(self, tokenizer: Any, *, normalize: bool = False) -> None:
+    tokenizer: Any
+    normalize: bool
+    vocabulary: NumberVocabulary
+    _nst: NSTTokenizer
+    _any_name: re.Pattern[str]
+    _touching: re.Pattern[str]
+    _tokens: dict[int, Token]
+
+    def __init__(self, tokenizer: Any, *, normalize: bool | None = None) -> None:
+        if isinstance(tokenizer, NSTTextTokenizer):
+            tokenizer = tokenizer.tokenizer
         scheme = added_scheme(tokenizer)
         if scheme is None:
             raise InputError("This tokenizer has no NST tokens. Add them with add_nst.")
-        self.tokenizer = _keeping_spaces(tokenizer)
-        self.normalize = normalize
-        self._nst = NSTTokenizer(int(scheme.removeprefix("nst")))
-        self._any_name = re.compile(rf"<{scheme}:[\w.]+>")
-        self._touching = re.compile(rf"{self._any_name.pattern}(?={self._any_name.pattern})")
-        ids = tokenizer.get_vocab()
-        self._tokens = {ids[_name(self._nst, t)]: t for t in [POINT, *self._nst.vocabulary()]}
-        self.vocabulary = NumberVocabulary.from_tokens(
-            self._tokens.get(index, "") for index in range(max(ids.values()) + 1)
+        if normalize is None:
+            normalize = tokenizer.init_kwargs.get(_SAVED_NORMALIZE, False)
+        nst, ids = NSTTokenizer(int(scheme.removeprefix("nst"))), tokenizer.get_vocab()
+        tokens = {ids[token_name(nst, token)]: token for token in [POINT, *nst.vocabulary()]}
+        signs = {ids[text]: sign for text, sign in _SIGNS.items() if text in ids}
+        name = rf"<{scheme}:[\w.]+>"
+        vars(self).update(
+            tokenizer=_keeping_spaces(tokenizer),
+            normalize=normalize,
+            vocabulary=NumberVocabulary.from_tokens(
+                tokens.get(index) or signs.get(index, "") for index in range(max(ids.values()) + 1)
+            ),
+            _nst=nst,
+            _any_name=re.compile(name),
+            _touching=re.compile(f"{name}(?={name})"),
+            _tokens=tokens,
         )
+
+    @classmethod
+    def from_pretrained(cls, name: Any, **options: Any) -> "NSTTextTokenizer":
+        """Reopen what `save_pretrained`, or a Trainer, has saved."""
+        return cls(hub.import_transformers().AutoTokenizer.from_pretrained(name, **options))
+
+    def save_pretrained(self, *args: Any, **options: Any) -> Any:
+        self.tokenizer.init_kwargs[_SAVED_NORMALIZE] = self.normalize
+        try:
+            return self.tokenizer.save_pretrained(*args, **options)
+        finally:
+            del self.tokenizer.init_kwargs[_SAVED_NORMALIZE]
 
     @property
     def values(self) -> Tensor:
         """Each id's value. The tokenizer's old digit tokens count as words."""
         return self.vocabulary.values
 
-    def __len__(self) -> int:
-        return len(self.vocabulary)
+    def __call__(
+        self,
+        text: Any = None,
+        text_pair: Any = None,
+        text_target: Any = None,
+        text_pair_target: Any = None,
+        *args: Any,
+        **options: Any,
+    ) -> Any:
+        """Like calling the tokenizer itself. Offsets are those of the text as it was given."""
+        marked = [self._marked(x) for x in (text, text_pair, text_target, text_pair_target)]
+        encoded = self.tokenizer(*map(_texts, marked), *args, **options)
+        if encoded.encodings:
+            first, second = marked[:2] if text is not None else marked[2:]
+            _restore_offsets(encoded, first, second, options.get("is_split_into_words", False))
+        return encoded
 
-    def __call__(self, text: str | Sequence[str], **options: Any) -> Any:
-        """Like calling the tokenizer itself, with its options for padding and tensors."""
-        marked = self.mark(text) if isinstance(text, str) else [self.mark(one) for one in text]
-        return self.tokenizer(marked, **options)
+    def encode(self, text: Any, text_pair: Any = None, *args: Any, **options: Any) -> Any:
+        texts = (_texts(self._marked(x)) for x in (text, text_pair))
+        return self.tokenizer.encode(*texts, *args, **options)
 
-    def encode(self, text: str, **options: Any) -> list[int]:
-        return self.tokenizer.encode(self.mark(text), **options)
+    def tokenize(self, text: str, pair: str | None = None, **options: Any) -> list[str]:
+        ids = self.encode(text, pair, **{"add_special_tokens": False} | options)
+        return self.tokenizer.convert_ids_to_tokens(ids)
 
     def mark(self, text: str) -> str:
-        """Write each plain number as the names of its tokens: 2000 as <nst3:002K><nst3:000>."""
-        if name := self._any_name.search(text):
-            raise InputError(f"The text holds {quoted(name[0])}, which is an NST token's name.")
-        return _STANDING_ALONE.sub(self._marked_number, text)
+        """Write each number as the names of its tokens: 2000 as <nst3:002K><nst3:000>."""
+        return self._marked(text).text
 
-    def decode(self, ids: Iterable[int] | Tensor, **options: Any) -> str:
+    def decode(self, ids: Any = None, skip_special_tokens: bool = False, **options: Any) -> Any:
         """Return the text. Tokens are added up into one number for as long as their slots fall."""
+        ids = options.pop("token_ids", ids)
+        ids = ids.tolist() if hasattr(ids, "tolist") else ids
+        ids = [ids] if isinstance(ids, int) else list(ids)
+        options["skip_special_tokens"] = skip_special_tokens
+        if ids and torch.as_tensor(ids[0]).ndim:
+            return self.batch_decode(ids, **options)
+        kept, numbers = self._gathered(list(map(int, ids)))
+        if options.get("clean_up_tokenization_spaces") is None:
+            options["clean_up_tokenization_spaces"] = False
+        spelled = iter(numbers)
+        # A model may write one number straight after another, and 5, 2000 must not read as 52000.
+        text = self._touching.sub(r"\g<0> ", self.tokenizer.decode(kept, **options))
+
+        def written(match: re.Match[str]) -> str:
+            number = next(spelled, match[1])
+            rejoins = match[2] and "." in number and self._drops_spaces
+            return number + (match[2].lstrip() if rejoins else match[2])
+
+        return re.sub(rf"({self._any_name.pattern})((?: 0+\b)?)", written, text)
+
+    def batch_decode(self, sequences: Any, *args: Any, **options: Any) -> list[str]:
+        return [self.decode(ids, *args, **options) for ids in sequences]
+
+    def convert_tokens_to_string(self, tokens: Sequence[str]) -> str:
+        return self.decode(self.tokenizer.convert_tokens_to_ids(list(tokens)))
+
+    def __len__(self) -> int:
+        return len(self.tokenizer)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or "tokenizer" not in vars(self):
+            raise AttributeError(name)
+        found = getattr(self.tokenizer, name)
+        return types.MethodType(found.__func__, self) if name in _BUILT_ON_TEXT else found
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """`pad_token`, `padding_side` and the like belong to the tokenizer."""
+        if name in vars(self):
+            vars(self)[name] = value
+        else:
+            setattr(self.tokenizer, name, value)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """The Trainer and others ask `isinstance` before they pad with a tokenizer."""
+        return type(vars(self).get("tokenizer", self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(NSTTextTokenizer, normalize=self.normalize), (self.tokenizer,)
+
+    def _marked(self, text: Any) -> Any:
+        """A `Marked` for a text, and the same nesting of them for a batch, pairs or words."""
+        if isinstance(text, str):
+            if name := self._any_name.search(text):
+                raise InputError(f"The text holds {quoted(name[0])}, which is an NST token's name.")
+            return mark(text, self._nst, self.normalize)
+        if text is None or isinstance(text, int):
+            return text
+        return (
+            tuple(map(self._marked, text))
+            if isinstance(text, tuple)
+            else [*map(self._marked, text)]
+        )
+
+    def _gathered(self, ids: list[int]) -> tuple[list[int], list[str]]:
+        """Return the ids with one left of each number's, and the numbers' texts.
+
+        That id holds the number's place, so that the tokenizer decides on the spacing.
+        """
+        comma = self.tokenizer.convert_tokens_to_ids(",")
         kept: list[int] = []
         numbers: list[list[Token]] = []
+        grouped: set[int] = set()
         slot = None
-        for index in ids.tolist() if isinstance(ids, Tensor) else ids:
-            token = self._tokens.get(index)
-            # The point lies between slots 0 and −1.
-            previous, slot = slot, token and (-0.5 if token.slot is None else token.slot)
-            if token and previous is not None and slot is not None and slot < previous:
+        for index, following in zip(ids, [*ids[1:], -1], strict=False):
+            token, previous = self._tokens.get(index), slot
+            if index == comma and 0 <= _slot(self._tokens.get(following, POINT)) < (previous or 0):
+                grouped.add(len(numbers) - 1)
+                continue
+            slot = None if token is None else _slot(token)
+            if token and previous is not None and _slot(token) < previous:
                 numbers[-1].append(token)
                 continue
-            # One id holds each number's place, so that the tokenizer decides on the spacing.
             kept.append(index)
             if token:
                 numbers.append([token])
-        options.setdefault("clean_up_tokenization_spaces", False)
-        spelled = map(self._spelled, numbers)
-        # A model may write one number straight after another, and 5, 2000 must not read as 52000.
-        text = self._touching.sub(r"\g<0> ", self.tokenizer.decode(kept, **options))
-        return self._any_name.sub(lambda name: next(spelled, name[0]), text)
+        return kept, [self._spelled(tokens, at in grouped) for at, tokens in enumerate(numbers)]
 
-    def _marked_number(self, match: re.Match[str]) -> str:
-        value = Decimal(match[0].replace(",", ""))
-        if value >= 10**18 or not (self.normalize or plain_text(value) == match[0]):
-            return match[0]
-        return "".join(_name(self._nst, token) for token in self._nst.tokenize(value))
+    def _spelled(self, tokens: list[Token], is_grouped: bool) -> str:
+        if tokens == [POINT]:
+            return "."
+        whole, point, fraction = plain_text(self._nst.decode(tokens)).partition(".")
+        return (f"{int(whole):,}" if is_grouped else whole) + point + fraction
 
-    def _spelled(self, tokens: list[Token]) -> str:
-        return "." if tokens == [POINT] else plain_text(self._nst.decode(tokens))
+    @functools.cached_property
+    def _drops_spaces(self) -> bool:
+        """WordPiece would part the last 0 of 2.50 from its number."""
+        name = token_name(self._nst, POINT)
+        return self.tokenizer.encode(f"{name} 0") == self.tokenizer.encode(f"{name}0")
 
 
-def _name(nst: NSTTokenizer, token: Token) -> str:
-    """Not the bare text: an added token "345" would also capture the digits of dates and codes."""
-    padded = re.sub(r"^[0-9]+", lambda digits: digits[0].zfill(nst.size), token.text)
-    return f"<{nst.name}:{padded}>"
+def _slot(token: Token) -> float:
+    """The point lies between slots 0 and −1."""
+    return -0.5 if token.slot is None else token.slot
+
+
+def _texts(marked: Any) -> Any:
+    if isinstance(marked, Marked):
+        return marked.text
+    return type(marked)(map(_texts, marked)) if isinstance(marked, list | tuple) else marked
+
+
+def _restore_offsets(encoded: Any, first: Any, second: Any, in_words: bool) -> None:
+    def is_one_text(marked: Any) -> bool:
+        return isinstance(marked[0] if in_words and marked else marked, Marked)
+
+    if is_one_text(first) or not first:
+        examples = [[first, second]]
+    elif second is not None:
+        examples = [list(pair) for pair in zip(first, second, strict=True)]
+    else:
+        examples = [[one] if is_one_text(one) else list(one) for one in first]
+    origins = encoded.get("overflow_to_sample_mapping", range(len(encoded.encodings)))
+    for index, origin in enumerate(origins):
+        encoded.encodings[index] = SourceEncoding(encoded.encodings[index], examples[int(origin)])
+    if (old := encoded.get("offset_mapping")) is not None:
+        offsets = [encoding.offsets for encoding in encoded.encodings]
+        if isinstance(old, list):
+            encoded["offset_mapping"] = offsets if old and isinstance(old[0], list) else offsets[0]
+        else:
+            old[...] = torch.tensor(offsets).reshape(old.shape)
 
 
 def _keeping_spaces(tokenizer: Any) -> Any:
-    """T5's kind of tokenizer drops the space before an added token and invents one after it.
+    """Return a copy that neither drops the space before an added token nor invents one after it.
 
-    "1 2 3" would come back as 123, so return a copy that leaves those spaces as they are.
+    T5's kind of tokenizer does both, so that "1 2 3" would come back as 123. Llama 2's does the
+    second, in its legacy form.
     """
     from tokenizers import Regex, pre_tokenizers
 
-    current = getattr(getattr(tokenizer, "backend_tokenizer", None), "pre_tokenizer", None)
-    if not isinstance(current, pre_tokenizers.Sequence):
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    if backend is None:
         return tokenizer
-    steps: Any = current
-    if [type(step).__name__ for step in steps] != ["WhitespaceSplit", "Metaspace"]:
+    steps, normalizers = _steps(backend.pre_tokenizer), _steps(backend.normalizer)
+    splitting, normalizing = ([type(x).__name__ for x in kind] for kind in (steps, normalizers))
+    once = pre_tokenizers.Metaspace(prepend_scheme="first")
+    if splitting == ["WhitespaceSplit", "Metaspace"]:
+        steps = [pre_tokenizers.Split(Regex(r"\s+(?=\s)"), "removed"), once]
+    elif splitting == ["Metaspace"] and steps[0].prepend_scheme == "always":
+        steps = [pre_tokenizers.Metaspace(prepend_scheme="first", split=steps[0].split)]
+    elif not splitting and normalizing == ["Prepend", "Replace"]:
+        steps = [pre_tokenizers.Metaspace(prepend_scheme="first", split=False)]
+    else:
         return tokenizer
     tokenizer = copy.deepcopy(tokenizer)
-    tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-        [
-            pre_tokenizers.Split(Regex(r"\s+(?=\s)"), "removed"),
-            pre_tokenizers.Metaspace(prepend_scheme="first"),
-        ]
-    )
+    tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
+    if not splitting:
+        tokenizer.backend_tokenizer.normalizer = None
     return tokenizer
+
+
+def _steps(component: Any) -> list[Any]:
+    if component is None:
+        return []
+    return list(component) if type(component).__name__ == "Sequence" else [component]

@@ -1,43 +1,68 @@
-"""The Hugging Face Trainer, with a number loss in place of the model's own."""
+"""The Hugging Face Trainer, with a number loss added to the model's own."""
 
+import copy
+import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import Trainer
+from torch.nn.functional import cross_entropy
+from transformers import Seq2SeqTrainer, Trainer
 
 from numviz.errors import InputError
+from numviz.hf.layout import IGNORED, Layout, find_layout
 from numviz.nn import CrossEntropyWithNumberLoss
+from numviz.nn.places import PlacedTokens
 
 _LABEL_KEYS = ("labels", "shift_labels")
+_TERMS = ("cross_entropy", "number_loss", "auxiliary_loss")
+_REFUSED = {
+    "label_smoothing_factor": 'criterion has form="soft" for soft labels on numbers',
+    "use_liger_kernel": "its fused loss never makes the logits that the number loss needs",
+}
+_FOR_GENERATION = (
+    "predict_with_generate",
+    "generation_max_length",
+    "generation_num_beams",
+    "generation_config",
+)
 
 
 class NumberLossTrainer(Trainer):
     """A `Trainer` that minimises `criterion`. Batches carry `labels` just as they usually do.
 
-    For a causal model the labels are shifted here. Both means are taken over a whole optimiser
-    step, across accumulation steps and processes, which `compute_loss_func` cannot do: it is told
-    how many labels a step has, but not how many are numbers.
+    The labels are lined up with the logits as the model itself does it, and any other term of its
+    loss is kept. Both means are taken over a whole optimiser step, across accumulation steps and
+    processes, which `compute_loss_func` cannot do: it is told how many labels a step has, but not
+    how many are numbers. In evaluation they are taken over the whole data set.
     """
 
     def __init__(self, *args: Any, criterion: CrossEntropyWithNumberLoss, **kwargs: Any) -> None:
+        given = inspect.signature(Trainer).bind(*args, **kwargs).arguments
+        _require_supported(criterion, given, isinstance(self, Seq2SeqTrainer))
         super().__init__(*args, **kwargs)
-        if criterion.reduction != "mean":
-            raise InputError(f'The Trainer needs reduction="mean", not "{criterion.reduction}".')
-        if self.compute_loss_func is not None or self.args.label_smoothing_factor:
-            raise InputError("criterion replaces compute_loss_func and label smoothing.")
         self.criterion = criterion.to(self.args.device)
-        self._bare_model = self.accelerator.unwrap_model(self.model)
-        self._counts: Tensor | None = None
+        self._layouts: dict[bool, Layout] = {}
+        self._counts: list[Tensor] = []
+        self._since_log: Tensor | None = None
+        self._evaluated: list[Tensor] | None = None
+
+    def call_model_init(self, trial: Any = None) -> Any:
+        self._layouts = {}
+        return super().call_model_init(trial)
 
     def get_batch_samples(
         self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
     ) -> tuple[list[Any], None]:
         batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
         if batches:
+            self.model_wrapped.train()
+            targets, contexts = zip(*map(self._targets, batches), strict=True)
+            is_local = not self.args.average_tokens_across_devices
+            counts = self.criterion.count(targets, context=contexts, local=is_local)
             # Given no count of its own, the Trainer divides each loss by the number of batches.
-            self._counts = self.criterion.count(map(self._targets, batches)) / len(batches)
+            self._counts = [counts / len(batches)] * len(batches)
         return batches, None
 
     def compute_loss(
@@ -47,25 +72,167 @@ class NumberLossTrainer(Trainer):
         return_outputs: bool = False,
         num_items_in_batch: Tensor | int | None = None,
     ) -> Any:
-        targets = self._targets(inputs)
-        # Given labels, the model would compute its own cross-entropy as well.
+        layout, (targets, context) = self._layout(inputs), self._targets(inputs)
         features = {key: value for key, value in inputs.items() if key not in _LABEL_KEYS}
-        if self._bare_model.config.is_encoder_decoder and "decoder_input_ids" not in features:
-            shifted = self._bare_model.prepare_decoder_input_ids_from_labels(labels=targets)
-            features["decoder_input_ids"] = shifted
-        outputs = model(**features)
-        counts = self._counts if model.training else None
-        loss = self.criterion(outputs["logits"], targets, counts=counts)
+        # Given labels, the model computes its own cross-entropy as well.
+        if layout.has_more_terms or self._makes_decoder_inputs(inputs):
+            features |= self._own_labels(inputs)
+        outputs = model(**features | {"return_dict": True})
+        logits = outputs["logits"]
+        targets = targets.to(logits.device)
+
+        counts = self._counts.pop() if self._counts and self.model.training else None
+        terms = self.criterion.terms(logits, targets, counts=counts, context=context)
+        more = self._more_terms(outputs, targets, terms[0], counts, layout)
+        with torch.no_grad():
+            coverage = self._coverage(targets, context).to(terms)
+            if self.model.training:
+                self._note_step(torch.cat([terms, more[None]]), coverage)
+            elif self._evaluated is not None:
+                self._note_evaluation(logits, targets, context, more, coverage)
+        loss = self.criterion.combine(terms) + more
         return (loss, outputs) if return_outputs else loss
 
-    def _targets(self, batch: Mapping[str, Tensor]) -> Tensor:
-        """The label that each position's logits should predict."""
+    def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
+        self._evaluated = []
+        try:
+            output, rows = super().evaluation_loop(*args, **kwargs), self._evaluated
+        finally:
+            self._evaluated = None
+        if rows and output.metrics is not None:
+            given = inspect.signature(super().evaluation_loop).bind(*args, **kwargs).arguments
+            table = torch.cat(rows).cpu().double()
+            finite = table.isfinite().all(1)
+            sums = table[finite if self.args.logging_nan_inf_filter and finite.any() else ...].sum(
+                0
+            )
+            means = sums[:3] / sums[[3, 4, 3]].clamp_min(1)
+            found = {"loss": float(self.criterion.combine(means) + means[2])}
+            found |= self._named(means, sums[5:])
+            prefix = given.get("metric_key_prefix", "eval")
+            output.metrics.update({f"{prefix}_{name}": value for name, value in found.items()})
+        return output
+
+    def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
+        if "loss" in logs and self._since_log is not None:
+            sums, self._since_log = self.accelerator.reduce(self._since_log, "sum"), None
+            logs.update(self._named(sums[:3] / sums[3], sums[4:]))
+        super().log(logs, *args, **kwargs)
+
+    def _layout(self, batch: Mapping[str, Any]) -> Layout:
+        # Some models add a term in training only.
+        if self.model.training not in self._layouts:
+            features = {key: value for key, value in batch.items() if key not in _LABEL_KEYS}
+            inputs = self._prepare_inputs(features | {"labels": self._own_labels(batch)["labels"]})
+            self._layouts[self.model.training] = find_layout(self.model, inputs)
+        return self._layouts[self.model.training]
+
+    def _targets(self, batch: Mapping[str, Any]) -> tuple[Tensor, Tensor | None]:
+        """The label that each position's logits should predict, and the text around them."""
+        layout, ignored = self._layout(batch), self.criterion.ignore_index
         if "shift_labels" in batch:
-            return batch["shift_labels"]
-        if "labels" not in batch:
-            raise InputError("A batch needs labels. DataCollatorForLanguageModeling adds them.")
-        if self._bare_model.config.is_encoder_decoder or not self._bare_model.can_generate():
-            return batch["labels"]
-        # Shifting the labels rather than slicing the logits saves a copy of the logits.
+            labels = batch["shift_labels"]
+            targets = Layout(False, layout.added).targets(labels, ignored)
+            return targets, layout.context(batch, labels, ignored) if layout.shifts else None
+        labels = batch["labels"]
+        return layout.targets(labels, ignored), layout.context(batch, labels, ignored)
+
+    def _own_labels(self, batch: Mapping[str, Any]) -> dict[str, Tensor]:
+        """The labels as the model takes them."""
         ignored = self.criterion.ignore_index
-        return torch.nn.functional.pad(batch["labels"][..., 1:], (0, 1), value=ignored)
+        given = [(key, batch[key]) for key in _LABEL_KEYS if batch.get(key) is not None]
+        if not given:
+            raise InputError("A batch needs labels. DataCollatorForLanguageModeling adds them.")
+        return {
+            key: x.masked_fill(x == ignored, IGNORED)
+            for key, x in [("labels", given[0][1]), *given]
+        }
+
+    def _makes_decoder_inputs(self, batch: Mapping[str, Any]) -> bool:
+        config = self.accelerator.unwrap_model(self.model).config
+        return config.is_encoder_decoder and "decoder_input_ids" not in batch
+
+    def _more_terms(
+        self, outputs: Any, targets: Tensor, entropy: Tensor, counts: Tensor | None, layout: Layout
+    ) -> Tensor:
+        """What the model's own loss has beside this batch's mean cross-entropy."""
+        if not layout.has_more_terms:
+            return entropy.new_zeros(())
+        ignored = self.criterion.ignore_index
+        labelled = (targets != ignored).sum()
+        if self.criterion.alpha is None and counts is not None:
+            mean = entropy * counts[0].to(entropy) / labelled.clamp_min(1)
+        else:
+            logits = outputs["logits"].flatten(0, -2).float()
+            mean = cross_entropy(logits, targets.flatten(), ignore_index=ignored)
+        return torch.where(labelled > 0, outputs["loss"].mean().to(entropy) - mean, 0)
+
+    def _coverage(self, targets: Tensor, context: Tensor | None) -> Tensor:
+        if isinstance(self.criterion.tokens, PlacedTokens):
+            return self.criterion.coverage(targets, context)
+        return targets.new_zeros(2)
+
+    def _note_step(self, terms: Tensor, coverage: Tensor) -> None:
+        row = torch.cat([terms, terms.new_ones(1), coverage]).to(self.args.device)
+        self._since_log = row if self._since_log is None else self._since_log + row
+
+    def _note_evaluation(
+        self, logits: Tensor, targets: Tensor, context: Tensor | None, more: Tensor, read: Tensor
+    ) -> None:
+        """Keep sums for each example, since the last batch repeats some to fill every process."""
+        unreduced = copy.copy(self.criterion)
+        unreduced.reduction = "none"
+        terms = unreduced.terms(logits, targets, context=context).flatten(2).sum(2)
+        counts = unreduced.shares(targets, context).flatten(2).sum(2).to(terms)
+        spread = read[:, None].expand(-1, len(targets)) / len(targets)
+        rows = torch.cat([terms, more * counts[:1], counts, spread]).T.contiguous()
+        assert self._evaluated is not None
+        self._evaluated.append(self.accelerator.gather_for_metrics(rows.to(self.args.device)))
+
+    def _named(self, means: Tensor, coverage: Tensor) -> dict[str, float]:
+        found = dict(zip(_TERMS, means.tolist(), strict=True))
+        if not any(layout.has_more_terms for layout in self._layouts.values()):
+            del found["auxiliary_loss"]
+        if isinstance(self.criterion.tokens, PlacedTokens):
+            found["numbers_read"], found["numbers_unread"] = map(round, coverage.tolist())
+        return found
+
+
+class NumberLossSeq2SeqTrainer(NumberLossTrainer, Seq2SeqTrainer):
+    """The same for `Seq2SeqTrainingArguments`, whose `predict_with_generate` it honours."""
+
+    def prediction_step(
+        self, model: Any, inputs: Any, prediction_loss_only: bool, *args: Any, **kwargs: Any
+    ) -> Any:
+        loss, *rest = super().prediction_step(model, inputs, prediction_loss_only, *args, **kwargs)
+        generates = getattr(self.args, "predict_with_generate", False) and not prediction_loss_only
+        if generates and loss is not None:  # That loss is the model's own.
+            loss = Trainer.prediction_step(self, model, inputs, True)[0]
+        return loss, *rest
+
+
+def _require_supported(criterion: Any, given: Mapping[str, Any], generates: bool) -> None:
+    if not isinstance(criterion, CrossEntropyWithNumberLoss):
+        raise InputError(
+            "criterion must come from numviz.hf.number_loss or be a CrossEntropyWithNumberLoss, "
+            f"not a {type(criterion).__name__}."
+        )
+    if criterion.reduction != "mean":
+        raise InputError(f'The Trainer needs reduction="mean", not "{criterion.reduction}".')
+    if given.get("compute_loss_func") is not None:
+        raise InputError("criterion replaces compute_loss_func. Give only one of them.")
+    options = given.get("args")
+    for name, reason in _REFUSED.items():
+        if getattr(options, name, None):
+            raise InputError(f"NumberLossTrainer cannot honour {name}: {reason}.")
+    for name in () if generates else _FOR_GENERATION:
+        if getattr(options, name, None):
+            raise InputError(f"{name} needs numviz.hf.NumberLossSeq2SeqTrainer.")
+    if set(getattr(options, "label_names", None) or ["labels"]).isdisjoint(_LABEL_KEYS):
+        raise InputError('label_names must include "labels", which is what criterion scores.')
+    split = getattr(options, "parallelism_config", None)
+    if getattr(split, "cp_enabled", False) or getattr(split, "sp_enabled", False):
+        raise InputError(
+            "NumberLossTrainer cannot honour a parallelism_config that splits sequences, "
+            "because that splits their numbers too."
+        )

@@ -118,6 +118,11 @@ class LabelledLoss(torch.nn.Module):
         total = torch.stack(counts).sum(0)
         return total if local else self._average_over_ranks(total)
 
+    def shares(self, labels: Tensor, context: Tensor | None = None) -> Tensor:
+        """How much each position adds to the count of each term, (terms, ...)."""
+        shares = self._shares(labels, self._find(labels.long(), context), torch.float32)
+        return shares.reshape(-1, *labels.shape)
+
     def coverage(self, labels: Tensor, context: Tensor | None = None) -> Tensor:
         """Count the labels' numbers that are read, and those that are left to cross-entropy."""
         if not isinstance(self.tokens, PlacedTokens):

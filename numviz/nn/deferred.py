@@ -30,6 +30,8 @@ class DeferredNumberLoss(LabelledLoss):
     `surrogate="expected"` that slope acts on the position's expected face value, which moves V
     toward the target from both sides. "printed" puts it on the chosen token's probability, as
     "Number Value Loss in LLMs and N-adic Tokenization" does; that reinforces an under-prediction.
+
+    V and V_true are sizes. A wrong sign adds loss(0, V_true), as much as writing 0 would cost.
     """
 
     tokens: PlacedTokens
@@ -95,7 +97,36 @@ class DeferredNumberLoss(LabelledLoss):
         slopes = (losses * direction[spans.labelled])[rows]
         # Adds exactly 0, and carries the gradient.
         through = slopes * (handle - handle.detach())
-        return losses.index_add(0, rows, through).reshape(1, *labels.shape)
+        losses = losses.index_add(0, rows, through)
+        if self.tokens.has_signs:
+            losses = losses + self._sign_losses(logits, labels, spans, target)
+        return losses.reshape(1, *labels.shape)
+
+    def _sign_losses(self, logits: Tensor, labels: Tensor, spans: Spans, sizes: Tensor) -> Tensor:
+        """loss(0, V_true) where a number's sign is decided, if the argmax has the wrong one."""
+        at, flat = spans.labelled, logits.reshape(-1, logits.shape[-1])
+        writes_minus, is_space = self.tokens.signs
+        first = spans.member & (spans.running(spans.member.long()) == 1)
+        # Without a sign, it is decided at the space before the number, or else at its first token.
+        spaced = is_space[spans.ids] & (first & ~spans.minus).roll(-1)
+        earlier = (spans.minus & ~spans.member) | spaced
+        decides = earlier | (first & ~earlier.roll(1) & (spans.side <= 0))
+        by_number = sizes.new_zeros(len(sizes) + 1).index_add(0, spans.run, sizes * first)
+        sizes = by_number[spans.run + earlier][at]
+        decides = decides[at] & (labels.flatten() != self.ignore_index)
+
+        rows = torch.arange(len(flat), device=flat.device)
+        if is_free_to_read(logits, decides):
+            rows = rows[decides]
+        top = (flat if len(rows) == len(flat) else flat[rows]).detach().argmax(-1)
+        has_minus = writes_minus[top.clamp_max(len(writes_minus) - 1)]
+        wrong = decides[rows] & (has_minus != spans.minus[at][rows])
+        costs = self.tokens.cost(torch.zeros_like(sizes), sizes).detach()[rows]
+        costs = torch.where(wrong, costs.to(working_dtype(logits)).nan_to_num(0, 0, 0), 0)
+        # The slope falls on the argmax's lead over the label.
+        pair = flat[rows[:, None], torch.stack([top, labels.flatten()[rows].clamp_min(0)], 1)]
+        lead = finite_logits(pair, costs.dtype).diff(dim=1)[:, 0].neg().nan_to_num()
+        return costs.new_zeros(len(flat)).index_add(0, rows, costs * (1 + (lead - lead.detach())))
 
     def _shares(self, labels: Tensor, found: tuple[Spans, Tensor], dtype: torch.dtype) -> Tensor:
         """1/N at each of a number's N digit tokens, and 0 elsewhere."""

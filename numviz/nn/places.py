@@ -1,6 +1,7 @@
 """Place-aware costs: a token is worth the whole number that it would make where it stands."""
 
 import math
+import re
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from numviz.nn.vocabulary import NumberVocabulary, Role
 
 # A loss must have a cost among these. Beyond them, a token without one is left to cross-entropy.
 _EVERYDAY = (0, 1e-6, 0.05, 0.5, 1, 2, 9, 10, 365, 1e3, 1e6, 1e9, 1e12)
+_MINUS = re.compile(r" ?[($]?-([0-9]|$)")
 _LARGEST_SHIFT = 2 * MOST_DIGITS
 
 
@@ -30,6 +32,7 @@ class PlacedTokens(NumericTokens):
     shape_of: Tensor
     shapes: Tensor
     is_plain: Tensor
+    signs: Tensor
     _tens: Tensor
 
     def __init__(
@@ -45,7 +48,11 @@ class PlacedTokens(NumericTokens):
         table = np.array([piece for piece in pieces if piece])
         # Tokens of one length, with their points in the same place, move a number's digits alike.
         shapes, shape_of = np.unique(table[:, 1:], axis=0, return_inverse=True)
+        # For each id and one more: whether it writes a minus sign, and whether it is a space.
+        signs = [(bool(_MINUS.match(text)), text == " ") for text in [*vocabulary.written(), ""]]
+        self.has_signs = any(is_minus for is_minus, _ in signs)
         self.keep(
+            signs=np.array(signs).T.copy(),
             digits=table[:, 0].copy(),
             shape_of=shape_of.reshape(-1),
             shapes=shapes.T.copy(),

@@ -133,7 +133,7 @@ def _text_entry(text: str, wordpiece: bool) -> _Entry:
 def _token_text(token: Token, placed: bool) -> str:
     if token.value is not None:
         return UNSPACED * placed + _LEADING_DIGITS.findall(token.text)[0]
-    return token.text if token.text in (".", ",", "-") else "word"
+    return token.text if token.text in (".", ",", "-", " -", " ") else "word"
 
 
 def _written(text: str, wordpiece: bool, ends_words: bool) -> str:
@@ -141,7 +141,7 @@ def _written(text: str, wordpiece: bool, ends_words: bool) -> str:
     if byte := _BYTE.fullmatch(text):
         return chr(int(byte[1], 16))
     if _RESERVED.fullmatch(text):
-        return " "
+        return ""
     if text.endswith("</w>"):
         text = text.removesuffix("</w>") + " "
     elif ends_words:

@@ -1,20 +1,22 @@
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from torch.nn.functional import one_hot
 
 from numviz import InputError
-from numviz.hf import NSTTextTokenizer, add_nst, number_vocabulary, token_values
+from numviz.hf import NSTTextTokenizer, add_nst, number_coverage, number_vocabulary, token_values
 from numviz.nn import DeferredNumberLoss
 from numviz.tokenizers import hub
 
 NO_PLAIN_NUMBER = [
     *("2024-01-15", "15/01/2024", "15.01.2024", "12:30", "v1.2", "1.2.3", "192.168.0.1", "007"),
-    *("COVID-19", "3.5kg", "1e-5", "1E+5", "1,2,3", "x_1", "1٣", "2²", ".5", "1" * 19),
-    *("0." + "1" * 16, "1,000", "2.50"),
+    *("COVID-19", "3.5kg", "1e-5", "1E+5", "12,05", "x_1", "1٣", "2²", ".5", "1" * 19),
+    *("0." + "1" * 16, "1,00,000"),
 ]
-SENTENCE = "Up 5% to $12345678.9012, from -2000 (4). On 2024-01-15 v1.2.3 took 007 and 1 2 3."
+SENTENCE = (
+    "Up 5% to $12345678.9012, from -2000 (4). On 2024-01-15 v1.2.3 took 007 and 1 2 3 at 1,250.50."
+)
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +45,27 @@ def test_other_digits_are_left_to_the_tokenizer(nst, small_tokenizer, text):
     assert nst.encode(f"a {text} b") == small_tokenizer.encode(f"a {text} b")
 
 
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("20-8=12", [20, 8, 12]),
+        ("<<48/2=24>>24", [48, 2, 24, 24]),
+        ("x-5", [5]),
+        ("1,250", [1000, 250]),
+        ("$2.50 or $3.00", [2, 0.5, 3]),
+        ("$1,200,000.10", [1e6, 2e5, 0, 0.1]),
+        ("(41,87),(66,95)", [41, 87, 66, 95]),
+        ("1000,5,0.5", [1000, 0, 5, 0, 0.5]),
+        ("这座桥长1420米", [1000, 420]),
+    ],
+)
+def test_numbers_in_sums_lists_prices_and_text_without_spaces(nst, text, values):
+    assert numeric_values(nst, text) == values
+    assert nst.decode(nst.encode(text)) == text
+    assert number_coverage(nst, text).share == 1
+
+
+@example("1,000,5 1000,250 2.50,3 1.0 00")
 @given(st.text("0123456789" * 3 + "..,, -+:/e$a\n٣") | st.text())
 def test_any_text_comes_back_unchanged(nst, text):
     assert nst.decode(nst.encode(text)) == text
@@ -127,7 +150,7 @@ def test_real_tokenizers_give_back_what_they_did_before(tokenizer_of, family):
     back = nst.decode(nst.encode(SENTENCE), skip_special_tokens=True)
     if family == "bert":  # It keeps neither case nor the spacing of punctuation.
         assert back.replace(" ", "") == SENTENCE.lower().replace(" ", "")
-        assert "12345678.9012" in back and "1 2 3" in back
+        assert "12345678.9012" in back and "1 2 3" in back and "1,250.50" in back
     else:
         assert back == SENTENCE
     assert nst.encode("Two  words,\nthen more.") == tokenizer.encode("Two  words,\nthen more.")

@@ -46,24 +46,128 @@ def test_a_step_follows_the_models_own_loss_plus_the_shifted_number_loss(
         torch.testing.assert_close(after, before - before.grad)
 
 
-@pytest.mark.parametrize("kind", ["masked", "encoder-decoder"])
-def test_labels_of_other_models_are_not_shifted(small_tokenizer, tmp_path, kind):
-    vocabulary = {"vocab_size": len(small_tokenizer)}
-    if kind == "masked":
-        sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-        model = transformers.BertForMaskedLM(transformers.BertConfig(**vocabulary, **sizes))
-    else:
-        sizes = {"d_model": 8, "d_ff": 8, "num_layers": 1, "decoder_start_token_id": 0}
-        model = transformers.T5ForConditionalGeneration(
-            transformers.T5Config(**vocabulary, **sizes)
+@pytest.mark.parametrize("size", [1, 3, 8])
+def test_evaluation_does_not_depend_on_the_batch_size(small_model, small_tokenizer, tmp_path, size):
+    model = small_model()
+    trainer = trainer_for(model, small_tokenizer, tmp_path, per_device_eval_batch_size=size)
+    batch = trainer.data_collator(trainer.eval_dataset)
+    logits = model(batch["input_ids"]).logits
+    entropy, number = trainer.criterion.terms(logits[:, :-1], batch["labels"][:, 1:]).tolist()
+    expected = {"loss": entropy + 0.3 * number, "cross_entropy": entropy, "number_loss": number}
+    for prefix, found in [
+        ("eval", trainer.evaluate()),
+        ("test", trainer.predict(trainer.eval_dataset).metrics),
+    ]:
+        assert {name: found[f"{prefix}_{name}"] for name in expected} == pytest.approx(expected)
+
+
+def test_both_terms_and_the_unread_numbers_are_logged(small_model, small_tokenizer, tmp_path):
+    rows = [small_tokenizer(text) for text in ("1000 of 1.2.3", "a 7 b 1e-5 c 2.5")]
+    sizes = {"per_device_train_batch_size": 1, "gradient_accumulation_steps": 2}
+    model = small_model()
+    trainer = trainer_for(model, small_tokenizer, tmp_path, rows=rows, logging_steps=1, **sizes)
+    trainer.criterion = numviz.hf.number_loss(small_tokenizer)
+    # The 1 of 1000 is no label, but it gives the zeros their place.
+    batch = trainer.data_collator(rows)
+    ids = batch["input_ids"]
+    terms = trainer.criterion.terms(model(ids).logits[:, :-1], batch["labels"][:, 1:], context=ids)
+    evaluated = trainer.evaluate()
+    trainer.train()
+    logged = trainer.state.log_history[0]
+    assert [logged["cross_entropy"], logged["number_loss"]] == pytest.approx(terms.tolist())
+    assert logged["loss"] == pytest.approx(logged["cross_entropy"] + 0.3 * logged["number_loss"])
+    assert (logged["numbers_read"], logged["numbers_unread"]) == (3, 2)
+    assert (evaluated["eval_numbers_read"], evaluated["eval_numbers_unread"]) == (3, 2)
+
+
+def test_a_collator_may_shift_the_labels(small_model, small_tokenizer, tmp_path):
+    plain = trainer_for(small_model(), small_tokenizer, tmp_path)
+
+    def shifting(rows):
+        batch = plain.data_collator(rows)
+        return {
+            **batch,
+            "shift_labels": torch.nn.functional.pad(batch["labels"][:, 1:], (0, 1), value=-100),
+        }
+
+    shifted = trainer_for(small_model(), small_tokenizer, tmp_path, collator=shifting)
+    assert shifted.train().training_loss == plain.train().training_loss
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"label_smoothing_factor": 0.1},
+        {"use_liger_kernel": True},
+        {"predict_with_generate": True},
+        {"generation_num_beams": 2},
+        {"label_names": ["answers"]},
+    ],
+)
+def test_options_that_would_be_ignored_are_refused(small_model, small_tokenizer, tmp_path, option):
+    arguments = transformers.Seq2SeqTrainingArguments(tmp_path, **option)
+    with pytest.raises(numviz.InputError, match=next(iter(option))):
+        numviz.hf.NumberLossTrainer(
+            small_model(), arguments, criterion=numviz.hf.number_loss(small_tokenizer)
         )
-    rows = [
-        {"input_ids": small_tokenizer.encode("a + b"), "labels": small_tokenizer.encode("12 34")}
-    ]
-    collator = transformers.default_data_collator
-    trainer = trainer_for(model, small_tokenizer, tmp_path, 0, collator, rows)
-    own = model.eval()(**collator(rows)).loss.item()
-    assert trainer.evaluate()["eval_loss"] == pytest.approx(own, rel=1e-5)
+
+
+def test_the_seq2seq_trainer_generates_and_keeps_the_number_loss(small_tokenizer, tmp_path):
+    from tests.hf.architectures import tiny
+
+    rows = [small_tokenizer("a + b", text_target=answer) for answer in ("12 34", "5")]
+    options = {"predict_with_generate": True, "generation_max_length": 7, "use_cpu": True}
+    trainer = numviz.hf.NumberLossSeq2SeqTrainer(
+        tiny("T5ForConditionalGeneration"),
+        transformers.Seq2SeqTrainingArguments(tmp_path, **options),
+        transformers.DataCollatorForSeq2Seq(small_tokenizer),
+        criterion=numviz.hf.number_loss(small_tokenizer),
+    )
+    predicted = trainer.predict(rows)
+    assert predicted.predictions.shape == (2, 7)
+    assert predicted.metrics["test_number_loss"] > 0
+    assert predicted.metrics["test_loss"] == trainer.evaluate(rows)["eval_loss"]
+
+
+def test_the_nst_tokenizer_is_saved_with_a_checkpoint(small_model, small_tokenizer, tmp_path):
+    model = small_model()
+    nst = numviz.hf.add_nst(small_tokenizer, model, scheme="nst1")
+    options = {"max_steps": 1, "save_steps": 1, "use_cpu": True, "gradient_checkpointing": True}
+    numviz.hf.NumberLossTrainer(
+        model,
+        transformers.TrainingArguments(tmp_path, **options),
+        transformers.DataCollatorForLanguageModeling(nst, mlm=False),
+        [nst(text) for text in TEXTS],
+        processing_class=nst,
+        criterion=numviz.hf.number_loss(nst),
+    ).train()
+    saved = numviz.hf.NSTTextTokenizer.from_pretrained(tmp_path / "checkpoint-1")
+    assert saved.encode(TEXTS[2]) == nst.encode(TEXTS[2])
+
+
+def test_criteria_inside_a_model_survive_from_pretrained(small_model, small_tokenizer, tmp_path):
+    def criteria():
+        vocabulary = numviz.hf.number_vocabulary(small_tokenizer)
+        return torch.nn.ModuleList(
+            [
+                numviz.hf.number_loss(small_tokenizer),
+                NumberLoss(vocabulary.values.tolist(), "formula:abs(v-t)^p"),
+                numviz.nn.DeferredNumberLoss(vocabulary),
+                numviz.nn.TriangleLoss(vocabulary.values),
+            ]
+        )
+
+    class Holder(transformers.GPT2LMHeadModel):
+        def __init__(self, config):
+            super().__init__(config)
+            self.criteria = criteria()
+
+    small_model().save_pretrained(tmp_path)
+    model = Holder.from_pretrained(tmp_path, dtype=torch.bfloat16)
+    ids = torch.tensor([small_tokenizer.encode("a 1,250.5 b 7")])
+    inputs = [(model(ids).logits, ids)] * 3 + [(model.get_input_embeddings(),)]
+    for loaded, fresh, arguments in zip(model.criteria, criteria(), inputs, strict=True):
+        assert loaded(*arguments) == fresh(*arguments) > 0
 
 
 @pytest.mark.models
