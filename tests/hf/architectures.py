@@ -18,18 +18,15 @@ _SIZES = {
     VOCABULARY: "vocab_size",
 }
 _ROUTED = {"output_router_logits": True, "router_aux_loss_coef": 0.5}
-MODELS = {
-    **dict.fromkeys(
-        [
-            *("GPT2LMHeadModel", "LlamaForCausalLM", "Qwen2ForCausalLM", "Gemma2ForCausalLM"),
-            *("OPTForCausalLM", "BloomForCausalLM", "GPTNeoXForCausalLM", "PhiForCausalLM"),
-            *("MambaForCausalLM", "BartForCausalLM", "XLMWithLMHeadModel", "XLNetLMHeadModel"),
-            *("BertForMaskedLM", "RobertaForMaskedLM", "DistilBertForMaskedLM"),
-            *("T5ForConditionalGeneration", "BartForConditionalGeneration"),
-            *("M2M100ForConditionalGeneration", "BlenderbotForConditionalGeneration"),
-        ],
-        {},  # noqa: RUF024 (never changed)
-    ),
+_PLAIN = [
+    *("GPT2LMHeadModel", "LlamaForCausalLM", "Qwen2ForCausalLM", "Gemma2ForCausalLM"),
+    *("OPTForCausalLM", "BloomForCausalLM", "GPTNeoXForCausalLM", "PhiForCausalLM"),
+    *("MambaForCausalLM", "BartForCausalLM", "XLMWithLMHeadModel", "XLNetLMHeadModel"),
+    *("BertForMaskedLM", "RobertaForMaskedLM", "DistilBertForMaskedLM"),
+    *("T5ForConditionalGeneration", "BartForConditionalGeneration"),
+    *("M2M100ForConditionalGeneration", "BlenderbotForConditionalGeneration"),
+]
+MODELS = {name: {} for name in _PLAIN} | {
     "BertLMHeadModel": {"is_decoder": True},
     "MixtralForCausalLM": _ROUTED,
     "Qwen2MoeForCausalLM": _ROUTED,

@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn import functional
 from torch.nn.functional import one_hot
 
 from numviz import InputError, get_tokenizer
@@ -84,6 +85,39 @@ def test_the_deferred_loss_reads_numbers_in_running_text(tokenizer_of, family):
     criterion = DeferredNumberLoss(number_vocabulary(tokenizer))
     _, numbers = criterion.decode(one_hot(labels, len(tokenizer)).float(), labels)
     assert numbers.tolist() == pytest.approx([1234567, 799.25, 12, 34])
+
+
+@pytest.mark.parametrize(
+    ("family", "text", "numbers"),
+    [
+        ("t5", "Paid $1250, up 125% (1234) to 0.05.", [1250, 125, 1234, 0.05]),
+        ("bert", "In 2019. 5 more", [2019, 5]),
+    ],
+)
+def test_the_deferred_loss_reads_mixed_tokens_and_stops(tokenizer_of, family, text, numbers):
+    tokenizer = tokenizer_of(family)
+    labels = torch.tensor(tokenizer.encode(text))
+    criterion = DeferredNumberLoss(number_vocabulary(tokenizer))
+    found = criterion.decode(one_hot(labels, len(tokenizer)).float(), labels)[1]
+    assert found.tolist() == pytest.approx(numbers)
+
+
+@pytest.mark.parametrize("name", ["mse", "ntl", "huber"])
+def test_the_loss_on_the_mean_equals_the_ntloss_package(tokenizer_of, name):
+    ntloss = pytest.importorskip("ntloss")
+    theirs = {"mse": functional.mse_loss, "ntl": functional.l1_loss, "huber": functional.huber_loss}
+    tokenizer = copy.deepcopy(tokenizer_of("smollm2"))
+    oracle = ntloss.NTLossDotProduct(tokenizer, reweigh=False, loss_function=theirs[name])
+    torch.manual_seed(0)
+    logits = torch.randn(2, 6, len(tokenizer), requires_grad=True)
+    labels = oracle.number_token_ids[torch.randint(10, (2, 6))]
+    labels[0, :3] = torch.tensor([-100, 500, 4000])
+    both = (
+        NumberLoss(token_values(tokenizer), name, form="mean")(logits, labels),
+        oracle(logits, labels),
+    )
+    torch.testing.assert_close(*both)
+    torch.testing.assert_close(*(torch.autograd.grad(x, logits) for x in both))
 
 
 @pytest.mark.parametrize("weighted", [False, True])

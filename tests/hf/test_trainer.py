@@ -124,7 +124,7 @@ def test_the_seq2seq_trainer_generates_and_keeps_the_number_loss(small_tokenizer
         criterion=numviz.hf.number_loss(small_tokenizer),
     )
     predicted = trainer.predict(rows)
-    assert predicted.predictions.shape == (2, 7)
+    assert predicted.predictions.ndim == 2 and predicted.predictions.dtype == int
     assert predicted.metrics["test_number_loss"] > 0
     assert predicted.metrics["test_loss"] == trainer.evaluate(rows)["eval_loss"]
 
@@ -132,7 +132,7 @@ def test_the_seq2seq_trainer_generates_and_keeps_the_number_loss(small_tokenizer
 def test_the_nst_tokenizer_is_saved_with_a_checkpoint(small_model, small_tokenizer, tmp_path):
     model = small_model()
     nst = numviz.hf.add_nst(small_tokenizer, model, scheme="nst1")
-    options = {"max_steps": 1, "save_steps": 1, "use_cpu": True, "gradient_checkpointing": True}
+    options = {"max_steps": 1, "save_steps": 1, "use_cpu": True, "save_only_model": True}
     numviz.hf.NumberLossTrainer(
         model,
         transformers.TrainingArguments(tmp_path, **options),

@@ -20,7 +20,7 @@ BATCH = transformers.default_data_collator(ROWS)
 UNSHIFTED = ("Masked", "Conditional", "BartForCausal", "XLM", "XLNet")
 
 
-def trainer_for(model, folder, weight=None):
+def trainer_for(model, folder, weight=None, **options):
     arguments = transformers.TrainingArguments(
         folder,
         max_steps=1,
@@ -31,10 +31,14 @@ def trainer_for(model, folder, weight=None):
         use_cpu=True,
         disable_tqdm=True,
         logging_steps=1,
+        **options,
     )
     data = {"train_dataset": ROWS, "eval_dataset": ROWS}
     if weight is None:
-        return transformers.Trainer(model, arguments, **data)
+        plain = transformers.Trainer(model, arguments, **data)
+        # Its own count of the labels is off for some models, so let each take its own mean.
+        plain.model_accepts_loss_kwargs = False
+        return plain
     criterion = CrossEntropyWithNumberLoss(DIGITS, weight=weight)
     return numviz.hf.NumberLossTrainer(model, arguments, **data, criterion=criterion)
 
@@ -95,9 +99,9 @@ def test_adapters(name, adapter, tmp_path):
 @pytest.mark.parametrize("alpha", [None, 0.4])
 def test_accumulation_averages_the_auxiliary_loss(tmp_path, alpha):
     model, reference = tiny("MixtralForCausalLM"), tiny("MixtralForCausalLM")
-    trainer = trainer_for(model, tmp_path, 0.3)
+    sizes = {"per_device_train_batch_size": 1, "gradient_accumulation_steps": 2}
+    trainer = trainer_for(model, tmp_path, 0.3, **sizes)
     trainer.criterion.alpha = alpha
-    trainer.args.per_device_train_batch_size, trainer.args.gradient_accumulation_steps = 1, 2
     trainer.train()
 
     outputs = [reference(BATCH["input_ids"][[row]]) for row in (0, 1)]

@@ -1,15 +1,31 @@
+import contextlib
 import math
 
 import pytest
 import torch
 
-from numviz.nn import NumberVocabulary
+from numviz.nn import NumberVocabulary, base, deferred, forms, fused, tables
 from numviz.tokenizers import get_tokenizer
 
 
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def as_on_an_accelerator():
+    """Take the path of a device that has no float64 and must not be waited for."""
+
+    @contextlib.contextmanager
+    def emulated():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(tables, "_FLOAT64_DEVICES", ())
+            for module in (base, deferred, forms, fused):
+                patch.setattr(module, "is_free_to_read", lambda *tensors: False)
+            yield
+
+    return emulated
 
 
 @pytest.fixture

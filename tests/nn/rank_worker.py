@@ -18,7 +18,7 @@ CRITERIA = {
     "soft": lambda: CrossEntropyWithNumberLoss(VOCABULARY, form="soft", temperature=2),
     "mean": lambda: NumberLoss(VOCABULARY, form="mean"),
     "deferred": lambda: DeferredNumberLoss(
-        NumberVocabulary.from_texts(["a", "0", "1", "b", "25", "99", ".", "7"])
+        NumberVocabulary.from_texts(["a", "0", "1", " -", "25", "99", ".", "7"])
     ),
 }
 

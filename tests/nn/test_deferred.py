@@ -12,6 +12,7 @@ from numviz.nn import DeferredNumberLoss, NumberVocabulary
 from numviz.tokenizers import get_tokenizer
 
 TEXTS = ["w", ".", "Ġ.", *"0123456789", "12", "000", "05", "999", "Ġ1", "Ġ12", "##5", "3.", "1.5"]
+TEXTS += [",", "Ġ-", "Ġ", "Ġ$1", "5%", "-5", "e", "10th", "7:30"]
 BPE = NumberVocabulary.from_texts(TEXTS)
 
 
@@ -48,6 +49,14 @@ def choosing(chosen, vocabulary=BPE):
         ("3. 12 w 1.5 w 7", [3.12, 1.5, 7]),
         ("9 " * 41 + "w 2", [2]),
         ("w . w", []),
+        ("1 , 000 , 000 . 5 , w", [1000000.5]),
+        ("Ġ$1 2 5% Ġ 3.", [125, 3]),
+        ("1 , 2 . 5 , 12", [1, 2.5, 12]),
+        ("Ġ- 12 Ġ -5 -5", [12, 5, 5]),
+        ("w . 5 Ġ- . 5", [5, 0.5]),
+        ("1 e -5 Ġ 2 e 3 Ġ 4 e", [4]),
+        ("12 12 , 000 w 1 , 000 , 12 w 0 , 999 w 3 , 05 w 1.5 , 000", []),
+        ("1 10th Ġ 1 7:30 0", []),
     ],
 )
 def test_numbers_are_found_and_decoded(spelled, numbers):
@@ -61,6 +70,34 @@ def test_in_wordpiece_only_a_marked_token_continues_a_number():
     criterion = DeferredNumberLoss(NumberVocabulary.from_texts(TEXTS, wordpiece=True))
     labels = ids("12 ##5 7 . 12 ##5")
     assert criterion.decode(choosing(labels), labels)[1].tolist() == pytest.approx([125, 7.125])
+
+
+def test_in_wordpiece_a_point_or_comma_after_a_year_ends_it():
+    texts = ["2019", ".", "5", ",", "250"]
+    criterion = DeferredNumberLoss(NumberVocabulary.from_texts(texts, wordpiece=True))
+    labels = torch.tensor([0, 1, 2, 0, 3, 4, 2, 1, 0])
+    numbers = criterion.decode(one_hot(labels).float(), labels)[1]
+    assert numbers.tolist() == pytest.approx([2019, 5, 2019, 250, 5.2019])
+
+
+def test_commas_keep_the_places_of_digits():
+    criterion, labels = DeferredNumberLoss(BPE), ids("1 , 000 , 0 0 0")
+    for spelled, number in [("1 , 000 , 0 0 1", 1_000_001), ("9 , 000 , 0 0 0", 9e6)]:
+        loss = criterion(choosing(ids(spelled)), labels)
+        assert loss.item() == pytest.approx(mall(number, 1e6).item(), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("true", "chosen"),
+    [("w Ġ- 5", "w Ġ 5"), ("w Ġ 5", "w Ġ- 5"), ("Ġ -5", "Ġ 5"), ("w Ġ1", "w Ġ-")],
+)
+def test_a_wrong_sign_costs_as_much_as_a_zero(true, chosen):
+    criterion, labels = DeferredNumberLoss(BPE), ids(true)
+    logits = (choosing(ids(chosen)) + 0.5 * choosing(labels)).detach().requires_grad_()
+    loss = criterion(logits, labels)
+    assert loss.item() == pytest.approx(mall(0, criterion.decode(logits, labels)[1]).item())
+    loss.backward()
+    assert criterion(logits - logits.grad, labels) == criterion(choosing(labels), labels) == 0
 
 
 def test_a_number_does_not_run_on_into_the_next_row():

@@ -1,13 +1,17 @@
 """Half precision, devices, torch.compile, gradient accumulation and DistributedDataParallel."""
 
+import pickle
 import runpy
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.checkpoint import checkpoint
 
 from numviz.nn import CrossEntropyWithNumberLoss, NumberLoss, TriangleLoss
 
@@ -64,6 +68,90 @@ def test_every_tensor_follows_the_module_and_stays_out_of_checkpoints(name):
     held = [x for part in criterion.modules() for x in [*vars(part).values(), *part.buffers()]]
     assert {x.device.type for x in held if isinstance(x, torch.Tensor)} == {"meta"}
     assert not criterion.state_dict()
+
+
+class Dtypes(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.seen = set()
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **(kwargs or {}))
+        self.seen.add(getattr(result, "dtype", None))
+        return result
+
+
+@EVERY_LOSS
+def test_an_accelerator_needs_no_float64_and_no_wait(name):
+    """The meta device holds no data, so whatever would wait for an accelerator fails on it."""
+    model, inputs, labels, weights = (part.to("meta") for part in problem())
+    criterion = CRITERIA[name]().to("meta")
+    with Dtypes() as dtypes:
+        counts = criterion.count([labels], [weights], context=[labels])
+        criterion(model(inputs), labels, weights, counts=counts, context=labels).backward()
+    assert torch.float32 in dtypes.seen and torch.float64 not in dtypes.seen
+
+
+@EVERY_LOSS
+def test_an_accelerators_path_gives_the_cpus_results(name, as_on_an_accelerator):
+    usual = loss_and_gradient(CRITERIA[name](), weighted=True)
+    with as_on_an_accelerator():
+        emulated = loss_and_gradient(CRITERIA[name](), weighted=True)
+    torch.testing.assert_close(emulated, usual, rtol=1e-4, atol=1e-5)
+
+
+@EVERY_LOSS
+def test_torch_func_takes_gradients(name):
+    model, inputs, labels, _ = problem()
+    criterion, logits = CRITERIA[name](), model(inputs)
+    (expected,) = torch.autograd.grad(criterion(logits, labels), logits)
+    torch.testing.assert_close(torch.func.grad(criterion)(logits, labels), expected)
+    each = torch.func.vmap(torch.func.grad(criterion))(logits, labels)
+    torch.testing.assert_close(each[3], torch.func.grad(criterion)(logits[3], labels[3]))
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_checkpointed_chunks_do_not_keep_their_softmax(nst3, reentrant):
+    criterion, head = CrossEntropyWithNumberLoss(nst3.values), torch.nn.Linear(4, len(nst3))
+    chunks = [
+        (torch.randn(100, 4, requires_grad=True), torch.randint(2, 99, (100,))) for _ in range(4)
+    ]
+
+    def loss(hidden, labels):
+        return criterion(head(hidden), labels)
+
+    (expected,) = torch.autograd.grad(sum(loss(*chunk) for chunk in chunks), head.weight)
+    criterion = CrossEntropyWithNumberLoss(nst3.values)
+    tracemalloc.start()  # The large buffers are NumPy's.
+    total = sum(checkpoint(loss, *chunk, use_reentrant=reentrant) for chunk in chunks)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    # The reentrant form runs without gradients, so the next chunk reuses this one's two buffers.
+    assert held < 100 * len(nst3) * 4 * (2.5 if reentrant else 0.5)
+    total.backward()
+    torch.testing.assert_close(head.weight.grad, expected)
+
+
+@EVERY_LOSS
+def test_a_pickle_and_a_module_first_used_for_inference_still_train(name):
+    model, inputs, labels, _ = problem()
+    with torch.inference_mode():
+        criterion = pickle.loads(pickle.dumps(CRITERIA[name]()))
+        criterion(model(inputs), labels)
+    torch.testing.assert_close(loss_and_gradient(criterion), loss_and_gradient(CRITERIA[name]()))
+
+
+@EVERY_LOSS
+@pytest.mark.gpu
+def test_cuda_never_waits(name):
+    model, inputs, labels, _ = (part.cuda() for part in problem())
+    criterion = CRITERIA[name]().cuda()
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        criterion(model(inputs), labels).backward()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert model.weight.grad.isfinite().all()
 
 
 @EVERY_LOSS
