@@ -70,14 +70,12 @@ class NSTTextTokenizer:
     _touching: re.Pattern[str]
     _tokens: dict[int, Token]
 
-    def __init__(self, tokenizer: Any, *, normalize: bool | None = None) -> None:
+    def __init__(self, tokenizer: Any, *, normalize: bool = False) -> None:
         if isinstance(tokenizer, NSTTextTokenizer):
             tokenizer = tokenizer.tokenizer
         scheme = added_scheme(tokenizer)
         if scheme is None:
             raise InputError("This tokenizer has no NST tokens. Add them with add_nst.")
-        if normalize is None:
-            normalize = tokenizer.init_kwargs.get(_SAVED_NORMALIZE, False)
         nst, ids = NSTTokenizer(int(scheme.removeprefix("nst"))), tokenizer.get_vocab()
         tokens = {ids[token_name(nst, token)]: token for token in [POINT, *nst.vocabulary()]}
         signs = {ids[text]: sign for text, sign in _SIGNS.items() if text in ids}
@@ -97,7 +95,8 @@ class NSTTextTokenizer:
     @classmethod
     def from_pretrained(cls, name: Any, **options: Any) -> "NSTTextTokenizer":
         """Reopen what `save_pretrained`, or a Trainer, has saved."""
-        return cls(hub.import_transformers().AutoTokenizer.from_pretrained(name, **options))
+        tokenizer = hub.import_transformers().AutoTokenizer.from_pretrained(name, **options)
+        return cls(tokenizer, normalize=tokenizer.init_kwargs.get(_SAVED_NORMALIZE, False))
 
     def save_pretrained(self, *args: Any, **options: Any) -> Any:
         self.tokenizer.init_kwargs[_SAVED_NORMALIZE] = self.normalize

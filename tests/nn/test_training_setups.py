@@ -121,6 +121,7 @@ def test_checkpointed_chunks_do_not_keep_their_softmax(nst3, reentrant):
         return criterion(head(hidden), labels)
 
     (expected,) = torch.autograd.grad(sum(loss(*chunk) for chunk in chunks), head.weight)
+    checkpoint(loss, *chunks[0], use_reentrant=reentrant)  # Its first call imports much.
     criterion = CrossEntropyWithNumberLoss(nst3.values)
     tracemalloc.start()  # The large buffers are NumPy's.
     total = sum(checkpoint(loss, *chunk, use_reentrant=reentrant) for chunk in chunks)
