@@ -1,23 +1,34 @@
 """Optimising one number under a loss with torch's own optimisers, many runs side by side."""
 
-import itertools
+import contextlib
+import functools
 import math
-from collections.abc import Generator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from numviz.analysis.gradients import quantity_of
 from numviz.devices import choose_device
-from numviz.losses import LOSSES
+from numviz.errors import InputError, quoted
+from numviz.losses import BoundLoss, Loss, find_loss
+from numviz.losses.declaration import slope_by_autograd
+from numviz.losses.registry import AnyLoss
 
-OPTIMISERS = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}
+OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "sgd": torch.optim.SGD,
+    "momentum": functools.partial(torch.optim.SGD, momentum=0.9),
+    "rmsprop": torch.optim.RMSprop,
+    "adam": torch.optim.Adam,
+}
 STEPS = 100
 ESCAPE = 1e30
 """A run has diverged once |v| passes this, or, when log v is optimised, falls below its inverse."""
+LN10 = math.log(10)
 # torch computes the last few elements of a tensor with other instructions, which round
 # differently. Whole vectors keep a run's result independent of its company.
 _LANES = 16
@@ -25,26 +36,32 @@ _LANES = 16
 
 @dataclass(frozen=True)
 class Run:
-    loss: str
+    loss: AnyLoss
+    """A name, a `formula:…` or a function."""
     start: float
     target: float
     rate: float
     constants: tuple[tuple[str, float], ...] = ()
-    """MALL's, as (name, value) pairs. Runs of one loss must name the same ones."""
+    """The loss's, as (name, value) pairs."""
+    symlog: float = 0
+    """Above 0, a descent in logs moves asinh(v / symlog) / ln 10, and so can pass through 0."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Path:
     values: NDArray[np.float64]
     """v before the first step and after each one, up to the step at which the run failed."""
     failure: str | None
-    """Either "diverged", or "left the domain" if v fell below 0 where the loss has no value."""
+    """Either "diverged", or "left the domain" if the loss has no value at the last v."""
 
 
 def descend(
     runs: Sequence[Run], optimiser: str = "sgd", *, in_logs: bool = True, steps: int = STEPS
 ) -> dict[Run, Path]:
-    """Return every run's path under "sgd" or "adam". The parameter is log10 v, or v."""
+    """Return every run's path. The parameter is log10 v, or v.
+
+    The optimiser is "sgd", "momentum" (SGD with 0.9), "rmsprop" or "adam", with torch's defaults.
+    """
     job = descend_by_steps(runs, optimiser, in_logs, steps)
     try:
         while True:
@@ -58,46 +75,106 @@ def descend_by_steps(
     runs: Sequence[Run], optimiser: str, in_logs: bool, steps: int = STEPS
 ) -> Generator[None, None, dict[Run, Path]]:
     """The same, yielding after each step so that a server can attend to others."""
-    device = choose_device()
-    lanes: list[Run] = []
-    groups = []
-    for name, members in itertools.groupby(sorted(runs, key=lambda r: r.loss), lambda r: r.loss):
-        group = list(members)
-        group += group[-1:] * (-len(group) % _LANES)
-        constants = {
-            key: _column([dict(run.constants)[key] for run in group], device)
-            for key, _ in group[0].constants
-        }
-        groups.append((name, _column([r.target for r in group], device), constants))
-        lanes += group
-    x = _column([math.log10(run.start) if in_logs else run.start for run in lanes], device)
-    rates = _column([run.rate for run in lanes], device)
-    # Both optimisers' steps are proportional to the rate, so one with rate 1 serves every lane.
+    if optimiser not in OPTIMISERS:
+        names = ", ".join(OPTIMISERS)
+        raise InputError(f"Unknown optimiser {quoted(optimiser)}. Choose from {names}.")
+    if not runs:
+        return {}
+    groups = [group + group[-1:] * (-len(group) % _LANES) for group in _grouped(runs)]
+    lanes = [run for group in groups for run in group]
+    slopes, sizes = [_slope_of(group) for group in groups], [len(group) for group in groups]
+    x = _column([_logarithm(run) if in_logs else run.start for run in lanes])
+    rates, scales = _column([run.rate for run in lanes]), _column([run.symlog for run in lanes])
+    signed = scales > 0 if in_logs and any(run.symlog for run in lanes) else None
+    # Every optimiser's steps are proportional to the rate, so one with rate 1 serves every lane.
     move = torch.zeros_like(x)
     stepper = OPTIMISERS[optimiser]([move], lr=1)
-    sizes, history = [len(targets) for _, targets, _ in groups], []
+    ten, history = x.new_tensor(10), []
     for _ in range(steps + 1):
-        v = 10**x if in_logs else x
+        v = stretch = ten**x if in_logs else x
+        if signed is not None:
+            v = torch.where(signed, (x * LN10).sinh() * scales, v)
+            stretch = v.hypot(scales)
         history.append(v)
-        parts = zip(groups, v.split_with_sizes(sizes), strict=True)
-        slope = torch.cat([quantity_of(name, part, t, "dv", **c) for (name, t, c), part in parts])
-        move.grad = slope * v * math.log(10) if in_logs else slope
+        parts = zip(slopes, v.split_with_sizes(sizes), strict=True)
+        slope = torch.cat([slope_at(part) for slope_at, part in parts])
+        move.grad = slope.mul_(stretch).mul_(LN10) if in_logs else slope
         stepper.step()
         x = x.addcmul(rates, move)
         move.zero_()
         yield
-    paths = dict(zip(lanes, torch.stack(history, 1).numpy(force=True), strict=True))
-    return {run: _ended(values, run, in_logs) for run, values in paths.items()}
+    return _ended(dict(zip(lanes, torch.stack(history, 1).numpy(force=True), strict=True)), in_logs)
 
 
-def _column(values: list[float], device: torch.device) -> Tensor:
-    return torch.tensor(values, dtype=torch.float64, device=device)
+def _column(values: list[float]) -> Tensor:
+    return torch.tensor(values, dtype=torch.float64, device=choose_device())
 
 
-def _ended(values: NDArray[np.float64], run: Run, in_logs: bool) -> Path:
-    escaped = ~(abs(values) <= ESCAPE) | (in_logs & (values < 1 / ESCAPE))
-    failed = (escaped | (values < 0)) if LOSSES[run.loss].needs_magnitudes else escaped
-    if not failed.any():
-        return Path(values.copy(), None)
-    step = int(failed.argmax())
-    return Path(values[: step + 1].copy(), "diverged" if escaped[step] else "left the domain")
+def _logarithm(run: Run) -> float:
+    if run.symlog:
+        return math.asinh(run.start / run.symlog) / LN10
+    if run.start <= 0:
+        raise InputError("A descent in logs needs a start above 0, or a run with `symlog`.")
+    return math.log10(run.start)
+
+
+def _grouped(runs: Sequence[Run]) -> list[list[Run]]:
+    """The runs whose slopes one call can compute."""
+    groups = defaultdict(list)
+    for run in runs:
+        loss = _bound(find_loss(run.loss), run.constants).loss
+        names = tuple(name for name, _ in run.constants)
+        groups[loss, names if _takes_columns(loss, names) else run.constants].append(run)
+    return list(groups.values())
+
+
+@functools.lru_cache(maxsize=256)
+def _takes_columns(loss: Loss, names: tuple[str, ...]) -> bool:
+    """Whether each lane can have its own constants. A function with `if q > 0` needs numbers."""
+    with contextlib.suppress(Exception):
+        columns = {name: _column([loss.constants[name].default] * _LANES) for name in names}
+        ones = _column([1] * _LANES)
+        return _slope_with(loss, ones, columns)(2 * ones).shape == ones.shape
+    return False
+
+
+def _slope_of(group: list[Run]) -> Callable[[Tensor], Tensor]:
+    loss, constants = find_loss(group[0].loss), [dict(run.constants) for run in group]
+    shared: dict[str, Any] = constants[0]
+    if _takes_columns(loss, tuple(shared)):
+        shared = {name: _column([each[name] for each in constants]) for name in shared}
+    return _slope_with(loss, _column([run.target for run in group]), shared)
+
+
+def _slope_with(loss: Loss, t: Tensor, constants: dict[str, Any]) -> Callable[[Tensor], Tensor]:
+    """dL/dv, unchecked: lanes that have left the domain run on, and are cut short afterwards."""
+    if slope := loss.slope:
+        return lambda v: slope(v, t, **constants)
+    return lambda v: slope_by_autograd(functools.partial(loss.formula, **constants), v, t)
+
+
+def _ended(histories: dict[Run, NDArray[np.float64]], in_logs: bool) -> dict[Run, Path]:
+    by_loss: dict[BoundLoss, list[Run]] = defaultdict(list)
+    for run in histories:
+        by_loss[_bound(find_loss(run.loss), run.constants)].append(run)
+    paths = {}
+    for loss, runs in by_loss.items():
+        v = np.stack([histories[run] for run in runs])
+        t = _column([run.target for run in runs])[:, None]
+        losses = loss.values(t.new_tensor(v), t).numpy(force=True)
+        unsigned = np.array([[in_logs and not run.symlog] for run in runs])
+        escaped = ~(abs(v) <= ESCAPE) | (unsigned & (v < 1 / ESCAPE))
+        failed = escaped | np.isnan(losses)
+        # Later on, an infinite loss is an overflow, and the run diverges by itself.
+        failed[:, 0] |= np.isinf(losses[:, 0])
+        for row, (run, step) in enumerate(zip(runs, failed.argmax(1).tolist(), strict=True)):
+            failure = "diverged" if escaped[row, step] else "left the domain"
+            has_failed = failed[row, step]
+            values = v[row, : step + 1 if has_failed else None].copy()
+            paths[run] = Path(values, failure if has_failed else None)
+    return paths
+
+
+@functools.lru_cache(maxsize=256)
+def _bound(loss: Loss, constants: tuple[tuple[str, float], ...]) -> BoundLoss:
+    return loss.bind(**dict(constants))

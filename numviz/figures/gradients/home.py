@@ -1,42 +1,195 @@
-"""The home page's chart: three losses, one target to move."""
+"""The home page's chart: a prediction that rolls down a loss by real gradient steps."""
 
+import functools
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from numviz.figures.chart import Axis, Chart, Panel
-from numviz.figures.common import LARGEST, SMALLEST, MallConstants, magnitude, target_rule
-from numviz.figures.figure import Figure
-from numviz.figures.grids import log_grid
-from numviz.figures.paper.baselines import loss_curves
-from numviz.losses import LOSSES
-from numviz.writing.numbers import short_text
+import numpy as np
 
-NAMES = ("mall", "ntl", "msle")
-PAPER = MallConstants()
+from numviz.analysis.descent import LN10, Path, Run
+from numviz.analysis.outcomes import Outcome, outcome_of, places
+from numviz.figures.chart import Chart, Label, Panel, Rule, Series
+from numviz.figures.common import array, preset, signed_magnitude
+from numviz.figures.figure import Figure
+from numviz.figures.gradients.hills import Track, hill_of, symlog_for
+from numviz.figures.gradients.race_paths import shared_paths
+from numviz.figures.grids import Points
+from numviz.figures.loss_settings import LossChoice, LossSettings
+from numviz.figures.settings import setting, slider, toggle
+from numviz.losses import BoundLoss, all_losses
+from numviz.writing.numbers import exact_text, short_text
+
+STEPS = 60
+REACH = 2
+"""How many decades from the true value the ball can start."""
+MARGIN = 0.3
+SCALES = {"a million times smaller": -6, "": 0, "a million times larger": 6}
+MORE = "More"
+
+
+def _full_names() -> dict[str, str]:
+    return {name: loss.full_name for name, loss in all_losses().items()}
 
 
 @dataclass(frozen=True)
-class HomeSettings:
-    target: float = magnitude(1.0, "Drag the true value t")
+class HomeSettings(LossSettings):
+    loss: str = setting("mse", LossChoice(label="Loss", options=_full_names))
+    target: float = signed_magnitude(1.0, "True value", thumb=False)
+    start: float = slider(
+        -1.0, -REACH, REACH, "Start, in factors of ten off", step=0.05,
+        help="At -1 the first prediction is a tenth of the true value, and at 2 a hundred times it.",
+    )  # fmt: skip
+    step: int = slider(0, 0, STEPS, "Step", whole=True, playable=True)
+    rate: float = slider(
+        0.1, 1e-15, 1e12, "Learning rate", log=True, group=MORE,
+        help="A step moves the ball by the slope times this, in factors of ten.",
+    )  # fmt: skip
+    signed: bool = toggle(False, "Allow predictions of 0 and below", group=MORE)
+
+    def runs(self) -> dict[str, Run]:
+        """The run that is drawn, and the same one at other scales. 0 has no other scale."""
+        loss, runs = self.bound(self.loss), {}
+        for words, power in SCALES.items() if self.target else [("", 0)]:
+            target = float(f"{self.target * 10.0**power:.15g}") if power else self.target
+            symlog = symlog_for(target) if self.signed or target <= 0 else 0
+            start = _start(target, self.start, symlog)
+            runs[words] = Run(loss.loss, start, target, self.rate, loss.settings, symlog)
+        return runs
 
 
-def three_losses(s: HomeSettings) -> Chart:
-    panel = Panel(
-        Axis("Prediction v", True, (SMALLEST, LARGEST)),
-        Axis("Loss", True, (1e-18, 1e20)),
-        loss_curves(NAMES, log_grid(SMALLEST, LARGEST, s.target), s.target, PAPER),
-        rules=[target_rule(s.target)],
+def _track(target: float, symlog: float) -> Track:
+    return Track.around((target, target), REACH + MARGIN, symlog)
+
+
+@functools.lru_cache(maxsize=1024)
+def _start(target: float, decades: float, symlog: float) -> float:
+    value = _track(target, symlog).values(places(target, symlog) + decades)
+    return float(f"{value:.15g}") if decades else target
+
+
+def prepare(every: Sequence[HomeSettings]) -> Iterator[None]:
+    yield from shared_paths("sgd", True).compute({run for s in every for run in s.runs().values()})
+
+
+def roll(s: HomeSettings) -> Chart:
+    runs, loss, paths = s.runs(), s.bound(s.loss), shared_paths("sgd", True)
+    found = dict(zip(runs, paths.of(runs.values()), strict=True))
+    outcomes = {words: outcome_of(runs[words], path, STEPS) for words, path in found.items()}
+    run, outcome = runs[""], outcomes[""]
+    panel = _landscape(loss, run, found[""], s.step)
+    panel.title = f"{loss.loss.title or loss.label} {_in_words(outcome)}"
+    readouts = [
+        (
+            f"With a true value {words}"
+            if words
+            else f"With the true value {exact_text(s.target)}",
+            f"It {_in_words(outcomes[words])}",
+        )
+        for words in runs
+    ]
+    description = (
+        f"The loss as a hill over the predictions, for the true value {exact_text(s.target)}. "
+        f"A ball that starts at {short_text(run.start, 3)} {_in_words(outcome)}. "
+        "The Start slider moves it, and Play lets it roll."
     )
-    costs = {LOSSES[name].label: LOSSES[name].function(10 * s.target, s.target) for name in NAMES}
-    readouts = [(f"{name} for 10× too high", short_text(float(c), 3)) for name, c in costs.items()]
-    return Chart([panel], readouts=readouts)
+    return Chart([panel], readouts=readouts, description=description)
+
+
+def _in_words(outcome: Outcome) -> str:
+    steps = f"{outcome.step} step{'s' * (outcome.step != 1)}"
+    return {
+        "arrives": f"gets close in {steps}" if outcome.step else "is close from the start",
+        "bounces": "bounces from side to side",
+        "rolls on": f"is still rolling after {steps}",
+        "stalls": "stalls",
+        "explodes": "explodes",
+        "falls off": "falls off the curve",
+        "no value": "has no value here",
+    }[outcome.kind]
+
+
+@functools.lru_cache(maxsize=128)
+def _ride(loss: BoundLoss, run: Run, path: Path) -> tuple[Points, Points, Points]:
+    """Each step's prediction, its loss, and the slope along the axis that moves it on."""
+    v = path.values[: STEPS + 1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        slopes = array(loss.slopes(v, run.target)) * np.hypot(v, run.symlog) * LN10
+    return v, array(loss.values(v, run.target)), slopes
+
+
+def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
+    track = _track(run.target, run.symlog)
+    hill = hill_of(loss, run.target, track, 180)
+    v, losses, slopes = _ride(loss, run, path)
+    y_axis = hill.axis("Loss: the cost of being wrong", losses[0])
+    bottom, top = y_axis.range or (0, 1)
+    height, now = top - bottom, min(step, len(v) - 1)
+    # A ball that is thrown out of the picture waits just inside its edge.
+    x = Track(track.low + 0.06, track.high - 0.06, run.symlog).kept(v)
+    y = np.where(np.isnan(losses), bottom + height / 2, np.minimum(losses, top - 0.04 * height))
+    is_seen = (x == v) & (y == losses)
+    series = [
+        Series(loss.label, hill.v, hill.losses, loss.colour, size=3.5, legend=False),
+        Series("Steps", x, y, "grey", dash="dotted", size=1.2, legend=False),
+        Series("Steps ahead", x[now + 1 :], y[now + 1 :], "grey", "points", size=5, legend=False),
+        Series("Steps taken", x[:now], y[:now], "blue", "points", size=7, legend=False),
+    ]
+    words = [f"prediction {short_text(v[now], 3)}"]
+    if is_seen[now] and math.isfinite(slopes[now]):
+        series.append(_tangent(track, v[now], y[now], slopes[now], height))
+        words.append(f"slope {short_text(slopes[now], 2)}")
+    elif math.isfinite(v[now]) and math.isnan(losses[now]):
+        words.append("has no loss")
+    else:
+        words = ["thrown off the chart"]
+    series.append(Series("Ball", x[now : now + 1], y[now : now + 1], "blue", "points", size=20))
+    series[-1].legend = False
+    is_high = y[now] > bottom + 0.75 * height
+    beside = y[now] + (-0.04 if is_high else 0.05) * height
+    words = words if step else ["Drag me, then let go", ", ".join(words)]
+    labels = [Label(x[now], beside, "\n".join(words), side="below" if is_high else "above")]
+    if is_seen[: now + 1].all() and not is_seen.all():
+        out = int(is_seen.argmin())
+        series.append(Series("Way out", [x[out]], [y[out]], "red", "points", "solid", "cross", 11))
+        series[-1].legend = False
+    return Panel(
+        track.axis("Prediction"),
+        y_axis,
+        series,
+        rules=[Rule("x", run.target, f"true value {exact_text(run.target)}")],
+        labels=labels,
+        picks=["start"],
+        picks_from=run.target,
+        plays="step",
+    )
+
+
+def _tangent(track: Track, v: float, loss: float, slope: float, height: float) -> Series:
+    """About as long on the screen whether it is flat or steep."""
+    width = track.high - track.low
+    reach = 0.09 * width / math.hypot(1, 0.4 * slope * width / height)
+    along = np.array([-reach, reach])
+    x = track.values(places(v, track.symlog) + along)
+    return Series("Slope", x, loss + slope * along, "red", size=2.5, legend=False)
 
 
 HOME = Figure(
     id="home",
-    title="What does a wrong number cost?",
+    title="Roll a prediction downhill",
     settings=HomeSettings,
-    build=three_losses,
-    look_for="Drag the target across 33 decades and watch the cost of being ten times too high. "
-    "Under NTL, the absolute error, it moves by 33 decades too. Under MSLE it vanishes for small "
-    "targets. Under MALL it stays between 0.016 and 4.8.",
+    build=roll,
+    prepare=prepare,
+    look_for="A **loss** says how wrong a prediction is, and training rolls the prediction down "
+    "its **slope**: the steeper, the longer the step. Drag the ball and let go.",
+    assumed=lambda s: (
+        f"{STEPS} steps of plain gradient descent along the axis as it is drawn, "
+        f"each of {exact_text(s.rate)} times the slope, in factors of ten. Close means within a "
+        "factor of 2, for good."
+    ),
+    presets={
+        "Tiny numbers: it stalls": preset(loss="mse", target=1e-6, start=-1, rate=0.1),
+        "Huge numbers: it explodes": preset(loss="mse", target=1e6, start=-1, rate=0.1),
+        "A loss that copes with both": preset(loss="log-ratio", target=1e6, start=-1, rate=0.1),
+    },
 )

@@ -2,119 +2,202 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numviz.analysis.descent import OPTIMISERS, STEPS, Run
-from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
-from numviz.figures.common import LOSS_LABELS, MallConstants, magnitude, preset
+from numviz.analysis.descent import STEPS, Path, Run
+from numviz.analysis.outcomes import Outcome, outcome_of, places, winners
+from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
+from numviz.figures.common import preset, signed_magnitude
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.race_paths import SharedPaths
+from numviz.figures.gradients.hills import Track, hill_of, symlog_for
+from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.grids import Points
-from numviz.figures.settings import choice, several, slider
-from numviz.losses import LOSSES
-from numviz.writing.numbers import short_text
+from numviz.figures.loss_settings import LossSettings, loss_choices
+from numviz.figures.settings import choice, slider
+from numviz.losses import BoundLoss
+from numviz.writing.numbers import exact_text, short_text
 
-MARGIN = 100
+OPTIMISER_LABELS = {"sgd": "SGD", "momentum": "Momentum", "rmsprop": "RMSProp", "adam": "Adam"}
+MARGIN = 2
+"""How many decades the chart reaches beyond the start and the target."""
 ERRORS = (1e-5, 1e2)
 _STEPS = np.arange(STEPS + 1.0)
-_shared_paths = functools.cache(SharedPaths)
+_STEP_AXIS = Axis("Step", range=(-2, STEPS + 3))
+_ERROR_AXIS = Axis("Factors of ten off", True, (ERRORS[0] / 2, ERRORS[1] * 2))
 
 
 @dataclass(frozen=True)
-class RaceSettings(MallConstants):
+class RaceSettings(LossSettings):
     step: int = slider(STEPS, 0, STEPS, "Step", whole=True, playable=True)
-    losses: tuple[str, ...] = several(("mall", "ntl", "msle", "mse"), LOSS_LABELS, "Losses")
-    optimiser: str = choice("sgd", {"sgd": "SGD", "adam": "Adam"}, "Optimiser")
-    parameter: str = choice("log", {"v": "v", "log": "log10 v"}, "Parameter")
+    losses: tuple[str, ...] = loss_choices(("mall", "ntl", "msle", "mse"))
+    optimiser: str = choice("sgd", OPTIMISER_LABELS, "Optimiser")
+    parameter: str = choice("log", {"v": "v itself", "log": "its logarithm"}, "The optimiser moves")
     rate: float = slider(0.1, 1e-6, 1e3, "Learning rate", log=True)
-    start: float = magnitude(0.01, "Start")
-    target: float = magnitude(100.0, "Target t")
-
-    def runs(self) -> list[Run]:
-        return [
-            Run(name, self.start, self.target, self.rate, tuple(self.constants_of(name).items()))
-            for name in self.losses
-        ]
+    start: float = signed_magnitude(0.01, "Start")
+    target: float = signed_magnitude(100.0, "Target t")
 
     @property
-    def paths(self) -> SharedPaths:
-        return _shared_paths(self.optimiser, self.parameter == "log")
+    def symlog(self) -> float:
+        return symlog_for(self.start, self.target) if min(self.start, self.target) <= 0 else 0
+
+    @functools.cached_property
+    def lanes(self) -> dict[BoundLoss, Run]:
+        course = self.start, self.target, self.rate
+        return {
+            loss: Run(loss.loss, *course, loss.settings, self.symlog)
+            for loss in map(self.bound, self.losses)
+        }
+
+    def paths(self, optimiser: str) -> list[Path]:
+        return shared_paths(optimiser, self.parameter == "log").of(self.lanes.values())
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One run as it is drawn. What leaves a chart runs along its edge."""
+
+    v: Points
+    errors: Points
+    heights: Points
+    hill: Series
+    loss_axis: Axis
 
 
 def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
     """Compute the paths that are not yet known. A sweep has one optimiser and one parameter."""
-    yield from every[0].paths.compute({run for s in every for run in s.runs()})
+    paths = shared_paths(every[0].optimiser, every[0].parameter == "log")
+    yield from paths.compute({run for s in every for run in s.lanes.values()})
 
 
 def race(s: RaceSettings) -> Chart:
-    for _ in prepare([s]):
-        pass
-    paths = {run.loss: s.paths.known[run] for run in s.runs()}
-    low, high = min(s.start, s.target) / MARGIN, max(s.start, s.target) * MARGIN
+    track, v_axis, lane_axis = _course(s.start, s.target, s.symlog)
+    paths = dict(zip(s.lanes, s.paths(s.optimiser), strict=True))
     positions: list[Series] = []
     errors: list[Series] = []
-    readouts = []
-    for place, (name, path) in enumerate(paths.items()):
-        label, colour, v = LOSS_LABELS[name], LOSSES[name].colour, path.values[: s.step + 1]
-        last, has_failed = len(v) - 1, path.failure and len(v) == len(path.values)
-        # What leaves the chart runs along its edge, and v ≤ 0 is infinitely many decades off.
-        off = abs(np.log10(_bounded(v, 1e-200, 1e200) / s.target))
+    hills, readouts, at_target = [], [], [Rule("x", s.target)]
+    for place, (loss, path) in enumerate(paths.items()):
+        label, colour, lane = loss.label, loss.colour, _lane(loss, s.target, path, track)
+        last = min(s.step, len(path.values) - 1)
+        has_failed = bool(path.failure) and last == len(path.values) - 1
+        hills.append(Panel(lane_axis, lane.loss_axis, [lane.hill], label, at_target, small=True))
+        if has_failed and not last:
+            readouts.append((label, "no value here"))
+            middle = sum(lane.loss_axis.range or ()) / 2
+            hills[-1].labels = [Label(s.start, middle, "no value\nat the start", side="centre")]
+            if np.isnan(lane.hill.y).all():
+                hills[-1].series = []
+            continue
+        head = functools.partial(
+            Series,
+            label,
+            colour=colour,
+            kind="points",
+            marker="cross" if has_failed else "dot",
+            legend=False,
+        )
         # Later runs are thinner, so that runs which coincide can all be seen.
-        behind = len(paths) - 1 - place
-        for series, y in ((positions, _bounded(v, low, high)), (errors, _bounded(off, *ERRORS))):
-            head = Series(
-                label, [last], y[-1:], colour, "points", size=8 + 3 * behind, legend=False
-            )
-            head.marker = "cross" if has_failed else "dot"
-            series += [Series(label, _STEPS[: len(v)], y, colour, size=1.8 + 0.5 * behind), head]
-        state = f"{path.failure} at step {last}" if has_failed else f"v = {short_text(v[-1])}"
-        readouts.append((label, state))
-    x = Axis("Step", range=(-2, STEPS + 3))
-    target = Rule("y", s.target, f"t = {short_text(s.target)}")
-    return Chart(
-        [
-            Panel(x, Axis("v", True, (low / 2, high * 2)), positions, "Where each is", [target]),
-            Panel(
-                x,
-                Axis("Decades from the target", True, (ERRORS[0] / 2, ERRORS[1] * 2)),
-                errors,
-                "How far off",
-            ),
-        ],
-        readouts=readouts,
-        data=lambda: Table(
-            ("loss", "step", "v"),
-            [
-                (name, *row)
-                for name, path in paths.items()
-                for row in enumerate(path.values[: s.step + 1].tolist())
-            ],
-        ),
+        behind, so_far, now = min(len(paths) - 1 - place, 4), slice(last + 1), slice(last, last + 1)
+        for series, y in ((positions, lane.v), (errors, lane.errors)):
+            line = Series(label, _STEPS[so_far], y[so_far], colour, size=1.8 + 0.5 * behind)
+            series += [line, head(_STEPS[now], y[now], size=8 + 3 * behind)]
+        hills[-1].series = [lane.hill, head(lane.v[now], lane.heights[now], size=13)]
+        value = f"v = {short_text(path.values[last])}"
+        readouts.append((label, f"{path.failure} at step {last}" if has_failed else value))
+    target = Rule("y", s.target, f"t = {exact_text(s.target)}")
+    history = [
+        Panel(_STEP_AXIS, v_axis, positions, "Where each is", [target]),
+        Panel(_STEP_AXIS, _ERROR_AXIS, errors, "How far off"),
+    ]
+    return Chart([*history, *hills], readouts=readouts, data=lambda: _data(paths, s.step))
+
+
+@functools.lru_cache(maxsize=128)
+def _course(start: float, target: float, symlog: float) -> tuple[Track, Axis, Axis]:
+    track = Track.around((start, target), MARGIN, symlog)
+    return track, track.axis("Prediction v", 0.3), track.axis("Prediction v", 0.5)
+
+
+@functools.lru_cache(maxsize=256)
+def _lane(loss: BoundLoss, target: float, path: Path, track: Track) -> Lane:
+    hill, v = hill_of(loss, target, track, 64), track.kept(path.values)
+    off = abs(places(path.values, track.symlog) - places(target, track.symlog))
+    heights = np.interp(v, hill.v, hill.losses)
+    axis = hill.axis("Loss", heights[0])
+    bottom, top = axis.range or (0, 1)
+    return Lane(
+        v,
+        np.maximum(np.fmin(off, ERRORS[1]), ERRORS[0]),
+        np.fmin(heights, top - 0.07 * (top - bottom)),
+        Series(loss.label, hill.v, hill.losses, loss.colour, size=1.8, legend=False),
+        axis,
     )
 
 
-def _bounded(values: Points, low: float, high: float) -> Points:
-    """Clip, with NaN at the top."""
-    return np.maximum(np.fmin(values, high), low)
+def _data(paths: dict[BoundLoss, Path], step: int) -> Table:
+    rows = [
+        (loss.name, *row)
+        for loss, path in paths.items()
+        for row in enumerate(path.values[: step + 1].tolist())
+    ]
+    return Table(("loss", "step", "v"), rows)
+
+
+def finding(s: RaceSettings) -> str:
+    """Who wins, and whether the optimiser decides it: SGD is held against Adam, and the rest against SGD."""
+    other = "adam" if s.optimiser == "sgd" else "sgd"
+    here, there = _outcomes(s, s.optimiser), _outcomes(s, other)
+    result = f"With {OPTIMISER_LABELS[s.optimiser]}, {_result(here)}."
+    if len(here) < 2 or not (winners(here) or winners(there)):
+        return result
+    changer = OPTIMISER_LABELS[other if s.optimiser == "sgd" else s.optimiser]
+    verdict = "does not change" if winners(here) == winners(there) else "changes"
+    return f"{result} {changer} {verdict} the winner: with {OPTIMISER_LABELS[other]}, {_result(there)}."
+
+
+def _outcomes(s: RaceSettings, optimiser: str) -> dict[str, Outcome]:
+    runs = zip(s.lanes.items(), s.paths(optimiser), strict=True)
+    return {loss.label: outcome_of(run, path) for (loss, run), path in runs}
+
+
+def _result(outcomes: dict[str, Outcome]) -> str:
+    *others, last = winners(outcomes) or [""]
+    if not last:
+        return f"no loss arrives in {STEPS} steps"
+    who = f"{', '.join(others)} and {last} tie" if others else f"{last} arrives"
+    return f"{who}{' first,' if len(outcomes) > 1 and not others else ''} at step {outcomes[last].step}"
+
+
+def assumed(s: RaceSettings) -> str:
+    logarithm = f"asinh(v / {exact_text(s.symlog)}) / ln 10" if s.symlog else "log10 v"
+    return (
+        f"torch's optimisers with their defaults (momentum 0.9), in float64, moving "
+        f"x = {logarithm if s.parameter == 'log' else 'v'}. A run has arrived once it stays within "
+        f"a factor of 2 of the target ({logarithm} within 0.3), and has diverged beyond 1e30, or "
+        "below 1e-30 in logs. A run outside a chart is drawn along its edge."
+    )
 
 
 def script(s: RaceSettings) -> str:
     # Not a loop of its own: a run that bounces chaotically magnifies any other rounding.
-    runs = "".join(f"    {run!r},\n" for run in s.runs())
+    runs = "".join(f"    {replace(run, loss=loss.name)!r},\n" for loss, run in s.lanes.items())
     return f"""\
+import csv
+import sys
+
 from numviz.analysis.descent import Run, descend
 
 runs = [
 {runs}]
-# Each step is one of torch.optim.{OPTIMISERS[s.optimiser].__name__}, in float64.
+# Each step is one of torch's own optimiser, in float64.
 paths = descend(runs, {s.optimiser!r}, in_logs={s.parameter == "log"}, steps={s.step})
 
-print("loss,step,v")
+table = csv.writer(sys.stdout, lineterminator="\\n")
+table.writerow(["loss", "step", "v"])
 for run in runs:
-    for step, v in enumerate(paths[run].values):
-        print(run.loss, step, v, sep=",")
+    for step, v in enumerate(paths[run].values.tolist()):
+        table.writerow([run.loss, step, v])
 """
 
 
@@ -126,19 +209,19 @@ RACE = Figure(
     build=race,
     prepare=prepare,
     script=script,
-    look_for="Press play. From four decades below the target MALL walks steadily up, NTL and MSLE "
-    "barely start, and MSE speeds up until it diverges, which a ✕ marks. Then change the start "
-    "and the rate: with a fixed rate, no loss with a sharp minimum comes to rest.",
-    formula=r"x \leftarrow x - \eta\,\frac{dL}{dx} \quad\text{(SGD)}, \qquad x = v "
-    r"\ \text{ or }\ x = \log_{10} v",
-    assumed="torch's SGD and Adam with their defaults, in float64. A run has diverged beyond 1e30, "
-    "or below 1e-30 in logs. MALL and the log ratio have no value below 0. A run outside the chart "
-    "is drawn along its edge.",
+    look_for="Press Play. Each ball rolls down its own loss towards the target t: it crawls where "
+    "that is flat, and is thrown off where it is steep, which a ✕ marks.",
+    finding=finding,
+    formula=r"x \leftarrow x - \eta\,\frac{dL}{dx} \quad\text{(SGD, with learning rate }\eta)",
+    assumed=assumed,
     presets={
         "From far below, only MALL moves": preset(start=1e-6),
         "From above, NTL and MSE overshoot": preset(start=1e6, target=0.01),
         "Adam hides the slope's size": preset(optimiser="adam", rate=0.3),
         "On v itself, MALL overshoots": preset(parameter="v", start=0.01, target=1e-4, rate=0.001),
         "The log ratio keeps up": preset(losses="mall,log-ratio"),
+        "Through zero, to a negative target": preset(
+            losses="mall,msle,asinh", start=100, target=-1000
+        ),
     },
 )

@@ -1,7 +1,8 @@
 """Descents of many visitors in one batch, which takes hardly longer than a single one."""
 
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from cachetools import LRUCache
 
@@ -30,6 +31,14 @@ class SharedPaths:
             while next(batch, False):
                 yield
 
+    def of(self, runs: Collection[Run]) -> list[Path]:
+        """Wait for these runs' paths."""
+        paths = [self.known.get(run) for run in runs]
+        if None in paths:
+            for _ in self.compute(set(runs)):
+                pass
+        return [path or self.known[run] for run, path in zip(runs, paths, strict=True)]
+
     def _next_batch(self) -> Iterator[bool]:
         runs = list(itertools.islice(self._waiting, LARGEST_BATCH))
         job = descend_by_steps(runs, *self._method)
@@ -43,3 +52,6 @@ class SharedPaths:
             self._is_running = False
             for run in runs:
                 del self._waiting[run]
+
+
+shared_paths = functools.cache(SharedPaths)

@@ -1,0 +1,69 @@
+"""What became of a descent, and which of several won."""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from numviz.analysis.descent import LN10, Path, Run
+
+NEAR = math.log10(2)
+"""A run has arrived once it stays this many decades from the target, for `SETTLING` steps or more."""
+SETTLING = 10
+THROWN = 2
+"""A run has exploded if it ends this many decades further off than it began."""
+PATIENCE = 1000
+"""A run has stalled if it would not arrive in so many more steps at its last pace."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kind: Literal["arrives", "bounces", "rolls on", "stalls", "explodes", "falls off", "no value"]
+    step: int
+    """When it arrived or failed, or else the last step."""
+    decades: float
+    """How far off it is at the end."""
+
+
+def places(values: ArrayLike, symlog: float) -> NDArray[np.float64]:
+    """Where values lie on a log axis, or on a symmetric-log one, in decades. −inf is off the first."""
+    with np.errstate(divide="ignore", over="ignore"):
+        found: NDArray[np.float64] = (
+            np.arcsinh(np.divide(values, symlog)) / LN10
+            if symlog
+            else np.log10(np.maximum(values, 0.0))
+        )
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def outcome_of(run: Run, path: Path, steps: int | None = None) -> Outcome:
+    """Judge a path, or its first `steps` steps."""
+    values = path.values[: None if steps is None else steps + 1]
+    last = len(values) - 1
+    if path.failure and len(values) == len(path.values):
+        if path.failure == "diverged":
+            return Outcome("explodes", last, math.inf)
+        return Outcome("falls off" if last else "no value", last, math.inf)
+    off = places(values, run.symlog) - places(run.target, run.symlog)
+    far = abs(off)
+    arrival = int(np.flatnonzero(far > NEAR).max(initial=-1)) + 1
+    decades, recent = float(far[-1]), values[-3 * SETTLING :] > run.target
+    if arrival <= last + 1 - SETTLING:
+        return Outcome("arrives", arrival, decades)
+    if np.count_nonzero(recent[1:] != recent[:-1]) > 1:
+        return Outcome("bounces", last, decades)
+    if decades > far[0] + THROWN:
+        return Outcome("explodes", int(np.argmax(far > far[0] + THROWN)), decades)
+    pace = (float(far[-SETTLING - 1 :][0]) - decades) / SETTLING
+    return Outcome("rolls on" if decades - NEAR < pace * PATIENCE else "stalls", last, decades)
+
+
+def winners(outcomes: Mapping[str, Outcome]) -> list[str]:
+    """Those that arrive first: none, one, or several in a dead heat."""
+    arrivals = {name: found.step for name, found in outcomes.items() if found.kind == "arrives"}
+    return [name for name, step in arrivals.items() if step == min(arrivals.values())]
