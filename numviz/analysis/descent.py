@@ -5,7 +5,7 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,9 @@ class Path:
     """v before the first step and after each one, up to the step at which the run failed."""
     failure: str | None
     """Either "diverged", or "left the domain" if the loss has no value at the last v."""
+    losses: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    slopes: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    """At each v, by the parameter that the optimiser moves."""
 
 
 def descend(
@@ -86,24 +89,38 @@ def descend_by_steps(
     x = _column([_logarithm(run) if in_logs else run.start for run in lanes])
     rates, scales = _column([run.rate for run in lanes]), _column([run.symlog for run in lanes])
     signed = scales > 0 if in_logs and any(run.symlog for run in lanes) else None
-    # Every optimiser's steps are proportional to the rate, so one with rate 1 serves every lane.
-    move = torch.zeros_like(x)
-    stepper = OPTIMISERS[optimiser]([move], lr=1)
-    ten, history = x.new_tensor(10), []
+    advance, ten = _stepper(optimiser, rates), x.new_tensor(10)
+    values, gradients = [], []
     for _ in range(steps + 1):
-        v = stretch = ten**x if in_logs else x
-        if signed is not None:
-            v = torch.where(signed, (x * LN10).sinh() * scales, v)
-            stretch = v.hypot(scales)
-        history.append(v)
-        parts = zip(slopes, v.split_with_sizes(sizes), strict=True)
-        slope = torch.cat([slope_at(part) for slope_at, part in parts])
-        move.grad = slope.mul_(stretch).mul_(LN10) if in_logs else slope
-        stepper.step()
-        x = x.addcmul(rates, move)
-        move.zero_()
+        with torch.inference_mode():
+            v = stretch = ten**x if in_logs else x
+            if signed is not None:
+                v = torch.where(signed, (x * LN10).sinh() * scales, v)
+                stretch = v.hypot(scales)
+            parts = zip(slopes, v.split_with_sizes(sizes), strict=True)
+            slope = torch.cat([slope_at(part) for slope_at, part in parts])
+            values.append(v)
+            gradients.append(slope.mul_(stretch).mul_(LN10) if in_logs else slope)
+            x = advance(x, slope)
         yield
-    return _ended(dict(zip(lanes, torch.stack(history, 1).numpy(force=True), strict=True)), in_logs)
+    found = (torch.stack(history, 1).numpy(force=True) for history in (values, gradients))
+    return _ended({run: row for row, run in enumerate(lanes)}, *found, in_logs=in_logs)
+
+
+def _stepper(optimiser: str, rates: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
+    """From the parameters and their slopes to the next parameters."""
+    if optimiser == "sgd":  # The same bits as torch.optim.SGD, without its bookkeeping.
+        return lambda x, slope: x.addcmul(rates, slope, value=-1)
+    # Every optimiser's steps are proportional to the rate, so one with rate 1 serves every lane.
+    move = torch.zeros_like(rates)
+    stepper = OPTIMISERS[optimiser]([move], lr=1)
+
+    def advance(x: Tensor, slope: Tensor) -> Tensor:
+        move.zero_().grad = slope
+        stepper.step()
+        return x.addcmul(rates, move)
+
+    return advance
 
 
 def _column(values: list[float]) -> Tensor:
@@ -150,16 +167,19 @@ def _slope_with(loss: Loss, t: Tensor, constants: dict[str, Any]) -> Callable[[T
     """dL/dv, unchecked: lanes that have left the domain run on, and are cut short afterwards."""
     if slope := loss.slope:
         return lambda v: slope(v, t, **constants)
-    return lambda v: slope_by_autograd(functools.partial(loss.formula, **constants), v, t)
+    return lambda v: slope_by_autograd(functools.partial(loss.unchecked, **constants), v, t)
 
 
-def _ended(histories: dict[Run, NDArray[np.float64]], in_logs: bool) -> dict[Run, Path]:
+def _ended(
+    rows: dict[Run, int], values: NDArray[np.float64], slopes: NDArray[np.float64], *, in_logs: bool
+) -> dict[Run, Path]:
+    """Cut each run short where it failed."""
     by_loss: dict[BoundLoss, list[Run]] = defaultdict(list)
-    for run in histories:
+    for run in rows:
         by_loss[_bound(find_loss(run.loss), run.constants)].append(run)
     paths = {}
     for loss, runs in by_loss.items():
-        v = np.stack([histories[run] for run in runs])
+        v = values[[rows[run] for run in runs]]
         t = _column([run.target for run in runs])[:, None]
         losses = loss.values(t.new_tensor(v), t).numpy(force=True)
         unsigned = np.array([[in_logs and not run.symlog] for run in runs])
@@ -167,11 +187,16 @@ def _ended(histories: dict[Run, NDArray[np.float64]], in_logs: bool) -> dict[Run
         failed = escaped | np.isnan(losses)
         # Later on, an infinite loss is an overflow, and the run diverges by itself.
         failed[:, 0] |= np.isinf(losses[:, 0])
-        for row, (run, step) in enumerate(zip(runs, failed.argmax(1).tolist(), strict=True)):
+        steps, failures = failed.argmax(1).tolist(), failed.any(1).tolist()
+        for row, (run, step, has_failed) in enumerate(zip(runs, steps, failures, strict=True)):
+            end = step + 1 if has_failed else None
             failure = "diverged" if escaped[row, step] else "left the domain"
-            has_failed = failed[row, step]
-            values = v[row, : step + 1 if has_failed else None].copy()
-            paths[run] = Path(values, failure if has_failed else None)
+            paths[run] = Path(
+                v[row, :end].copy(),
+                failure if has_failed else None,
+                losses[row, :end].copy(),
+                slopes[rows[run], :end].copy(),
+            )
     return paths
 
 

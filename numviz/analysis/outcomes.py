@@ -29,8 +29,13 @@ class Outcome:
     """How far off it is at the end."""
 
 
+def place_of(value: float, symlog: float) -> float:
+    """Where a value lies on a log axis, or on a symmetric-log one, in decades."""
+    return math.asinh(value / symlog) / LN10 if symlog else math.log10(value)
+
+
 def places(values: ArrayLike, symlog: float) -> NDArray[np.float64]:
-    """Where values lie on a log axis, or on a symmetric-log one, in decades. −inf is off the first."""
+    """The same for many. On a log axis, 0 and below lie at −inf."""
     with np.errstate(divide="ignore", over="ignore"):
         found: NDArray[np.float64] = (
             np.arcsinh(np.divide(values, symlog)) / LN10

@@ -1,15 +1,14 @@
 """A loss as a hill over the predictions, and a descent as a ball on it. Home and the race draw it."""
 
-import functools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
-from torch import Tensor
+from cachetools import LRUCache
 
 from numviz.analysis.descent import LN10
-from numviz.analysis.outcomes import places
+from numviz.analysis.outcomes import place_of
 from numviz.figures.chart import Axis
 from numviz.figures.common import array, on_device
 from numviz.figures.grids import Points
@@ -30,30 +29,19 @@ class Track:
 
     @classmethod
     def around(cls, ends: tuple[float, float], margin: float, symlog: float) -> "Track":
-        low, high = sorted(places(ends, symlog).tolist())
+        low, high = sorted(place_of(end, symlog) for end in ends)
         return cls(low - margin, high + margin, symlog)
 
-    def values(self, at: ArrayLike) -> Points:
-        found: Points = (
-            np.sinh(np.multiply(at, LN10)) * self.symlog if self.symlog else np.power(10.0, at)
-        )
-        return found
-
-    @functools.cached_property
-    def ends(self) -> tuple[float, float]:
-        low, high = self.values([self.low, self.high]).tolist()
-        return low, high
+    def value(self, place: float) -> float:
+        return math.sinh(place * LN10) * self.symlog if self.symlog else math.pow(10, place)
 
     def axis(self, label: str, margin: float = 0) -> Axis:
-        ends = (
-            Track(self.low - margin, self.high + margin, self.symlog).ends if margin else self.ends
-        )
+        ends = self.value(self.low - margin), self.value(self.high + margin)
         return Axis(label, not self.symlog, ends, symlog=self.symlog)
 
     def kept(self, values: Points) -> Points:
         """What leaves the track stays at its end, and NaN at the upper one."""
-        low, high = self.ends
-        return np.maximum(np.fmin(values, high), low)
+        return np.maximum(np.fmin(values, self.value(self.high)), self.value(self.low))
 
 
 @dataclass(frozen=True)
@@ -71,27 +59,47 @@ class Hill:
         return Axis(label, range=(self.bottom - 0.07 * (top - self.bottom), top))
 
 
-@functools.lru_cache(maxsize=512)
-def hill_of(loss: BoundLoss, target: float, track: Track, points: int) -> Hill:
-    v, on_the_device = _predictions(target, track, points)
-    losses = array(loss.values(on_the_device, target))
-    is_known = np.isfinite(losses)
-    known = losses[is_known]
-    if not len(known):
-        return Hill(v, np.full_like(v, np.nan), 0, LOWEST_TOP)
-    bottom = min(float(known.min()), 0)
-    rise = min(1.15 * (known.max() - bottom), 2.5 * (min(known[0], known[-1]) - bottom) or math.inf)
-    top = bottom + max(float(rise), LOWEST_TOP)
-    return Hill(v, np.where(is_known, losses, np.nan), bottom, top)
+class Hills:
+    """Hills at one resolution. A sweep's are computed together, in one call for each loss."""
 
+    def __init__(self, points: int) -> None:
+        self._shares = np.linspace(0, 1, points)
+        self._known: LRUCache[tuple[BoundLoss, float, Track], Hill] = LRUCache(2048)
 
-@functools.lru_cache(maxsize=128)
-def _predictions(target: float, track: Track, points: int) -> tuple[Points, Tensor]:
-    """Even steps along the track, with the target itself and its close neighbours."""
-    near = places(target, track.symlog) + _NEAR * (track.high - track.low)
-    at = np.concatenate([np.linspace(track.low, track.high, points), near])
-    v = np.unique(np.append(track.values(at), target))
-    return v, on_device(v)
+    def of(self, loss: BoundLoss, target: float, track: Track) -> Hill:
+        key = loss, target, track
+        return self._known.get(key) or self.compute([key])[key]
+
+    def compute(
+        self, wanted: Iterable[tuple[BoundLoss, float, Track]]
+    ) -> dict[tuple[BoundLoss, float, Track], Hill]:
+        by_loss: dict[BoundLoss, dict[tuple[float, Track], None]] = {}
+        for key in wanted:
+            if key not in self._known:
+                by_loss.setdefault(key[0], {})[key[1:]] = None
+        found = {
+            (loss, *course): hill
+            for loss, courses in by_loss.items()
+            for course, hill in zip(courses, self._hills(loss, list(courses)), strict=True)
+        }
+        self._known.update(found)
+        return found
+
+    def _hills(self, loss: BoundLoss, courses: list[tuple[float, Track]]) -> Iterable[Hill]:
+        """Even steps along each track, with the target itself and its close neighbours."""
+        rows = [(t, place_of(t, on.symlog), on.low, on.high, on.symlog) for t, on in courses]
+        target, middle, low, high, symlog = np.array(rows).T[..., None]
+        at = np.hstack([low + (high - low) * self._shares, middle + (high - low) * _NEAR])
+        v = np.where(symlog, np.sinh(at * LN10) * symlog, 10**at)
+        v = np.sort(np.hstack([v, target]))
+        losses = array(loss.values(on_device(v), on_device(target)))
+        losses = np.where(is_known := np.isfinite(losses), losses, np.nan)
+        bottom = np.fmin.reduce(losses, 1, initial=0)
+        first, last = is_known.argmax(1), -1 - is_known[:, ::-1].argmax(1)
+        side = np.fmin(*losses[np.arange(len(v)), [first, last]]) - bottom
+        rise = 1.15 * (np.fmax.reduce(losses, 1) - bottom)
+        top = bottom + np.fmax(np.where(side > 0, np.fmin(rise, 2.5 * side), rise), LOWEST_TOP)
+        return map(Hill, v, losses, bottom.tolist(), top.tolist())
 
 
 def symlog_for(*values: float) -> float:

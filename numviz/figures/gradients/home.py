@@ -7,14 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numviz.analysis.descent import LN10, Path, Run
-from numviz.analysis.outcomes import Outcome, outcome_of, places
+from numviz.analysis.descent import Path, Run
+from numviz.analysis.outcomes import Outcome, outcome_of, place_of
 from numviz.figures.chart import Chart, Label, Panel, Rule, Series
-from numviz.figures.common import array, preset, signed_magnitude
+from numviz.figures.common import preset, signed_magnitude
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.hills import Track, hill_of, symlog_for
+from numviz.figures.gradients.hills import Hills, Track, symlog_for
 from numviz.figures.gradients.race_paths import shared_paths
-from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossChoice, LossSettings
 from numviz.figures.settings import setting, slider, toggle
 from numviz.losses import BoundLoss, all_losses
@@ -26,6 +25,7 @@ REACH = 2
 MARGIN = 0.3
 SCALES = {"a million times smaller": -6, "": 0, "a million times larger": 6}
 MORE = "More"
+_HILLS = Hills(180)
 
 
 def _full_names() -> dict[str, str]:
@@ -47,13 +47,15 @@ class HomeSettings(LossSettings):
     )  # fmt: skip
     signed: bool = toggle(False, "Allow predictions of 0 and below", group=MORE)
 
+    @functools.cached_property
     def runs(self) -> dict[str, Run]:
         """The run that is drawn, and the same one at other scales. 0 has no other scale."""
         loss, runs = self.bound(self.loss), {}
         for words, power in SCALES.items() if self.target else [("", 0)]:
             target = float(f"{self.target * 10.0**power:.15g}") if power else self.target
             symlog = symlog_for(target) if self.signed or target <= 0 else 0
-            start = _start(target, self.start, symlog)
+            start = _track(target, symlog).value(place_of(target, symlog) + self.start)
+            start = float(f"{start:.12g}") if self.start else target
             runs[words] = Run(loss.loss, start, target, self.rate, loss.settings, symlog)
         return runs
 
@@ -62,18 +64,13 @@ def _track(target: float, symlog: float) -> Track:
     return Track.around((target, target), REACH + MARGIN, symlog)
 
 
-@functools.lru_cache(maxsize=1024)
-def _start(target: float, decades: float, symlog: float) -> float:
-    value = _track(target, symlog).values(places(target, symlog) + decades)
-    return float(f"{value:.15g}") if decades else target
-
-
 def prepare(every: Sequence[HomeSettings]) -> Iterator[None]:
-    yield from shared_paths("sgd", True).compute({run for s in every for run in s.runs().values()})
+    yield from shared_paths("sgd", True).compute({run for s in every for run in s.runs.values()})
+    _HILLS.compute((s.bound(s.loss), s.target, _track(s.target, s.runs[""].symlog)) for s in every)
 
 
 def roll(s: HomeSettings) -> Chart:
-    runs, loss, paths = s.runs(), s.bound(s.loss), shared_paths("sgd", True)
+    runs, loss, paths = s.runs, s.bound(s.loss), shared_paths("sgd", True)
     found = dict(zip(runs, paths.of(runs.values()), strict=True))
     outcomes = {words: outcome_of(runs[words], path, STEPS) for words, path in found.items()}
     run, outcome = runs[""], outcomes[""]
@@ -109,19 +106,10 @@ def _in_words(outcome: Outcome) -> str:
     }[outcome.kind]
 
 
-@functools.lru_cache(maxsize=128)
-def _ride(loss: BoundLoss, run: Run, path: Path) -> tuple[Points, Points, Points]:
-    """Each step's prediction, its loss, and the slope along the axis that moves it on."""
-    v = path.values[: STEPS + 1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        slopes = array(loss.slopes(v, run.target)) * np.hypot(v, run.symlog) * LN10
-    return v, array(loss.values(v, run.target)), slopes
-
-
 def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     track = _track(run.target, run.symlog)
-    hill = hill_of(loss, run.target, track, 180)
-    v, losses, slopes = _ride(loss, run, path)
+    hill = _HILLS.of(loss, run.target, track)
+    v, losses, slopes = (each[: STEPS + 1] for each in (path.values, path.losses, path.slopes))
     y_axis = hill.axis("Loss: the cost of being wrong", losses[0])
     bottom, top = y_axis.range or (0, 1)
     height, now = top - bottom, min(step, len(v) - 1)
@@ -170,7 +158,7 @@ def _tangent(track: Track, v: float, loss: float, slope: float, height: float) -
     width = track.high - track.low
     reach = 0.09 * width / math.hypot(1, 0.4 * slope * width / height)
     along = np.array([-reach, reach])
-    x = track.values(places(v, track.symlog) + along)
+    x = np.array([track.value(place_of(v, track.symlog) + step) for step in along])
     return Series("Slope", x, loss + slope * along, "red", size=2.5, legend=False)
 
 

@@ -3,15 +3,16 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from numviz.analysis.descent import STEPS, Path, Run
-from numviz.analysis.outcomes import Outcome, outcome_of, places, winners
+from numviz.analysis.outcomes import Outcome, outcome_of, place_of, places, winners
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
 from numviz.figures.common import preset, signed_magnitude
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.hills import Track, hill_of, symlog_for
+from numviz.figures.gradients.hills import Hills, Track, symlog_for
 from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
@@ -24,6 +25,7 @@ MARGIN = 2
 """How many decades the chart reaches beyond the start and the target."""
 ERRORS = (1e-5, 1e2)
 _STEPS = np.arange(STEPS + 1.0)
+_HILLS = Hills(48)
 _STEP_AXIS = Axis("Step", range=(-2, STEPS + 3))
 _ERROR_AXIS = Axis("Factors of ten off", True, (ERRORS[0] / 2, ERRORS[1] * 2))
 
@@ -38,7 +40,7 @@ class RaceSettings(LossSettings):
     start: float = signed_magnitude(0.01, "Start")
     target: float = signed_magnitude(100.0, "Target t")
 
-    @property
+    @functools.cached_property
     def symlog(self) -> float:
         return symlog_for(self.start, self.target) if min(self.start, self.target) <= 0 else 0
 
@@ -54,57 +56,55 @@ class RaceSettings(LossSettings):
         return shared_paths(optimiser, self.parameter == "log").of(self.lanes.values())
 
 
-@dataclass(frozen=True)
-class Lane:
-    """One run as it is drawn. What leaves a chart runs along its edge."""
-
-    v: Points
-    errors: Points
-    heights: Points
-    hill: Series
-    loss_axis: Axis
-
-
 def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
     """Compute the paths that are not yet known. A sweep has one optimiser and one parameter."""
     paths = shared_paths(every[0].optimiser, every[0].parameter == "log")
     yield from paths.compute({run for s in every for run in s.lanes.values()})
+    _HILLS.compute(
+        (loss, s.target, _course(s.start, s.target, s.symlog)[0]) for s in every for loss in s.lanes
+    )
 
 
 def race(s: RaceSettings) -> Chart:
     track, v_axis, lane_axis = _course(s.start, s.target, s.symlog)
     paths = dict(zip(s.lanes, s.paths(s.optimiser), strict=True))
+    v, off = _as_drawn(tuple(paths.values()), s.target, track)
     positions: list[Series] = []
     errors: list[Series] = []
     hills, readouts, at_target = [], [], [Rule("x", s.target)]
-    for place, (loss, path) in enumerate(paths.items()):
-        label, colour, lane = loss.label, loss.colour, _lane(loss, s.target, path, track)
+    for row, (loss, path) in enumerate(paths.items()):
+        label, colour, hill = loss.label, loss.colour, _HILLS.of(loss, s.target, track)
         last = min(s.step, len(path.values) - 1)
         has_failed = bool(path.failure) and last == len(path.values) - 1
-        hills.append(Panel(lane_axis, lane.loss_axis, [lane.hill], label, at_target, small=True))
+        loss_axis = hill.axis("" if row else "Loss", path.losses[0])
+        bottom, top = loss_axis.range or (0, 1)
+        curve = Series(label, hill.v, hill.losses, colour, size=1.8, legend=False)
+        hills.append(lane := Panel(lane_axis, loss_axis, [curve], label, at_target, small=True))
         if has_failed and not last:
             readouts.append((label, "no value here"))
-            middle = sum(lane.loss_axis.range or ()) / 2
-            hills[-1].labels = [Label(s.start, middle, "no value\nat the start", side="centre")]
-            if np.isnan(lane.hill.y).all():
-                hills[-1].series = []
+            lane.labels = [Label(s.start, (bottom + top) / 2, "no value\nhere", side="centre")]
+            lane.series = [] if np.isnan(hill.losses).all() else [curve]
             continue
-        head = functools.partial(
-            Series,
-            label,
-            colour=colour,
-            kind="points",
-            marker="cross" if has_failed else "dot",
-            legend=False,
-        )
         # Later runs are thinner, so that runs which coincide can all be seen.
-        behind, so_far, now = min(len(paths) - 1 - place, 4), slice(last + 1), slice(last, last + 1)
-        for series, y in ((positions, lane.v), (errors, lane.errors)):
-            line = Series(label, _STEPS[so_far], y[so_far], colour, size=1.8 + 0.5 * behind)
-            series += [line, head(_STEPS[now], y[now], size=8 + 3 * behind)]
-        hills[-1].series = [lane.hill, head(lane.v[now], lane.heights[now], size=13)]
-        value = f"v = {short_text(path.values[last])}"
-        readouts.append((label, f"{path.failure} at step {last}" if has_failed else value))
+        behind, end = min(len(paths) - 1 - row, 4), last + 1
+        marker: Any = "cross" if has_failed else "dot"
+        point: Any = (colour, "points", "solid", marker)
+        for series, y in ((positions, v[row, :end]), (errors, off[row, :end])):
+            series.append(Series(label, _STEPS[:end], y, colour, size=1.8 + 0.5 * behind))
+            series.append(
+                Series(label, [last], y[-1:].tolist(), *point, 8 + 3 * behind, legend=False)
+            )
+        height = min(top - 0.07 * (top - bottom), float(path.losses[last]))
+        lane.series = [
+            curve,
+            Series(label, [float(v[row, last])], [height], *point, 13, legend=False),
+        ]
+        state = (
+            f"{path.failure} at step {last}"
+            if has_failed
+            else f"v = {short_text(path.values[last])}"
+        )
+        readouts.append((label, state))
     target = Rule("y", s.target, f"t = {exact_text(s.target)}")
     history = [
         Panel(_STEP_AXIS, v_axis, positions, "Where each is", [target]),
@@ -119,20 +119,14 @@ def _course(start: float, target: float, symlog: float) -> tuple[Track, Axis, Ax
     return track, track.axis("Prediction v", 0.3), track.axis("Prediction v", 0.5)
 
 
-@functools.lru_cache(maxsize=256)
-def _lane(loss: BoundLoss, target: float, path: Path, track: Track) -> Lane:
-    hill, v = hill_of(loss, target, track, 64), track.kept(path.values)
-    off = abs(places(path.values, track.symlog) - places(target, track.symlog))
-    heights = np.interp(v, hill.v, hill.losses)
-    axis = hill.axis("Loss", heights[0])
-    bottom, top = axis.range or (0, 1)
-    return Lane(
-        v,
-        np.maximum(np.fmin(off, ERRORS[1]), ERRORS[0]),
-        np.fmin(heights, top - 0.07 * (top - bottom)),
-        Series(loss.label, hill.v, hill.losses, loss.colour, size=1.8, legend=False),
-        axis,
-    )
+@functools.lru_cache(maxsize=16)
+def _as_drawn(paths: tuple[Path, ...], target: float, track: Track) -> tuple[Points, Points]:
+    """Each run's v and its distance from the target. What leaves a chart runs along its edge."""
+    v = np.ones((len(paths), STEPS + 1))
+    for row, path in zip(v, paths, strict=True):
+        row[: len(path.values)] = path.values
+    off = abs(places(v, track.symlog) - place_of(target, track.symlog))
+    return track.kept(v), np.maximum(np.fmin(off, ERRORS[1]), ERRORS[0])
 
 
 def _data(paths: dict[BoundLoss, Path], step: int) -> Table:
@@ -145,15 +139,19 @@ def _data(paths: dict[BoundLoss, Path], step: int) -> Table:
 
 
 def finding(s: RaceSettings) -> str:
-    """Who wins, and whether the optimiser decides it: SGD is held against Adam, and the rest against SGD."""
-    other = "adam" if s.optimiser == "sgd" else "sgd"
-    here, there = _outcomes(s, s.optimiser), _outcomes(s, other)
-    result = f"With {OPTIMISER_LABELS[s.optimiser]}, {_result(here)}."
-    if len(here) < 2 or not (winners(here) or winners(there)):
+    """Who wins, and whether that is the optimiser's doing."""
+    here, name = _outcomes(s, s.optimiser), OPTIMISER_LABELS[s.optimiser]
+    result = f"With {name}, {_result(here)}."
+    # A second race doubles the work. Under SGD it is run only where all visitors share it.
+    if len(here) < 2 or (s.optimiser == "sgd" and s.lanes != RaceSettings().lanes):
         return result
-    changer = OPTIMISER_LABELS[other if s.optimiser == "sgd" else s.optimiser]
-    verdict = "does not change" if winners(here) == winners(there) else "changes"
-    return f"{result} {changer} {verdict} the winner: with {OPTIMISER_LABELS[other]}, {_result(there)}."
+    other, changer = ("adam", "Adam") if s.optimiser == "sgd" else ("sgd", name)
+    there = _outcomes(s, other)
+    if winners(here) == winners(there):
+        return f"{result} With {OPTIMISER_LABELS[other]} too, {_result(there)}."
+    return (
+        f"{result} {changer} changes the winner: with {OPTIMISER_LABELS[other]}, {_result(there)}."
+    )
 
 
 def _outcomes(s: RaceSettings, optimiser: str) -> dict[str, Outcome]:
@@ -190,7 +188,7 @@ from numviz.analysis.descent import Run, descend
 
 runs = [
 {runs}]
-# Each step is one of torch's own optimiser, in float64.
+# The steps are those of torch's own optimiser, in float64.
 paths = descend(runs, {s.optimiser!r}, in_logs={s.parameter == "log"}, steps={s.step})
 
 table = csv.writer(sys.stdout, lineterminator="\\n")
