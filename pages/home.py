@@ -1,26 +1,27 @@
 import streamlit as st
 
+from numviz.figures import get_figure
 from numviz.ui.page import header, show_figure
 
-header(
-    "numviz",
-    "Language models get numbers wrong. To cross-entropy, 999 is as far from 1000 as 7 is, and a "
-    "tokenizer cuts numbers into pieces that forget their size. See what the proposed losses and "
-    "tokenizers do before you train with them.",
-)
-show_figure("home")
+header("Roll a prediction downhill", get_figure("home").look_for)
+show_figure("home", words=False)
 
 WAYS_ON = {
-    "lesson": ("Take the guided lesson", "Ten questions. Predict, then see the computed answer."),
-    "landscape": ("Walk through the paper", "Figures 1–10 and Table 1, on live sliders."),
-    "explorer": ("Explore the gradients", "What each loss tells an optimiser, and where it fails."),
+    "lesson": ("Start the lesson", "Why size breaks a loss, and what mends it, step by step."),
+    "race": ("Race the losses", "Several balls at once, or a formula of your own."),
+    "landscape": ("Walk through the paper", "Its ten figures and its table, on live sliders."),
 }
 for column, (page, (label, text)) in zip(st.columns(3, border=True), WAYS_ON.items(), strict=True):
     column.page_link(f"pages/{page}.py", label=f"**{label}** →")
     column.caption(text)
 
 st.caption(
-    "numviz follows two papers: *Number Value Loss in LLMs and N-adic Tokenization* (MALL, NST "
-    "and the figures) and *Estimating Numbers without Regression* (the number lab). Everything "
-    "is computed from the formulas, and the address bar always holds the settings."
+    "The ball takes real steps of gradient descent: each moves it along the axis by the slope "
+    "times the learning rate, in factors of ten. It is close once it stays within a factor of 2."
+)
+st.caption(
+    "numviz shows what a numeric loss and a tokenizer do before you train with them. It follows "
+    "two papers, *Number Value Loss in LLMs and N-adic Tokenization* and *Estimating Numbers "
+    "without Regression*. Everything is computed from the formulas, and the address bar always "
+    "holds the settings."
 )
