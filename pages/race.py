@@ -1,4 +1,4 @@
 from numviz.ui.page import header, show_figure
 
-header("Descent race", "One number, one optimiser from torch, and a different loss in each lane.")
+header("Descent race", "One number, one optimiser, and a different loss in each lane.")
 show_figure("race")

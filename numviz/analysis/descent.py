@@ -1,6 +1,5 @@
 """Optimising one number under a loss with torch's own optimisers, many runs side by side."""
 
-import contextlib
 import functools
 import math
 from collections import defaultdict
@@ -17,6 +16,7 @@ from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
 from numviz.losses import BoundLoss, Loss, find_loss
 from numviz.losses.declaration import slope_by_autograd
+from numviz.losses.formula import Formula
 from numviz.losses.registry import AnyLoss
 
 OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
@@ -139,35 +139,27 @@ def _grouped(runs: Sequence[Run]) -> list[list[Run]]:
     """The runs whose slopes one call can compute."""
     groups = defaultdict(list)
     for run in runs:
-        loss = _bound(find_loss(run.loss), run.constants).loss
+        loss = _bound(find_loss(run.loss), run.constants).loss  # Refuses an unknown constant.
         names = tuple(name for name, _ in run.constants)
-        groups[loss, names if _takes_columns(loss, names) else run.constants].append(run)
+        groups[loss, names if _takes_columns(loss) else run.constants].append(run)
     return list(groups.values())
 
 
-@functools.lru_cache(maxsize=256)
-def _takes_columns(loss: Loss, names: tuple[str, ...]) -> bool:
-    """Whether each lane can have its own constants. A function with `if q > 0` needs numbers."""
-    with contextlib.suppress(Exception):
-        columns = {name: _column([loss.constants[name].default] * _LANES) for name in names}
-        ones = _column([1] * _LANES)
-        return _slope_with(loss, ones, columns)(2 * ones).shape == ones.shape
-    return False
+def _takes_columns(loss: Loss) -> bool:
+    """Whether each lane can have its own constants. A user's function may need plain numbers."""
+    return loss.is_built_in or isinstance(loss.formula, Formula)
 
 
 def _slope_of(group: list[Run]) -> Callable[[Tensor], Tensor]:
-    loss, constants = find_loss(group[0].loss), [dict(run.constants) for run in group]
-    shared: dict[str, Any] = constants[0]
-    if _takes_columns(loss, tuple(shared)):
-        shared = {name: _column([each[name] for each in constants]) for name in shared}
-    return _slope_with(loss, _column([run.target for run in group]), shared)
-
-
-def _slope_with(loss: Loss, t: Tensor, constants: dict[str, Any]) -> Callable[[Tensor], Tensor]:
     """dL/dv, unchecked: lanes that have left the domain run on, and are cut short afterwards."""
+    loss, each = find_loss(group[0].loss), [dict(run.constants) for run in group]
+    t = _column([run.target for run in group])
+    constants: dict[str, Any] = loss.bind(**each[0]).constants
+    if _takes_columns(loss):
+        constants |= {name: _column([own[name] for own in each]) for name in each[0]}
     if slope := loss.slope:
         return lambda v: slope(v, t, **constants)
-    return lambda v: slope_by_autograd(functools.partial(loss.unchecked, **constants), v, t)
+    return lambda v: slope_by_autograd(functools.partial(loss.formula, **constants), v, t)
 
 
 def _ended(

@@ -117,8 +117,8 @@ def test_link_options_hide_the_rest(open_page):
 
 
 def test_mall_is_dark_on_light_and_light_on_dark(open_page):
-    page = open_page(color_scheme="light")
-    curve = LiveFigure(page, "home").root.locator(".js-line").first
+    page = open_page("?only=fig6", color_scheme="light")
+    curve = LiveFigure(page, "fig6").root.locator(".js-line").first
     expect(curve).to_have_css("stroke", "rgb(22, 24, 29)")
     page.emulate_media(color_scheme="dark")
     expect(curve).to_have_css("stroke", "rgb(242, 243, 245)")

@@ -78,10 +78,8 @@ def roll(s: HomeSettings) -> Chart:
     panel.title = f"{loss.loss.title or loss.label} {_in_words(outcome)}"
     readouts = [
         (
-            f"With a true value {words}"
-            if words
-            else f"With the true value {exact_text(s.target)}",
-            f"It {_in_words(outcomes[words])}",
+            f"If it were {words}" if words else f"True value {exact_text(s.target)}",
+            _in_words(outcomes[words]).capitalize(),
         )
         for words in runs
     ]
@@ -97,8 +95,8 @@ def _in_words(outcome: Outcome) -> str:
     steps = f"{outcome.step} step{'s' * (outcome.step != 1)}"
     return {
         "arrives": f"gets close in {steps}" if outcome.step else "is close from the start",
-        "bounces": "bounces from side to side",
-        "rolls on": f"is still rolling after {steps}",
+        "bounces": "bounces to and fro",
+        "rolls on": "is still on its way",
         "stalls": "stalls",
         "explodes": "explodes",
         "falls off": "falls off the curve",
@@ -118,10 +116,10 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     y = np.where(np.isnan(losses), bottom + height / 2, np.minimum(losses, top - 0.04 * height))
     is_seen = (x == v) & (y == losses)
     series = [
-        Series(loss.label, hill.v, hill.losses, loss.colour, size=3.5, legend=False),
-        Series("Steps", x, y, "grey", dash="dotted", size=1.2, legend=False),
-        Series("Steps ahead", x[now + 1 :], y[now + 1 :], "grey", "points", size=5, legend=False),
-        Series("Steps taken", x[:now], y[:now], "blue", "points", size=7, legend=False),
+        Series(loss.label, hill.v, hill.losses, loss.colour, size=3.5),
+        Series("Steps", x, y, "grey", dash="dotted", size=1.2),
+        Series("Steps ahead", x[now + 1 :], y[now + 1 :], "blue", "points", size=7, opacity=0.5),
+        Series("Steps taken", x[:now], y[:now], "blue", "points", size=7),
     ]
     words = [f"prediction {short_text(v[now], 3)}"]
     if is_seen[now] and math.isfinite(slopes[now]):
@@ -132,21 +130,25 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     else:
         words = ["thrown off the chart"]
     series.append(Series("Ball", x[now : now + 1], y[now : now + 1], "blue", "points", size=20))
-    series[-1].legend = False
-    is_high = y[now] > bottom + 0.75 * height
-    beside = y[now] + (-0.04 if is_high else 0.05) * height
     words = words if step else ["Drag me, then let go", ", ".join(words)]
-    labels = [Label(x[now], beside, "\n".join(words), side="below" if is_high else "above")]
+    label = Label(x[now], y[now] + 0.05 * height, "\n".join(words))
+    if y[now] > bottom + 0.75 * height:
+        label.y, label.side = y[now] - 0.04 * height, "below"
+    if is_seen[now] and abs(slopes[now]) > height:  # Beside a wall, not across it.
+        way = math.copysign(0.04, slopes[now])
+        label.x, label.y = track.value(place_of(x[now], run.symlog) + way), y[now]
+        label.side = "right" if way > 0 else "left"
     if is_seen[: now + 1].all() and not is_seen.all():
         out = int(is_seen.argmin())
         series.append(Series("Way out", [x[out]], [y[out]], "red", "points", "solid", "cross", 11))
-        series[-1].legend = False
+    for one in series:
+        one.legend = False
     return Panel(
         track.axis("Prediction"),
         y_axis,
         series,
         rules=[Rule("x", run.target, f"true value {exact_text(run.target)}")],
-        labels=labels,
+        labels=[label],
         picks=["start"],
         picks_from=run.target,
         plays="step",
@@ -159,7 +161,7 @@ def _tangent(track: Track, v: float, loss: float, slope: float, height: float) -
     reach = 0.09 * width / math.hypot(1, 0.4 * slope * width / height)
     along = np.array([-reach, reach])
     x = np.array([track.value(place_of(v, track.symlog) + step) for step in along])
-    return Series("Slope", x, loss + slope * along, "red", size=2.5, legend=False)
+    return Series("Slope", x, loss + slope * along, "red", size=2.5)
 
 
 HOME = Figure(

@@ -1,7 +1,7 @@
 """The descent race: each loss drives the same optimiser from the same start."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from numviz.figures.gradients.hills import Hills, Track, symlog_for
 from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
-from numviz.figures.settings import choice, slider
+from numviz.figures.settings import choice, slider, write_settings
 from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text, short_text
 
@@ -199,6 +199,13 @@ for run in runs:
 """
 
 
+def _whole(**changes: object) -> Mapping[str, str]:
+    """A preset makes its point only on the whole course that it was made for."""
+    names = ("losses", "optimiser", "parameter", "rate", "start", "target")
+    usual = write_settings(RaceSettings())
+    return {name: usual[name] for name in names} | dict(preset(**changes))
+
+
 RACE = Figure(
     id="race",
     title="Which loss finds the target?",
@@ -213,12 +220,12 @@ RACE = Figure(
     formula=r"x \leftarrow x - \eta\,\frac{dL}{dx} \quad\text{(SGD, with learning rate }\eta)",
     assumed=assumed,
     presets={
-        "From far below, only MALL moves": preset(start=1e-6),
-        "From above, NTL and MSE overshoot": preset(start=1e6, target=0.01),
-        "Adam hides the slope's size": preset(optimiser="adam", rate=0.3),
-        "On v itself, MALL overshoots": preset(parameter="v", start=0.01, target=1e-4, rate=0.001),
-        "The log ratio keeps up": preset(losses="mall,log-ratio"),
-        "Through zero, to a negative target": preset(
+        "From far below, only MALL moves": _whole(start=1e-6),
+        "From above, NTL and MSE overshoot": _whole(start=1e6, target=0.01),
+        "Adam hides the slope's size": _whole(optimiser="adam", rate=0.3),
+        "On v itself, MALL overshoots": _whole(parameter="v", start=0.01, target=1e-4, rate=0.001),
+        "The log ratio keeps up": _whole(losses="mall,log-ratio"),
+        "Through zero, to a negative target": _whole(
             losses="mall,msle,asinh", start=100, target=-1000
         ),
     },

@@ -37,7 +37,7 @@ export function arrange(panels, { width, window, share, em }) {
     const count = panel.small ? small.columns : columns;
     const startsRow = panel.small && !panels[index - 1]?.small;
     return {
-      size: [Math.floor(width / count), Math.round(panel.small ? 11.5 * em : height)],
+      size: [Math.floor(width / count), Math.round(panel.small ? 12.5 * em : height)],
       column: `${startsRow ? "1 / " : ""}span ${TRACKS / count}`,
     };
   });
