@@ -4,21 +4,18 @@ from numviz.figures import get_figure
 from numviz.ui.page import header, show_figure
 
 header("Roll a prediction downhill", get_figure("home").look_for)
+st.page_link("pages/lesson.py", label="**New here? Start the lesson** →")
 show_figure("home", words=False)
 
 WAYS_ON = {
-    "lesson": ("Start the lesson", "Why size breaks a loss, and what mends it, step by step."),
-    "race": ("Race the losses", "Several balls at once, or a formula of your own."),
+    "race": ("Race the losses", "Several balls at once, under four optimisers."),
+    "own_loss": ("Bring your own loss", "Type a formula, and get sliders and a verdict."),
     "landscape": ("Walk through the paper", "Its ten figures and its table, on live sliders."),
 }
 for column, (page, (label, text)) in zip(st.columns(3, border=True), WAYS_ON.items(), strict=True):
     column.page_link(f"pages/{page}.py", label=f"**{label}** →")
     column.caption(text)
 
-st.caption(
-    "The ball takes real steps of gradient descent: each moves it along the axis by the slope "
-    "times the learning rate, in factors of ten. It is close once it stays within a factor of 2."
-)
 st.caption(
     "numviz shows what a numeric loss and a tokenizer do before you train with them. It follows "
     "two papers, *Number Value Loss in LLMs and N-adic Tokenization* and *Estimating Numbers "

@@ -1,4 +1,10 @@
-from numviz.ui.page import header, show_figure
+import streamlit as st
 
-header("Descent race", "One number, one optimiser, and a different loss in each lane.")
-show_figure("race")
+from numviz.figures import get_figure
+from numviz.ui.page import header, hidden, show_figure
+
+race = get_figure("race")
+header("Descent race", race.look_for)
+show_figure("race", words=False)
+if "text" not in hidden():
+    st.latex(race.formula)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from numviz.analysis.descent import LN10, Path, Run
 
 NEAR = math.log10(2)
-"""A run has arrived once it stays this many decades from the target, for `SETTLING` steps or more."""
+"""A run has arrived once it stays within this many decades, for `SETTLING` steps or more."""
 SETTLING = 10
 THROWN = 2
 """A run has exploded if it ends this many decades further off than it began."""

@@ -39,7 +39,9 @@ def _log_ticks(low: float, high: float, room: float) -> Ticks:
         return _even_ticks(low, high, room)
     has_room = decades < 3.001 and 3 * decades <= room + 1e-9
     if not has_room and decades > 1.999:
-        return _powers(decades, room, first, last)
+        powers = _powers(decades, room, first, last)
+        is_everyday = first > -3.5 and last < 4.5
+        return [(value, tick_text(value)) for value, _ in powers] if is_everyday else powers
     digits = (1, 2, 5) if has_room else (1, 3)
     values = (float(f"{d}e{power}") for power in _multiples(1, first - 1, last) for d in digits)
     return [(v, tick_text(v)) for v in values if low * (1 - 1e-9) <= v <= high * (1 + 1e-9)]

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from numviz import mall
 from tests.support import LiveFigure, free_port, running_app
 
 
@@ -63,8 +62,7 @@ def test_the_label_agrees_with_the_chart_while_held(open_page):
     hold(figure, "target", 0.8)
     target = float(figure.value("target"))
     assert target > 1e9
-    shown = float(figure.readouts()["MALL for 10× too high"])
-    assert shown == pytest.approx(float(mall(10 * target, target)), rel=5e-3)
+    assert figure.readouts()[f"True value {figure.value('target')}"] == "Explodes"
 
 
 def test_keyboard_and_typed_values(open_page):
@@ -92,7 +90,7 @@ def test_keyboard_and_typed_values(open_page):
 def test_touch_on_a_phone(open_page):
     page = open_page(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
     figure = LiveFigure(page, "home")
-    box = figure.root.get_by_role("slider").bounding_box()
+    box = figure.control("target").get_by_role("slider").bounding_box()
     screen = page.context.new_cdp_session(page)
     for kind, share in (("touchStart", 0.46), ("touchMove", 0.6), ("touchMove", 0.8)):
         point = {"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}

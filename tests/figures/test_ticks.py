@@ -53,7 +53,7 @@ def test_javascript_and_python_give_the_same_ticks():
 
 def test_one_decade_each_way_has_ticks_on_both_halves():
     assert texts(Axis(log=True), 0.1, 10) == ["0.1", "0.2", "0.5", "1", "2", "5", "10"]
-    assert texts(Axis(log=True), 0.1, 10, room=4) == ["10⁻¹", "1", "10¹"]
+    assert texts(Axis(log=True), 0.1, 10, room=4) == ["0.1", "1", "10"]
 
 
 def test_a_symmetric_log_axis_is_ruled_through_zero():

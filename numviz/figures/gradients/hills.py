@@ -1,4 +1,4 @@
-"""A loss as a hill over the predictions, and a descent as a ball on it. Home and the race draw it."""
+"""A loss as a hill over the predictions, and a descent as a ball on it."""
 
 import math
 from collections.abc import Iterable

@@ -34,13 +34,13 @@ def _full_names() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class HomeSettings(LossSettings):
-    loss: str = setting("mse", LossChoice(label="Loss", options=_full_names))
     target: float = signed_magnitude(1.0, "True value", thumb=False)
-    start: float = slider(
-        -1.0, -REACH, REACH, "Start, in factors of ten off", step=0.05,
-        help="At -1 the first prediction is a tenth of the true value, and at 2 a hundred times it.",
-    )  # fmt: skip
+    loss: str = setting("mse", LossChoice(label="Loss", options=_full_names))
     step: int = slider(0, 0, STEPS, "Step", whole=True, playable=True)
+    start: float = slider(
+        -1.0, -REACH, REACH, "Start", step=0.05,
+        help="In factors of ten: -1 is a tenth of the true value, and 2 a hundred times it.",
+    )  # fmt: skip
     rate: float = slider(
         0.1, 1e-15, 1e12, "Learning rate", log=True, group=MORE,
         help="A step moves the ball by the slope times this, in factors of ten.",
@@ -75,7 +75,8 @@ def roll(s: HomeSettings) -> Chart:
     outcomes = {words: outcome_of(runs[words], path, STEPS) for words, path in found.items()}
     run, outcome = runs[""], outcomes[""]
     panel = _landscape(loss, run, found[""], s.step)
-    panel.title = f"{loss.loss.title or loss.label} {_in_words(outcome)}"
+    subject = "" if outcome.kind == "no value" else ": the ball"
+    panel.title = f"{loss.loss.title or loss.label}{subject} {_in_words(outcome)}"
     readouts = [
         (
             f"If it were {words}" if words else f"True value {exact_text(s.target)}",
@@ -130,7 +131,7 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     else:
         words = ["thrown off the chart"]
     series.append(Series("Ball", x[now : now + 1], y[now : now + 1], "blue", "points", size=20))
-    words = words if step else ["Drag me, then let go", ", ".join(words)]
+    words = words if step else ["Drag me, then let go", words[-1]]
     label = Label(x[now], y[now] + 0.05 * height, "\n".join(words))
     if y[now] > bottom + 0.75 * height:
         label.y, label.side = y[now] - 0.04 * height, "below"
@@ -173,9 +174,9 @@ HOME = Figure(
     look_for="A **loss** says how wrong a prediction is, and training rolls the prediction down "
     "its **slope**: the steeper, the longer the step. Drag the ball and let go.",
     assumed=lambda s: (
-        f"{STEPS} steps of plain gradient descent along the axis as it is drawn, "
-        f"each of {exact_text(s.rate)} times the slope, in factors of ten. Close means within a "
-        "factor of 2, for good."
+        f"{STEPS} steps of gradient descent. Each moves the ball along the axis by "
+        f"{exact_text(s.rate)} times the slope, in factors of ten. It is close once it stays "
+        "within a factor of 2."
     ),
     presets={
         "Tiny numbers: it stalls": preset(loss="mse", target=1e-6, start=-1, rate=0.1),

@@ -163,8 +163,9 @@ def _result(outcomes: dict[str, Outcome]) -> str:
     *others, last = winners(outcomes) or [""]
     if not last:
         return f"no loss arrives in {STEPS} steps"
-    who = f"{', '.join(others)} and {last} tie" if others else f"{last} arrives"
-    return f"{who}{' first,' if len(outcomes) > 1 and not others else ''} at step {outcomes[last].step}"
+    alone = f"{last} arrives{' first,' * (len(outcomes) > 1)}"
+    who = f"{', '.join(others)} and {last} tie" if others else alone
+    return f"{who} at step {outcomes[last].step}"
 
 
 def assumed(s: RaceSettings) -> str:

@@ -18,7 +18,7 @@ from numviz.figures.grids import Points, linear_grid, log_grid
 from numviz.figures.loss_settings import LossSettings
 from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.settings import slider, toggle
-from numviz.losses import BoundLoss, find_loss
+from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text, grouped, short_text
 
 MSLE_FORMULA = r"\mathrm{MSLE} = \big(\log(1+v) - \log(1+t)\big)^2"
@@ -82,11 +82,6 @@ class CloseUpSettings(LossSettings):
 
 
 Settings = NtlSettings | CloseUpSettings
-
-
-def loss_curves(names: Sequence[str], v: Points, target: float, _: Any) -> list[Series]:
-    bound = [find_loss(name).bind() for name in names]
-    return [Series(b.label, v, array(b.values(on_device(v), target)), b.colour) for b in bound]
 
 
 def against(s: Settings, probe: float | None = None) -> Chart:

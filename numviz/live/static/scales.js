@@ -63,8 +63,11 @@ function logTicks(from, to, room) {
   const decades = high - low;
   if (decades < 0.999) return evenTicks(from, to, room);
   const hasRoom = decades < 3.001 && 3 * decades <= room + 1e-9;
-  if (!hasRoom && decades > 1.999)
-    return multiples(decadeStep(decades, room), low, high).map(powerTick);
+  if (!hasRoom && decades > 1.999) {
+    const powers = multiples(decadeStep(decades, room), low, high).map(powerTick);
+    const isEveryday = low > -3.5 && high < 4.5;
+    return isEveryday ? powers.map(([value]) => [value, numberText(value)]) : powers;
+  }
   return multiples(1, low - 1, high)
     .flatMap((power) => (hasRoom ? [1, 2, 5] : [1, 3]).map((digit) => Number(`${digit}e${power}`)))
     .filter((value) => value >= from * (1 - 1e-9) && value <= to * (1 + 1e-9))
