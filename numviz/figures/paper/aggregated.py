@@ -85,7 +85,7 @@ def _lines(source: str, loss: BoundLoss, s: AggregatedSettings, is_solid: bool) 
     # Two jagged curves of one colour could not be told apart.
     colour = loss.colour if is_solid else "violet" if loss.colour in ("orange", "blue") else "blue"
     return [
-        Series(f"{name}, raw", v, raw, colour, size=0.8, opacity=0.4, label=f"{label}, raw"),
+        Series(f"{name}, raw", v, raw, colour, size=0.8, opacity=0.33, label=f"{label}, raw"),
         Series(
             f"{name}, average",
             v,

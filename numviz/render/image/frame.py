@@ -101,7 +101,7 @@ def least_height(sheet: Sheet, panel: Panel) -> float:
     """The height at which each category, and each name at a curve's end, has room."""
     names = [_category(sheet, text).depth for _, text in panel.y.ticks]
     ends = sum(label.side == "right" for label in panel.labels)
-    spacing = 2.7 if panel.labels and not panel.grid else 1.1
+    spacing = 2.7 if any(label.side in ("above", "below") for label in panel.labels) else 1.1
     return max(spacing * len(names) * max(names, default=0), min(ends, 12) * 2 * sheet.small)
 
 

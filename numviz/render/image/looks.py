@@ -4,10 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from matplotlib.colors import to_rgb
-
 from numviz.figures.chart import Panel, Series
-from numviz.render.image.sheet import colour_of
+from numviz.render.image.sheet import lightness
 
 DASHES = {
     "solid": "solid",
@@ -43,7 +41,7 @@ class Looks:
                     self._pens[key] = (series.colour, alike[key[1:]])
                     alike[key[1:]] += 1
                 places[series.kind, self._pens[key]].add((index, _stroke(series)))
-        for kind, pen in sorted(places, key=lambda entry: _lightness(entry[1][0])):
+        for kind, pen in sorted(places, key=lambda entry: lightness(entry[1][0])):
             taken = {
                 rank
                 for (other_kind, other), rank in self._ranks.items()
@@ -81,16 +79,9 @@ def _key(series: Series) -> tuple[str, ...]:
     return series.name, series.kind, series.colour, _stroke(series)
 
 
-def _lightness(colour: str) -> float:
-    red, green, blue = to_rgb(colour_of(colour))
-    return 0.3 * red + 0.59 * green + 0.11 * blue
-
-
 def _confused(
     places: set[tuple[int, str]], others: set[tuple[int, str]], colour: str, other: str
 ) -> bool:
     """Drawn alike in one panel, or alike in the legend and of much the same grey."""
     in_legend = {stroke for _, stroke in places} & {stroke for _, stroke in others}
-    return bool(
-        places & others or (in_legend and abs(_lightness(colour) - _lightness(other)) < 0.25)
-    )
+    return bool(places & others or (in_legend and abs(lightness(colour) - lightness(other)) < 0.25))

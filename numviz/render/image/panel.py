@@ -1,6 +1,7 @@
 """What stands inside a flat panel's frame: its grid, series, rules and labels."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def draw_panel(sheet: Sheet, frame: Frame, looks: Looks, cell_left: float) -> No
     for _, line in rules:
         sheet.line(line[::2], line[1::2], "grey", 1.2, ls=DASHES["dotted"])
     ink = [_dense(np.array(line[::2]), np.array(line[1::2])) for _, line in rules]
-    ink += [_draw_series(sheet, frame, series, looks) for series in panel.series]
+    ink += [_draw_series(sheet, frame, series, looks) for series in _visible(panel.series)]
     frame.draw_axes(sheet, cell_left)
     drawn = np.concatenate([np.empty((2, 0)), *ink], axis=1)
     for label in panel.labels:
@@ -47,6 +48,19 @@ def draw_panel(sheet: Sheet, frame: Frame, looks: Looks, cell_left: float) -> No
     for rule, line in rules:
         text = words(raised(rule.label), sheet.small, box.across * 0.8, lines=3)
         _place(sheet, text, _beside_rule(text, line, frame.gap), box, drawn, AXIS)
+
+
+def _visible(every: Sequence[Series]) -> Iterator[Series]:
+    """Without a line that the next one covers exactly: their edges would add up to a ragged one."""
+    for one, above in itertools.pairwise([*every, None]):
+        if one and not (above and _covers(above, one)):
+            yield one
+
+
+def _covers(above: Series, one: Series) -> bool:
+    looks = [(s.kind, s.colour, s.dash, s.size, s.opacity, s.legend) for s in (one, above)]
+    is_alike = looks[0] == looks[1] and one.kind == "line" and not one.legend and one.x is above.x
+    return is_alike and np.allclose(one.y, above.y, rtol=1e-9, atol=0)
 
 
 def _stretch(

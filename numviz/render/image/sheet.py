@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
@@ -114,6 +114,11 @@ def colour_of(name: str) -> Any:
     return blend(scale)(float(place)) if place else LIGHT["colours"].get(name, name)
 
 
+def lightness(name: str) -> float:
+    """Its grey, from 0 for black to 1 for white."""
+    return float(np.dot(to_rgb(colour_of(name)), (0.3, 0.59, 0.11)))
+
+
 @functools.cache
 def blend(scale: str) -> LinearSegmentedColormap:
     return LinearSegmentedColormap.from_list(scale, _SCALES[scale])
@@ -152,6 +157,8 @@ class Sheet:
     ) -> None:
         """Draw the text in the box that its `at` gave. `align` lines up its lines."""
         cos, sin = math.cos(math.radians(text.angle)), math.sin(math.radians(text.angle))
+        # Small type needs a darker colour than a line does.
+        ink = np.multiply(to_rgb(colour_of(colour)), min(1, 0.42 / max(lightness(colour), 0.01)))
         if halo:
             self.add(Rectangle(box[:2], box.across, box.up, fc="white", alpha=0.7, linewidth=0))
         for index, line in enumerate(text.lines):
@@ -162,7 +169,7 @@ class Sheet:
             y = (box.top + box.bottom) / 2 - forward * sin + down * cos
             style: Any = {"rotation": text.angle, "rotation_mode": "anchor", "size": text.size}
             style["weight"] = "bold" if text.bold else "normal"
-            self.add(Text(x, y, line, color=colour_of(colour), **style))
+            self.add(Text(x, y, line, color=tuple(ink), **style))
         if text.lines:
             self.written.append(box)
 
