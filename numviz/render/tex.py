@@ -48,7 +48,7 @@ def _tabular(chart: Chart) -> str:
     assert chart.table is not None
     rows = [[str(cell) for cell in row] for row in (chart.table.columns, *chart.table.rows)]
     table = latex_table(rows, chart.table.caption, booktabs=True)
-    return f"\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}\n{table}"
+    return f"\\medskip\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}\n{table}"
 
 
 def _caption(figure: Figure[Any], settings: Any, chart: Chart) -> str:

@@ -173,12 +173,11 @@ def _loss_axis(curves: Sequence[Series], log: bool) -> Axis:
 
 
 def _at_both_ends(s: NtlSettings) -> str:
-    ends = (_values(loss, s.grid, s.target)[[0, -1]] for loss in every_loss(s))
-    costs = (
-        f"{loss.label} is {short_text(first, 3)} and {short_text(last, 3)}"
-        for loss, (first, last) in zip(every_loss(s), ends, strict=True)
-    )
-    return f"At v = {exact_text(s.low)} and v = {exact_text(s.high)}, {'; '.join(costs)}."
+    def costs(index: int) -> str:
+        values = ((loss.label, _values(loss, s.grid, s.target)[index]) for loss in every_loss(s))
+        return ", ".join(f"{label} {short_text(value, 3)}" for label, value in values)
+
+    return f"At v = {exact_text(s.low)}: {costs(0)}. At v = {exact_text(s.high)}: {costs(-1)}."
 
 
 def _at_the_probe(s: Settings, probe: float) -> str:

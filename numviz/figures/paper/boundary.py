@@ -37,19 +37,19 @@ class BoundarySettings(LossSettings):
         1.0,
         0.01,
         100,
-        "Temperature, for unequal weights",
+        "Temperature",
         log=True,
-        help="Below 1 the favourite gains, and above 1 it loses.",
+        help="Below 1 the likeliest token gains, and above 1 it loses. It needs unequal weights.",
     )
-    candidates: str = text("1999; 2000", "Candidates, with ; between")
-    weights: str = text("", "Their weights, as in 3; 1", placeholder="equal")
+    candidates: str = text("1999; 2000", "Candidates", help="Separated by semicolons.")
+    weights: str = text("", "Their weights", placeholder="equal", help="As in 3; 1.")
     target: str = text("2000", "Target", limit=60)
     edits: str = text(
         "",
-        "Edit: position = p : p",
+        "Edit a position",
         placeholder="2 = 0.9 : 0.1",
-        help="A position's number, then the probability of each of its tokens, in the table's "
-        "order. Separate positions with semicolons.",
+        help="As in 2 = 0.9 : 0.1: the position, then a probability for each of its tokens in the "
+        "table. Semicolons separate positions.",
     )
     scheme: str = choice("nst3", SLOTTED_SCHEMES, "Tokenizer")
     loss: str = loss_choice("mall", tokens=True)
@@ -207,7 +207,11 @@ BOUNDARY = Figure(
     "the deferred loss scores the likeliest token of each; a tie goes to the earlier candidate.",
     presets={
         "Coherent: the same per-token loss": preset(coherence=1),
-        "Cold: the favourite wins": preset(weights="2; 3", temperature=0.1),
-        "Across a million": preset(candidates="999999; 1000000", target=1000000),
+        "Cold: the favourite wins": preset(
+            candidates="1999; 2000", target=2000, weights="2; 3", edits="", temperature=0.1
+        ),
+        "Across a million": preset(
+            candidates="999999; 1000000", target=1000000, weights="", edits=""
+        ),
     },
 )

@@ -89,8 +89,8 @@ SLOTS = Figure(
     "large while the decoded loss is tiny.",
     assumed="a token with no partner is compared with 0, and the point and the sign are skipped.",
     presets={
-        "1999 for 2000": preset(pred=1999, target=2000),
-        "9000 for 2000 scores better": preset(pred=9000, target=2000),
+        "1999 for 2000": preset(pred=1999, target=2000, scheme="nst3", loss="mall"),
+        "9000 for 2000 scores better": preset(pred=9000, target=2000, scheme="nst3", loss="mall"),
         "BPE misses a thousandfold error": preset(
             pred=500000, target=500, scheme="bpe-l2r", loss="ntl"
         ),

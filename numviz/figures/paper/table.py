@@ -28,7 +28,7 @@ class TableSettings(LossSettings):
     printed: bool = toggle(False, "Show the printed cells")
     rows: str = text(
         "",
-        "Your own rows, as true : predicted",
+        "Your own rows",
         limit=600,
         placeholder="true : predicted; 1e6 : 1,001,000",
         help="Pairs of true : predicted, separated by semicolons.",
