@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         ntl,
         register_loss,
     )
+    from numviz.notebook import show
     from numviz.reading import find_numbers, read_number
     from numviz.tokenizers import get_tokenizer
 
@@ -48,6 +49,7 @@ __all__ = [
     "ntl",
     "read_number",
     "register_loss",
+    "show",
 ]
 
 # Names load on first use, so that `numviz --help` does not wait for torch.
@@ -55,6 +57,7 @@ _HOMES = {
     **dict.fromkeys(("huber", "log_ratio", "mall", "mall_terms", "mse", "msle", "ntl"), "losses"),
     **dict.fromkeys(("Constant", "asinh", "register_loss"), "losses"),
     "best_guess": "analysis.guess",
+    "show": "notebook",
     "get_tokenizer": "tokenizers",
     "find_numbers": "reading",
     "read_number": "reading",

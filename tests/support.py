@@ -105,12 +105,12 @@ class LiveFigure:
         return control
 
     def value(self, name):
-        return self.control(name).locator("input[type=text], select").input_value()
+        return self.control(name).locator("input[type=text], select, textarea").input_value()
 
     def type(self, name, text):
-        field = self.control(name).locator("input[type=text]")
+        field = self.control(name).locator("input[type=text], textarea")
         field.fill(str(text))
-        field.press("Enter")
+        field.press("Enter") if field.get_attribute("type") else field.blur()
         return self.wait()
 
     def choose(self, name, value):
@@ -134,6 +134,12 @@ class LiveFigure:
         return lambda share: self.page.mouse.move(
             box["x"] + 8 + share * (box["width"] - 16), box["y"] + box["height"] / 2
         )
+
+    def formula(self, text):
+        field = self.root.get_by_label("Type a formula")
+        field.fill(text)
+        field.press("Enter")
+        return self.wait()
 
     def plotted(self):
         """Each panel's traces as Plotly holds them, as [name, x, y]."""

@@ -17,7 +17,7 @@ from numviz.render.formats import PRINT_PRESETS
 from numviz.render.palette import DARK, LIGHT
 from numviz.writing.numbers import exact_text
 
-FORMATS = ("png", "svg", "pdf", "csv", "py")
+FORMATS = ("png", "svg", "pdf", "csv", "html", "py")
 _KINDS = {
     LossChoices: "losses",
     LossChoice: "loss",
@@ -47,7 +47,9 @@ def describe(
         "key": key or figure.id,
         "title": figure.heading,
         "stem": figure.file_stem,
-        "controls": [_control(figure, *item) for item in controls_of(figure.settings).items()],
+        "controls": [
+            describe_control(figure, *item) for item in controls_of(figure.settings).items()
+        ],
         "start": figure.changes(figure.read(start)) if start else {},
         "show": None if show is None else list(show),
         "hide": list(hide),
@@ -72,14 +74,14 @@ def departures(figure: Figure[Any], settings: Any) -> dict[str, Any]:
             for loss in [chosen] if isinstance(chosen, str) else chosen:
                 if loss not in listed:
                     losses[loss] = _own_loss(loss, settings)
-    return {"controls": [_control(figure, *item) for item in changed], "losses": losses}
+    return {"controls": [describe_control(figure, *item) for item in changed], "losses": losses}
 
 
 def has_sweep(figure: Figure[Any], name: str) -> bool:
     return figure.swept is None or name in figure.swept
 
 
-def _control(figure: Figure[Any], name: str, control: Control) -> dict[str, Any]:
+def describe_control(figure: Figure[Any], name: str, control: Control) -> dict[str, Any]:
     plain = {field.name: getattr(control, field.name) for field in dataclasses.fields(control)}
     if isinstance(control, Slider):
         plain |= {"stops": _texts(control.stops), "swept": has_sweep(figure, name)}
@@ -104,9 +106,9 @@ def _own_loss(name: str, settings: Any) -> dict[str, Any]:
     if not name.startswith(FORMULA):
         return {"label": loss.label}
     holders = {key: settings.meant_by(f"formula.{key}")[0] for key in loss.constants}
-    return {"label": loss.label, "mathml": _mathml(loss.latex), "constants": holders}
+    return {"label": loss.label, "mathml": mathml(loss.latex), "constants": holders}
 
 
 @functools.lru_cache(maxsize=64)
-def _mathml(latex: str) -> str:
-    return convert(latex, display="block")
+def mathml(latex: str, display: str = "block") -> str:
+    return convert(latex, display=display)

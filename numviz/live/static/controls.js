@@ -106,6 +106,8 @@ function widgetOf(control, figure) {
 
 export class Controls {
   element = el("div.controls");
+  /** Wide controls stand over the chart. */
+  above = el("div.above");
   widgets = [];
   groups = new Map([["", this.element]]);
 
@@ -120,7 +122,9 @@ export class Controls {
       (control) => old.get(JSON.stringify(control)) ?? widgetOf(control, this.figure),
     );
     const members = new Map([["", []]]);
-    for (const { control, element } of this.widgets) {
+    const wide = this.widgets.filter(({ control }) => control.wide);
+    setChildren(this.above, wide.map(({ element }) => element));
+    for (const { control, element } of this.widgets.filter((widget) => !wide.includes(widget))) {
       // One or two controls need no fold.
       const group = declarations.length > 2 ? control.group : "";
       if (!this.groups.has(group)) {

@@ -16,6 +16,7 @@ export function typedInto(field, commit) {
   field.addEventListener("input", () => (isDraft = true));
   field.addEventListener("blur", () => (isDraft = false));
   field.addEventListener("change", () => {
+    if (!isDraft) return;
     isDraft = false;
     commit(field.value);
   });

@@ -46,7 +46,7 @@ export class LiveFigure {
     host.parent.append(this.element);
     this.controls.show(this.values);
     this.controls.unfold({}, spec.hasChart && shown.length <= ROOMY_CONTROLS);
-    this.commit(this.followedFormula(shown), { isTypable: false });
+    this.commit(this.followedFormula(), { isTypable: false, isFollowing: true });
   }
 
   hides(part) {
@@ -90,6 +90,7 @@ export class LiveFigure {
       el(
         "div.main",
         {},
+        this.controls.above,
         shown.length && !this.hides("presets") && this.presets.element,
         this.status.element,
         hasChart && el("div.stage", {}, this.chart.element, this.status.loading, finding),
@@ -109,11 +110,16 @@ export class LiveFigure {
   }
 
   /** A formula that was just typed in another figure joins this one, unless it is the paper's. */
-  followedFormula(shown) {
+  followedFormula() {
     const { store } = this.host;
-    const control = shown.find(({ starters }) => starters);
+    const control = this.spec.controls.find(({ starters, name }) => starters && !this.hides(name));
     if (!control || this.spec.isPaper || !store.isFormulaNew?.()) return {};
     return withFormula(control, this.wanted[control.name], store.formula());
+  }
+
+  followFormula() {
+    const changes = this.followedFormula();
+    if (Object.keys(changes).length) this.commit(changes, { isTypable: false, isFollowing: true });
   }
 
   /** The host's data changed. */
@@ -133,6 +139,11 @@ export class LiveFigure {
   reset(texts) {
     this.presets.forget();
     this.chart.reset();
+    return this.open(texts);
+  }
+
+  /** Show these settings, and the defaults of all others. */
+  open(texts) {
     this.player.pause();
     this.refused = {};
     this.status.clear("");
@@ -180,14 +191,16 @@ export class LiveFigure {
     if (Object.keys(refused).length) {
       this.want(filtered(this.values, ([name]) => name in refused));
       Object.assign(this.refused, refused);
-      return this.send({ ...how, isTypable: false, isTyped: false });
+      return this.send({ ...how, isTypable: false });
     }
     const messages = how.isEdit ? [] : Object.values(rejected);
     if (messages.length) this.status.clear(`Left out of this link: ${messages.join(" ")}`);
     const known = byName([...this.spec.controls, ...controls]);
+    const isNewFormula = Object.keys(losses).some((name) => !(name in this.losses));
     this.losses = losses;
     this.declare(Object.keys(values).map((name) => known.get(name)));
-    await this.accept(packet.frames[0], values, how);
+    const isTyped = isNewFormula && how.isEdit && !how.isFollowing;
+    await this.accept(packet.frames[0], values, { ...how, isTyped });
   }
 
   fail(error, retry) {
@@ -196,7 +209,7 @@ export class LiveFigure {
     Object.assign(this.element.dataset, { state: "ready", failed: "" });
   }
 
-  async accept(frame, values, { edited, isEdit, isTyped }) {
+  async accept(frame, values, { edited, isEdit, isTyped, isFollowing }) {
     const { store, onValues, offerDownload } = this.host;
     const { signal } = this.request;
     const blamed = frame.setting || (this.chart.frame?.error ? Object.keys(this.faults)[0] : edited[0]);
@@ -206,12 +219,12 @@ export class LiveFigure {
     if (frame.need && offerDownload)
       this.status.element.replaceChildren(offerDownload(frame.need, () => this.refresh()));
     const formula = formulaIn(values, this.losses);
-    if (formula) store.keepFormula?.(formula, Boolean(isTyped));
+    if (formula && isEdit) store.keepFormula?.(formula, Boolean(isTyped));
     this.show(frame, values, this.theme());
     const defaults = this.defaults();
     const changes = filtered(values, ([name, text]) => text !== defaults[name]);
     this.controls.unfold(changes);
-    if (isEdit) [blamed, ...edited].forEach((name) => this.controls.reveal(name));
+    if (isEdit && !isFollowing) [blamed, ...edited].forEach((name) => this.controls.reveal(name));
     store.write(changes);
     onValues?.(values, isEdit);
     this.element.dataset.state = "drawn";
@@ -225,7 +238,7 @@ export class LiveFigure {
     this.controls.show(values, this.refused, this.faults);
     this.presets.show();
     this.downloads.follow(values);
-    // A sweep's frames have no captions, so one that follows the settings fades during a drag.
+    // Most sweeps' frames have no captions, so one that follows the settings fades during a drag.
     this.captions.forEach((caption, index) => {
       if (frame.caption) setText(caption, frame.caption[index]);
       caption.classList.toggle("nv-stale", !frame.caption && !this.spec.isCaptionSteady[index]);

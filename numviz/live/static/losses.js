@@ -51,8 +51,8 @@ export function lossesOf(control, figure, id) {
   const chips = new Map(control.options.map((option) => [option[0], chipOf(type, id, option)]));
   const role = type === "radio" ? "radiogroup" : "group";
   const group = el("div.chips", { role, ariaLabel: label });
-  const field = el("input.formula", {
-    ...{ type: "text", ariaLabel: "Type a formula", placeholder: "or type a formula: abs(v-t)^p" },
+  const field = el("textarea.formula", {
+    ...{ rows: 1, ariaLabel: "Type a formula", placeholder: "or type one: abs(v-t)^p" },
     ...{ spellcheck: false, autocapitalize: "off", autocomplete: "off" },
   });
   const typeset = el("div.typeset", { tabIndex: 0, role: "group", ariaLabel: "The formula" });
@@ -63,9 +63,20 @@ export function lossesOf(control, figure, id) {
   /** @param {Formula} formula */
   const use = (formula) => {
     if (!formula.text) offered = null;
-    figure.commit(withFormula(control, figure.values[name], formula), { isTyped: true });
+    figure.commit(withFormula(control, figure.values[name], formula));
   };
-  const showFormula = typedInto(field, (text) => use({ text: text.trim(), constants: {} }));
+  const showFormula = typedInto(field, (text) => use({ text: text.trim().replace(/\s+/g, " "), constants: {} }));
+  // It wraps, so that all of a long formula can be seen, and Enter commits it.
+  const fit = () => {
+    field.style.height = "";
+    if (field.scrollHeight) field.style.height = `${field.scrollHeight + 2}px`;
+  };
+  field.oninput = fit;
+  field.onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    field.dispatchEvent(new Event("change"));
+  };
   group.onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => {
     const chosen = [...group.querySelectorAll(":checked")].map((input) => input.value).join(",");
     const isBack = offered && target.checked && target.value === PREFIX + offered.text;
@@ -104,13 +115,15 @@ export function lossesOf(control, figure, id) {
         if (isFormula(loss) && !own[loss] && loss !== spare) chips.delete(loss);
       }
       for (const loss of [...Object.keys(own), spare].filter((one) => one && !chips.has(one))) {
-        chips.set(loss, chipOf(type, id, [loss, own[loss]?.label ?? "Your formula"]));
+        chips.set(loss, chipOf(type, id, [loss, loss === spare ? "Your formula" : own[loss].label]));
       }
       setChildren(group, [...chips.values()]);
       for (const input of group.querySelectorAll("input")) {
         input.checked = chosen.includes(input.value);
       }
+      const before = field.value;
       if (!isRefused && (formula || !chosen.some(isFormula))) showFormula(offered?.text ?? "");
+      if (field.value !== before) fit();
       const markup = (formula && own[spare].mathml) || "";
       // The server writes it from the parsed formula, so it holds none of the visitor's text.
       if (markup !== mathml) typeset.innerHTML = mathml = markup;

@@ -68,6 +68,7 @@ function hostOf(entry) {
     onValues(values, isEdit) {
       const { data, setStateValue } = entry.component;
       const { pythonHas } = data;
+      mounted.forEach(({ figure }) => figure.followFormula());
       if (onward) entry.link.href = onwardAddress(onward, entry.figure, values);
       if (pythonHas && (isEdit || Object.keys(values).some((n) => values[n] !== pythonHas[n])))
         setStateValue("texts", values);
