@@ -17,6 +17,8 @@ Job = Generator[None, None, T]
 
 PATIENCE_SECONDS = 0.1
 FEWEST_FRAMES = 9
+EXACT = "exact:"
+"""Before a slider's name, this asks for float64, as a zoomed chart needs."""
 
 
 def chart_packet(figure: Figure[Any], settings: Any, rejected: Mapping[str, str]) -> Job[bytes]:
@@ -46,6 +48,7 @@ def sweep_packet(
 def _sweep(
     figure: Figure[Any], settings: Any, name: str, must_end: Callable[[], bool]
 ) -> Job[tuple[bytes, bool]]:
+    is_exact, name = name.startswith(EXACT), name.removeprefix(EXACT)
     slider = controls_of(settings).get(name)
     if not isinstance(slider, Slider):
         raise InputError(f"There is no slider {quoted(name)}.")
@@ -65,7 +68,7 @@ def _sweep(
         stops.append(stop)
         yield
     # A playable slider rests on its sweep's frames, so they are exact.
-    data = packet.to_bytes(rough=not slider.playable, stops=stops, failed=failed)
+    data = packet.to_bytes(rough=not (is_exact or slider.playable), stops=stops, failed=failed)
     return data, len(stops) == len(every)
 
 

@@ -5,8 +5,8 @@ A packet has three parts, each after its length as a uint32:
 1. A summary in JSON.
 2. Deflated, so that a sweep's frames share their structure: the frames in JSON, where an array is
    `{"#": [number, count]}`, and the exact arrays as float64.
-3. The rough arrays. A value is cut to 14 binary digits, whatever its size, and what a straight line
-   through the two before it misses takes one byte. Larger misses follow as int32.
+3. The rough arrays. A value is cut to 13 binary digits, whatever its size, and what a straight line
+   through the two before it misses takes one byte. Larger misses follow as int16, and then int32.
 
 An array that repeats another, or its beginning, is stored once.
 """
@@ -22,9 +22,8 @@ from numpy.typing import NDArray
 from numviz.figures.chart import Chart
 
 _SHOWN = ("panels", "table", "readouts", "notes", "share_y", "description")
-_DROPPED_BITS = 6
-_ESCAPE = -128
-_NARROW = 1 / 8
+_DROPPED_BITS = 8
+_NARROW = 1 / 4
 """Values that span less than this share of their size stay exact. Others are off by 0.2 px."""
 
 
@@ -35,22 +34,25 @@ class Packet:
         self._frames: list[orjson.Fragment] = []
         self._arrays: list[bytes] = []
         self._by_start: dict[bytes, list[int]] = {}
-        self._is_magnified = False
+        self._magnified: set[int] = set()
+        self._used: list[int] = []
 
     def add(self, frame: Chart | str, **more: Any) -> None:
         if isinstance(frame, Chart):
             fields = {name: getattr(frame, name) for name in _SHOWN}
-            self._is_magnified = self._is_magnified or _has_narrow_axis(frame)
         else:
             fields = {"error": frame}
         self._frames.append(orjson.Fragment(orjson.dumps(fields | more, default=self._plain)))
+        if isinstance(frame, Chart) and _has_narrow_axis(frame):
+            self._magnified.update(self._used)
+        self._used.clear()
 
     def to_bytes(self, *, rough: bool = False, **summary: Any) -> bytes:
         """`rough` keeps only what a drag can show."""
         counts = [len(data) // 8 for data in self._arrays]
         is_rough, codes = [False] * len(counts), b""
-        if rough and counts and not self._is_magnified:
-            is_rough, codes = _roughened(self._arrays, counts)
+        if rough and counts:
+            is_rough, codes = _roughened(self._arrays, counts, [*self._magnified])
         text = orjson.dumps({"frames": self._frames, "counts": counts, "rough": is_rough})
         exact = (data for data, skip in zip(self._arrays, is_rough, strict=True) if not skip)
         body = zlib.compress(_framed(text, b"".join(exact)), int(len(self._frames) > 1))
@@ -72,6 +74,7 @@ class Packet:
         else:
             alike.append(number := len(self._arrays))
             self._arrays.append(data)
+        self._used.append(number)
         return {"#": (number, len(data) // 8)}
 
 
@@ -94,12 +97,15 @@ def _has_narrow_axis(chart: Chart) -> bool:
     return False
 
 
-def _roughened(arrays: list[bytes], counts: list[int]) -> tuple[list[bool], bytes]:
+def _roughened(
+    arrays: list[bytes], counts: list[int], exact: list[int]
+) -> tuple[list[bool], bytes]:
     """Return which arrays are wide enough to be cut short, and their bytes."""
     values = np.frombuffer(b"".join(arrays), "<f8")
     starts = np.cumsum([0, *counts[:-1]])
     low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
     is_wide = np.where(low > 0, low < (1 - _NARROW) * high, high > (1 - _NARROW) * low)
+    is_wide[exact] = False
     # A float's leading bits are close to its logarithm, so a smooth curve stays smooth in them.
     words: NDArray[np.int32] = values.view("<i4")[1::2]
     if not is_wide.all():
@@ -108,7 +114,11 @@ def _roughened(arrays: list[bytes], counts: list[int]) -> tuple[list[bool], byte
     np.add(words, 1 << _DROPPED_BITS - 1, out=codes[2:])
     codes >>= _DROPPED_BITS
     misses = np.diff(codes, 2)
-    large = np.flatnonzero(np.abs(misses) > 127)
-    small = misses.astype("i1")
-    small[large] = _ESCAPE
-    return is_wide.tolist(), _framed(small.tobytes(), misses[large].tobytes())
+    parts = []
+    for kind, most in (("i1", 127), ("<i2", 32767)):
+        large = np.flatnonzero(np.abs(misses) > most)
+        small = misses.astype(kind)
+        small[large] = -most - 1
+        parts.append(small.tobytes())
+        misses = misses[large]
+    return is_wide.tolist(), _framed(*parts, misses.tobytes())

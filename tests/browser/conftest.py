@@ -25,7 +25,10 @@ def browser():
 
 @pytest.fixture
 def open_page(browser, server):
-    """Open a path in a new tab of its own context. A script error or a crash fails the test."""
+    """Open a path in a new tab of its own context. A script error or a crash fails the test.
+
+    With the path None the tab stays blank, and `page.base` is the app's address.
+    """
     pages, errors = [], []
 
     def open_(path="", *, app=server, **options):
@@ -34,7 +37,9 @@ def open_page(browser, server):
         page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: errors.append(str(error)))
         pages.append(page)
-        page.goto(app.url + path)
+        page.base = app.url
+        if path is not None:
+            page.goto(app.url + path)
         return page
 
     yield open_

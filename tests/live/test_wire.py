@@ -48,18 +48,19 @@ def sweep(figure, settings, slider):
 @pytest.mark.parametrize(
     ("name", "texts", "slider", "tolerance"),
     [
-        ("fig1", {}, "exponent", 2**-14),
-        ("fig1", {"spread": "15"}, "target", 2**-14),
-        ("fig10", {}, "seed", 2**-14),
+        ("fig1", {}, "exponent", 2**-13),
+        ("fig1", {"spread": "15"}, "target", 2**-13),
+        ("fig10", {}, "seed", 2**-13),
         ("race", {}, "step", 0),
-        ("report", {"loss": "formula:abs(v-t)^p"}, "p", 2**-14),
+        ("fig6", {}, "exact:target", 0),
+        ("report", {"loss": "formula:abs(v-t)^p"}, "p", 2**-13),
     ],
 )
 def test_a_sweeps_frame_is_the_chart_at_that_stop(name, texts, slider, tolerance):
     figure = get_figure(name)
     settings = figure.read(texts)
     packet = read(sweep(figure, settings, slider))
-    control = controls_of(settings)[slider]
+    control = controls_of(settings)[slider := slider.removeprefix("exact:")]
     assert sorted(packet["stops"]) == list(range(len(control.stops)))
     drawn = zip(packet["stops"], packet["frames"], strict=True)
     for stop, frame in [pair for pair in drawn if pair[0] not in packet["failed"]][::7]:
@@ -69,16 +70,16 @@ def test_a_sweeps_frame_is_the_chart_at_that_stop(name, texts, slider, tolerance
             np.testing.assert_allclose(found, series.y, rtol=tolerance + 1e-12)
 
 
-def test_rough_values_of_any_size_and_sign_keep_fourteen_bits():
+def test_rough_values_of_any_size_and_sign_keep_thirteen_bits():
     random = np.random.default_rng(0)
     noise = random.choice([-1, 1], 500) * 10 ** random.uniform(-300, 300, 500)
-    special = np.array([0, np.nan, np.inf, -np.inf, 1, 32767, -5])
+    special = np.array([0, np.nan, np.inf, -np.inf, 1, 8191, -5])
     smooth = np.geomspace(1e-40, 1e40, 500)
     found = sent([noise, special, smooth, smooth[:100], smooth[:3], np.array([])])
-    np.testing.assert_allclose(found[0], noise, rtol=2**-14)
+    np.testing.assert_allclose(found[0], noise, rtol=2**-13)
     np.testing.assert_array_equal(found[1], special)
     for array, count in zip(found[2:], (500, 100, 3, 0), strict=True):
-        np.testing.assert_allclose(array, smooth[:count], rtol=2**-14)
+        np.testing.assert_allclose(array, smooth[:count], rtol=2**-13)
 
 
 def test_values_that_a_chart_magnifies_stay_exact():

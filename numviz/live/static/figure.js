@@ -287,7 +287,8 @@ export class LiveFigure {
   async fetchSweep(name, isNewGrab, changes = {}) {
     const control = this.control(name);
     if (!this.spec.hasChart || !control?.swept) return;
-    return this.sweeps.fetch(control, this.texts({ ...this.wanted, ...changes }), isNewGrab);
+    const isZoomed = [...this.chart.zooms.values()].some((zoom) => Object.keys(zoom).length);
+    return this.sweeps.fetch(control, this.texts({ ...this.wanted, ...changes }), isNewGrab, isZoomed);
   }
 
   hasSweep(name) {

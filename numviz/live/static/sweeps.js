@@ -18,9 +18,12 @@ export class Sweeps {
    * Resolves to the error, if there is one. A busy server leaves stops out, or refuses. A new grab
    * of the slider asks again.
    */
-  fetch({ name, stops }, values, isNewGrab) {
+  fetch({ name, stops, playable }, values, isNewGrab, isZoomed) {
+    // A zoom would show the rounding of an ordinary sweep.
+    const isExact = playable || isZoomed;
     const key = keyOf(name, values);
-    const sweep = this.known.get(key) ?? { stops: [] };
+    const held = this.known.get(key);
+    const sweep = held && (held.isExact || !isExact) ? held : { stops: [], isExact };
     const isWorthRepeating = isNewGrab && !sweep.request && sweep.stops.length < stops.length;
     if (sweep.arrival && !isWorthRepeating) return sweep.arrival;
     for (const [old, other] of this.known) {
@@ -35,7 +38,7 @@ export class Sweeps {
       this.onArrival();
     };
     sweep.arrival = this.transport
-      .sweep(name, without(values, name), signal)
+      .sweep(name, without(values, name), signal, sweep.isExact)
       .then(keep, (error) => (signal.aborted ? undefined : error))
       .finally(() => (sweep.request = null));
     return sweep.arrival;

@@ -51,7 +51,7 @@
 /**
  * @typedef {object} Transport Each call rejects with a message for the reader.
  * @property {(values: Texts, signal?: AbortSignal) => Promise<any>} chart
- * @property {(name: string, values: Texts, signal?: AbortSignal) => Promise<any>} sweep
+ * @property {(name: string, values: Texts, signal: AbortSignal, isExact: boolean) => Promise<any>} sweep
  * @property {(format: string, values: Texts) => Promise<Blob>} file
  */
 

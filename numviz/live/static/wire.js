@@ -1,7 +1,6 @@
 // Reading what `numviz/live/wire.py` writes.
 
-const DROPPED_BITS = 6;
-const ESCAPE = -128;
+const DROPPED_BITS = 8;
 
 function partsOf(buffer) {
   const parts = [];
@@ -19,12 +18,15 @@ export function inflate(bytes) {
 }
 
 function roughNumbers(buffer) {
-  const [bytes, words] = partsOf(buffer);
-  const [small, large] = [new Int8Array(bytes), new Int32Array(words)];
+  const parts = partsOf(buffer);
+  const [small, middle, large] = [Int8Array, Int16Array, Int32Array].map(
+    (Kind, index) => new Kind(parts[index]),
+  );
   const halves = new Int32Array(2 * small.length);
-  let [code, slope, next] = [0, 0, 0];
+  let [code, slope, nextMiddle, nextLarge] = [0, 0, 0, 0];
   for (let index = 0; index < small.length; index++) {
-    slope += small[index] === ESCAPE ? large[next++] : small[index];
+    const miss = small[index] === -128 ? middle[nextMiddle++] : small[index];
+    slope += miss === -32768 ? large[nextLarge++] : miss;
     code += slope;
     halves[2 * index + 1] = code << DROPPED_BITS;
   }
@@ -58,7 +60,8 @@ export async function readPacket(buffer) {
 export function transportOver(ask) {
   return {
     chart: async (values, signal) => readPacket(await ask("chart", values, signal)),
-    sweep: async (name, values, signal) => readPacket(await ask(`sweep/${name}`, values, signal)),
+    sweep: async (name, values, signal, isExact) =>
+      readPacket(await ask(`sweep/${isExact ? "exact:" : ""}${name}`, values, signal)),
     file: async (format, values) => new Blob([await ask(`download.${format}`, values)]),
   };
 }
