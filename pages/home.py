@@ -4,7 +4,7 @@ from numviz.figures import get_figure
 from numviz.ui.page import header, show_figure
 
 header("Roll a prediction downhill", get_figure("home").look_for)
-st.page_link("pages/lesson.py", label="**New here? Start the lesson** →")
+st.page_link("pages/lesson.py", label=":primary[**New here? Start the lesson →**]")
 show_figure("home", words=False)
 
 WAYS_ON = {

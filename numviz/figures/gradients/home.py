@@ -23,7 +23,7 @@ STEPS = 60
 REACH = 2
 """How many decades from the true value the ball can start."""
 MARGIN = 0.3
-SCALES = {"a million times smaller": -6, "": 0, "a million times larger": 6}
+SCALES = {"÷ 1,000,000": -6, "": 0, "× 1,000,000": 6}
 MORE = "More"
 _HILLS = Hills(180)
 
@@ -78,10 +78,7 @@ def roll(s: HomeSettings) -> Chart:
     subject = "" if outcome.kind == "no value" else ": the ball"
     panel.title = f"{loss.loss.title or loss.label}{subject} {_in_words(outcome)}"
     readouts = [
-        (
-            f"If it were {words}" if words else f"True value {exact_text(s.target)}",
-            _in_words(outcomes[words]).capitalize(),
-        )
+        (f"True value {words or exact_text(s.target)}", _in_words(outcomes[words]).capitalize())
         for words in runs
     ]
     description = (

@@ -79,7 +79,8 @@ def race(s: RaceSettings) -> Chart:
         loss_axis = hill.axis("" if row else "Loss", path.losses[0])
         bottom, top = loss_axis.range or (0, 1)
         curve = Series(label, hill.v, hill.losses, colour, size=1.8, legend=False)
-        hills.append(lane := Panel(lane_axis, loss_axis, [curve], label, at_target, small=True))
+        lane = Panel(lane_axis, loss_axis, [curve], loss.loss.title or label, at_target, small=True)
+        hills.append(lane)
         if has_failed and not last:
             readouts.append((label, "no value here"))
             lane.labels = [Label(s.start, (bottom + top) / 2, "no value\nhere", side="centre")]
