@@ -8,18 +8,33 @@ from typing import Any
 
 from numviz.cli import options
 from numviz.cli.table_options import add_table_options, table_options
-from numviz.errors import InputError, quoted
-from numviz.files import write_atomically
+from numviz.errors import InputError
+from numviz.files import require_writable, write_atomically
 
-CONSTANTS = ("exponent", "floor", "gain", "power")
 PROBLEMS_SHOWN = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", help="CSV, TSV, JSON, JSON Lines or .xlsx; - for standard input")
+    parser.add_argument(
+        "file", help="CSV, TSV, JSON, JSON Lines, .xlsx or Parquet; - for standard input"
+    )
     parser.add_argument("--target", metavar="COLUMN", help="by name or position")
     parser.add_argument(
         "--prediction", metavar="COLUMN", action="append", default=[], help="repeat to compare"
+    )
+    parser.add_argument(
+        "--extract", metavar="last|first|REGEX", help="score written answers: which number counts"
+    )
+    parser.add_argument("--truth", metavar="FILE", help="take the targets from another file")
+    parser.add_argument("--id", metavar="COLUMN", help="the column that joins the two files")
+    parser.add_argument(
+        "--keep-totals", action="store_true", help="score a row that sums up those above it"
+    )
+    parser.add_argument(
+        "--loss",
+        action="append",
+        default=[],
+        help=f"also score this; repeat for more: {options.loss_help()}",
     )
     parser.add_argument("--out", metavar="CSV", type=Path, help="write the per-row results")
     parser.add_argument(
@@ -28,36 +43,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scheme", default="nst3", help="whose token boundaries: nst1 to nst6")
     parser.add_argument("--interval", choices=("wilson", "wald"), default="wilson")
     parser.add_argument("--base", choices=("10", "e"), default="10", help="MSLE's logarithm")
-    options.add_settings(parser, "one of MALL's constants, as in exponent=1")
+    options.add_settings(parser, "a constant of MALL or of a --loss, as in exponent=1")
     options.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_table_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from numviz.reading.tables import read_table
+    from numviz.analysis.scoring import per_row_pieces, summary
+    from numviz.analysis.scoring.inputs import read_file, read_inputs, read_truth
+    from numviz.analysis.scoring.losses import bind_losses
+    from numviz.analysis.scoring.scores import score_inputs
 
-    if args.out and args.out.exists() and args.file != "-" and args.out.samefile(args.file):
-        raise InputError("--out names the file that is being scored. Choose another name.")
-    constants = options.read_constants(args.set)
-    for name in constants.keys() - CONSTANTS:
-        raise InputError(f"MALL has no constant {quoted(name)}, only {', '.join(CONSTANTS)}.")
-
-    from numviz.analysis.scoring import EXPECTED, per_row_csv, score_table, summary
+    if args.id and not args.truth:
+        raise InputError("--id names the column that joins two files, so it needs --truth.")
+    if args.out:
+        inputs = (Path(name) for name in (args.file, args.truth) if name and name != "-")
+        if args.out.exists() and any(path.exists() and path.samefile(args.out) for path in inputs):
+            raise InputError("--out names the file that is being scored. Choose another name.")
+        require_writable(args.out)
+    mall, *losses = bind_losses(["mall", *args.loss], options.read_constants(args.set))
 
     source = sys.stdin.buffer if args.file == "-" else args.file
-    scores = score_table(
-        read_table(source, EXPECTED, table_options(args)),
-        target=args.target,
-        predictions=args.prediction,
+    table = read_file(source, table_options(args), args.target, args.prediction)
+    truth = read_truth(args.truth, table.options, args.target, args.id) if args.truth else None
+    scores = score_inputs(
+        read_inputs(
+            table, args.target, args.prediction, args.extract, truth, args.id, args.keep_totals
+        ),
+        mall.constants,
+        losses,
         scheme=args.scheme,
         base=math.e if args.base == "e" else 10,
         device=args.device,
-        **constants,
     )
     options.notify(scores.notes)
     if args.out:
-        write_atomically(args.out, per_row_csv(scores))
+        write_atomically(args.out, per_row_pieces(scores))
         print(f"Wrote {args.out}.", file=sys.stderr)
     most_skipped = None if args.json else PROBLEMS_SHOWN
     report = summary(scores, top=args.top, interval=args.interval, most_skipped=most_skipped)
@@ -70,14 +92,20 @@ def run(args: argparse.Namespace) -> None:
 def _print_report(report: dict[str, Any]) -> None:
     from numviz.analysis.scoring import tables
 
-    _print_table(f"Rows read: {report['rows_read']:,}", tables.metric_rows(report))
+    layout = " ".join(tables.layout_sentences(report["reading"], report["line_unit"]))
+    _print_table(layout, tables.role_rows(report["reading"]))
+    _print_table(f"\nRows read: {report['rows_read']:,}", tables.metric_rows(report))
+    if comparison := report["comparison"]:
+        legend = "On the rows that all models have, with paired 99% intervals"
+        _print_table(f"\n{legend}", tables.comparison_rows(report))
+        print(comparison["verdict"])
     if count := report["rows_with_problems"]:
         more = len(report["skipped"]) == PROBLEMS_SHOWN
         hint = " (the first are listed; --json and --out have all)" if more else ""
         _print_table(f"\nRows left out of a metric: {count:,}{hint}", tables.problem_rows(report))
     for model in report["predictions"]:
         of = f" of {model['column']!r}" if len(report["predictions"]) > 1 else ""
-        _print_table(f"\nMeans{of} by decade", tables.decade_rows(model))
+        _print_table(f"\nMeans{of} by decade", tables.decade_rows(report, model))
         if model["worst"]:
             _print_table(f"\nWorst rows{of}", tables.worst_rows(report, model))
         _print_table(

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from numviz.errors import InputError, quoted
+from numviz.writing.numbers import decimal_text
 
 MAX_CHARACTERS = 1000
 
@@ -27,6 +28,14 @@ _LOOKALIKES = str.maketrans(
 )
 _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴-⁹]+")
 _PLAIN = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
+# One number as Python prints it: tensor(3.5, device='cuda:0'), np.float32(3.5), Decimal('3'), [3.].
+_PRINTED = re.compile(
+    rf"""(?:(?P<call>(?:np|numpy)\.\w+|(?:\w+\.)?(?:[Tt]ensor|[Aa]rray)|Decimal)\()?
+    (?(call)\[*|\[+)\ *['"]?(?P<number>{_PLAIN.pattern})['"]?\ *(?(call)\]*|\]+)
+    (?(call)(?:,\s*\w+=[^,]*)*\))""",
+    re.VERBOSE,
+)
+_BRACKETED = re.compile(rf"({CURRENCY} ?)?\( ?([^()]*?) ?\)(\D*)")
 _POWER_OF_TEN = r"10\ ?(?:\^|\*\*)\ ?"
 _NUMBER = re.compile(
     rf"""(?P<sign>[+-])?\ ?(?:(?P<before>{CURRENCY})\ ?(?P<inner_sign>[+-])?\ ?)?
@@ -78,26 +87,31 @@ def read_number(text: str, *, decimal: str | None = None) -> Reading:
     text = text.strip()
     if decimal != "," and _PLAIN.fullmatch(text):
         return Reading(_in_range(Decimal(text), text), None)
-    value, remarks = _read_spelled(text, decimal)
-    note = f"Read {quoted(text)} as {exact_text(value)} ({'; '.join(remarks)})."
+    if printed := _PRINTED.fullmatch(text):
+        value, remarks = _in_range(Decimal(printed["number"]), text), ["as Python prints it"]
+    else:
+        value, remarks = _read_spelled(text, decimal)
+    note = f"Read {quoted(text)} as {decimal_text(value)} ({'; '.join(remarks)})."
     return Reading(value, note if remarks else None)
 
 
-def plain_text(value: Decimal) -> str:
-    """Write a number with no exponent, no trailing zeros and no negative zero."""
-    text = f"{value:f}" if value else "0"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+def nearest_float(text: str, decimal: str | None = None) -> float:
+    """What `read_number` reads, as a float, and NaN where it refuses."""
+    try:
+        return float(read_number(text, decimal=decimal).value)
+    except InputError:
+        return math.nan
 
 
-def exact_text(value: Decimal) -> str:
-    """Write every digit of a number, with an exponent only where zeros would pile up."""
-    return plain_text(value) if -16 <= value.adjusted() <= 20 else f"{value:e}"
+def is_number(text: str) -> bool:
+    """Whether `read_number` takes this text."""
+    return not math.isnan(nearest_float(text))
 
 
 def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:
     tidy = _tidy(text)
-    bracketed = tidy.startswith("(") and tidy.endswith(")")
-    parts = _NUMBER.fullmatch(tidy[1:-1].strip() if bracketed else tidy)
+    bracketed = _BRACKETED.fullmatch(tidy)  # As accounts write a loss: (40), $(40) or (7)%.
+    parts = _NUMBER.fullmatch("".join(bracketed.groups("")) if bracketed else tidy)
     if parts is None:
         raise NumberError(text, _why_no_number(tidy))
     signs = [sign for sign in (parts["sign"], parts["inner_sign"], bracketed and "-") if sign]

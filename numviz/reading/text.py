@@ -1,9 +1,11 @@
 """Files as bytes and bytes as text, whatever program saved them."""
 
 import codecs
-import re
+import io
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
+
+import chardet
 
 from numviz.errors import InputError, quoted
 
@@ -12,22 +14,18 @@ MAX_BYTES = 1000 * 10**6
 Source = Path | str | bytes | BinaryIO
 """A path, the contents of a file, or an open binary file."""
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # Before UTF-16, whose mark it begins with.
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook or one with a password",
     b"PK\x03\x04": "a zip archive",
     b"\x1f\x8b": "compressed with gzip",
-    b"PAR1": "a Parquet file",
     b"%PDF": "a PDF",
     b"\x93NUMPY": "a NumPy array",
 }
-_CODE_PAGES = [*(f"cp{page}" for page in range(1250, 1258)), "cp874", "cp932", "gbk", "cp949"]
-_SAMPLE_BYTES = 1 << 16
+# With more code pages, a short Western file with a £ or a € is taken for Cyrillic.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("utf-32", "utf-32-le", "utf-32-be", "cp1252", "cp932", "gb18030", "cp949"),
+)
 
 
 class Decoded(NamedTuple):
@@ -54,9 +52,13 @@ def read_bytes(source: Source, limit: int = MAX_BYTES) -> bytes:
                 return read_bytes(file.read() if size else file, limit)
         except OSError as error:
             raise InputError(f"Cannot read {quoted(source, 200)}: {error.strerror}.") from None
-    data = source if isinstance(source, bytes) else source.read(limit + 1)
-    check_size(len(data), limit)
-    return data
+    if not isinstance(source, bytes):
+        gathered = io.BytesIO()  # In pieces, since `read(limit)` reserves the whole limit.
+        while gathered.tell() <= limit and (piece := source.read(1 << 20)):
+            gathered.write(piece)
+        source = gathered.getvalue()
+    check_size(len(source), limit)
+    return source
 
 
 def check_size(size: int, limit: int, what: str = "The file") -> None:
@@ -70,62 +72,22 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
     for signature, kind in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise InputError(f"The file is {kind}. Save it as CSV, JSON or .xlsx.")
-    note = None
-    if encoding := encoding or _wide_encoding(data):
-        data = _recode(data, encoding)
-    elif not _is_utf8(data):
-        guess = _guess_encoding(data)
-        data = data.decode(guess, errors="replace").encode()
-        note = f"The file is not valid UTF-8 and was read as {guess}; --encoding names another."
-    # A DOS end-of-file mark still comes out of `copy a+b`.
-    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-    if b"\0" in data:
-        if re.search(rb"[\x01-\x08\x0e-\x19]", data[:_SAMPLE_BYTES]) or not data.strip(b"\0"):
-            raise InputError("The file is not text. If it should be, set --encoding.")
-        data = data.replace(b"\0", b" ")  # The padding of fixed-width exports.
-    return data, note
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows by the zero half of each ASCII character.
-    head = data[:4096]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) / 8, 4 * min(even, odd)):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _recode(data: bytes, encoding: str) -> bytes:
+    data = data.removesuffix(b"\x1a")  # A DOS end-of-file mark still comes out of `copy a+b`.
+    name = (
+        encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
+    if name is None:
+        raise InputError("The file is not text. If it should be, set --encoding.")
     try:
-        return data.decode(encoding).encode()
+        codec = codecs.lookup(name).name
+        if encoding or codec != "ascii":
+            data = data.decode(codec).encode()
     except UnicodeError:
-        raise InputError(f"The file is not valid {encoding}. Set --encoding.") from None
+        raise InputError(f"The file is not valid {name}. Set --encoding.") from None
     except (LookupError, ValueError):
-        raise InputError(f"Unknown encoding {quoted(encoding)}. Try utf-8 or cp1252.") from None
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        return data.isascii() or bool(data.decode())
-    except UnicodeDecodeError:
-        return False
-
-
-def _guess_encoding(data: bytes) -> str:
-    first_high = re.search(rb"[\x80-\xff]", data)
-    start = max(0, first_high.start() - 100) if first_high else 0
-    sample = data[start : start + _SAMPLE_BYTES]
-    as_utf8 = sample.decode(errors="replace")
-    damaged = as_utf8.count("\ufffd")
-    if sum(not char.isascii() for char in as_utf8) - damaged > damaged:
-        return "utf-8"
-    # Accents and currency signs stand alone, and a detector has too little to go on with those.
-    if not re.search(rb"[\x80-\xff]{4}", sample):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample.rpartition(b"\n")[0] or sample, cp_isolation=_CODE_PAGES).best()
-    return best.encoding if best else "cp1252"
+        raise InputError(f"Unknown encoding {quoted(name)}. Try utf-8 or cp1252.") from None
+    guessed = not encoding and not codec.startswith(("ascii", "utf"))
+    note = f"The file is not valid UTF-8 and was read as {codec}; --encoding names another."
+    # Fixed-width exports pad with zero bytes.
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b" "), note if guessed else None

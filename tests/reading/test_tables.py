@@ -164,7 +164,7 @@ def test_stray_quotes_in_a_tsv_are_text():
 
 
 def test_unusual_reading_is_noted():
-    table, numbers = read("Prices\n\ntext;value\na;1.234,5\n\nb;2,5")
+    table, numbers = read("Prices\n\ntext;value\na;1.234,5\n\nb;2,5 €")
     assert table.notes == ["Passed over 2 lines above the header.", "Passed over 1 empty line."]
     assert "read '1.234,5' in line 4 as 1234.5, and 1 more" in numbers.notes[0]
 

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from numviz.errors import InputError
 from numviz.reading import read_number
 from numviz.reading.tables import read_table
-from numviz.reading.tables.cells import plain_floats, read_both_ways
+from numviz.reading.tables.cells import Cells
 
 PIECES = [*"0159.,' +-eE$€\u00a0\u202f", "000", "234", "1,", "1.", "nan", "inf", "e400", "e-400"]
+PIECES += ["(", ")", "[", "]", "np.float32(", "%", "k", "10^", "EUR", "_"]
 CELLS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 
 
@@ -23,15 +24,13 @@ def one_by_one(text, mark):
         return math.nan
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.lists(CELLS, min_size=1, max_size=20))
 def test_a_column_reads_as_its_cells_do(texts):
-    readings = read_both_ways(pa.chunked_array([texts]), None)
-    np.testing.assert_array_equal(readings.point, [one_by_one(text, ".") for text in texts])
-    np.testing.assert_array_equal(readings.comma, [one_by_one(text, ",") for text in texts])
-    for text in texts:
-        floats = plain_floats(pa.chunked_array([[text]]))
-        assert floats is None or floats[0] == one_by_one(text, ".")
+    for column in (texts, *([text] for text in texts)):
+        for mark in ".,":
+            floats = Cells(pa.chunked_array([column])).read(mark)
+            np.testing.assert_array_equal(floats, [one_by_one(text, mark) for text in column])
 
 
 @settings(max_examples=300)

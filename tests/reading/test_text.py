@@ -19,14 +19,29 @@ def test_encodings_and_line_ends(encoding, line_end):
     assert (note is not None) == (encoding == "cp1252")
 
 
-def test_another_code_page_is_detected_or_named():
-    assert read_text(RUSSIAN.encode("cp1251")).text == RUSSIAN
-    assert read_text("Łódź".encode("cp1250"), encoding="cp1250") == ("Łódź", None)
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("東京の人口は千四百万人です。\n", "cp932"), ("这座桥的长度是一千四百米。\n", "gb18030")],
+)
+def test_east_asian_code_pages_are_detected(text, encoding):
+    decoded = read_text(text.encode(encoding))
+    assert decoded.text == text and encoding in decoded.note
 
 
-def test_one_bad_byte_does_not_spoil_utf8():
-    text, note = read_text(WESTERN.encode() + b"\xff")
-    assert text.startswith(WESTERN) and "--encoding" in note
+def test_other_code_pages_and_damaged_utf8_get_a_note_that_names_the_option():
+    for data in (RUSSIAN.encode("cp1251"), WESTERN.encode() + b"\xff"):
+        assert "--encoding" in read_text(data).note
+    assert read_text(RUSSIAN.encode("cp1251"), encoding="cp1251") == (RUSSIAN, None)
+
+
+def test_a_stream_is_read_in_pieces_that_stop_at_the_limit():
+    class Endless(io.RawIOBase):
+        def read(self, size=-1):
+            assert 0 < size <= 1 << 20
+            return b"x" * size
+
+    with pytest.raises(InputError, match="limit of 3 MB"):
+        read_text(Endless(), limit=3 * 10**6)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from numviz import mall
 from numviz.analysis.scoring import score_file
 from numviz.figures.evidence.score import MOST_POINTS, by_decade, example_file, over_landscape
 from numviz.live.wire import Packet
+from numviz.render.data import to_csv
 
 
 def scored(pairs, **constants):
@@ -34,6 +35,11 @@ def test_the_example_compares_two_models_by_decade():
     accuracy = by_decade(score_file(example_file())).panels[-1]
     digits, decade = (series for series in accuracy.series if series.kind == "line")
     assert np.mean(digits.y) < 100 == np.mean(decade.y)
+
+
+def test_the_csv_by_decade_lists_each_point_once():
+    rows = to_csv(by_decade(scored([(5, 6), (50, 70)]))).splitlines()[1:]
+    assert len(rows) == len(set(rows)) == 3 * 2
 
 
 any_float = st.floats(allow_nan=False, allow_infinity=False)

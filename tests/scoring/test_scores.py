@@ -55,6 +55,7 @@ def test_a_long_file_matches_independent_formulas():
     assert result["metrics"] == pytest.approx(
         {
             "mall": np.mean(t1 + t2),
+            "accuracy": 0,
             "mall_t1": t1.mean(),
             "mall_t2": t2.mean(),
             "mae": sklearn.mean_absolute_error(t, v),

@@ -6,7 +6,7 @@
 """
 
 from numviz.analysis.scoring.columns import EXPECTED, choose_columns
-from numviz.analysis.scoring.export import per_row_csv
+from numviz.analysis.scoring.export import per_row_csv, per_row_pieces
 from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.report import summary
 from numviz.analysis.scoring.rows import METRICS
@@ -19,6 +19,7 @@ __all__ = [
     "Scores",
     "choose_columns",
     "per_row_csv",
+    "per_row_pieces",
     "score_file",
     "score_table",
     "summary",

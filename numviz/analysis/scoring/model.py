@@ -1,16 +1,21 @@
-"""One prediction column's rows summed up, in one pass over blocks that fit the CPU's cache."""
+"""The prediction columns' rows summed up, in one pass over blocks that fit the CPU's cache."""
 
 import math
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from numviz.analysis.scoring.carries import Carries, find_carries
-from numviz.analysis.scoring.rows import METRICS, NO_DECADE, Floats, RowScorer
-from numviz.reading.tables.threads import map_in_threads
+from numviz.analysis.scoring.comparison import CONFIDENCE, compare_metric, paired_sums, verdict
+from numviz.analysis.scoring.rows import METRICS, NO_DECADE, SHARES, Floats, RowScorer
 
 _BLOCK_ROWS = 1 << 16
+_MOST_THREADS = 4  # More would only queue for the GIL between the short array operations.
 _LOWEST_DECADE = -324
 _BINS = NO_DECADE - _LOWEST_DECADE + 1
 
@@ -18,7 +23,7 @@ _BINS = NO_DECADE - _LOWEST_DECADE + 1
 @dataclass(frozen=True)
 class Means:
     means: dict[str, float | None]
-    """For each of `METRICS`. None where no row can be used, or the sum overflows a float."""
+    """For each metric. None where no row can be used, or the sum overflows a float."""
     used: dict[str, int]
 
 
@@ -40,8 +45,14 @@ class ModelScores(Means):
     def name(self) -> str:
         return self.scorer.pred.name
 
+    @property
+    def wrong_signs(self) -> int:
+        """How many predictions are above 0 where the target is below, or the other way round."""
+        v, t = self.scorer.pred.floats, self.scorer.target.floats
+        return int(np.count_nonzero((v < 0) & (t > 0)) + np.count_nonzero((v > 0) & (t < 0)))
+
     def per_row(self) -> dict[str, Floats]:
-        """An array for each of `METRICS`, with NaN where a row is not used."""
+        """An array for each metric, with NaN where a row is not used."""
         return self.scorer(slice(0, len(self.mall))).metrics
 
     def worst(self, count: int) -> list[int]:
@@ -53,30 +64,72 @@ class ModelScores(Means):
         return rows[np.argsort(-self.mall[rows], kind="stable")][:count].tolist()
 
 
-@np.errstate(over="ignore")
-def score_model(scorer: RowScorer, group_size: int) -> ModelScores:
-    """Score every row. Token boundaries are those of NST with groups of `group_size` digits."""
-    mall = np.empty(len(scorer.pred.floats))
+def score_models(
+    scorers: Sequence[RowScorer], group_size: int, deciding: str
+) -> tuple[list[ModelScores], dict[str, Any] | None]:
+    """Score every row, and compare the models if there are several, with a verdict by `deciding`.
 
-    def score_block(start: int) -> tuple[np.ndarray, Carries]:
-        rows = slice(start, start + _BLOCK_ROWS)
-        metrics, decades = scorer(rows)
-        mall[rows] = metrics["mall"]
-        carries = find_carries(scorer.pred.floats[rows], scorer.target.floats[rows], group_size)
-        return _sums_by_decade(metrics, decades), carries._replace(rows=carries.rows + start)
+    Token boundaries are those of NST with groups of `group_size` digits.
+    """
+    length, size = len(scorers[0].target.floats), _BLOCK_ROWS // math.ceil(len(scorers) / 2)
+    kept = {key: np.empty((len(scorers), length)) for key in ("mall", deciding)}
 
-    sums, carries = zip(*map_in_threads(score_block, range(0, len(mall), _BLOCK_ROWS)), strict=True)
+    def score_block(start: int) -> tuple[list[tuple[np.ndarray, Carries]], Any]:
+        rows, parts, blocks = slice(start, start + size), [], []
+        for at, scorer in enumerate(scorers):
+            metrics, decades = scorer(rows)
+            for key, values in kept.items():
+                values[at, rows] = metrics[key]
+            found = find_carries(scorer.pred.floats[rows], scorer.target.floats[rows], group_size)
+            parts.append(
+                (_sums_by_decade(metrics, decades), found._replace(rows=found.rows + start))
+            )
+            blocks.append(metrics)
+        return parts, paired_sums(blocks) if len(scorers) > 1 else 0
+
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+        parts, paired = zip(*pool.map(score_block, range(0, length, size)), strict=True)
+    models = [
+        _gathered(scorer, mall, own)
+        for scorer, mall, *own in zip(scorers, kept["mall"], *parts, strict=True)
+    ]
+    return models, _compared(models, paired, deciding, kept[deciding]) if models[1:] else None
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _gathered(scorer: RowScorer, mall: Floats, parts: list[Any]) -> ModelScores:
+    sums, carries = zip(*parts, strict=True)
     binned = np.sum(sums, axis=0)
     by_decade = {
-        None if place == _BINS - 1 else place + _LOWEST_DECADE: _means(binned[..., place])
-        for place in np.flatnonzero(binned[:, 1].any(axis=0)).tolist()
+        None if place == _BINS - 1 else place + _LOWEST_DECADE: _means(
+            scorer.labels, binned[..., place]
+        )
+        for place in np.flatnonzero(binned[: len(METRICS), 1].any(axis=0)).tolist()
     }
     rows, boundaries, gaps = map(np.concatenate, zip(*carries, strict=True))
     order = np.argsort(gaps, kind="stable")
-    overall = _means(binned.sum(axis=-1))
+    overall = _means(scorer.labels, binned.sum(axis=-1))
     return ModelScores(
         overall.means, overall.used, scorer, by_decade, mall, rows[order], boundaries[order]
     )
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _compared(
+    models: list[ModelScores], paired: Sequence[np.ndarray], deciding: str, values: Floats
+) -> dict[str, Any]:
+    names, labels = [model.name for model in models], models[0].scorer.labels
+    sums = zip(labels, np.sum(paired, axis=0), strict=True)
+    metrics = {key: compare_metric(key, own, names) for key, own in sums}
+    losses = dict(zip(names, -values if deciding in SHARES else values, strict=True))
+    better, sentence = verdict(labels[deciding], losses, metrics[deciding]["best"])
+    return {
+        "metric": deciding,
+        "better": better,
+        "verdict": sentence,
+        "confidence": CONFIDENCE,
+        "metrics": metrics,
+    }
 
 
 def _sums_by_decade(metrics: dict[str, Floats], decades: NDArray[np.int64]) -> np.ndarray:
@@ -94,9 +147,12 @@ def _sums_by_decade(metrics: dict[str, Floats], decades: NDArray[np.int64]) -> n
     return np.array(sums, dtype=np.float64)
 
 
-def _means(sums: np.ndarray) -> Means:
-    pairs = dict(zip(METRICS, sums.tolist(), strict=True))
+def _means(keys: Iterable[str], sums: np.ndarray) -> Means:
+    pairs = dict(zip(keys, sums.tolist(), strict=True))
     return Means(
-        {key: total / n if n and total < math.inf else None for key, (total, n) in pairs.items()},
+        {
+            key: total / n if n and math.isfinite(total) else None
+            for key, (total, n) in pairs.items()
+        },
         {key: int(n) for key, (_, n) in pairs.items()},
     )

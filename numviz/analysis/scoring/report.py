@@ -9,7 +9,7 @@ from numviz.analysis.metrics import wald_interval, wilson_interval
 from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.scores import Scores
 from numviz.losses import get_loss, mall_terms
-from numviz.reading import exact_text
+from numviz.writing.numbers import decimal_text
 
 FORMAT_VERSION = 1
 INTERVALS = {"wilson": wilson_interval, "wald": wald_interval}
@@ -37,8 +37,10 @@ def summary(
     ]
     return {
         "version": FORMAT_VERSION,
+        "reading": scores.reading,
         "rows": models[0]["rows"],
         "rows_read": len(scores.table),
+        "rows_with_target": scores.models[0].used["accuracy"],
         "rows_with_problems": len(scores.troubled_rows()),
         "metrics": models[0]["metrics"],
         "rows_used": models[0]["rows_used"],
@@ -48,6 +50,12 @@ def summary(
         "scheme": scores.scheme,
         "interval": interval,
         "predictions": models,
+        "headline": scores.headline,
+        "comparison": scores.comparison,
+        "losses": {
+            key: {"label": loss.label, "constants": loss.constants}
+            for key, loss in scores.models[0].scorer.losses.items()
+        },
         "notes": scores.notes,
     }
 
@@ -59,6 +67,10 @@ def _model_record(scores: Scores, model: ModelScores, top: int, interval: str) -
         "rows": model.used["mae"],
         "metrics": model.means,
         "rows_used": model.used,
+        "wrong_signs": model.wrong_signs,
+        "accuracy_interval": INTERVALS[interval](
+            model.means["accuracy"] or 0, model.used["accuracy"]
+        ),
         "e_acc_interval": None if accuracy is None else INTERVALS[interval](accuracy, count),
         "by_decade": [
             {"decade": k, "rows": part.used["mae"], "metrics": part.means, "rows_used": part.used}
@@ -72,13 +84,13 @@ def _model_record(scores: Scores, model: ModelScores, top: int, interval: str) -
 
 def _row_records(scores: Scores, model: ModelScores, rows: list[int]) -> list[Record]:
     pred, target = model.scorer.pred, scores.target
-    terms = mall_terms(pred.floats[rows], target.floats[rows], **model.scorer.constants)  # type: ignore[arg-type]
+    terms = mall_terms(pred.floats[rows], target.floats[rows], **model.scorer.constants)
     return [
         {
             "line": int(scores.table.lines[row]),
             "label": scores.label(row),
-            "target": exact_text(target.exact(row)),
-            "prediction": exact_text(pred.exact(row)),
+            "target": decimal_text(target.exact(row)),
+            "prediction": decimal_text(pred.exact(row)),
             "mall": _finite(t1 + t2),
             "mall_t1": _finite(t1),
             "mall_t2": _finite(t2),

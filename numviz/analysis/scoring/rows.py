@@ -1,7 +1,8 @@
 """Every metric for a run of rows. NaN marks a row that a metric cannot use."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,8 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from numviz.analysis.metrics import decade, log_errors, power_of_ten
-from numviz.losses import get_loss, msle
-from numviz.losses.magnitude_aware import GAIN, POWER
+from numviz.losses import BoundLoss, mall_terms, msle
 from numviz.reading.tables import NumberColumn
 
 Floats = NDArray[np.float64]
@@ -25,6 +25,8 @@ METRICS = {
     "e_acc": "E-Acc",
     "log_mae": "LogMAE",
 }
+SHARES = ("e_acc", "accuracy")
+"""Higher is better for these, and lower for all others."""
 NO_DECADE = 309
 """Stands for a value that is not above 0. It follows the last decade of float64."""
 
@@ -42,23 +44,25 @@ class RowScorer:
 
     pred: NumberColumn
     target: NumberColumn
-    constants: dict[str, float]
+    constants: dict[str, Any]
     base: float
     device: torch.device
+    losses: Mapping[str, BoundLoss] = field(default_factory=dict)
+    """Added to the metrics, under these keys."""
 
-    def __post_init__(self) -> None:
-        get_loss("mall", **self.constants)(1, 1)  # Refuses bad constants; T2 below would not.
+    @property
+    def labels(self) -> dict[str, str]:
+        """Every metric's name for a reader, by its key."""
+        return METRICS | {"accuracy": "Accuracy"} | {k: x.label for k, x in self.losses.items()}
 
     @np.errstate(over="ignore", invalid="ignore")
     def __call__(self, rows: slice) -> RowScores:
         v, t = self.pred.floats[rows], self.target.floats[rows]
         low = np.minimum(v, t)
         usable, positive = low >= 0, low > 0
-        pair = [torch.from_numpy(_masked(x, usable, 1.0).copy()).to(self.device) for x in (v, t)]
-        # `mall` has a fast path and `mall_terms` has none. T2 is a power of the log error.
-        t1 = get_loss("mall", **{**self.constants, "gain": 0})(*pair).cpu().numpy()
+        pair = self._tensors(v, t, usable)
+        t1, t2 = (term.cpu().numpy() for term in mall_terms(*pair, **self.constants, check=False))
         errors = log_errors(_masked(v, positive, 1.0), _masked(t, positive, 1.0))
-        t2 = self.constants.get("gain", GAIN) * _power(errors, self.constants.get("power", POWER))
         decades = _exact_decades(self.target, rows)
         hits = (_exact_decades(self.pred, rows) == decades).astype(np.float64)
         gaps = self._exact_gaps(rows)
@@ -68,11 +72,19 @@ class RowScorer:
             "mall_t2": _masked(t2, usable),
             "mae": gaps,
             "mse": gaps * gaps,
-            "msle": _masked(msle(*pair, base=self.base).cpu().numpy(), usable),
+            "msle": _masked(msle(*pair, base=self.base, check=False).cpu().numpy(), usable),
             "e_acc": _masked(hits, (t > 0) & ~np.isnan(v)),
             "log_mae": _masked(errors, positive),
+            "accuracy": _masked((gaps == 0).astype(np.float64), ~np.isnan(t)),
         }
+        for key, loss in self.losses.items():
+            present = ~np.isnan(low)
+            values = loss.values(*self._tensors(v, t, present)).detach().double().cpu().numpy()
+            metrics[key] = _masked(values, present & np.isfinite(values))
         return RowScores(metrics, decades)
+
+    def _tensors(self, v: Floats, t: Floats, keep: NDArray[np.bool_]) -> list[torch.Tensor]:
+        return [torch.from_numpy(_masked(x, keep, 1.0).copy()).to(self.device) for x in (v, t)]
 
     def _exact_gaps(self, rows: slice) -> Floats:
         """|v − t|. 9007199254740993 and 9007199254740992 are one float, but 1 apart."""
@@ -119,7 +131,3 @@ def _is_long(column: NumberColumn, rows: slice) -> NDArray[np.bool_]:
 
 def _masked(values: np.ndarray, keep: NDArray[np.bool_], filler: float = np.nan) -> np.ndarray:
     return values if keep.all() else np.where(keep, values, filler)
-
-
-def _power(values: Floats, power: float) -> Floats:
-    return (torch.from_numpy(values) ** power).numpy()  # NumPy has no short cut for a cube.

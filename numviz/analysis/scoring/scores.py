@@ -1,24 +1,23 @@
 """A table of predictions to scores, with an account of every row."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.analysis.scoring.columns import EXPECTED, Columns, choose_columns
-from numviz.analysis.scoring.model import ModelScores, score_model
+from numviz.analysis.scoring.inputs import Inputs, read_file, read_inputs, read_truth
+from numviz.analysis.scoring.losses import SomeLosses, bind_losses
+from numviz.analysis.scoring.model import ModelScores, score_models
 from numviz.analysis.scoring.rows import METRICS, RowScorer, metrics_left_out
 from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
-from numviz.reading.tables import NumberColumn, ReadOptions, Table, read_numbers, read_table
+from numviz.losses import BoundLoss
+from numviz.reading.tables import NumberColumn, ReadOptions, Table
 from numviz.reading.text import Source
 from numviz.tokenizers import NSTTokenizer, get_tokenizer
-
-_TOTALS = re.compile(r"\W*(grand total|totals?|sum|summe|mean|average|avg|overall)\W*", re.I)
 
 
 class Problem(NamedTuple):
@@ -38,6 +37,12 @@ class Scores:
     label_column: str | None
     scheme: str
     notes: list[str]
+    reading: dict[str, Any] = field(default_factory=dict)
+    """How the file was read, as `--json` has it."""
+    comparison: dict[str, Any] | None = None
+    """The models against each other, as `--json` has it, if there are several."""
+    headline: str = "mall"
+    """The metric that is shown first, and that decides between models."""
 
     def label(self, row: int) -> str:
         """The row's cell in the first column of text."""
@@ -66,7 +71,8 @@ class Scores:
 
 def score_file(source: Source, *, options: ReadOptions | None = None, **choices: Any) -> Scores:
     """Read a table from a path, bytes or an open file, and pass it to `score_table`."""
-    return score_table(read_table(source, EXPECTED, options), **choices)
+    table = read_file(source, options, choices.get("target"), choices.get("predictions", ()))
+    return score_table(table, **choices)
 
 
 def score_table(
@@ -77,63 +83,89 @@ def score_table(
     scheme: str = "nst3",
     base: float = 10,
     device: str | None = None,
+    loss: SomeLosses = (),
+    extract: str | None = None,
+    truth: Table | Source | None = None,
+    id_column: str | None = None,
+    keep_totals: bool = False,
     **constants: float,
 ) -> Scores:
-    """Score each prediction column. `base` is MSLE's, and `constants` are MALL's.
+    """Score each prediction column. The arguments are those of `numviz score`.
 
-    `scheme` is the NST tokenizer whose boundaries are looked for.
+    `loss` adds one loss or several: a name, a `formula:…` or a function. `constants` go to MALL and
+    to those losses, `base` is MSLE's, and `scheme` is the NST tokenizer whose boundaries count.
     """
+    if not isinstance(truth, Table | None):
+        truth = read_truth(truth, table.options, target, id_column)
+    inputs = read_inputs(table, target, predictions, extract, truth, id_column, keep_totals)
+    mall, *losses = bind_losses(
+        ["mall", *(loss if isinstance(loss, list | tuple) else [loss])], constants
+    )
+    return score_inputs(inputs, mall.constants, losses, scheme=scheme, base=base, device=device)
+
+
+def score_inputs(
+    inputs: Inputs,
+    constants: dict[str, float],
+    losses: Sequence[BoundLoss],
+    *,
+    scheme: str = "nst3",
+    base: float = 10,
+    device: str | None = None,
+) -> Scores:
+    """Score numbers that are read already. `constants` are MALL's."""
     tokenizer = get_tokenizer(scheme) if not scheme.startswith("hf:") else None
     if not isinstance(tokenizer, NSTTokenizer):
         raise InputError(f"Token boundaries are found for nst1 to nst6, not {quoted(scheme)}.")
-    columns = choose_columns(
-        table, target, [predictions] if isinstance(predictions, str) else predictions
-    )
-    numbers = read_numbers(table, [columns.target, *columns.predictions])
-    numbers = _without_totals_row(numbers, columns)
-    truth = numbers[columns.target]
-    table = truth.table
+    truth, table = inputs.target, inputs.target.table
+    # A built-in loss that is a fixed metric already is not scored twice, and no other replaces one.
+    taken = (*METRICS, "accuracy")
+    keys = [x.name + " (own)" * (x.name in taken and not x.loss.is_built_in) for x in losses]
+    added = {key: x for key, x in zip(keys, losses, strict=True) if key not in taken}
+    for x in losses:
+        base = x.constants["base"] if x.name == "msle" and x.constants["base"] != 10 else base
+    signed = bool((truth.floats < 0).any())
+    usual = "accuracy" if inputs.reading["extract"] else "mae" if signed else "mall"
     scorers = [
-        RowScorer(numbers[name], truth, constants, base, choose_device(device))
-        for name in columns.predictions
+        RowScorer(model, truth, constants, base, choose_device(device), added)
+        for model in inputs.models
     ]
-    models = [score_model(scorer, tokenizer.size) for scorer in scorers]
-    notes = [*table.notes, *columns.notes]
-    notes += [note for column in numbers.values() for note in column.notes]
-    scores = Scores(table, truth, models, columns.label, tokenizer.name, notes)
+    headline = keys[0] if keys else usual
+    models, comparison = score_models(scorers, tokenizer.size, headline)
+    notes = [*inputs.notes, *_cautions(models)]
+    scores = Scores(
+        table,
+        truth,
+        models,
+        inputs.label,
+        tokenizer.name,
+        notes,
+        inputs.reading,
+        comparison,
+        headline,
+    )
     if not any(model.used["mae"] for model in models):
         first = next(p for p in scores.problems() if p.reason not in ("zero", "negative"))
+        column = f", column {quoted(first.column)}" if first.column else ""
         raise InputError(
             "No row has a number for both the target and a prediction. The first fault is in "
-            f"{table.place(first.row)}, column {quoted(first.column)}: {first.reason}."
+            f"{table.place(first.row)}{column}: {first.reason}. {' '.join(inputs.hints)}".strip()
         )
-    notes.extend(_cautions(scores))
     return scores
 
 
-def _cautions(scores: Scores) -> Iterator[str]:
-    for model in scores.models:
+def _cautions(models: list[ModelScores]) -> Iterator[str]:
+    for model in models:
+        name, labels, rows = quoted(model.name), model.scorer.labels, model.used["accuracy"]
         for key, mean in model.means.items():
             if mean is None and model.used[key]:
-                yield f"{METRICS[key]} of {quoted(model.name)} is too large for a 64-bit float."
-    first, *others = (model.scorer.pred.floats for model in scores.models)
-    if any(not np.array_equal(first > 0, other > 0) for other in others):
-        yield "The prediction columns cannot all use the same rows: compare them with care."
-
-
-def _without_totals_row(
-    numbers: dict[str, NumberColumn], columns: Columns
-) -> dict[str, NumberColumn]:
-    """Set aside a last row that is called a total or a mean, if its target is just that."""
-    table, floats = numbers[columns.target].table, numbers[columns.target].floats
-    if not (columns.label and _TOTALS.fullmatch(table.columns[columns.label][-1].as_py()[:100])):
-        return numbers
-    above = floats[:-1][~np.isnan(floats[:-1])].tolist()
-    totals = (sum(above), sum(above) / len(above)) if len(above) > 1 else ()
-    if not any(math.isclose(floats[-1], total, rel_tol=1e-3) for total in totals):
-        return numbers
-    table = replace(table, broken={**table.broken, len(table) - 1: "it sums up the rows above"})
-    return {
-        name: replace(column, table=table, floats=np.append(column.floats[:-1], np.nan))
-        for name, column in numbers.items()
-    }
+                yield f"{labels[key]} of {name} is too large for a 64-bit float."
+        if model.used["mall"] < model.used["mae"] and (wrong := model.wrong_signs):
+            sees = any(not loss.loss.needs_magnitudes for loss in model.scorer.losses.values())
+            yield (
+                f"{name} has the wrong sign in {wrong:,} of {rows:,} rows, which MALL, MSLE and "
+                f"LogMAE leave out.{'' if sees else ' --loss asinh scores them.'}"
+            )
+        for key in model.scorer.losses:
+            if lacking := model.used["mae"] - model.used[key]:
+                yield f"{labels[key]} has no finite value for {lacking:,} of the rows of {name}."

@@ -1,47 +1,124 @@
 """A score summary as tables of text, which the terminal and the page both show."""
 
+from numviz.analysis.scoring.answers import ENDS
 from numviz.analysis.scoring.report import Record
-from numviz.analysis.scoring.rows import METRICS
+from numviz.analysis.scoring.rows import METRICS, SHARES
+from numviz.writing.numbers import percent_text, short_text
 
 _LABEL_LENGTH = 60
+_COLUMNS_LISTED = 30
 
 
-def number_text(value: float | None, key: str = "") -> str:
-    """Six significant digits, or a percentage for E-Acc."""
-    if value is None:
-        return "n/a"
-    return f"{value:.1%}" if key == "e_acc" else f"{value:.6g}"
+def labels(report: Record) -> dict[str, str]:
+    """The metrics in the order in which they are shown: the added losses first."""
+    added = {key: shortened(loss["label"]) for key, loss in report["losses"].items()}
+    fixed = {key: f"MALL {x}" if key.startswith("mall_") else x for key, x in METRICS.items()}
+    first = {"accuracy": "Accuracy"} if report["reading"]["extract"] else {}
+    return added | first | fixed | {"accuracy": "Accuracy"}
 
 
-def interval_text(model: Record) -> str:
-    """E-Acc's interval in percent."""
-    bounds = model["e_acc_interval"]
-    return f"{bounds[0]:.1%} to {bounds[1]:.1%}" if bounds else "n/a"
+def layout_sentences(reading: Record, unit: str) -> list[str]:
+    """How the file was read, but for the roles of its columns."""
+    layout = [
+        {"text": "Delimited text", "xlsx": "Workbook"}.get(reading["format"], reading["format"])
+    ]
+    if reading["sheet"]:
+        layout.append(f"sheet {shortened(reading['sheet'])!r}")
+    if reading["separator"]:
+        layout.append(f"separator {reading['separator']}")
+    if reading["header"] or reading["format"] in ("text", "xlsx"):
+        layout.append(f"header in {unit} {reading['header']}" if reading["header"] else "no header")
+    sentences = [f"{', '.join(layout)}."]
+    for entry in (marks := reading.get("decimal", [])):
+        where = f" in {', '.join(map(shortened, entry['columns']))}" if len(marks) > 1 else ""
+        shown = f"Decimal {entry['mark']}{where}, from {shortened(entry['evidence'], 100)}."
+        sentences.append(shown if entry["mark"] else "No cell leaves the decimal mark open.")
+    if extract := reading.get("extract"):
+        which = f"its {extract} number" if extract in ENDS else f"the match of {shortened(extract)}"
+        sentences.append(f"A text counts as {which}.")
+    if truth := reading.get("truth"):
+        sentences.append(f"Joined to the truth on {shortened(truth['id'])!r}.")
+    return sentences
+
+
+def role_rows(reading: Record) -> list[list[str]]:
+    """A header, then each column. Of a wide table's unscored columns, only the first."""
+    columns = reading["columns"]
+    shown = [c for at, c in enumerate(columns) if at < _COLUMNS_LISTED or c["role"] != "not scored"]
+    rows = [[shortened(c["name"]), c["role"], shortened(c["reason"], 100)] for c in shown]
+    more = len(columns) - len(shown)
+    return [["Column", "Role", "Why"], *rows, *[[f"{more:,} more", "not scored", ""]] * bool(more)]
+
+
+def number_text(value: float | None, key: str = "", digits: int = 6) -> str:
+    """A metric's value, or a percentage if it is a share."""
+    return percent_text(value, 1) if key in SHARES else short_text(value, digits)
+
+
+def share_text(report: Record, model: Record, key: str) -> str:
+    """How many of the rows with a target a metric used."""
+    used, rows = model["rows_used"][key], report["rows_with_target"]
+    return (
+        f"all {rows:,}" if used == rows else f"{used:,} of {rows:,} ({percent_text(used / rows)})"
+    )
 
 
 def metric_rows(report: Record) -> list[list[str]]:
     """A header, then a row for each metric, with the prediction columns side by side."""
     models = report["predictions"]
-    rows = [["Metric", *(cell for model in models for cell in (_short(model["column"]), "Rows"))]]
-    for key, label in METRICS.items():
-        rows.append([f"MALL {label}" if key.startswith("mall_") else label])
+    rows = [
+        ["Metric", *(cell for model in models for cell in (shortened(model["column"]), "Rows"))]
+    ]
+    for key, label in labels(report).items():
+        rows.append([label])
         for model in models:
-            rows[-1] += [number_text(model["metrics"][key], key), f"{model['rows_used'][key]:,}"]
-        if key == "e_acc":
-            intervals = (cell for model in models for cell in (interval_text(model), ""))
-            rows.append([f"E-Acc, {report['interval'].title()} 99%", *intervals])
+            rows[-1] += [number_text(model["metrics"][key], key), share_text(report, model, key)]
+        if key in SHARES:
+            spans = (_span(model[f"{key}_interval"], key) for model in models)
+            cells = (cell for span in spans for cell in (span, ""))
+            rows.append([f"{label}, {report['interval'].title()} 99%", *cells])
+    signs = (cell for model in models for cell in (f"{model['wrong_signs']:,}", ""))
+    return [*rows, ["Wrong signs", *signs]]
+
+
+def compact_metric_rows(report: Record) -> list[list[str]]:
+    """`metric_rows` with one column for each model. A cell says so if it lacks some rows."""
+
+    def joined(value: str, share: str) -> str:
+        return f"{value} on {share}" if share[:1].isdecimal() else value
+
+    return [[row[0], *map(joined, row[1::2], row[2::2])] for row in metric_rows(report)]
+
+
+def comparison_rows(report: Record) -> list[list[str]]:
+    """A header, then each metric on the common rows: the best mean, and how far the others are."""
+    names = [model["column"] for model in report["predictions"]]
+    rows = [["Metric", "Rows", *map(shortened, names)]]
+    for key, label in labels(report).items():
+        entry = report["comparison"]["metrics"][key]
+        if entry["rows"] and not key.startswith("mall_"):
+            rows.append([label, f"{entry['rows']:,}"])
+            for name in names:
+                gap = entry["differences"].get(name)
+                behind = f"difference {_span(gap['interval'], key)}" if gap else "best"
+                rows[-1].append(f"{number_text(entry['means'][name], key, 4)} ({behind})")
     return rows
 
 
-def decade_rows(model: Record) -> list[list[str]]:
+def _span(bounds: list[float] | None, key: str) -> str:
+    return " to ".join(number_text(end, key, 3) for end in bounds) if bounds else "unknown"
+
+
+def decade_rows(report: Record, model: Record) -> list[list[str]]:
     """A header, then a row for each decade of the target."""
+    shown = {key: METRICS.get(key, label) for key, label in labels(report).items()}
     return [
-        ["Target", "Rows", *METRICS.values()],
+        ["Target", "Rows", *shown.values()],
         *(
             [
                 "0 or less" if (k := entry["decade"]) is None else f"1e{k} to 1e{k + 1}",
                 f"{entry['rows']:,}",
-                *(number_text(entry["metrics"][key], key) for key in METRICS),
+                *(number_text(entry["metrics"][key], key, 4) for key in shown),
             ]
             for entry in model["by_decade"]
         ),
@@ -65,20 +142,20 @@ def problem_rows(report: Record) -> list[list[str]]:
     for entry in report["skipped"]:
         unused = [METRICS[key] for key in entry["left_out_of"] if not key.startswith("mall_")]
         extent = "every metric" if len(entry["left_out_of"]) == len(METRICS) else ", ".join(unused)
-        rows.append([str(entry["line"]), _short(entry["column"] or ""), entry["reason"], extent])
+        rows.append([str(entry["line"]), shortened(entry["column"] or ""), entry["reason"], extent])
     return rows
 
 
 def _row_table(report: Record, records: list[Record], figures: dict[str, str]) -> list[list[str]]:
     rows = [[report["line_unit"].title(), "Item", "Target", "Prediction", *figures.values()]]
     for record in records:
-        texts = [_short(str(record[key])) for key in ("line", "label", "target", "prediction")]
+        texts = [shortened(str(record[key])) for key in ("line", "label", "target", "prediction")]
         rows.append([*texts, *(number_text(record[key]) for key in figures)])
     labelled = any(record["label"] for record in records)
     return rows if labelled else [[row[0], *row[2:]] for row in rows]
 
 
-def _short(text: str) -> str:
+def shortened(text: str, most: int = _LABEL_LENGTH) -> str:
     """One line without control characters, which a terminal would obey."""
-    shown = "".join(char if char.isprintable() else " " for char in text[: _LABEL_LENGTH + 1])
-    return shown if len(shown) <= _LABEL_LENGTH else shown[: _LABEL_LENGTH - 1] + "…"
+    shown = "".join(char if char.isprintable() else " " for char in text[: most + 1])
+    return shown if len(shown) <= most else shown[: most - 1] + "…"

@@ -2,41 +2,45 @@
 
 import functools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.analysis.mall_shape import Mall
-from numviz.analysis.scoring import METRICS, ModelScores, Scores
+from numviz.analysis.scoring import ModelScores, Scores
+from numviz.analysis.scoring.rows import SHARES
 from numviz.figures.chart import Axis, Chart, Grid, Panel, Rule, Series
-from numviz.figures.common import MallConstants
+from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.schemes import NST_SCHEMES
 from numviz.figures.settings import choice, text
+from numviz.losses import bind_loss
 from numviz.reading.tables.options import DECIMAL_MARKS, SEPARATORS
 from numviz.writing.numbers import short_text
 
 MOST_POINTS = 3000
-READING, SCORING = "Reading the file", "Metrics"
+SCORING = "Metrics"
+READING_SETTINGS = ("decimal", "separator", "encoding", "sheet")
 _COLOURS = ("ink", "red", "green", "violet", "orange", "pink")
-_AUTOMATIC = {"auto": "From the file"}
 _REACH = 50  # Decades. Values beyond are scored, but would leave no room for the others.
 
 
-@dataclass(frozen=True)
-class ScoreSettings(MallConstants):
-    """The labels name the command's options too, because the reader's messages do."""
+def _marks(names: Iterable[str]) -> dict[str, str]:
+    return {name: name for name in ("auto", *names)}
 
-    decimal: str = choice(
-        "auto", _AUTOMATIC | {name: name.title() for name in DECIMAL_MARKS},
-        "Decimal mark (--decimal)", group=READING,
-    )  # fmt: skip
-    separator: str = choice(
-        "auto", _AUTOMATIC | {name: name.title() for name in SEPARATORS},
-        "Separator (--separator)", group=READING,
-    )  # fmt: skip
-    encoding: str = text("", "Encoding (--encoding)", placeholder="cp1252", group=READING)
-    sheet: str = text("", "Sheet (--sheet)", placeholder="name or position", group=READING)
+
+@dataclass(frozen=True)
+class ScoreSettings(LossSettings):
+    """The hidden ones come from a link, and preset how the visitor's first file is read."""
+
+    always: ClassVar[tuple[str, ...]] = ("mall",)
+
+    losses: tuple[str, ...] = loss_choices((), "Also score, and compare by (--loss)")
+    decimal: str = choice("auto", _marks(DECIMAL_MARKS), "Decimal mark", hidden=True)
+    separator: str = choice("auto", _marks(SEPARATORS), "Separator", hidden=True)
+    encoding: str = text("", "Encoding", hidden=True)
+    sheet: str = text("", "Sheet", hidden=True)
     scheme: str = choice("nst3", NST_SCHEMES, "Token boundaries of", group=SCORING)
     interval: str = choice(
         "wilson", {"wilson": "Wilson", "wald": "Wald"}, "E-Acc's interval", group=SCORING
@@ -68,7 +72,7 @@ def over_landscape(scores: Scores) -> Chart:
     reach = 1.1 * max(np.abs(ratios).max(), 0.1)
     x = np.logspace(targets.min() - 0.5, targets.max() + 0.5, 80)
     y = np.logspace(-reach, reach, 81)
-    z = Mall(**scores.models[0].scorer.constants)(np.outer(y, x), x)
+    z = bind_loss("mall", **scores.models[0].scorer.constants).values(np.outer(y, x), x).numpy()
     panel = Panel(
         Axis("Target", True, (x[0], x[-1])),
         Axis("Prediction ÷ target", True, (y[0], y[-1])),
@@ -92,9 +96,12 @@ def by_decade(scores: Scores) -> Chart:
             ]
         return Panel(Axis("Decade k of the target, from 10^k"), Axis(label), series)
 
-    panels = [panel(key, METRICS[key]) for key in ("mall", "log_mae")]
-    panels.append(panel("e_acc", "E-Acc, %", 100))
-    panels[-1].y.range = (-3, 103)
+    labels = scores.models[0].scorer.labels
+    panels = []
+    for key in dict.fromkeys((scores.headline, "mall", "log_mae", "e_acc")):
+        is_share = key in SHARES
+        panels.append(panel(key, labels[key] + ", %" * is_share, 100 if is_share else 1))
+        panels[-1].y.range = (-3, 103) if is_share else None
     drawable = [p for p in panels if any(np.isfinite(series.y).any() for series in p.series)]
     return Chart(drawable, notes=[] if drawable else ["No row has a target above 0."])
 

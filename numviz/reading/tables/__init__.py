@@ -1,4 +1,4 @@
-"""CSV, TSV, JSON, JSON Lines and .xlsx as people save them, read into one kind of table.
+"""CSV, TSV, JSON, JSON Lines, .xlsx and Parquet as people save them, read into one table.
 
 >>> table = read_table(b"Prices\\n\\nText;Value\\ntea;1.234\\nmilk;0,5\\n", [["text"], ["value"]])
 >>> table.texts(table.find(["text", "sentence"])[0]), table.lines.tolist()
@@ -15,6 +15,7 @@ from numviz.reading.tables.header import Expected, name_key
 from numviz.reading.tables.json_rows import looks_like_json, read_json
 from numviz.reading.tables.numeric import NumberColumn, is_numeric, read_numbers
 from numviz.reading.tables.options import UPLOAD_LIMITS, Limits, ReadOptions
+from numviz.reading.tables.parquet import read_parquet
 from numviz.reading.tables.table import Table
 from numviz.reading.tables.workbook import read_workbook
 from numviz.reading.text import Source, read_bytes, to_utf8
@@ -44,8 +45,11 @@ def read_table(
     data = read_bytes(source, options.limits.file_bytes)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, expected, options)
+    if data.startswith(b"PAR1"):
+        return read_parquet(data, options)
     data, note = to_utf8(data, options.encoding)
-    data = _without_fence(data)
+    if fence := re.match(rb"(\s*)```\w*", data):  # Copied from Markdown. Lines keep their numbers.
+        data = fence[1] + data[fence.end() :].rstrip().removesuffix(b"```")
     if not data or data.isspace():
         raise InputError("The file is empty.")
     reader = read_json if looks_like_json(data) else read_delimited
@@ -53,10 +57,3 @@ def read_table(
     if note:
         table.notes.insert(0, note)
     return table
-
-
-def _without_fence(data: bytes) -> bytes:
-    """Blank the Markdown fence around a copied table. Lines keep their numbers."""
-    if opening := re.match(rb"(\s*)```\w*", data):
-        return opening[1] + data[opening.end() :].rstrip().removesuffix(b"```")
-    return data

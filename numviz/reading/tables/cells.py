@@ -1,7 +1,7 @@
-"""The number reader over a whole column: pyarrow for common spellings, Python for the rest."""
+"""The number reader over a whole column. It is asked once for each shape of cell, as 1,111.11."""
 
-import math
-from typing import NamedTuple
+import functools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -9,135 +9,132 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from numviz.errors import InputError
-from numviz.reading.numbers import read_number
-from numviz.reading.tables.threads import map_in_threads
+from numviz.reading.numbers import nearest_float
 
 MAX_RARE_CELLS = 500_000
 """Different cells of a column that may need the number reader itself, at some 20 µs each."""
 
+Floats = NDArray[np.float64]
+
 _GLANCE = 1000
 _SHORT = 100  # With fewer characters and no exponent, a number cannot leave float64's range.
-_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
-_ZERO = r"^[+-]?[0.]+([eE][+-]?\d{1,3})?$"
+_SWAPPED = bytes.maketrans(b",.", b".,")
+_SHAPE = bytes.maketrans(b"0123456789", b"1" * 10)
 
 
-class BothWays(NamedTuple):
-    """A column read with a decimal point and with a decimal comma; NaN where that fails."""
+class Cells:
+    """A column under both decimal marks. `typed` cells have a point under either."""
 
-    cells: pa.ChunkedArray
-    point: NDArray[np.float64]
-    comma: NDArray[np.float64]
+    def __init__(self, texts: pa.ChunkedArray, typed: NDArray[np.bool_] | None = None) -> None:
+        self.texts = texts
+        self.typed = np.zeros(len(texts), dtype=bool) if typed is None else typed
+        readings = ((mark, _plain(texts, mark)) for mark in ".,")
+        self.plain = next((pair for pair in readings if pair[1] is not None), (None, None))
+        """The mark with which every cell is a plain number, if there is one, and those numbers."""
 
-    def marks_shown(self) -> set[str]:
-        """The decimal marks without which some cell would be no number."""
-        no_point, no_comma = np.isnan(self.point), np.isnan(self.comma)
-        shown = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
-        return {mark for mark, cells in shown.items() if cells.any()}
-
-    def ambiguous(self) -> NDArray[np.bool_]:
-        """The cells that are two different numbers."""
-        return (self.point < self.comma) | (self.point > self.comma)
-
-    def choose(self, mark: str, *, strict: bool) -> NDArray[np.float64]:
-        """Read with `mark`, and unless `strict` with the other where only that gives a number."""
-        first, second = (self.point, self.comma) if mark == "." else (self.comma, self.point)
+    def read(self, mark: str, *, strict: bool = True) -> Floats:
+        """The floats, or NaN. Unless `strict`, a cell that needs the other mark gets it."""
+        if self.plain[0] == mark and self.plain[1] is not None:
+            return self.plain[1]
+        first, second = self._both_ways[:: 1 if mark == "." else -1]
         return first if strict else np.where(np.isnan(first), second, first)
 
-    def unusual(self, chosen: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """The numbers that `float` would not have read the same."""
-        return ~np.isnan(chosen) & (~_matches(self.cells, _PLAIN) | (chosen != self.point))
+    @functools.cached_property
+    def witnesses(self) -> dict[str, int]:
+        """For each mark, the first row that would be no number without it."""
+        if mark := self.plain[0]:
+            for part in (self.texts[:_GLANCE], self.texts):
+                marked = np.asarray(pc.match_substring(part, mark)) & ~self.typed[: len(part)]
+                groups = marked.any() and matches(part, rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
+                if (shown := marked & ~np.asarray(groups)).any():
+                    return {mark: int(shown.argmax())}
+            return {}
+        point, comma = np.isnan(self._both_ways)
+        needs = {".": comma & ~point, ",": point & ~comma}
+        return {mark: int(rows.argmax()) for mark, rows in needs.items() if rows.any()}
+
+    def ambiguous(self) -> NDArray[np.intp]:
+        """The rows that are two different numbers, if the column has no witness."""
+        if mark := self.plain[0]:
+            return np.flatnonzero(np.asarray(pc.match_substring(self.texts, mark)) & ~self.typed)
+        point, comma = self._both_ways
+        return np.flatnonzero((point < comma) | (point > comma))
+
+    @functools.cached_property
+    def _both_ways(self) -> tuple[Floats, Floats]:
+        texts = pc.ascii_trim_whitespace(self.texts)
+        both = np.concatenate([_by_shape(part) for part in texts.chunks if len(part)])
+        rest = np.flatnonzero(np.isnan(both).all(axis=1))
+        rest = rest[matches(texts.take(rest), r"\p{Nd}")]
+        rare = texts.take(rest).combine_chunks().dictionary_encode()
+        if len(rare.dictionary) > MAX_RARE_CELLS:
+            raise InputError(
+                f"A column has more than the limit of {MAX_RARE_CELLS:,} different cells that are "
+                "not plain numbers. Save it without units or words."
+            )
+        both[rest] = _one_by_one(rare.dictionary)[rare.indices.to_numpy()]
+        both[self.typed, 1] = both[self.typed, 0]
+        return both[:, 0].copy(), both[:, 1].copy()
 
 
-def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
-    """Read a column of nothing but plain numbers, taking points as decimal, or return None."""
-    floats = np.empty(len(cells))
-    # pyarrow words an error for every cell that fails, so a glance at the first saves seconds.
-    head = cells[:_GLANCE].combine_chunks()
-    if not _read_plain(head, floats[: len(head)]):
-        return None
-    starts = np.cumsum([0, *map(len, cells.chunks)])
-
-    def read_chunk(place: int) -> bool:
-        return _read_plain(cells.chunk(place), floats[starts[place] : starts[place + 1]])
-
-    return floats if all(map_in_threads(read_chunk, range(cells.num_chunks))) else None
-
-
-def points_could_group(cells: pa.ChunkedArray) -> bool:
-    """Whether a plain column has points, and all of them stand as in 1.234."""
-    for part in (cells[:_GLANCE], cells):
-        pointed = part.filter(pc.match_substring(part, "."))
-        if not _matches(pointed, _AMBIGUOUS).all():
-            return False
-    return bool(len(pointed))
-
-
-def _read_plain(cells: pa.Array, out: NDArray[np.float64]) -> bool:
-    try:
-        np.add(pc.cast(cells, pa.float64()).to_numpy(), 0.0, out=out)  # Adding 0 turns −0 into 0.
-    except pa.ArrowInvalid:
-        return False
-    if not np.isfinite(out).all() or pc.binary_length(cells).to_numpy().max(initial=0) > _SHORT:
-        return False
-    # What is too small for a float comes out as 0 as well.
-    return bool(out.all() or _matches(cells.filter(pa.array(out == 0)), _ZERO).all())
-
-
-def read_both_ways(cells: pa.ChunkedArray, typed: NDArray[np.bool_] | None) -> BothWays:
-    """Read each cell under both conventions. `typed` cells have a point under either."""
-    cells = pc.ascii_trim_whitespace(cells)
-    lengths = pc.binary_length(cells).to_numpy()
-    point, comma = map_in_threads(lambda mark: _read_common(cells, mark, lengths <= _SHORT), ".,")
-    rest = np.flatnonzero(np.isnan(point) & np.isnan(comma) & (lengths > 0))
-    if rest.size:
-        rare = cells.take(rest).combine_chunks().dictionary_encode()
-        point[rest], comma[rest] = _read_rare(rare.dictionary)[rare.indices.to_numpy()].T
-    if typed is not None:
-        comma[typed] = point[typed]
-    return BothWays(cells, point, comma)
-
-
-def _read_common(cells: pa.ChunkedArray, mark: str, short: NDArray[np.bool_]) -> np.ndarray:
-    """Read digits in groups of three, a fraction, and an exponent or a currency sign."""
-    other = "," if mark == "." else "."
-    groupers = (other, " ", "'", "\u00a0", "\u202f")
-    grouped = "|".join(rf"[1-9]\d{{0,2}}([{grouper}]\d{{3}})+" for grouper in groupers)
-    fraction = rf"([{mark}]\d+)?"
-    scientific = rf"\d+{fraction}[eE][+-]?\d\d?"
-    money = rf"[$€£]?(\d+|{grouped}){fraction}([ \x{{a0}}]?€)?"
-    common = short & _matches(cells, rf"^[+-]?({scientific}|{money})$")
-    floats = np.full(len(cells), np.nan)
-    if common.any():
-        digits = cells.filter(pa.array(common))
-        decorated = pc.match_substring_regex(digits, rf"[^0-9eE+{mark}-]")
-        if pc.any(decorated).as_py():
-            for sign in (*groupers, *"$€£"):
-                digits = pc.replace_substring(digits, sign, "")
-        digits = pc.replace_substring(digits, ",", ".") if mark == "," else digits
-        floats[common] = pc.cast(digits, pa.float64()).to_numpy() + 0.0
-    return floats
-
-
-def _read_rare(texts: pa.Array) -> NDArray[np.float64]:
-    floats = np.full((len(texts), 2), np.nan)
-    places = np.flatnonzero(_matches(texts, r"\p{Nd}"))
-    if places.size > MAX_RARE_CELLS:
-        raise InputError(
-            f"A column has more than the limit of {MAX_RARE_CELLS:,} different cells that are "
-            "not plain numbers. Save it without units or words."
-        )
-    for place, text in zip(places.tolist(), texts.take(places).to_pylist(), strict=True):
-        floats[place] = _float(text, "."), _float(text, ",")
-    return floats
-
-
-def _float(text: str, mark: str) -> float:
-    try:
-        return float(read_number(text, decimal=mark).value)
-    except InputError:
-        return math.nan
-
-
-def _matches(cells: pa.ChunkedArray | pa.Array, pattern: str) -> NDArray[np.bool_]:
+def matches(cells: pa.ChunkedArray | pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Which cells match an RE2 pattern."""
     return np.asarray(pc.match_substring_regex(cells, pattern), dtype=bool)
+
+
+def _plain(texts: pa.ChunkedArray, mark: str) -> Floats | None:
+    def read(part: pa.Array) -> Floats | None:
+        try:
+            floats = pc.cast(_translated(part, _SWAPPED) if mark == "," else part, pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        out = floats.to_numpy()
+        ends = ((pc.ends_with, ","), (pc.match_substring, ",e"), (pc.match_substring, ",E"))
+        if mark == "," and any(pc.any(has(part, end)).as_py() for has, end in ends):
+            return None
+        if not np.isfinite(out).all() or (pc.max(pc.binary_length(part)).as_py() or 0) > _SHORT:
+            return None
+        # What is too small for a float comes out as 0 as well.
+        sound = out.all() or not matches(part.filter(out == 0), r"^[^eE]*[1-9]|\d{4}$").any()
+        return out + 0.0 if sound else None  # Adding 0 turns −0 into 0.
+
+    # pyarrow words an error for every cell that fails, so a glance at the first saves seconds.
+    if read(texts[:_GLANCE].combine_chunks()) is None:
+        return None
+    with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
+        parts = [part for part in pool.map(read, texts.chunks) if part is not None]
+    return np.concatenate(parts) if len(parts) == texts.num_chunks else None
+
+
+def _by_shape(texts: pa.Array) -> Floats:
+    """Read, under each mark, the cells whose shape is worth just what its digits say."""
+    shapes = _translated(texts, _SHAPE).dictionary_encode()
+    both = np.full((len(texts), 2), np.nan)
+    if 2 * len(shapes.dictionary) > max(len(texts), _GLANCE):  # Sentences.
+        return both
+    for at, (mark, values) in enumerate(zip(".,", _one_by_one(shapes.dictionary).T, strict=True)):
+        pairs = zip(_bare(shapes.dictionary, mark).to_pylist(), values.tolist(), strict=True)
+        alike = np.array(
+            [nearest_float(bare, ".") == value and value < 1e90 for bare, value in pairs]
+        )
+        rows = np.flatnonzero(alike[shapes.indices.to_numpy()])
+        bare = _bare(texts.take(rows), mark)
+        sound = ~matches(bare, r"^[+-]?0\d|[eE].?\d{3}|.{100}")  # 0,123 has no thousands.
+        both[rows[sound], at] = pc.cast(bare.filter(sound), pa.float64()).to_numpy() + 0.0
+    return both
+
+
+def _bare(texts: pa.Array, mark: str) -> pa.Array:
+    extras = rf"^.*\(|^[^0-9.,+-]+|[^0-9]+$|[^0-9eE+{mark}-]"
+    return pc.replace_substring(pc.replace_substring_regex(texts, extras, ""), ",", ".")
+
+
+def _translated(texts: pa.Array, table: bytes) -> pa.Array:
+    valid, offsets, data = (texts if not texts.offset else pa.concat_arrays([texts])).buffers()
+    changed = pa.py_buffer(data.to_pybytes().translate(table))
+    return pa.Array.from_buffers(pa.string(), len(texts), [valid, offsets, changed])
+
+
+def _one_by_one(texts: pa.Array) -> Floats:
+    both = [nearest_float(text, mark) for text in texts.to_pylist() for mark in ".,"]
+    return np.array(both, dtype=np.float64).reshape(-1, 2)

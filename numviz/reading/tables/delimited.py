@@ -1,9 +1,9 @@
-"""CSV and its relatives: pyarrow for a regular body, the csv module for any other."""
+"""CSV and its relatives. pyarrow parses, and is handed the rows of another width again."""
 
-import csv
-import io
+import heapq
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,178 +12,165 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from numviz.errors import InputError
-from numviz.reading.tables.header import (
-    HEADER_SEARCH_ROWS,
-    Expected,
-    column_names,
-    find_header,
-    is_number,
-)
+from numviz.reading.numbers import is_number
+from numviz.reading.tables.header import HEADER_SEARCH_ROWS, Expected, find_header
 from numviz.reading.tables.options import SEPARATORS, ReadOptions
-from numviz.reading.tables.table import Row, Table, table_below_header
-from numviz.reading.tables.threads import map_in_threads
+from numviz.reading.tables.table import Row, Table, choose_header, collect
 
-_HEAD_BYTES = 1 << 18
 _LINE_END = re.compile(rb"\r\n?|\n")
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_Groups = list[tuple[np.ndarray, pa.Table]]
 
 
 def read_delimited(data: bytes, expected: Expected, options: ReadOptions) -> Table:
     """Read UTF-8 text whose cells stand between separators."""
-    lines = _count_lines(data)
-    options.limits.check(lines - HEADER_SEARCH_ROWS, 0)
-    separator = options.separator or _find_separator(data, expected)
-    table = _read_regular(data, lines, separator, expected, options)
-    if table is None:
-        table = _read_irregular(data, separator, expected, options)
-    table.point_is_usual = separator in ", "
-    return table
+    options.limits.check((ends := _count_lines(data)) - HEADER_SEARCH_ROWS, 0)
+    data, fixed = (data, False) if options.separator else _cut_at_gaps(data)
+    reach = min(_line_start(data, (options.header or 0) + HEADER_SEARCH_ROWS), 1 << 18)
+    start = data[:reach].decode(errors="ignore").encode()
+    separator = "\t" if fixed else options.separator or _find_separator(start, expected, options)
+    head = _head(start, separator)
+    header, names, below = choose_header(head, expected, options, "line")
+    line = below[0][0] if below else ends + 2
+    options.limits.check(ends - line, len(names))  # Empty lines grow to full rows.
+    body, stray = _tidy(data[_line_start(data, line) :], separator)
+    groups = _by_width(body, separator, len(names), quotes=stray is None)
+    rows, parsed = groups[0]
+    if len(groups) == 1 and len(rows) > ends - line:  # Each line is a row that fits.
+        table = Table(dict(zip(names, parsed.columns, strict=True)), line + rows, options)
+    else:
+        table = collect(names, _rows(groups, line), options, "line", spaced=separator == " ")
+    if stray is not None:
+        if table.broken:
+            raise InputError(f"Line {line + stray} has a quotation mark that wraps no whole cell.")
+        table.notes.append("Quotation marks do not pair up and were read as plain text.")
+    table.separator = " " if fixed else separator
+    table.point_is_usual = table.separator in ", "
+    return table.finished(head, header)
 
 
 def _count_lines(data: bytes) -> int:
     # Several times as fast as `bytes.count`.
-    view = np.frombuffer(data, np.uint8)
-    parts = [view[at : at + _HEAD_BYTES] for at in range(0, len(data), _HEAD_BYTES)]
+    parts = np.array_split(np.frombuffer(data, np.uint8), len(data) // 2**18 + 1)
     ends = [end for end in b"\r\n" if end in data]
-    counts = (sum(np.count_nonzero(part == end) for part in parts) for end in ends)
-    return int(max(counts, default=0))
+    return max((sum(int(np.count_nonzero(p == end)) for p in parts) for end in ends), default=0)
 
 
-def _find_separator(data: bytes, expected: Expected) -> str:
-    if hint := _EXCEL_HINT.match(data):
+def _line_start(data: bytes, line: int) -> int:
+    starts = [0, *(end.end() for end in itertools.islice(_LINE_END.finditer(data), line - 1))]
+    return starts[-1] if len(starts) == line else len(data)
+
+
+def _cut_at_gaps(data: bytes) -> tuple[bytes, bool]:
+    """pandas prints lines of one length, and spaces in cells. Put tabs where all have a gap."""
+    if not re.match(rb'\s*[^\n\t,;|"]* [^\n\t,;|"]*\n', data[:10_000]):
+        return data, False
+    lines = data.decode().rstrip("\r\n").split("\n")
+    if len(lines) < 3 or len({len(line.rstrip("\r")) for line in lines}) > 1 or lines[0][0] == "#":
+        return data, False
+    grid = np.array([line.rstrip("\r") for line in lines]).view(np.uint32).reshape(len(lines), -1)
+    gaps, ink = (grid == ord(" ")).all(axis=0), (grid[1:] != ord(" ")).any(axis=0)
+    grid[:, 1:][:, cuts := gaps[1:] & ink[:-1]] = ord("\t")
+    return "\n".join(grid.view(f"U{grid.shape[1]}")[:, 0]).encode(), bool(cuts.any())
+
+
+def _find_separator(start: bytes, expected: Expected, options: ReadOptions) -> str:
+    if hint := _EXCEL_HINT.match(start):
         return hint[1].decode()
 
-    def merit(separator: str) -> tuple[bool, int, float, int]:
-        rows = [cells for _, cells in _head(data, separator)]
+    def merit(separator: str) -> tuple[bool, bool, bool, int, float, bool]:
+        rows = [row for line, row in _head(start, separator) if line >= (options.header or 0)]
         header = find_header(rows, expected)
         width = len(rows[header.row]) if rows else 0
-        body = [cells for cells in rows[header.row + 1 :] if cells][:20]
+        body = [cells for cells in rows[header.row + 1 :] if any(cells)][:20]
         fitting = sum(len(cells) == width for cells in body) / max(len(body), 1)
-        # Spaces also stand inside names and sentences, so they must fit to count at all.
-        plausible = width > 1 and (separator != " " or fitting > 0.9)
-        numbers = sum(is_number(cell) for cells in body[:3] for cell in cells[:20])
-        return plausible, header.matches, fitting, numbers > 0 and separator not in ", "
+        # Spaces and commas also stand inside names, sentences and numbers.
+        plausible = width > 1 and (separator != " " or fitting > 0.7)
+        rare = separator not in ", " and any(is_number(c) for row in body for c in row[:20])
+        named = header.names_numbers or header.matches > 1
+        return plausible, named, rare and fitting > 0.7, header.matches, fitting, rare
 
-    present = [mark for mark in SEPARATORS.values() if mark.encode() in data[:_HEAD_BYTES]]
+    present = [mark for mark in SEPARATORS.values() if mark.encode() in start]
     return max(present, key=merit, default=",")
 
 
-def _head(data: bytes, separator: str) -> list[Row]:
-    rows: list[Row] = []
-    try:
-        head = _rows(data[:_HEAD_BYTES], separator, strict=False)
-        rows.extend(itertools.islice(head, HEADER_SEARCH_ROWS))
-    except InputError:
-        pass  # The rows before the fault are enough for a guess; reading them all reports it.
+def _head(start: bytes, separator: str) -> list[Row]:
+    """The first rows, with a header of one cell too many or too few put over its columns."""
+    rows = list(_rows(_by_width(_tidy(start, separator)[0], separator, 1, quotes=True), 1))
+    data = {line: cells for line, cells in rows if any(map(is_number, cells[-3:]))}
+    width, lines = int(np.median([*map(len, data.values())] or [0])), _LINE_END.split(start)
+    for at, (line, cells) in enumerate(rows[:-1]):
+        if cells[0] == "#" and len(cells) == width + 1:  # numpy.savetxt
+            rows[at] = line, cells[1:]
+        elif len(cells) == width - 1 > 1 and line not in data:
+            # R and pandas leave the row names unnamed, and quote, align or count them.
+            names = [row[0] for below, row in data.items() if below > line and len(row) == width]
+            counted = names in ([str(k + n) for n in range(len(names))] for k in (0, 1))
+            aligned = lines[line - 1][:1] == b" " or counted or not any(map(is_number, names))
+            if lines[line - 1][:1] == lines[line][:1] == b'"' or (aligned and separator in " \t"):
+                rows[at] = line, ["", *cells]
     return rows
 
 
-def _rows(data: bytes, separator: str, *, strict: bool, quotes: bool = True) -> Iterator[Row]:
-    text: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
+def _tidy(text: bytes, separator: str) -> tuple[bytes, int | None]:
+    """The text without padding, and the lines before a stray quotation mark."""
     if separator == " ":
-        text = (line.strip() + "\n" for line in text)
-    reader = csv.reader(
-        text,
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=strict,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-    )
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise _QuotingError(
-            f"Line {line} has a quotation mark that is not closed where its cell ends, "
-            f"or a cell of more than {csv.field_size_limit():,} characters."
-        ) from None
+        text = re.sub(rb'("[^"\r\n]*")|(?<![^ \r\n]) ++|(?<! ) ++(?![^\r\n])', rb"\1", text)
+    if b'"' not in text:
+        return text, None
+    ends, indent = f"\\x{ord(separator):02x}\\r\\n", "" if separator == " " else " *"
+    if indent and (b' "' in text or b'" ' in text):
+        padded = f'(?<![^{ends}]) *+("(?:[^"]++|"")*+") *+(?![^{ends}])'
+        text = re.sub(padded.encode(), rb"\1", text)
+    # pyarrow would let a stray quote swallow the lines that follow.
+    cell = f'(?:"(?:[^"]|"")*"|{indent}(?:[^" {ends}][^{ends}]*)?)'
+    sound = f"^(?:{cell}[{ends}])*(?:{cell}$)?"
+    rest = pc.replace_substring_regex(pa.scalar(text), sound, "", max_replacements=1).as_py()
+    return text, _count_lines(text[: -len(rest)]) if rest else None
 
 
-class _QuotingError(InputError):
-    """The csv module gave up."""
+def _by_width(text: bytes, separator: str, width: int, *, quotes: bool) -> _Groups:
+    """The rows of each width, that of `width` first, with their numbers from 0."""
+    aside: dict[int, dict[int, str]] = defaultdict(dict)
 
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        aside[row.actual_columns][row.number - 1] = row.text
+        return "skip"
 
-def _read_irregular(data: bytes, separator: str, expected: Expected, options: ReadOptions) -> Table:
-    # The csv module takes spaces before an opening quote, but none after a closing one.
-    padded = rb'"  *(?=[\r\n]|\Z|' + re.escape(separator.encode()) + b")"
-    attempts = ((False, True), (True, True), (False, False))
-    faults = []
-    for trim, quotes in attempts:
-        rows = _rows(
-            re.sub(padded, b'"', data) if trim else data, separator, strict=True, quotes=quotes
-        )
-        try:
-            table = table_below_header(rows, expected, options)
-        except InputError as fault:
-            if quotes and not isinstance(fault, _QuotingError):
-                raise
-            faults.append(fault)
-            continue
-        if quotes:
-            return table
-        if not table.broken:
-            table.notes.append("Quotation marks do not pair up and were read as plain text.")
-            return table
-    raise faults[0]
-
-
-def _read_regular(
-    data: bytes, line_count: int, separator: str, expected: Expected, options: ReadOptions
-) -> Table | None:
-    """Read a body with one row a line and the header's width in each, or return None."""
-    head = _head(data, separator)
-    header = find_header([cells for _, cells in head], expected)
-    first = header.row + (not header.is_data)
-    if separator == " " or first >= len(head) - 1 or not any(head[header.row][1]):
-        return None
-    options.limits.check(0, len(head[header.row][1]))
-    names = column_names(head[header.row][1], header.is_data)
-    first_line = head[first][0]
-    ends = list(itertools.islice(_LINE_END.finditer(data), first_line - 1))
-    start = ends[-1].end() if ends else 0
-    body = pa.py_buffer(data)[start:]
-    if data.find(b'"', start) >= 0 and not _quotes_are_plain(body, separator):
-        return None
-    options.limits.check(line_count - first_line, len(names))  # Empty lines grow to full rows.
-    try:
-        parsed = arrow_csv.read_csv(
-            body,
-            arrow_csv.ReadOptions(column_names=names),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+    def parse(text: bytes, width: int, *, regular: bool = False) -> pa.Table:
+        types = {str(place): pa.string() for place in range(width)}
+        # Only a single thread knows a row's number, and only a single block takes any row.
+        block, handler = (None, None) if regular else (len(text) + 2, set_aside)
+        return arrow_csv.read_csv(
+            pa.py_buffer(text or b"\n"),
+            arrow_csv.ReadOptions(use_threads=regular, block_size=block, column_names=[*types]),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quotes and '"',
+                newlines_in_values=quotes and b'"' in text,
+                ignore_empty_lines=False,
+                invalid_row_handler=handler,
             ),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=types),
         )
+
+    try:
+        table = parse(text, width, regular=True)
     except pa.ArrowInvalid:
-        return None
-    lines = np.arange(first_line, first_line + len(parsed))
-    empty = _empty_rows(parsed)
-    if empty is not None:
-        parsed, lines = parsed.filter(pa.array(~empty)), lines[~empty]
-    options.limits.check(len(lines), len(names))
-    table = Table(dict(zip(names, parsed.columns, strict=True)), lines, options)
-    table.note_passed_over(header.row, 0 if empty is None else int(empty.sum()))
-    return table
+        table = parse(text, width)
+    others = [
+        (np.array([*rows]), parse("\n".join(rows.values()).encode(), size))
+        for size, rows in [*aside.items()]
+    ]
+    numbers = [number for rows in aside.values() for number in rows]
+    return [(np.delete(np.arange(len(table) + len(numbers)), numbers), table), *others]
 
 
-def _quotes_are_plain(body: pa.Buffer, separator: str) -> bool:
-    """Whether every quote wraps a whole cell on one line. pyarrow lets any other pass unseen."""
-    between = f"\\x{ord(separator):02x}\\r\\n"
-    cell = f'(?:"(?:[^"\\r\\n]|"")*"|[^"{between}]*)'
-    offsets = pa.py_buffer(np.array([0, body.size], dtype=np.int64))
-    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
-    return pc.match_substring_regex(whole, f"^{cell}(?:[{between}]{cell})*$")[0].as_py()
+def _rows(groups: _Groups, line: int) -> Iterator[Row]:
+    def cells(table: pa.Table) -> Iterator[tuple[str, ...]]:
+        for batch in table.to_batches(10_000):
+            yield from zip(*batch.to_pydict().values(), strict=True)
 
-
-def _empty_rows(parsed: pa.Table) -> np.ndarray | None:
-    def blank(cells: pa.Array) -> np.ndarray:
-        return np.asarray(pc.utf8_is_space(cells)) | (pc.binary_length(cells).to_numpy() == 0)
-
-    empty = np.ones(len(parsed), dtype=bool)
-    for column in reversed(parsed.columns):
-        empty &= np.concatenate([empty[:0], *map_in_threads(blank, column.chunks)])
-        if not empty.any():
-            return None
-    return empty
+    for _, row in heapq.merge(*(zip(rows, cells(table), strict=False) for rows, table in groups)):
+        yield line, row
+        line += 1 + len(_LINE_END.findall("".join(row).encode()))

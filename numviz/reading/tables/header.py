@@ -1,12 +1,12 @@
 """Finding the row that names the columns."""
 
 import re
+import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from numviz.errors import InputError
-from numviz.reading.numbers import read_number
+from numviz.reading.numbers import is_number
 
 HEADER_SEARCH_ROWS = 100
 
@@ -14,16 +14,19 @@ Expected = Sequence[Sequence[str]]
 """For each wanted column, the names that it may go by."""
 
 _UNIT = re.compile(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$")
+_COLUMNS_SEEN = 50
 
 
 class Header(NamedTuple):
     """Where a table starts among its first rows."""
 
     row: int
-    matches: int
+    matches: int = 0
     """How many of the expected columns it names."""
-    is_data: bool
+    is_data: bool = False
     """The table has no header, and this is its first row."""
+    names_numbers: bool = False
+    """It has a name over each column of numbers."""
 
 
 def name_key(name: str) -> str:
@@ -31,45 +34,53 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]", "", _UNIT.sub("", name[:200]).casefold())
 
 
+def count_expected(names: Iterable[str], expected: Expected) -> int:
+    """How many of the expected columns are among these names."""
+    keys = set(map(name_key, names)) - {""}
+    return sum(not keys.isdisjoint(map(name_key, aliases)) for aliases in expected)
+
+
 def find_header(rows: Sequence[Sequence[str]], expected: Expected) -> Header:
-    """Choose the row with the most expected names, or else the first that is as wide as most."""
-    wanted = [{name_key(name) for name in names} for names in expected]
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1], default=(0,))[0]
-    matches = []
-    for row, width in zip(rows, filled, strict=True):
-        keys = {name_key(cell) for cell in row}
+    """Choose the row that names the numeric columns below it. Expected names part equal rows."""
+    filled = [{at for at, cell in enumerate(row[:_COLUMNS_SEEN]) if cell.strip()} for row in rows]
+    numbers = [{at for at in filled[r] if is_number(rows[r][at])} for r in range(len(rows))]
+    usual = max(statistics.multimode(len(places) for places in filled if places), default=0)
+    votes = Counter(at for places in numbers for at in places)
+    votes.subtract(at for r, own in enumerate(numbers) if own for at in filled[r] - own)
+    numeric = {at for at, lead in votes.items() if lead >= 0}
+    needed = numeric - {0} if len(numeric) > 2 else numeric  # An index may have no name.
+    is_data = [len(own & numeric) >= max(min(len(numeric), 2), 1) for own in numbers]
+    first_data = [*is_data, True].index(True)
+
+    merits = []
+    for r, row in enumerate(rows):
         # A title such as "Predictions" has an expected name too, but stands alone.
-        matches.append(sum(bool(keys & names) for names in wanted) if width >= min(usual, 2) else 0)
-    if any(matches):
-        # "target,revenue" may be a line of metadata, so the wider of two such rows wins.
-        best = max(range(len(rows)), key=lambda row: (matches[row], filled[row] >= usual))
-        if matches[best] > 1 or not any(map(_is_data, rows[:best])):
-            return Header(best, matches[best], False)
-    first = next((row for row, width in enumerate(filled) if width and width >= usual - 1 > 0), 0)
-    return Header(first, 0, bool(rows) and _is_data(rows[first]))
+        if len(filled[r]) < max(min(usual, 2), 1) or (is_data[r] and r > first_data):
+            continue
+        matches = count_expected(row, expected)
+        words = filled[r] if matches else filled[r] - numbers[r]  # A model may be called 2024.
+        named = bool(needed) and needed <= words and any(is_data[r + 1 :])
+        # Below data it may be a row of "n/a", unless what seemed data was "seed,42".
+        above = r <= first_data or (named and len(numeric) == 1 and sum(is_data[:r]) < 3)
+        if matches > 1 or ((named or matches) and above):
+            hints = count_expected(re.split(r"[\W_]+", " ".join(row)[:2000]), expected)
+            distinct = len({row[at] for at in filled[r]}) == len(filled[r])
+            merit = (named or matches > 1, matches, r <= first_data, named, distinct, hints)
+            merits.append(((*merit, -r if matches else r), Header(r, matches, False, named)))
+    if merits:
+        return max(merits)[1]
+    wide = (r for r, places in enumerate(filled) if len(places) >= max(usual - 1, min(usual, 2), 1))
+    first = next(wide, 0)
+    return Header(first, 0, bool(rows) and 2 * len(numbers[first]) >= max(len(filled[first]), 3))
 
 
 def column_names(cells: Sequence[str], is_data: bool = False) -> list[str]:
     """Give every column a name of its own. One without a name is called by its position."""
     names: dict[str, None] = {}
     for position, cell in enumerate(cells, start=1):
-        name = ("" if is_data else " ".join(cell.split())) or f"column {position}"
+        name = "" if is_data else " ".join(cell.split()).removeprefix("# " * (position == 1))
+        name = name or f"column {position}"
         while name in names:
             name = f"{name} ({position})"
         names[name] = None
     return list(names)
-
-
-def is_number(text: str) -> bool:
-    """Whether the number reader takes this text."""
-    try:
-        read_number(text)
-    except InputError:
-        return False
-    return True
-
-
-def _is_data(row: Sequence[str]) -> bool:
-    numbers = sum(map(is_number, row))
-    return numbers >= 2 and 2 * numbers >= sum(bool(cell.strip()) for cell in row)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from numviz.errors import InputError, quoted
-from numviz.reading.tables.header import Expected, column_names
+from numviz.reading.tables.header import Expected, column_names, count_expected
 from numviz.reading.tables.options import ReadOptions
 from numviz.reading.tables.table import Table, Typed, collect, table_below_header
 from numviz.reading.text import check_size
@@ -14,9 +14,11 @@ from numviz.reading.text import check_size
 # Numbers stay text, so that no digit is lost to a float.
 _DECODER = json.JSONDecoder(parse_float=Typed, parse_int=Typed, parse_constant=str, strict=False)
 _COMMENTS = re.compile(rb"(?:\s*+(?://|#)[^\r\n]*+)*+")
-_START = re.compile(_COMMENTS.pattern + rb'\s*+(?:\{\s*["}\']|\[\s*(?:[\[{"]|\]\s*$))')
+_LIST = rb'\[\s*(?:[\[{"]|\]\s*$|-?\d[^\]\n,]*,[^\]\n]*\]\s*\[)'
+_START = re.compile(_COMMENTS.pattern + rb'\s*+(?:\{\s*["}\']|' + _LIST + b")")
 _GAP = re.compile(r"[\s,]*")
-_NESTING = 3
+_NESTING = 6
+_Records = Iterable[tuple[int, Any]]
 
 
 def looks_like_json(data: bytes) -> bool:
@@ -30,15 +32,15 @@ def read_json(data: bytes, expected: Expected, options: ReadOptions) -> Table:
     data = _COMMENTS.sub(lambda found: re.sub(rb"[^\r\n]", b"", found[0]), data, count=1)
     text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
     try:
-        records, unit = _records(text, options)
+        records, unit = _records(text, expected, options)
         table = _tabulate(records, unit, expected, options)
     except RecursionError:
         raise InputError("The JSON is nested too deeply to be a table.") from None
-    table.point_is_usual = True
+    table.format, table.point_is_usual = "JSON", True
     return table
 
 
-def _records(text: str, options: ReadOptions) -> tuple[Iterable[tuple[int, Any]], str]:
+def _records(text: str, expected: Expected, options: ReadOptions) -> tuple[_Records, str]:
     """Return the numbered records, and what the numbers count."""
     start = len(text) - len(text.lstrip())
     try:
@@ -46,11 +48,10 @@ def _records(text: str, options: ReadOptions) -> tuple[Iterable[tuple[int, Any]]
     except json.JSONDecodeError as error:
         # JSON Lines may have a bad first line, but then the second is a record of its own.
         lines = text[start:].split("\n", 2)
-        if len(lines) > 1 and lines[1][:1] == "{" == text[start] and _is_record(lines[1]):
+        second = lines[1] if len(lines) > 1 else ""
+        if second[:1] == "{" == text[start] and isinstance(_parse_line(second), dict):
             return _line_records(text, options), "line"
-        stray = (
-            text[error.pos : error.pos + 1] in ("]", "}") and text[: error.pos].rstrip()[-1] == ","
-        )
+        stray = re.search(r",\s*[\]}]$", text[max(error.pos - 200, 0) : error.pos + 1])
         cause = "a comma stands after the last item" if stray else error.msg
         raise InputError(
             f"The JSON is not valid at line {error.lineno}, column {error.colno}: {cause}."
@@ -60,11 +61,7 @@ def _records(text: str, options: ReadOptions) -> tuple[Iterable[tuple[int, Any]]
         return _line_records(text, options) if one_a_line else _stream(text, start), "line"
     if isinstance(document, list) and text.count("\n", start, end) >= max(len(document) - 1, 1):
         return zip((line for line, _ in _stream(text, start + 1)), document, strict=False), "line"
-    return enumerate(_unwrap(document), start=1), "record"
-
-
-def _is_record(line: str) -> bool:
-    return isinstance(_parse_line(line), dict)
+    return enumerate(_unwrap(document, expected), start=1), "record"
 
 
 def _parse_line(line: str) -> Any:
@@ -93,14 +90,19 @@ def _stream(text: str, position: int) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _unwrap(document: Any) -> list[Any]:
-    """The records of a document: a list, an object around one, or an object of columns."""
+def _unwrap(document: Any, expected: Expected = ()) -> list[Any]:
+    """The records of a document: a list, an object around one or of columns, or one record."""
     if isinstance(document, list):
         return document
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     if "columns" in lists and "data" in lists and all(isinstance(r, list) for r in lists["data"]):
         names = column_names([_cell(name) for name in lists["columns"]])
         return [dict(zip(names, row, strict=False)) for row in lists["data"]]
+    filled = [key for key, v in document.items() if isinstance(v, str) and re.search(r"\d", v)]
+    named = count_expected(filled, expected) >= max(count_expected(lists, expected), 1)
+    short = len(document) > len(lists) > 0 and all(len(value) < 2 for value in lists.values())
+    if (named or short) and not any(isinstance(v[0], dict) for v in lists.values() if v):
+        return [document]
     tables = [key for key, value in lists.items() if value and isinstance(value[0], dict | list)]
     if len(tables) == 1:
         return lists[tables[0]]
@@ -122,6 +124,8 @@ def _unwrap_objects(document: dict[str, dict[str, Any]]) -> list[Any]:
     first = next(iter(document.values()))
     if len(document) == 1 and any(isinstance(value, list) for value in first.values()):
         return _unwrap(first)
+    if not any(first.keys() & other.keys() for other in [*document.values()][1:] or [first]):
+        return [document]
     if not all(key.isdecimal() for key in first):
         return [{"key": key, **record} for key, record in document.items()]
     rows: dict[str, dict[str, Any]] = {}
@@ -131,33 +135,28 @@ def _unwrap_objects(document: dict[str, dict[str, Any]]) -> list[Any]:
     return list(rows.values())
 
 
-def _tabulate(
-    records: Iterable[tuple[int, Any]], unit: str, expected: Expected, options: ReadOptions
-) -> Table:
-    places: dict[str, int] = {}  # By lower-case key: records may differ in case.
-    names: list[str] = []
+def _tabulate(records: _Records, unit: str, expected: Expected, options: ReadOptions) -> Table:
+    places: dict[str, int] = {}
+    spelled: dict[str, str] = {}
     rows: list[tuple[int, Any]] = []
     arrays = []
     for line, record in records:
         if isinstance(record, dict):
-            cells = [""] * len(names)
-            for key, cell in _flatten(record):
-                place = places.setdefault(key.lower(), len(names))
-                if place == len(names):
-                    names.append(_cell(key))
-                    cells.append("")
-                    options.limits.check(len(rows), len(names))
-                cells[place] = cell
-            record = cells
+            flat, own = dict(_flatten(record)), {}
+            for key, cell in flat.items():
+                # Records may spell a key in other cases, but Y and y in one record are two keys.
+                twin = key if key in places else spelled.setdefault(key.lower(), key)
+                own[places.setdefault(key if twin in flat else twin, len(places))] = cell
+            record = [own.get(place, "") for place in range(len(places))]
         elif not isinstance(record, InputError):
             if isinstance(record, list):
                 arrays.append((line, [_cell(value) for value in record]))
             record = InputError("it is not a JSON object")
         rows.append((line, record))
-        if not len(rows) % 1000:
-            options.limits.check(len(rows), len(names))
-    if names:
-        return collect(column_names(names), rows, options, unit)
+        options.limits.check(len(rows), len(places))
+    if places:
+        names = column_names([_cell(key) for key in places])
+        return collect(names, rows, options, unit).finished()
     if arrays and len(arrays) == sum(bool(cells) for _, cells in rows):
         return table_below_header(arrays, expected, options, unit)
     raise InputError("The JSON holds no table: give a list of objects, or an object of lists.")
@@ -168,14 +167,12 @@ def _flatten(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterat
         if isinstance(value, dict) and depth < _NESTING:
             yield from _flatten(value, f"{prefix}{key}.", depth + 1)
         else:
-            yield prefix + key, value if type(value) is Typed else _cell(value)
+            yield prefix + key, _cell(value)
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, list) and len(value) == 1:  # As `array.tolist()` writes shape (n, 1).
         return _cell(value[0])
-    if isinstance(value, Typed):
-        return value
     if isinstance(value, str):  # JSON can spell half a surrogate pair, which UTF-8 cannot.
         return value if value.isascii() else value.encode(errors="replace").decode()
     return "" if value is None else json.dumps(value)

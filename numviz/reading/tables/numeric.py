@@ -1,9 +1,9 @@
 """Columns of text to numbers, with one decision on what 1,234 means."""
 
-import contextlib
 import functools
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from numviz.errors import InputError, quoted
-from numviz.reading.numbers import NumberError, read_number
-from numviz.reading.tables.cells import BothWays, plain_floats, points_could_group, read_both_ways
-from numviz.reading.tables.header import is_number
+from numviz.reading.numbers import NumberError, is_number, nearest_float, read_number
+from numviz.reading.tables.cells import Cells, matches
 from numviz.reading.tables.table import Table
+from numviz.writing.numbers import decimal_text
 
 _SAMPLE_ROWS = 200
+_PLAIN = r"^\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*$"
+_DATE_OR_CODE = r"^\s*(0\d+|[1-9]\d*)(\.\d{1,4})*\.?\s*$"  # 01.2026, 31.3., 2.10, 10.123.456
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class NumberColumn:
     """The decimal mark of the cells that could have either."""
     notes: list[str] = field(default_factory=list)
     """Sentences on how unusual cells were read."""
+    evidence: str = ""
+    """What showed the decimal mark."""
 
     @property
     def cells(self) -> pa.ChunkedArray:
@@ -63,19 +67,21 @@ class NumberColumn:
         typed = self.table.typed.get(self.name)
         if typed is not None and typed[row]:
             return read_number(text, decimal=".").value
-        if self.table.options.decimal:
-            return read_number(text, decimal=self.table.options.decimal).value
-        with contextlib.suppress(NumberError):
-            return read_number(text, decimal=self.mark).value
-        return read_number(text).value
+        forced = self.table.options.decimal or not math.isnan(nearest_float(text, self.mark))
+        return read_number(text, decimal=self.mark if forced else None).value
+
+
+def sample_cells(table: Table, name: str) -> list[str]:
+    """Some filled cells from all over a column."""
+    cells = table.columns[name]
+    rows = np.arange(0, len(cells), len(cells) // _SAMPLE_ROWS + 1 | 1).tolist()
+    sample = [text for row in rows if (text := cells[row].as_py().strip())]
+    return sample or cells.filter(matches(cells, r"\S"))[:_SAMPLE_ROWS].to_pylist()
 
 
 def is_numeric(table: Table, name: str) -> bool:
-    """Whether at least half of a column's first filled cells are numbers."""
-    cells = table.columns[name]
-    sample = [text for text in cells[:_SAMPLE_ROWS].to_pylist() if text.strip()]
-    if not sample:
-        sample = cells.filter(pc.not_equal(cells, ""))[:_SAMPLE_ROWS].to_pylist()
+    """Whether at least half of a sample of a column's filled cells are numbers."""
+    sample = sample_cells(table, name)
     return bool(sample) and 2 * sum(map(is_number, sample)) >= len(sample)
 
 
@@ -87,50 +93,51 @@ def read_numbers(table: Table, names: Sequence[str]) -> dict[str, NumberColumn]:
     """
 
     @functools.cache
-    def both_ways(name: str) -> BothWays:
-        return read_both_ways(table.columns[name], table.typed.get(name))
+    def cells(name: str) -> Cells:
+        return Cells(table.columns[name], table.typed.get(name))
 
-    @functools.cache
-    def plain(name: str) -> NDArray[np.float64] | None:
-        return None if table.options.decimal == "," else plain_floats(table.columns[name])
+    def shown_by(among: Iterable[str]) -> dict[str, str]:
+        return {
+            mark: f"{quoted(table.columns[name][row].as_py().strip())} in {table.place(row)}"
+            for name in reversed(list(among))
+            for mark, row in cells(name).witnesses.items()
+        }
 
-    def nothing_against_points() -> bool:
-        numeric = (name for name in table.columns if name in names or is_numeric(table, name))
-        return table.point_is_usual and all(plain(name) is not None for name in numeric)
+    def is_quantity(name: str) -> bool:
+        numbers = list(filter(is_number, sample_cells(table, name)))
+        return is_numeric(table, name) and not all(re.match(_DATE_OR_CODE, n) for n in numbers)
 
-    def marks_in_file() -> set[str]:
-        if shown := {mark for name in names for mark in both_ways(name).marks_shown()}:
-            return shown
-        others = [name for name in table.columns if name not in names and is_numeric(table, name)]
-        return {mark for name in others for mark in both_ways(name).marks_shown()}
+    def decimal_mark(name: str) -> tuple[str | None, str]:
+        if table.options.decimal:
+            return table.options.decimal, "--decimal"
+        if len(shown := shown_by([name])) == 1:
+            return shown.popitem()
+        if not (rows := cells(name).ambiguous()).size:
+            return None, "no cell leaves it open"
+        others = (other for other in table.columns if other not in names and is_quantity(other))
+        return _settle(table, name, rows, shown or shown_by(names) or shown_by(others))
 
     columns = {}
     for name in names:
-        floats = plain(name)
-        if floats is not None and (
-            not points_could_group(table.columns[name]) or nothing_against_points()
-        ):
-            columns[name] = NumberColumn(table, name, floats, ".")
-            continue
-        readings, mark = both_ways(name), table.options.decimal
-        if mark is None and (ambiguous := readings.ambiguous()).any():
-            shown = readings.marks_shown() or marks_in_file()
-            mark = _settle(table, name, np.flatnonzero(ambiguous), shown)
-        floats = readings.choose(mark or ".", strict=table.options.decimal is not None)
-        columns[name] = NumberColumn(table, name, floats, mark)
-        _note_spellings(columns[name], readings)
+        mark, evidence = decimal_mark(name)
+        floats = cells(name).read(mark or ".", strict=table.options.decimal is not None)
+        columns[name] = NumberColumn(table, name, floats, mark, [], evidence)
+        if cells(name).plain[0] != (mark or "."):
+            _note_spellings(columns[name], len(cells(name).witnesses) > 1)
     return columns
 
 
-def _settle(table: Table, name: str, rows: NDArray[np.intp], shown: set[str]) -> str:
+def _settle(
+    table: Table, name: str, rows: NDArray[np.intp], shown: dict[str, str]
+) -> tuple[str, str]:
     if len(shown) == 1:
-        return next(iter(shown))
+        return shown.popitem()
     cells = table.columns[name].take(rows)
     first = 0
     if not shown and table.point_is_usual:
         first = pc.index(pc.match_substring(cells, ","), True).as_py()
         if first < 0:
-            return "."
+            return ".", "the rule of this format"
     text = cells[first].as_py().strip()
     point, comma = (f"{read_number(text, decimal=mark).value:f}" for mark in ".,")
     raise InputError(
@@ -140,16 +147,14 @@ def _settle(table: Table, name: str, rows: NDArray[np.intp], shown: set[str]) ->
     )
 
 
-def _note_spellings(column: NumberColumn, readings: BothWays) -> None:
-    table = column.table
-    unusual = np.flatnonzero(readings.unusual(column.floats))
-    if unusual.size:
+def _note_spellings(column: NumberColumn, mixed: bool) -> None:
+    plain = matches(column.cells, _PLAIN.replace("[.,]", f"[{column.mark or '.'}]"))
+    if (unusual := np.flatnonzero(~plain & ~np.isnan(column.floats))).size:
         row = int(unusual[0])
-        text = column.cells[row].as_py().strip()
         others = f", and {unusual.size - 1:,} more of unusual spelling" if unusual.size > 1 else ""
         column.notes.append(
-            f"Column {quoted(column.name)}: read {quoted(text)} in {table.place(row)} as "
-            f"{column.floats[row]:.15g}{others}."
+            f"Column {quoted(column.name)}: read {quoted(column.cells[row].as_py().strip())} in "
+            f"{column.table.place(row)} as {decimal_text(column.exact(row))}{others}."
         )
-    if len(readings.marks_shown()) > 1 and table.options.decimal is None:
+    if mixed and column.table.options.decimal is None:
         column.notes.append(f"Column {quoted(column.name)} mixes decimal points and commas.")

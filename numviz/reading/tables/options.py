@@ -46,7 +46,8 @@ class ReadOptions:
     """Settles what a file leaves open. `None` lets the file decide.
 
     `decimal` and `separator` take the character or its name. Messages call these options
-    --decimal, --separator, --encoding and --sheet.
+    --decimal, --separator, --encoding, --sheet and --header. `header` is the header's line or
+    row from 1, and 0 for none.
     """
 
     decimal: str | None = None
@@ -54,20 +55,19 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     limits: Limits = field(default_factory=Limits)
+    header: int | None = None
 
     def __post_init__(self) -> None:
         decimal = DECIMAL_MARKS.get(self.decimal or "", self.decimal)
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark is point or comma, not {quoted(decimal)}.")
         separator = {**SEPARATORS, "\\t": "\t"}.get(self.separator or "", self.separator)
-        if separator is not None and not _can_separate(separator):
+        if separator not in (None, *"\t !#$%&*,/:;=?@^_|~"):
             raise InputError(
                 f"The separator is {', '.join(SEPARATORS)} or one punctuation mark, "
                 f"not {quoted(separator)}."
             )
+        if not 0 <= (self.header or 0) <= 10_000:
+            raise InputError("The header is a line from 1 to 10,000, or 0 for none.")
         object.__setattr__(self, "decimal", decimal)
         object.__setattr__(self, "separator", separator)
-
-
-def _can_separate(text: str) -> bool:
-    return len(text) == 1 and text in "\t !#$%&*,/:;=?@^_|~"

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from numviz.errors import InputError, quoted
 from numviz.reading.tables.header import (
     HEADER_SEARCH_ROWS,
     Expected,
+    Header,
     column_names,
     find_header,
     name_key,
@@ -19,9 +21,14 @@ from numviz.reading.tables.header import (
 from numviz.reading.tables.options import ReadOptions
 
 _BATCH_CELLS = 200_000
+_MISFIT = (
+    "it has {} cells and the header has {} (a cell that holds the separator needs quotes; "
+    "--separator names another, and --header another header)"
+)
 
 Row = tuple[int, Sequence[str]]
 """A line number and the cells that start on it."""
+Record = tuple[int, Sequence[str] | InputError]
 
 
 class Typed(str):
@@ -48,6 +55,13 @@ class Table:
     """The format shows that 1.234 has a decimal point, unless the cells show otherwise."""
     notes: list[str] = field(default_factory=list)
     """Sentences on anything unusual in how the file was read."""
+    format: str = "text"
+    separator: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    """The line or row of the header. None if there is none, or the format names its columns."""
+    above: list[Row] = field(default_factory=list)
+    """What stands above the header."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -62,7 +76,7 @@ class Table:
         if wanted in self.columns:
             return wanted
         positions = {str(place): name for place, name in enumerate(self.columns, start=1)}
-        found = self.find([wanted])
+        found = self.find([wanted]) or [key for key in self.columns if key.endswith(f".{wanted}")]
         if len(found) == 1:
             return found[0]
         if wanted in positions:
@@ -73,7 +87,8 @@ class Table:
     def list_columns(self) -> str:
         """A sentence that names the columns, for a message."""
         shown = ", ".join(quoted(name) for name in itertools.islice(self.columns, 12))
-        return f"The columns are {shown}{', …' if len(self.columns) > 12 else '.'}"
+        listed = f"The columns are {shown}{', …' if len(self.columns) > 12 else '.'}"
+        return " ".join([listed, *(note for note in self.notes if "--encoding" in note)])
 
     def texts(self, name: str) -> list[str]:
         """A column's cells as they stand in the file."""
@@ -82,6 +97,29 @@ class Table:
     def place(self, row: int) -> str:
         """Where a row stands, as in "line 7"."""
         return f"{self.unit} {self.lines[row]}"
+
+    def finished(self, head: Sequence[Row] = (), header: Header | None = None) -> "Table":
+        """Drop empty rows, and refuse a table of which most is broken."""
+        if header:
+            self.above = list(head[: header.row])
+            self.header = None if header.is_data else head[header.row][0]
+        empty = np.ones(len(self), dtype=bool)
+        for cells in reversed(self.columns.values()):
+            if empty.any():
+                empty &= np.asarray(pc.or_(pc.utf8_is_space(cells), pc.equal(cells, "")), bool)
+        empty[list(self.broken)] = False
+        if empty.any():
+            kept, places = pa.array(~empty), np.cumsum(~empty) - 1
+            self.columns = {name: cells.filter(kept) for name, cells in self.columns.items()}
+            self.typed = {name: mask[~empty] for name, mask in self.typed.items()}
+            self.broken = {int(places[row]): cause for row, cause in self.broken.items()}
+            self.lines = self.lines[~empty]
+        self.options.limits.check(len(self), len(self.columns))
+        if 2 * len(self.broken) > len(self):
+            row, cause = next(iter(self.broken.items()))
+            raise InputError(f"Most rows cannot be read. The first is {self.place(row)}: {cause}.")
+        self.note_passed_over(len(self.above), int(empty.sum()))
+        return self
 
     def note_passed_over(self, above_header: int, empty: int) -> None:
         """Account for what is not a row, and refuse a table that has none."""
@@ -93,74 +131,55 @@ class Table:
                 self.notes.append(f"Passed over {count:,} {what.format(units)}.")
 
 
+def choose_header(
+    head: Sequence[Row], expected: Expected, options: ReadOptions, unit: str
+) -> tuple[Header, list[str], Sequence[Row]]:
+    """The header that `options` name, or else that `head` shows; its names; the rows below it."""
+    filled = {line: at for at, (line, cells) in enumerate(head) if "".join(cells).strip()}
+    if not filled:
+        raise InputError(f"There is no table in the first {HEADER_SEARCH_ROWS} {unit}s.")
+    if options.header and options.header not in filled:
+        raise InputError(f"--header names {unit} {options.header}, where no row of cells starts.")
+    if options.header is None:
+        header = find_header([cells for _, cells in head], expected)
+    else:
+        header = Header(filled[options.header or min(filled)], is_data=not options.header)
+    options.limits.check(0, len(head[header.row][1]))
+    names = column_names(head[header.row][1], header.is_data)
+    return header, names, head[header.row + (not header.is_data) :]
+
+
 def table_below_header(
-    rows: Iterable[Row], expected: Expected, options: ReadOptions, unit: str = "line"
+    rows: Iterable[Row], expected: Expected, options: ReadOptions, unit: str
 ) -> Table:
     """Find the header among the first rows, and collect the rest under its names."""
     rows = iter(rows)
-    head = list(itertools.islice(rows, HEADER_SEARCH_ROWS))
-    if not any(cell.strip() for _, cells in head for cell in cells):
-        raise InputError(f"There is no table in the first {HEADER_SEARCH_ROWS} {unit}s.")
-    header = find_header([cells for _, cells in head], expected)
-    options.limits.check(0, len(head[header.row][1]))
-    names = column_names(head[header.row][1], header.is_data)
-    body = itertools.chain(head[header.row + (not header.is_data) :], rows)
-    return collect(names, body, options, unit, above_header=header.row)
+    head = list(itertools.islice(rows, (options.header or 0) + HEADER_SEARCH_ROWS))
+    header, names, below = choose_header(head, expected, options, unit)
+    return collect(names, itertools.chain(below, rows), options, unit).finished(head, header)
 
 
 def collect(
-    names: list[str],
-    rows: Iterable[tuple[int, Sequence[str] | InputError]],
-    options: ReadOptions,
-    unit: str,
-    above_header: int = 0,
+    names: list[str], rows: Iterable[Record], options: ReadOptions, unit: str, spaced: bool = False
 ) -> Table:
-    """Build a table from rows of cells. An `InputError` stands for a row that is broken."""
-    width = len(names)
-    lines: list[int] = []
-    broken: dict[int, str] = {}
-    batch: list[Sequence[str]] = []
-    chunks: list[list[tuple[pa.Array, NDArray[np.bool_]]]] = []
-    seen = 0
-    for seen, (line, cells) in enumerate(rows, start=1):
-        if not isinstance(cells, InputError) and len(cells) > width:
-            cells = _without_surplus(cells, width)
-        if isinstance(cells, InputError):
-            broken[len(lines)], cells = str(cells), ()
-        elif not "".join(cells).strip():
-            if seen > options.limits.rows:
-                options.limits.check(seen, 0)
-            continue
-        lines.append(line)
-        batch.append(cells if len(cells) == width else [*cells, *[""] * (width - len(cells))])
-        if len(batch) * width >= _BATCH_CELLS:
-            options.limits.check(len(lines), width)
-            chunks.append([_to_arrow(column) for column in zip(*batch, strict=True)])
-            batch = []
-    options.limits.check(len(lines), width)
-    chunks.append([_to_arrow([row[place] for row in batch]) for place in range(width)])
-
-    table = Table({}, np.array(lines, dtype=np.int64), options, unit, broken)
-    for name, parts in zip(names, zip(*chunks, strict=True), strict=True):
-        table.columns[name] = pa.chunked_array([cells for cells, _ in parts], pa.string())
-        if (typed := np.concatenate([mask for _, mask in parts])).any():
-            table.typed[name] = typed
-    table.note_passed_over(above_header, seen - len(lines))
-    if 2 * len(broken) > len(lines):
-        row, cause = next(iter(broken.items()))
-        raise InputError(f"Most rows cannot be read. The first is {table.place(row)}: {cause}.")
+    """Gather rows of cells. An `InputError` is a broken row, as is a short one if `spaced`."""
+    width, rows = len(names), iter(rows)
+    table = Table({}, np.array([], dtype=np.int64), options, unit)
+    texts, typed = [], []
+    while batch := list(itertools.islice(rows, _BATCH_CELLS // width + 1)):
+        options.limits.check(len(table) + len(batch), width)
+        cells: list[str] = []
+        for row, (_, own) in enumerate(batch, start=len(table)):
+            if isinstance(own, InputError):
+                table.broken[row], own = str(own), ()
+            elif "".join(own[width:]).strip() or (spaced and any(own) and len(own) < width):
+                table.broken[row], own = _MISFIT.format(len(own), width), ()
+            cells += [*own[:width], *[""] * (width - len(own))]
+        table.lines = np.append(table.lines, [line for line, _ in batch])
+        texts.append([pa.array(cells[at::width], pa.string()) for at in range(width)])
+        typed.append(np.array([type(cell) is Typed for cell in cells]).reshape(-1, width))
+    for at, name in enumerate(names):
+        table.columns[name] = pa.chunked_array([part[at] for part in texts], pa.string())
+        if any(part[:, at].any() for part in typed):
+            table.typed[name] = np.concatenate([part[:, at] for part in typed])
     return table
-
-
-def _without_surplus(cells: Sequence[str], width: int) -> Sequence[str] | InputError:
-    if not "".join(cells[width:]).strip():
-        return cells[:width]
-    return InputError(
-        f"it has {len(cells)} cells and the header has {width} "
-        "(a cell that holds the separator needs quotes; --separator names another)"
-    )
-
-
-def _to_arrow(cells: Sequence[str]) -> tuple[pa.Array, NDArray[np.bool_]]:
-    typed = np.array([type(cell) is Typed for cell in cells], dtype=bool)
-    return pa.array(cells, pa.string()), typed

@@ -25,6 +25,8 @@ def read_workbook(data: bytes, expected: Expected, options: ReadOptions) -> Tabl
             check_size(unpacked, options.limits.unpacked_bytes, "The unpacked workbook")
             if not any(name.startswith("xl/") for name in archive.namelist()):
                 raise InputError("The file is a zip archive but no .xlsx. Save it as CSV or .xlsx.")
+            if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
+                raise InputError("The workbook is Strict Open XML. Save it as an ordinary .xlsx.")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # About styles and extensions.
             book = openpyxl.load_workbook(
@@ -36,6 +38,7 @@ def read_workbook(data: bytes, expected: Expected, options: ReadOptions) -> Tabl
         raise
     except Exception as error:  # openpyxl passes on whatever zip, XML or its own code raises.
         raise InputError("The workbook is damaged and cannot be read. Save it again.") from error
+    table.format, table.sheet = "xlsx", sheet.title
     if len(book.worksheets) > 1 and options.sheet is None:
         table.notes.insert(0, f"Read the sheet {quoted(sheet.title)}; --sheet names another.")
     return table
@@ -49,10 +52,11 @@ def _choose_sheet(sheets: list[Any], expected: Expected, options: ReadOptions) -
             raise InputError(f"There is no sheet {quoted(options.sheet)}, only {_titles(sheets)}.")
         return by_name[options.sheet.casefold()]
 
-    def merit(sheet: Any) -> tuple[int, bool, bool]:
+    def merit(sheet: Any) -> tuple[int, bool, bool, bool]:
         head = itertools.islice(_rows(sheet, options.limits), HEADER_SEARCH_ROWS)
         rows = [cells for _, cells in head]
-        return find_header(rows, expected).matches, any(rows), sheet.sheet_state == "visible"
+        header = find_header(rows, expected)
+        return header.matches, any(rows), sheet.sheet_state == "visible", header.names_numbers
 
     merits = [merit(sheet) for sheet in sheets]
     top = max(merits)

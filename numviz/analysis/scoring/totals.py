@@ -1,0 +1,113 @@
+"""Rows that sum up the rows above them, whatever they are called."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from numviz.reading.numbers import nearest_float
+from numviz.reading.tables import NumberColumn
+
+REASON = "it sums up the rows above"
+_CALLED = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|mean|average|avg|overall)\W*", re.I)
+_LAST_ROWS = 200  # Only so far back can a subtotal stand.
+
+
+class Totals(NamedTuple):
+    rows: list[int]
+    doubtful: list[int]
+    """Rows that are a sum, but may be so by chance. They are scored."""
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
+    """`columns` are the target and the models. Subtotals count if the table ends in a total."""
+    table = columns[0].table
+    start = max(len(table) - _LAST_ROWS, 0)
+    tail = np.column_stack([column.floats[start:] for column in columns])
+    complete = ~np.isnan(tail[:, 0]) & ~np.isnan(tail[:, 1:]).all(axis=1)
+    last = start + np.flatnonzero(complete).max(initial=0)
+    # Each row is held against all the rows above, and against those since the last total.
+    everything = _Sums.of([column.floats[:start] for column in columns])
+    section, found, doubtful = everything, [], []
+    for row, values in enumerate(tail, start=start):
+        if np.isnan(values[0]):
+            section, everything = section.plus(values), everything.plus(values)
+            continue
+        text = table.columns[label][row].as_py()[:100] if label else ""
+        called = bool(_CALLED.fullmatch(text))
+        sums = [s for s in (section, everything) if s.are_in(values, columns, row, called)]
+        if sums and (called or _stands_out(columns, label, row, sums[0], values)):
+            found.append(row)
+            section = _Sums.of([np.empty(0)] * len(columns))
+        else:
+            doubtful += [row] * bool(sums and row >= last)
+            section, everything = section.plus(values), everything.plus(values)
+    if found and found[-1] >= last:
+        return Totals(found, [])
+    # A sum by chance may have kept its row out of the grand total.
+    above = _Sums.of([column.floats[:last] for column in columns]) if found else None
+    values = tail[last - start]
+    if above and above.are_in(values, columns, last, False):
+        return Totals([int(last)], [])
+    return Totals([], doubtful)
+
+
+class _Sums(NamedTuple):
+    totals: np.ndarray
+    rows: int
+    largest: float
+    """The largest target, without its sign."""
+
+    @classmethod
+    def of(cls, columns: list[np.ndarray]) -> "_Sums":
+        present = columns[0][~np.isnan(columns[0])]
+        totals = [total if np.isfinite(total := c.sum()) else np.nansum(c) for c in columns]
+        largest = max(present.max(initial=0), -present.min(initial=0))
+        return cls(np.array(totals), len(present), largest)
+
+    def plus(self, values: np.ndarray) -> "_Sums":
+        totals = self.totals + np.where(np.isnan(values), 0, values)
+        rows = self.rows + (not np.isnan(values[0]))
+        return _Sums(totals, rows, max(self.largest, abs(values[0])))
+
+    def are_in(
+        self, values: np.ndarray, columns: Sequence[NumberColumn], row: int, called: bool
+    ) -> bool:
+        """Whether the row holds these sums. If it is called a total or a mean, one will do."""
+        gaps, slack = np.abs(values - self.totals), 1e-3 * np.abs(self.totals)
+        if self.rows < 2:
+            return False
+        if called:
+            return bool(min(gaps[0], abs(values[0] * self.rows - self.totals[0])) <= slack[0])
+        # A large row that comes again after some small ones is no sum.
+        if (gaps > slack).any() or not abs(abs(values[0]) - self.largest) > 10 * gaps[0]:
+            return False
+        for at in np.flatnonzero(gaps > 1e-9 * slack):
+            # The rows may have been rounded after the sum was taken.
+            last_place = 10.0 ** min(int(columns[at].exact(row).as_tuple().exponent), 0)
+            if gaps[at] > (self.rows + 1) * last_place / 2:
+                return False
+        return True
+
+
+def _stands_out(
+    columns: Sequence[NumberColumn], label: str | None, row: int, sums: _Sums, values: np.ndarray
+) -> bool:
+    """Whether a sum is more than chance, as it is not in the rows 10, 20, 30."""
+    table = columns[0].table
+    if label:
+        own, before = (re.sub(r"\d+", "", table.columns[label][r].as_py()) for r in (row, row - 1))
+        if own == before or (len(own) == 1 and own.isascii()):  # item 2, item 3; or b, c
+            return False
+    scored = {column.name for column in columns}
+    for name in table.columns.keys() - scored:
+        first, second, third = (
+            nearest_float(table.columns[name][row - k].as_py()) for k in (2, 1, 0)
+        )
+        if third - second == second - first != 0:  # The ids or the years go on.
+            return False
+    earlier = np.array([column.floats[row - 1] for column in columns])
+    in_proportion = np.allclose(values / values[0], earlier / earlier[0], 1e-9, 0, equal_nan=True)
+    return sums.rows > 2 or bool(label and not in_proportion)

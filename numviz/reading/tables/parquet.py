@@ -1,0 +1,48 @@
+"""Parquet files."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from numviz.errors import InputError
+from numviz.reading.tables.header import column_names
+from numviz.reading.tables.options import ReadOptions
+from numviz.reading.tables.table import Table
+from numviz.reading.text import check_size
+
+
+def read_parquet(data: bytes, options: ReadOptions) -> Table:
+    """Read every column as text. A float counts as its shortest decimal text."""
+    import pyarrow.parquet as pq
+
+    limits, size = options.limits, 0
+    try:
+        meta = pq.read_metadata(pa.py_buffer(data))
+        groups = map(meta.row_group, range(meta.num_row_groups))
+        chunks = [group.column(at) for group in groups for at in range(meta.num_columns)]
+        limits.check(meta.num_rows, meta.num_columns)
+        unpacked = sum(chunk.total_uncompressed_size + chunk.num_values for chunk in chunks)
+        check_size(unpacked, limits.unpacked_bytes, "The unpacked Parquet file")
+        # Repeated text stays packed until its size is known.
+        paths = list({chunk.path_in_schema for chunk in chunks})
+        stored = pq.ParquetFile(pa.py_buffer(data), read_dictionary=paths).read()
+        while any(map(pa.types.is_struct, stored.schema.types)):
+            stored = stored.flatten()
+        table = Table({}, np.arange(1, len(stored) + 1), options, "row", format="Parquet")
+        for name, cells in zip(column_names(stored.column_names), stored.columns, strict=True):
+            while pa.types.is_nested(cells.type):  # A list is a cell if it holds one value.
+                single = pa.types.is_map(cells.type) or pc.equal(pc.list_value_length(cells), 1)
+                whole = single is not True and pc.all(single).as_py() and not cells.null_count
+                cells = pc.list_flatten(cells) if whole else pa.chunked_array([[""] * len(cells)])
+            for part in cells.chunks if pa.types.is_dictionary(cells.type) else ():
+                size += pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0
+            check_size(size, limits.unpacked_bytes, "The unpacked Parquet file")
+            if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
+                table.typed[name] = np.ones(len(cells), dtype=bool)
+            table.columns[name] = cells.cast(pa.string()).fill_null("")
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError("The Parquet file is damaged, or holds data that is no table.") from error
+    if not table.columns:
+        raise InputError("The Parquet file has no columns.")
+    table.point_is_usual = True
+    return table.finished()
