@@ -27,7 +27,9 @@ def plain_app() -> AbstractContextManager[App]:
 
 
 def cpu_seconds(app: App) -> float:
-    return sum(psutil.Process(app.process.pid).cpu_times()[:2])
+    """Of the server, its workers, and those that have ended."""
+    server = psutil.Process(app.process.pid)
+    return sum(sum(one.cpu_times()[:4]) for one in (server, *server.children()))
 
 
 def megabytes(app: App) -> int:

@@ -129,7 +129,7 @@ class TrainingStudent(LiveStudent):
         new = {
             name: self.random.choice(controls[name]["stops"]) for name in ("seed", "span", "noise")
         }
-        figure["values"] = figure["values"] | new
+        figure["values"] = figure["values"] | new | {"losses": "mall,ntl,msle,mse"}
         await self.release(figure)
         await self.sweep(figure, controls["step"])
 

@@ -4,6 +4,7 @@ A query parameter is a setting, read and capped by its own declaration, unless i
 """
 
 import asyncio
+import contextlib
 import functools
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any, TypeVar
@@ -22,9 +23,11 @@ from numviz.figures.settings import read_settings
 from numviz.live import sweeps as jobs
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES, read_width
+from numviz.render.tex import to_tex
 from numviz.server import exports, models, private
 from numviz.server.images import ImageWorker, archive
 from numviz.server.scheduler import Busy, Job, Lane, one_step
+from numviz.server.second_core import SecondCore
 
 T = TypeVar("T")
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -34,7 +37,7 @@ CACHE_SECONDS = 120
 quick_lane = Lane("quick", most_jobs=300, most_seconds=10)
 slow_lane = Lane("slow", most_jobs=100, most_seconds=120)
 image_lane = Lane("images", most_jobs=100, most_seconds=120)
-images = ImageWorker()
+images, second_core = ImageWorker(), SecondCore()
 # Only the event loop touches it. The floor on each size bounds the number of entries too.
 sweeps: TTLCache[Hashable, bytes] = TTLCache(
     CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda packet: len(packet) + 4096
@@ -66,9 +69,13 @@ async def sweep(request: Request) -> Response:
     key = (figure.id, slider, settings) if is_public else None
     packet = sweeps.get(key)
     if packet is None:
-        lane = _lane(figure, settings)
+        lane, answer = _lane(figure, settings), None
+        if is_public and lane is quick_lane and lane.length and second_core.can_take(figure):
+            answer = await second_core.sweep(figure.id, _texts(request), slider)
         job = jobs.sweep_packet(figure, settings, slider, lane.is_crowded)
-        packet, is_whole = await _run(lane, job, request)
+        packet, is_whole = answer or await _run(lane, job, request)
+        if not is_whole:
+            second_core.note_cut_sweep()
         if key and is_whole and len(packet) < CACHE_BYTES // 4:
             sweeps[key] = packet
     return _packet(packet)
@@ -78,7 +85,8 @@ async def download(request: Request) -> Response:
     figure, format = _figure(request), request.path_params["format"]
     settings, name = figure.read(_texts(request)), f"{figure.file_stem}.{format}"
     if format == "py":
-        return _file(figure.python(settings), name, "text/plain")
+        script = await _run(_lane(figure, settings), one_step(figure.python, settings), request)
+        return _file(script, name, "text/plain")
     if format != "csv" and format not in IMAGE_TYPES:
         raise InputError(f"There is no format {quoted(format)}.")
     built = await _built(figure, settings, request)
@@ -90,14 +98,19 @@ async def download(request: Request) -> Response:
 
 async def all_figures(request: Request) -> Response:
     """Takes the parameters of a page's URL, such as `fig1.exponent=1`."""
-    charts, left_out = {}, []
+    built, left_out, texts = [], [], {}
     for figure in map(get_figure, PAPER_FIGURES):
         settings, _ = read_settings(figure.settings, figure.own_parameters(_texts(request)))
         try:
-            charts[figure] = await _built(figure, settings, request)
+            built.append((figure, settings, await _built(figure, settings, request)))
         except InputError as error:
             left_out.append(f"Left out {error}")
-    bundle = await _run(image_lane, archive(charts, left_out, _drawing(request)), request)
+    draw = _drawing(request)
+    if left_out:
+        texts["left-out.txt"] = "".join(f"{note}\n" for note in left_out)
+    if draw.keywords["bare"]:
+        texts["figures.tex"] = to_tex(built, "png", draw.keywords["width"])
+    bundle = await _run(image_lane, archive(built, texts, draw), request)
     response = _file(bundle, "numviz-figures.zip", "application/zip")
     if left_out:
         response.headers["X-Numviz-Note"] = quote(" ".join(left_out)[:1000])
@@ -132,7 +145,7 @@ async def _cancel_on_hang_up(request: Request, work: asyncio.Future[Response]) -
     work.cancel()
 
 
-def _drawing(request: Request) -> Callable[[Chart, str, str], bytes]:
+def _drawing(request: Request) -> functools.partial[bytes]:
     width, bare = request.query_params.get("_width"), request.query_params.get("_bare") == "on"
     return functools.partial(images.draw, width=read_width(width) if width else None, bare=bare)
 
@@ -161,7 +174,12 @@ async def _run(lane: Lane, job: Job[T], request: Request) -> T:
 
 
 async def _built(figure: Figure[Any], settings: Any, request: Request) -> Chart:
-    return await _run(_lane(figure, settings), one_step(figure.for_print, settings), request)
+    def build() -> Job[Chart]:
+        with contextlib.suppress(InputError):  # `for_print` says it with the figure's name.
+            yield from jobs.prepared(figure, [settings])
+        return figure.for_print(settings)
+
+    return await _run(_lane(figure, settings), build(), request)
 
 
 def _packet(data: bytes) -> Response:

@@ -61,17 +61,17 @@ class ImageWorker:
 
 
 def archive(
-    charts: Mapping[Figure[Any], Chart],
-    left_out: Sequence[str],
+    built: Sequence[tuple[Figure[Any], Any, Chart]],
+    texts: Mapping[str, str],
     draw: Callable[[Chart, str, str], bytes],
 ) -> Job[bytes]:
-    """A ZIP with each chart as PNG and as CSV, and a note on those that could not be built."""
+    """A ZIP with each figure's chart as PNG and as CSV, and some files of text."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-        for figure, chart in charts.items():
+        for figure, _, chart in built:
             bundle.writestr(f"{figure.file_stem}.png", draw(chart, figure.heading, "png"))
             bundle.writestr(f"{figure.file_stem}.csv", to_csv(chart))
             yield
-        if left_out:
-            bundle.writestr("left-out.txt", "".join(f"{note}\n" for note in left_out))
+        for name, text in texts.items():
+            bundle.writestr(name, text)
     return file.getvalue()

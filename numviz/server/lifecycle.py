@@ -2,20 +2,17 @@
 
 import asyncio
 import contextlib
-import gc
-import sys
 from collections.abc import AsyncIterator
 from typing import Any
 
 import streamlit as st
-import torch
 from starlette.middleware import Middleware
 from starlette.routing import Route
 from streamlit.runtime import Runtime
 
-from numviz.figures import FIGURES, get_figure
 from numviz.server import api, assets, memory, models
 from numviz.server.visitors import STORE
+from numviz.server.warm_up import warm_up
 from numviz.tokenizers import hub
 
 TIDY_SECONDS = 20
@@ -35,26 +32,16 @@ def middleware() -> list[Middleware]:
 async def lifespan(_app: Any) -> AsyncIterator[None]:
     """The port opens only after the warm-up, so a health check waits for it too."""
     hub.ask_before_downloads()
-    _warm_up()
+    assets.warm_up()
+    warm_up()
     tidying = asyncio.create_task(_keep_tidy())
     try:
         yield
     finally:
         tidying.cancel()
         api.images.close()
+        api.second_core.close()
         models.cancel_all()
-
-
-def _warm_up() -> None:
-    # The tensors are small: more threads would only take turns on the same cores.
-    torch.set_num_threads(1)
-    sys.setswitchinterval(0.001)
-    for figure in map(get_figure, FIGURES):
-        figure.build(figure.settings())
-    assets.warm_up()
-    # Walking torch's modules takes the collector a third of a second, and they never die.
-    gc.collect()
-    gc.freeze()
 
 
 async def _keep_tidy() -> None:
@@ -62,6 +49,7 @@ async def _keep_tidy() -> None:
     while True:
         await asyncio.sleep(TIDY_SECONDS)
         api.sweeps.expire()
+        api.second_core.leave_if_idle()
         _drop_ended_sessions()
         await asyncio.to_thread(STORE.drop_abandoned)
         await asyncio.to_thread(memory.give_back)

@@ -1,21 +1,27 @@
 """Sharing the processor fairly between visitors.
 
-Work is a generator that yields between small steps. Each lane is one thread, a job runs for one
-short turn and then queues again, and a visitor has at most one turn in a lane's queue.
+Work is a generator that yields between small steps. Each lane is one thread, which gives its jobs
+short turns. A new job gets its first turn at once, and most need no other. After that the oldest
+goes first, but a visitor whose work is long falls behind those who came later.
 """
 
 import asyncio
+import contextlib
+import functools
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from numviz.live.sweeps import Job
 
 T = TypeVar("T")
 
-TURN_SECONDS = 0.01
+TURN_SECONDS = 0.003
+LONG_SECONDS = 0.05
 MOST_JOBS_EACH = 8
 
 
@@ -23,48 +29,89 @@ class Busy(Exception):
     """The work was refused or given up. The message is for the visitor."""
 
 
+@dataclass(eq=False)
+class _Ticket:
+    job: Job[Any]
+    visitor: str
+    result: Future[Any] = field(default_factory=Future)
+    arrived: float = field(default_factory=time.monotonic)
+    spent: float = 0.0
+
+
 class Lane:
     def __init__(self, name: str, most_jobs: int, most_seconds: float) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"numviz-{name}")
         self._most_jobs, self._most_seconds = most_jobs, most_seconds
+        self._tickets: list[_Ticket] = []
+        self._spent: dict[str, float] = {}
         self._jobs: Counter[str] = Counter()
-        self._turns: dict[str, asyncio.Lock] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def length(self) -> int:
+        return len(self._tickets)
 
     def is_crowded(self) -> bool:
         return len(self._jobs) > 1
 
     async def run(self, job: Job[T], visitor: str) -> T:
         """Return the job's result. Cancelling this drops the job, even from the queue."""
-        if self._jobs[visitor] >= MOST_JOBS_EACH or self._jobs.total() >= self._most_jobs:
-            raise Busy("The server is busy. Try again in a moment.")
-        self._jobs[visitor] += 1
-        turn = self._turns.setdefault(visitor, asyncio.Lock())
+        ticket = _Ticket(job, visitor)
+        with self._lock:
+            waiting = [other for other in self._tickets if not other.result.cancelled()]
+            own = sum(other.visitor == visitor for other in waiting)
+            if own >= MOST_JOBS_EACH or len(waiting) >= self._most_jobs:
+                raise Busy("The server is busy. Try again in a moment.")
+            self._tickets.append(ticket)
+            self._jobs[visitor] += 1
+            self._spent.setdefault(visitor, 0.0)
+            if len(self._tickets) == 1:
+                self._thread.submit(self._work)
+        result: T = await asyncio.wrap_future(ticket.result)
+        return result
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._tickets:
+                    return
+                ticket = min(self._tickets, key=self._place)
+            settle = self._one_turn(ticket)
+            if settle:
+                with self._lock:
+                    self._tickets.remove(ticket)
+                    self._jobs[ticket.visitor] -= 1
+                    if not self._jobs[ticket.visitor]:
+                        del self._jobs[ticket.visitor], self._spent[ticket.visitor]
+                with contextlib.suppress(InvalidStateError):  # Nobody waits for it any more.
+                    settle()
+
+    def _place(self, ticket: _Ticket) -> tuple[bool, float]:
+        spent = self._spent[ticket.visitor]
+        has_begun = ticket.spent > 0 and not ticket.result.cancelled()
+        return has_begun, ticket.arrived + spent * (1 + spent / LONG_SECONDS)
+
+    def _one_turn(self, ticket: _Ticket) -> Callable[[], object] | None:
+        """If the job is over, return what tells its visitor so."""
+        start = time.perf_counter()
         try:
-            spent = 0.0
-            while spent < self._most_seconds:
-                async with turn:
-                    result, seconds = await asyncio.wrap_future(self._thread.submit(_one_turn, job))
-                if result:
-                    return result[0]
-                spent += seconds
-            raise Busy(f"This would take more than {self._most_seconds:g} seconds to compute.")
+            if ticket.result.cancelled() or ticket.spent >= self._most_seconds:
+                ticket.job.close()
+                raise Busy(f"This would take more than {self._most_seconds:g} seconds to compute.")
+            while time.perf_counter() - start < TURN_SECONDS:
+                next(ticket.job)
+        except StopIteration as finished:
+            return functools.partial(ticket.result.set_result, finished.value)
+        except Exception as error:
+            return functools.partial(ticket.result.set_exception, error)
         finally:
-            self._jobs[visitor] -= 1
-            if not self._jobs[visitor]:
-                del self._jobs[visitor], self._turns[visitor]
-
-
-def _one_turn(job: Job[T]) -> tuple[list[T], float]:
-    start = time.perf_counter()
-    try:
-        while time.perf_counter() - start < TURN_SECONDS:
-            next(job)
-    except StopIteration as finished:
-        return [finished.value], 0
-    return [], time.perf_counter() - start
+            seconds = time.perf_counter() - start
+            ticket.spent += seconds
+            self._spent[ticket.visitor] += seconds
+        return None
 
 
 def one_step(function: Callable[..., T], *arguments: Any) -> Job[T]:
     """A job that cannot be split."""
-    yield
+    yield from ()
     return function(*arguments)

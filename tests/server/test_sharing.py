@@ -2,17 +2,24 @@
 
 import asyncio
 import gc
+import io
+import signal
+import threading
 import time
 import urllib.error
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from starlette.requests import Request
 
-from numviz.figures import get_figure
+from numviz.figures import PAPER_FIGURES, get_figure
 from numviz.live import sweeps as jobs
 from numviz.live.wire import summary
 from numviz.render.image import to_image
-from numviz.server import private
+from numviz.server import api as routes
+from numviz.server import memory, private, second_core
+from numviz.server.images import ImageWorker
 from numviz.server.scheduler import MOST_JOBS_EACH, Busy, Lane
 from tests.support import fetch, running_app
 
@@ -30,6 +37,15 @@ def test_simultaneous_downloads_each_get_their_own_image(api):
         images = pool.map(fetch, [f"{api}/fig6/download.png?target={t}" for t in targets])
     for target, image in zip(targets, images, strict=True):
         assert image == to_image(figure.for_print(figure.read({"target": target})), figure.heading)
+
+
+def test_the_zip_leaves_out_a_figure_in_error_and_says_so(api):
+    address = f"{api}.zip?fig6.low=100&fig6.high=1&_bare=on&_width=3.25in"
+    with zipfile.ZipFile(io.BytesIO(fetch(address))) as bundle:
+        images = [name for name in bundle.namelist() if name.endswith(".png")]
+        assert len(images) == len(PAPER_FIGURES) - 1 and "figure-06.png" not in images
+        assert bundle.read("left-out.txt").startswith(b"Left out Figure 6")
+        assert b"figure-07.png" in bundle.read("figures.tex")
 
 
 @pytest.mark.parametrize(
@@ -102,3 +118,88 @@ def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
         job = jobs.sweep_packet(figure, figure.settings(), "target", lambda c=crowded: c)
         packet, is_whole = run(lane.run(job, "anyone"))
         assert (sorted(summary(packet)["stops"]), is_whole) == (stops, not crowded)
+
+
+def test_long_work_falls_behind_what_comes_later():
+    async def finishing_order():
+        lane, order = Lane("test", 100, 60), []
+
+        async def visit(visitor, count, delay):
+            await asyncio.sleep(delay)
+            await lane.run(turns(count), visitor)
+            order.append(visitor)
+
+        await asyncio.gather(visit("long", 100, 0), visit("short", 3, 0.1))
+        return order
+
+    assert run(finishing_order()) == ["short", "long"]
+
+
+def test_images_are_not_drawn_for_visitors_who_hung_up(monkeypatch):
+    drawn, may_draw = [], threading.Event()
+
+    def draw(chart, title, format, **_):
+        drawn.append(format)
+        may_draw.wait(60)
+        return b""
+
+    async def visits():
+        gone = asyncio.Event()
+
+        async def ask(visitor, format, leaves):
+            async def receive():
+                await (gone if leaves else asyncio.Event()).wait()
+                return {"type": "http.disconnect"}
+
+            names, query = {"figure": "fig1", "format": format}, f"_visitor={visitor}".encode()
+            scope = {"type": "http", "path_params": names, "query_string": query}
+            return await routes._answering(routes.download)(Request(scope, receive))
+
+        leaving = asyncio.gather(*(ask(visitor, "png", True) for visitor in range(12)))
+        while routes.image_lane.length < 12 or not drawn:
+            await asyncio.sleep(0.01)
+        gone.set()
+        await leaving
+        may_draw.set()
+        return await ask("patient", "svg", False)
+
+    monkeypatch.setattr(routes.images, "draw", draw)
+    assert run(visits()).status_code == 200
+    assert drawn == ["png", "svg"]
+
+
+class Fatal:
+    """Unpickling it kills the process, as the system does when memory runs out."""
+
+    def __reduce__(self):
+        return signal.raise_signal, (signal.SIGKILL,)
+
+
+def test_a_killed_image_process_is_named_and_replaced(caplog):
+    images, chart = ImageWorker(), get_figure("fig1").chart()
+    with pytest.raises(Busy, match="was killed"):
+        images.draw(chart, Fatal(), "png")
+    assert "was killed" in caplog.text
+    assert images.draw(chart, "", "png").startswith(b"\x89PNG")
+    images.close()
+
+
+def test_a_second_process_sweeps_when_many_are_cut_short_and_makes_way_for_files(monkeypatch):
+    monkeypatch.setattr(second_core, "_cores", lambda: 2)
+    monkeypatch.setattr(memory, "before_large_work", [])
+    core, figure, texts = second_core.SecondCore(), get_figure("fig1"), {"gain": "0"}
+    for _ in range(second_core.CUT_SWEEPS):
+        assert core._worker is None
+        core.note_cut_sweep()
+    deadline = time.monotonic() + 300
+    while not core.can_take(figure):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    packet, is_whole = run(core.sweep("fig1", texts, "exponent"))
+    stops = iter(range(len(summary(packet)["stops"]) - jobs.FEWEST_FRAMES, -99, -1))
+    monkeypatch.setattr(jobs, "PATIENCE_SECONDS", -1)
+    own = jobs.sweep_packet(figure, figure.read(texts), "exponent", lambda: next(stops) <= 0)
+    assert (packet, is_whole) == jobs.finished(own)
+    with memory.heavy():
+        assert not core.can_take(figure)
+        assert run(core.sweep("fig1", texts, "exponent")) is None

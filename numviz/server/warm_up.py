@@ -1,0 +1,19 @@
+"""Getting a process ready to build charts."""
+
+import gc
+import sys
+
+import torch
+
+from numviz.figures import FIGURES, get_figure
+
+
+def warm_up() -> None:
+    # The tensors are small: more threads would only take turns on the same cores.
+    torch.set_num_threads(1)
+    sys.setswitchinterval(0.001)
+    for figure in map(get_figure, FIGURES):
+        figure.build(figure.settings())
+    # Walking torch's modules takes the collector a third of a second, and they never die.
+    gc.collect()
+    gc.freeze()
