@@ -21,6 +21,7 @@ from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import read_settings
 from numviz.live import sweeps as jobs
+from numviz.live.standalone import live_file
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES, read_width
 from numviz.render.tex import to_tex
@@ -87,6 +88,10 @@ async def download(request: Request) -> Response:
     if format == "py":
         script = await _run(_lane(figure, settings), one_step(figure.python, settings), request)
         return _file(script, name, "text/plain")
+    if format == "html":
+        sliders = request.query_params.get("_sliders", "").replace(",", " ").split()
+        page = await _run(_lane(figure, settings), live_file(figure, settings, sliders), request)
+        return _file(page, name, "text/html")
     if format != "csv" and format not in IMAGE_TYPES:
         raise InputError(f"There is no format {quoted(format)}.")
     built = await _built(figure, settings, request)

@@ -57,6 +57,8 @@ def test_the_zip_leaves_out_a_figure_in_error_and_says_so(api):
         (f"slots/download.csv?pred={'9' * 999}", "the limit is 60"),
         ("fig1/sweep/colour", "no slider"),
         ("fig1/download.bmp", "no format"),
+        ("fig1/download.html?_sliders=colour", "colour"),
+        ("fig1/download.pdf?_width=wide", "wide"),
         ("fig0/chart", "no figure"),
         ("private-0/chart", "session has ended"),
     ],
