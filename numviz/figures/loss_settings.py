@@ -112,7 +112,10 @@ class LossSettings(OpenSettings):
     def meant_by(self, name: str) -> Sequence[str]:
         return self._layout.meanings.get(name, ())
 
-    @property
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_layout"}
+
+    @functools.cached_property
     def _layout(self) -> "_Layout":
         kind: Any = type(self)
         chosen = (*self.always, *_chosen_names(kind, vars(self)))
