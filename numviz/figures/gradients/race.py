@@ -17,7 +17,7 @@ from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, write_settings
-from numviz.losses import BoundLoss
+from numviz.losses import BoundLoss, all_losses
 from numviz.writing.numbers import exact_text, short_text
 
 OPTIMISER_LABELS = {"sgd": "SGD", "momentum": "Momentum", "rmsprop": "RMSProp", "adam": "Adam"}
@@ -45,29 +45,53 @@ class RaceSettings(LossSettings):
         return symlog_for(self.start, self.target) if min(self.start, self.target) <= 0 else 0
 
     @functools.cached_property
-    def lanes(self) -> dict[BoundLoss, Run]:
-        course = self.start, self.target, self.rate
-        return {
-            loss: Run(loss.loss, *course, loss.settings, self.symlog)
-            for loss in map(self.bound, self.losses)
-        }
+    def field(self) -> "Field":
+        losses = _bound(self.losses, self.extra, tuple(all_losses().values()))
+        return _field(losses, self.start, self.target, self.rate, self.symlog, self.parameter)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The runs of one race. The frames of a replay share it."""
+
+    lanes: dict[BoundLoss, Run]
+    in_logs: bool
 
     def paths(self, optimiser: str) -> list[Path]:
-        return shared_paths(optimiser, self.parameter == "log").of(self.lanes.values())
+        return shared_paths(optimiser, self.in_logs).of(self.lanes.values())
+
+
+@functools.lru_cache(maxsize=128)
+def _bound(names: tuple[str, ...], extra: Any, registered: object) -> tuple[BoundLoss, ...]:
+    """`registered` is in the key because a name can be registered again."""
+    return tuple(map(RaceSettings(losses=names, extra=extra).bound, names))
+
+
+@functools.lru_cache(maxsize=128)
+def _field(
+    losses: tuple[BoundLoss, ...],
+    start: float,
+    target: float,
+    rate: float,
+    symlog: float,
+    parameter: str,
+) -> Field:
+    runs = {loss: Run(loss.loss, start, target, rate, loss.settings, symlog) for loss in losses}
+    return Field(runs, parameter == "log")
 
 
 def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
     """Compute the paths that are not yet known. A sweep has one optimiser and one parameter."""
-    paths = shared_paths(every[0].optimiser, every[0].parameter == "log")
-    yield from paths.compute({run for s in every for run in s.lanes.values()})
-    _HILLS.compute(
-        (loss, s.target, _course(s.start, s.target, s.symlog)[0]) for s in every for loss in s.lanes
-    )
+    races = {s.field: s for s in every}
+    paths = shared_paths(every[0].optimiser, every[0].field.in_logs)
+    yield from paths.compute({run for field in races for run in field.lanes.values()})
+    tracks = [(s, _course(s.start, s.target, s.symlog)[0]) for s in races.values()]
+    _HILLS.compute((loss, s.target, track) for s, track in tracks for loss in s.field.lanes)
 
 
 def race(s: RaceSettings) -> Chart:
     track, v_axis, lane_axis = _course(s.start, s.target, s.symlog)
-    paths = dict(zip(s.lanes, s.paths(s.optimiser), strict=True))
+    paths = dict(zip(s.field.lanes, s.field.paths(s.optimiser), strict=True))
     v, off = _as_drawn(tuple(paths.values()), s.target, track)
     positions: list[Series] = []
     errors: list[Series] = []
@@ -140,23 +164,26 @@ def _data(paths: dict[BoundLoss, Path], step: int) -> Table:
 
 
 def finding(s: RaceSettings) -> str:
-    """Who wins, and whether that is the optimiser's doing."""
-    here, name = _outcomes(s, s.optimiser), OPTIMISER_LABELS[s.optimiser]
+    return _who_wins(s.field, s.optimiser)
+
+
+@functools.lru_cache(maxsize=128)
+def _who_wins(field: Field, optimiser: str) -> str:
+    """The winner, and whether that is the optimiser's doing."""
+    here, name = _outcomes(field, optimiser), OPTIMISER_LABELS[optimiser]
     result = f"With {name}, {_result(here)}."
     # A second race doubles the work. Under SGD it is run only where all visitors share it.
-    if len(here) < 2 or (s.optimiser == "sgd" and s.lanes != RaceSettings().lanes):
+    if len(here) < 2 or (optimiser == "sgd" and field.lanes != RaceSettings().field.lanes):
         return result
-    other, changer = ("adam", "Adam") if s.optimiser == "sgd" else ("sgd", name)
-    there = _outcomes(s, other)
+    other, changer = ("adam", "Adam") if optimiser == "sgd" else ("sgd", name)
+    there, rival = _outcomes(field, other), OPTIMISER_LABELS[other]
     if winners(here) == winners(there):
-        return f"{result} With {OPTIMISER_LABELS[other]} too, {_result(there)}."
-    return (
-        f"{result} {changer} changes the winner: with {OPTIMISER_LABELS[other]}, {_result(there)}."
-    )
+        return f"{result} With {rival} too, {_result(there)}."
+    return f"{result} {changer} changes the winner: with {rival}, {_result(there)}."
 
 
-def _outcomes(s: RaceSettings, optimiser: str) -> dict[str, Outcome]:
-    runs = zip(s.lanes.items(), s.paths(optimiser), strict=True)
+def _outcomes(field: Field, optimiser: str) -> dict[str, Outcome]:
+    runs = zip(field.lanes.items(), field.paths(optimiser), strict=True)
     return {loss.label: outcome_of(run, path) for (loss, run), path in runs}
 
 
@@ -181,7 +208,8 @@ def assumed(s: RaceSettings) -> str:
 
 def script(s: RaceSettings) -> str:
     # Not a loop of its own: a run that bounces chaotically magnifies any other rounding.
-    runs = "".join(f"    {replace(run, loss=loss.name)!r},\n" for loss, run in s.lanes.items())
+    lanes = s.field.lanes.items()
+    runs = "".join(f"    {replace(run, loss=loss.name)!r},\n" for loss, run in lanes)
     return f"""\
 import csv
 import sys
