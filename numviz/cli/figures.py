@@ -22,7 +22,10 @@ from numviz.render.tex import to_tex
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=Path("figures"), help="default: figures")
     parser.add_argument("--only", help="as in 1,5,table; --list shows the other views")
-    parser.add_argument("--format", choices=IMAGE_TYPES, default="png", help="default: png")
+    parser.add_argument(
+        "--format", choices=[*IMAGE_TYPES, "html"], default="png", help="default: png; html is live"
+    )
+    parser.add_argument("--sliders", help="one or two that move an html file, as in target,gain")
     parser.add_argument(
         "--dpi", type=options.whole_number(30, 1200), default=DPI, help=f"default: {DPI}"
     )
@@ -44,6 +47,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     options.use_device(args)
     width = None if args.width is None else read_width(args.width)
+    if args.format == "html" and (width or args.bare):
+        raise InputError("--width and --bare are for images. An html file fits its window.")
+    if args.sliders is not None and args.format != "html":
+        raise InputError("--sliders needs --format html.")
     link = Link() if args.link is None else Link.read(args.link)
     options.notify(
         f"The link's settings for {quoted(owner)} are left out: this command has no such figure."
@@ -63,8 +70,9 @@ def run(args: argparse.Namespace) -> None:
         require_writable(path)
     # Every chart first, so that a bad setting leaves the folder as it was.
     charts = {figure: figure.for_print(settings[figure]) for figure in figures}
+    live = _live_files(settings, args.sliders) if args.format == "html" else {}
     for count, (figure, chart) in enumerate(charts.items(), 1):
-        write_atomically(paths[figure], _contents(figure, chart, width, args))
+        write_atomically(paths[figure], live.get(figure) or _image(figure, chart, width, args))
         if args.csv or not chart.panels:
             write_atomically(paths[figure].with_suffix(".csv"), to_csv(chart).encode())
         print(f"[{count}/{len(charts)}] {paths[figure]}", file=sys.stderr)
@@ -74,7 +82,27 @@ def run(args: argparse.Namespace) -> None:
         print(args.out / "figures.tex", file=sys.stderr)
 
 
-def _contents(
+def _live_files(
+    settings: Mapping[Figure[Any], Any], listing: str | None
+) -> dict[Figure[Any], bytes]:
+    """Each figure gets those of the listed sliders that it has, or else its main one."""
+    from numviz.live.standalone import sliders_of, to_html
+
+    wanted = list(dict.fromkeys(name.strip() for name in listing.split(","))) if listing else []
+    offered = {figure: sliders_of(figure, chosen) for figure, chosen in settings.items()}
+    known = dict.fromkeys(name for names in offered.values() for name in names)
+    for name in wanted:
+        if name not in known:
+            raise InputError(
+                f"No chosen figure has a slider {quoted(name)}. There are {', '.join(known)}."
+            )
+    return {
+        figure: to_html(figure, chosen, [n for n in wanted if n in offered[figure]]).encode()
+        for figure, chosen in settings.items()
+    }
+
+
+def _image(
     figure: Figure[Any], chart: Chart, width: float | None, args: argparse.Namespace
 ) -> bytes:
     from numviz.render.image import to_image

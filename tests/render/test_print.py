@@ -86,6 +86,18 @@ def test_a_csv_gives_its_figure_back(cli, tmp_path):
     assert files(tmp_path / "a") == files(tmp_path / "b")
 
 
+def test_live_files(cli, tmp_path):
+    assert (
+        cli("figures", "--out", tmp_path, "--only=6,10", "--format=html", "--sliders=gain")[0] == 0
+    )
+    found = files(tmp_path)
+    assert sorted(found) == ["figure-06.html", "figure-10.html"]
+    assert all(b"<script" in page and len(page) < 1.5e6 for page in found.values())
+    assert (
+        "has a slider 'x'" in cli("figures", "--out", tmp_path, "--format=html", "--sliders=x")[2]
+    )
+
+
 def test_set_beats_the_link(cli):
     link = "http://localhost:8501/?fig6.target=5&fig6.gain=0"
     out = cli("figures", "--link", link, "--set=target=7", "--set=gain=0.02", "--list")[1]
@@ -101,6 +113,7 @@ def test_set_beats_the_link(cli):
         ("--link=http://x/?fig1.exponent=1&v=2", "newer numviz"),
         ("--link=http://x/?fig4.scheme=hf:not/listed", "is not one of"),
         ("--set=k=2", "No chosen figure has"),
+        ("--sliders=gain", "needs --format html"),
         ("--width=3", "not a width"),
     ],
 )
