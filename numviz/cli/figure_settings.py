@@ -71,7 +71,8 @@ def read_every(
     settings, known = {}, set()
     for figure in figures:
         linked, own = figure.own_parameters(link.texts), figure.own_parameters(texts)
-        fields = declared_controls(figure.settings)
+        kind: Any = figure.settings
+        fields = declared_controls(kind)
         given = {name: text for name, text in texts.items() if name in fields} | own
         # The app offers only the operator's models. Whoever runs a command may name any.
         free = {"scheme": given["scheme"]} if needs_hub(given.get("scheme", "")) else {}

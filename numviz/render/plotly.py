@@ -12,7 +12,7 @@ from plotly.subplots import make_subplots
 
 from numviz.figures.chart import Axis, Chart, Grid, Panel, Series, Table
 from numviz.render.palette import LIGHT
-from numviz.render.scales import along, own_span, span_of
+from numviz.render.scales import along, heights_of, own_span, span_of
 from numviz.render.ticks import ticks_of
 
 _DASHES = {"solid": "solid", "dashed": "dash", "dotted": "dot"}
@@ -47,8 +47,6 @@ def plotly_figure(chart: Chart) -> Any:
         if panel.grid:
             figure.add_trace(_grid_trace(panel, panel.grid), **cell)
         for series in panel.series:
-            if _is_surface(panel) and series.z is None:
-                continue
             is_listed = series.legend and series.name not in listed
             listed |= {series.name} if series.legend else set()
             figure.add_trace(_series_trace(panel, series).update(showlegend=is_listed), **cell)
@@ -92,8 +90,8 @@ def _series_trace(panel: Panel, series: Series) -> Any:
         return go.Bar(**shared, width=series.size or 0.7, marker_color=colour)
     line = {"color": colour, "dash": _DASHES[series.dash], "width": series.size or 2.4}
     shared |= {"mode": "lines" if series.kind == "line" else "markers", "line": line}
-    if panel.grid and panel.grid.surface and series.z is not None:
-        z = along(panel.grid.scale, series.z).clip(*own_span(panel.grid.scale, panel.grid.z))
+    if (grid := panel.grid) and grid.surface:
+        z = along(grid.scale, heights_of(panel, grid, series)).clip(*own_span(grid.scale, grid.z))
         return go.Scatter3d(**shared, z=z, marker={"color": colour, "size": 4})
     marker = {"color": colour, "size": series.size or 8, "symbol": _SYMBOLS[series.marker]}
     return go.Scatter(**shared, marker=marker)
@@ -108,7 +106,9 @@ def _grid_trace(panel: Panel, grid: Grid) -> Any:
         "y": _values(panel.y, grid.y),
         "z": along(grid.scale, grid.z).clip(low, high),
         "customdata": np.asarray(grid.z, dtype=float),
-        "text": names[np.zeros(np.shape(grid.z), int) if grid.marks is None else grid.marks],
+        "text": names[
+            np.zeros(np.shape(grid.z), int) if grid.marks is None else np.asarray(grid.marks, int)
+        ],
         "hovertemplate": "%{x:.4g}, %{y:.4g}: %{customdata:.4g} %{text}<extra></extra>",
         "colorscale": LIGHT["scales"][grid.colours],
         "colorbar": {"title": _plain(grid.scale.label), **_ticks(grid.scale, (low, high))},

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from numviz.figures.chart import Axis, Panel
+from numviz.figures.chart import Axis, Grid, Panel, Series
 
 Span = tuple[float, float]
 Points = NDArray[Any]
@@ -53,6 +53,17 @@ def cell_edges(axis: Axis, centres: ArrayLike) -> Points:
     places = along(axis, centres)
     half = (places[-1] - places[0]) / (len(places) - 1) / 2 if len(places) > 1 else 0.5
     return np.linspace(places[0] - half, places[-1] + half, len(places) + 1)
+
+
+def heights_of(panel: Panel, grid: Grid, series: Series) -> Points:
+    """A series' own heights, or else the surface's at the nearest cells."""
+    if series.z is not None:
+        return np.asarray(series.z, dtype=float)
+    row, column = (
+        np.abs(along(axis, values)[:, None] - along(axis, centres)).argmin(1)
+        for axis, values, centres in ((panel.y, series.y, grid.y), (panel.x, series.x, grid.x))
+    )
+    return np.asarray(grid.z, dtype=float)[row, column]
 
 
 def span_of(panels: list[Panel], name: Literal["x", "y"]) -> Span:

@@ -27,7 +27,8 @@ def more_losses(*drawn: str, tokens: bool = False) -> Any:
 
 def every_loss(s: Any) -> list[BoundLoss]:
     """The figure's own losses, and then the further ones."""
-    return _bound(type(s), s.losses, s.extra, tuple(all_losses().values()))
+    kind: Any = type(s)
+    return _bound(kind, s.losses, s.extra, tuple(all_losses().values()))
 
 
 @functools.lru_cache(maxsize=256)

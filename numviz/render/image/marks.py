@@ -47,7 +47,11 @@ def draw_series(
 def draw_bars(
     sheet: Sheet, series: Series, look: Look, bars: list[Box], clip: Box | None = None
 ) -> None:
-    style = {"facecolors": [colour_of(series.colour)], "alpha": series.opacity, "linewidths": 0}
+    style: Any = {
+        "facecolors": [colour_of(series.colour)],
+        "alpha": series.opacity,
+        "linewidths": 0,
+    }
     sheet.add(PolyCollection([_corners(bar) for bar in bars], **style), clip)
     if look.hatch:
         draw_hatch(sheet, bars, look.hatch, "white", clip)
@@ -66,7 +70,7 @@ def draw_cells(sheet: Sheet, x: Points, y: Points, colours: Points, **style: Any
     """`x` and `y` are the edges of the cells."""
     clip = style.pop("clip", None)
     mesh = QuadMesh(np.stack(np.meshgrid(x, y), -1), antialiased=False, **style)
-    mesh.set_facecolor(colours.reshape(-1, 4))
+    mesh.set(facecolor=colours.reshape(-1, 4))
     sheet.add(mesh, clip)
 
 

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
-from numpy.typing import ArrayLike
 
-from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Grid, Panel
+from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Grid, Panel, Series
 from numviz.render.image import marks
 from numviz.render.image.frame import shared_ticks
 from numviz.render.image.looks import Looks
 from numviz.render.image.sheet import Box, Sheet, words
-from numviz.render.scales import Points, Span, along, own_span, shares
+from numviz.render.scales import Points, Span, along, heights_of, own_span, shares
 from numviz.writing.numbers import raised
 
 MARK_COLOURS = {VANISHES: "#8c8c8c", OVERFLOWS: "#8c0f66"}
@@ -67,12 +66,22 @@ def draw_surface(sheet: Sheet, panel: Panel, grid: Grid, looks: Looks, cell: Box
     for index in (2, 0, 1):
         _draw_axis(sheet, view, index, axes[index], spans[index], cell)
     _draw_cells(sheet, view, grid)
+
+    def place(series: Series) -> tuple[Points, Points]:
+        """A point outside the floor has no place."""
+        values = (series.x, series.y, heights_of(panel, grid, series))
+        across, back, up = map(shares, axes, spans, values)
+        is_inside = np.maximum(abs(across - 0.5), abs(back - 0.5)) <= 0.5 + 1e-9
+        return view(np.where(is_inside, across, np.nan), back, up.clip(0, 1))
+
     for series in panel.series:
-        if series.z is not None:
-            values: list[ArrayLike] = [series.x, series.y, series.z]
-            x, y, z = map(shares, axes, spans, values)
-            x = np.where(np.maximum(abs(x - 0.5), abs(y - 0.5)) <= 0.5 + 1e-9, x, np.nan)
-            marks.draw_series(sheet, series, looks.of(series), *view(x, y, z.clip(0, 1)), cell)
+        marks.draw_series(sheet, series, looks.of(series), *place(series), cell)
+    for label in panel.labels:
+        (x,), (y,) = place(Series("", [label.x], [label.y]))
+        text = words(raised(label.text), sheet.small)
+        box = text.at(x, y - 0.6 * sheet.small, up="bottom")
+        if cell.holds(box) and sheet.is_free(box):
+            sheet.write(text, box, colour=label.colour, halo=True)
 
 
 def _draw_axis(sheet: Sheet, view: _View, index: int, axis: Axis, span: Span, cell: Box) -> None:
@@ -126,5 +135,7 @@ def _draw_cells(sheet: Sheet, view: _View, grid: Grid) -> None:
     shown = ~np.isnan(tops[::-1, ::-1]).any(-1)
     cells, faces = corners[::-1, ::-1][shown][..., :2], colours[::-1, ::-1][shown]
     sheet.add(
-        PolyCollection(cells, facecolors=faces, edgecolors="face", linewidths=0.3, rasterized=True)
+        PolyCollection(
+            list(cells), facecolors=faces, edgecolors="face", linewidths=0.3, rasterized=True
+        )
     )
