@@ -1,7 +1,7 @@
 """Numbers as text, for pages, images and tables alike.
 
 A number without a decimal point is exact. A rounded one always has a point and keeps its trailing
-zeros, so 1234.5 is never "1230" and 0.99999 is never "1".
+zeros, so 1234.56 is never "1230" and 0.99999 is never "1".
 """
 
 import functools
@@ -30,7 +30,7 @@ def exact_text(value: SupportsFloat) -> str:
 def short_text(value: SupportsFloat | None, digits: int = 4) -> str:
     """A result for reading, to about `digits` significant digits.
 
-    >>> [short_text(x, 3) for x in (0.5, 0.50001, 1234, 1234.5, 998001, 3.61e18, 1e400)]
+    >>> [short_text(x, 3) for x in (0.5, 0.50001, 1234, 1234.56, 998001, 3.61e18, 1e400)]
     ['0.5', '0.500', '1234', '1.23e3', '998001', '3.61e18', '> 1e308']
     """
     number = math.nan if value is None else float(value)
