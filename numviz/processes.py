@@ -7,12 +7,10 @@ import multiprocessing
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, Self, TypeVar
 
@@ -170,16 +168,3 @@ def _end_with_parent() -> None:
     assert parent
     parent.join()
     os._exit(1)
-
-
-def start_module(
-    module: str, variables: Mapping[str, str] | None = None
-) -> subprocess.Popen[bytes]:
-    """Talk to it through pipes. It finds the same packages, even in a clone not installed."""
-    paths = dict.fromkeys([*filter(None, sys.path), str(Path(__file__).parents[1])])
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={**os.environ, **(variables or {}), "PYTHONPATH": os.pathsep.join(paths)},
-    )

@@ -1,16 +1,19 @@
 import streamlit as st
 
-from numviz.lab.jobs.order import training_is_on
+from numviz.server.training.order import training_is_on
 from numviz.ui.lab import show_lab
+from numviz.ui.lab_details import show_saved_run
 from numviz.ui.page import header, show_figure
 
 header(
     "Number lab",
-    "Hide a number in a sentence, and train the decoders of both papers to guess it. **E-Acc** is "
-    "the share of guesses in the right decade, and **LogMAE** is how many decades they are off.",
+    "Hide a number in a sentence, and train small models to guess it. Each way of writing and "
+    "learning the number is a *decoder*. **E-Acc** is the share of guesses with the right power of "
+    "ten, or *decade*, and **LogMAE** is how many decades they are off.",
 )
 if training_is_on():
     show_lab()
+    show_saved_run()
 else:
     st.info("Training is turned off on this server. On your own computer, `numviz bench` trains.")
 

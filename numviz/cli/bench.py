@@ -2,15 +2,20 @@
 
 import argparse
 import json
+import re
 import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
 from numviz import lab
 from numviz.cli import train
 from numviz.errors import InputError, quoted
+from numviz.files import require_writable
+from numviz.lab.recipe import check_readout
+from numviz.writing.tables import csv_table, markdown_table
 
 if TYPE_CHECKING:
     from numviz.lab.results import Result
@@ -25,11 +30,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--decoders",
         default=DEFAULT_DECODERS,
         metavar="A,B",
-        help=f"all, or any of {train.DECODER_HELP} (default {DEFAULT_DECODERS.replace(',', ', ')})",
+        help=f"all, or any of {train.decoder_help()} "
+        f"(default {DEFAULT_DECODERS.replace(',', ', ')})",
     )
     parser.add_argument("--seeds", type=int, default=3, metavar="N", help="use seeds 0 to N−1")
     parser.add_argument(
         "--pairs", default="", metavar="A:B,C:D", help="also print A − B, with paired intervals"
+    )
+    parser.add_argument(
+        "--readouts",
+        metavar="A,B",
+        help="score each trained model by these: own, mode, median (default: that of --readout)",
     )
     parser.add_argument(
         "--out",
@@ -50,49 +61,62 @@ def run(args: argparse.Namespace) -> None:
     if args.json and args.csv:
         raise InputError("Choose --json or --csv, not both.")
     recipe, (decoders, pairs) = train.chosen_recipe(args), _decoders_and_pairs(args)
-    train.check_writable(args.out)
+    readouts = [*dict.fromkeys(map(check_readout, (args.readouts or recipe.readout).split(",")))]
+    require_writable(args.out / "run.json")
     corpora = [train.read_corpus(args, source) for source in args.corpora]
     test = train.read_corpus(args, args.test, for_testing=True) if args.test else None
     print(f"Runs are kept in {args.out}. The same command resumes.", file=sys.stderr)
 
     scores, gaps, text = [], [], []
     for corpus in corpora:
-        results = lab.by_decoder(_compare(args, corpus, test, decoders, recipe))
-        table = [lab.score(*seeds) for seeds in results.values()]
-        paired = {(a, b): lab.difference(results[a], results[b]) for a, b in pairs}
-        scores += table
-        gaps += [
-            {"corpus": corpus.name, "decoder": a, "minus": b, **gap._asdict()}
-            for (a, b), gap in paired.items()
-        ]
-        text += [report.heading(table[0]), report.markdown_table([*map(report.score_row, table)])]
-        if paired:
-            rows = [report.difference_row(*pair, gap) for pair, gap in paired.items()]
-            text.append(report.markdown_table(rows))
+        found = _compare(args, corpus, test, decoders, recipe, readouts)
+        for readout in readouts:
+            results = lab.by_decoder([result for result in found if result.readout == readout])
+            table = [lab.score(*seeds) for seeds in results.values()]
+            paired = {(a, b): lab.difference(results[a], results[b]) for a, b in pairs}
+            scores += table
+            gaps += [
+                {
+                    "corpus": corpus.name,
+                    "decoder": a,
+                    "minus": b,
+                    "readout": readout,
+                    **gap._asdict(),
+                }
+                for (a, b), gap in paired.items()
+            ]
+            text += [report.heading(table[0]), markdown_table(_cells(map(report.score_row, table)))]
+            if paired:
+                rows = (report.difference_row(*pair, gap) for pair, gap in paired.items())
+                text.append(markdown_table(_cells(rows)))
 
     if args.json:
         print(json.dumps({"scores": [score.to_json() for score in scores], "differences": gaps}))
     elif args.csv:
-        from numviz.figures.chart import Chart, Table
-        from numviz.render.data import to_csv
-
-        exact = [report.exact_row(score) for score in scores]
-        print(to_csv(Chart(data=Table([*exact[0]], [[*row.values()] for row in exact]))), end="")
+        print(csv_table(_cells(map(report.exact_row, scores))), end="")
     else:
         print(*text, sep="\n\n")
 
 
+def _cells(rows: Iterable[Mapping[str, Any]]) -> list[list[Any]]:
+    listed = list(rows)
+    return [[*listed[0]], *([*row.values()] for row in listed)]
+
+
 def _decoders_and_pairs(args: argparse.Namespace) -> tuple[list[str], list[tuple[str, str]]]:
-    from numviz.lab.decoders import decoder_name
+    from numviz.lab.decoders.names import decoder_name, every_decoder
+    from numviz.losses import split_losses
 
     pairs = []
-    for pair in filter(str.strip, args.pairs.split(",")):
-        if pair.count(":") != 1:
+    for pair in split_losses(args.pairs):
+        # A loss's own name may end in -loss, so a lone colon always parts the two.
+        halves = re.split("(?<!-formula)(?<!-loss):" if pair.count(":") > 1 else ":", pair)
+        if len(halves) != 2:
             raise InputError(f"A pair is two decoders, as in nst-mall:nst, not {quoted(pair)}.")
-        first, second = map(decoder_name, pair.split(":"))
-        pairs.append((first, second))
-    named = lab.DECODERS if args.decoders == "all" else map(decoder_name, args.decoders.split(","))
-    return list(dict.fromkeys([*named, *(name for pair in pairs for name in pair)])), pairs
+        pairs.append((decoder_name(halves[0]), decoder_name(halves[1])))
+    typed = every_decoder() if args.decoders == "all" else split_losses(args.decoders) or [""]
+    named = [*map(decoder_name, typed), *(name for pair in pairs for name in pair)]
+    return list(dict.fromkeys(named)), pairs
 
 
 def _compare(
@@ -101,6 +125,7 @@ def _compare(
     test: "lab.Corpus | None",
     decoders: list[str],
     recipe: lab.Recipe,
+    readouts: list[str],
 ) -> list["Result"]:
     results: list[Result] = []
     with tqdm(total=recipe.epochs, **train.BAR_STYLE) as bar:
@@ -114,12 +139,13 @@ def _compare(
             folder=args.out,
             device=args.device,
             progress=train.shown(bar),
+            readouts=readouts,
         )
         for decoder in decoders:
             for seed in range(args.seeds):
-                count = f"{len(results) + 1}/{len(decoders) * args.seeds}"
+                count = f"{len(results) // len(readouts) + 1}/{len(decoders) * args.seeds}"
                 bar.set_description_str(f"{corpus.name} {count}: {decoder}, seed {seed}", False)
                 bar.set_postfix_str("", refresh=False)
                 bar.n = bar.last_print_n = 0
-                results.append(next(runs))
+                results += [next(runs) for _ in readouts]
     return results

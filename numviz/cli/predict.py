@@ -4,11 +4,13 @@ import argparse
 import json
 
 from numviz import lab
+from numviz.lab.recipe import READOUTS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="RUN", help="a file from numviz train --save")
     parser.add_argument("sentences", nargs="+", metavar="SENTENCE", help="with one [MASK]")
+    parser.add_argument("--readout", choices=READOUTS, help="(default: that of the training)")
     parser.add_argument("--device", help="auto, cpu, cuda or cuda:N")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -18,7 +20,8 @@ def run(args: argparse.Namespace) -> None:
     from numviz.lab.text import MASK, masked_sentence
 
     texts = [masked_sentence(sentence) for sentence in args.sentences]
-    filled = zip(texts, lab.load_run(args.file, args.device).predict(texts), strict=True)
+    values = lab.load_run(args.file, args.device).predict(texts, args.readout)
+    filled = zip(texts, values, strict=True)
     if args.json:
         print(json.dumps([{"text": text, "value": v and format(v, "f")} for text, v in filled]))
     else:

@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 import json
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,8 +11,11 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from numviz import lab
+from numviz.cli import options
 from numviz.cli.table_options import add_table_options, table_options
 from numviz.errors import InputError, quoted
+from numviz.files import require_writable
+from numviz.writing.numbers import fixed_text, percent_text, short_text
 
 if TYPE_CHECKING:
     from numviz.lab.model import Epoch
@@ -21,16 +23,19 @@ if TYPE_CHECKING:
     from numviz.lab.training import Progress
 
 CORPUS_HELP = "JSON Lines, CSV or .xlsx with text and value, plain text, Fermi JSON, or synthetic"
-DECODER_HELP = (
-    "mean, median, mode, subword, digit, scientific, vocab-am, vocab-gm, vocab-21, vocab-21-paper, "
-    "dexp, dexp-median, xval-mse, xval-msle, xval-mall, or nst, nst-ntl, nst-mall and "
-    "nst-mall-deferred, each of which can end in -triangle or -repair"
-)
+
+
+def decoder_help() -> str:
+    from numviz.lab.decoders.names import decoder_forms
+
+    return f"{decoder_forms()}, where LOSS is {options.loss_help()}"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("corpus", help=CORPUS_HELP)
-    parser.add_argument("--decoder", default="vocab-gm", help=f"{DECODER_HELP} (default vocab-gm)")
+    parser.add_argument(
+        "--decoder", default="vocab-gm", help=f"{decoder_help()} (default vocab-gm)"
+    )
     parser.add_argument("--seed", type=int, default=0, help="(default 0)")
     parser.add_argument("--save", metavar="FILE", type=Path, help="keep the run for numviz predict")
     parser.add_argument(
@@ -54,13 +59,14 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
         default="default",
         help="paper fine-tunes BERT-base as in Estimating Numbers without Regression",
     )
-    for setting in dataclasses.fields(lab.Recipe):
-        kind = type(setting.default)
+    for setting, kind in lab.Recipe.settings():
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if kind is not bool:
             how = {"type": kind, "metavar": {int: "N", float: "X"}.get(kind, "NAME")}
-        meaning = f"{setting.metadata['help']} (default {setting.default})"
+        default = "" if setting.default is None else f" (default {setting.default})"
+        meaning = setting.metadata["help"] + default
         recipe.add_argument(f"--{setting.name.replace('_', '-')}", help=meaning, **how)
+    options.add_settings(parser, "a constant of the loss, as in delta=2 or huber.delta=2")
     add_table_options(parser)
 
 
@@ -98,23 +104,27 @@ def run(args: argparse.Namespace) -> None:
             "best_epoch": trained.best_epoch,
             "curve": [epoch._asdict() for epoch in trained.curve],
             "recipe": dataclasses.asdict(recipe),
+            "weight": trained.decoder.weight,
             "probe": neuron,
         }
         print(json.dumps(score.to_json() | extras, allow_nan=False))
         return
     print(report.heading(score))
-    for name, cell in report.score_row(score).items():
-        print(f"  {name:<10}{cell}")
-    print(f"  {'seconds':<10}{score.seconds:.1f}")
+    lines = report.score_row(score) | {"seconds": fixed_text(round(score.seconds, 1), 1)}
+    if trained.decoder.weight is not None:
+        lines["λ"] = short_text(trained.decoder.weight, 3)
     if trained.curve:
-        print(f"  {'epoch':<10}{trained.best_epoch} of {len(trained.curve)}, chosen on dev")
+        lines["epoch"] = f"{trained.best_epoch} of {len(trained.curve)}, chosen on dev"
+    options.print_columns([(f"  {name}", cell) for name, cell in lines.items()])
     if neuron:
+        precision, recall, f1 = (fixed_text(neuron[key], 2) for key in _NEURON_FIGURES)
         print(
-            "Neuron {neuron} of layer {layer} knows the decade best: precision {precision:.2f}, "
-            "recall {recall:.2f}, F1 {f1:.2f}.".format(**neuron)
+            f"Neuron {neuron['neuron']} of layer {neuron['layer']} knows the decade best: "
+            f"precision {precision}, recall {recall}, F1 {f1}."
         )
 
 
+_NEURON_FIGURES = ("precision", "recall", "f1")
 BAR_STYLE = {
     "bar_format": "{desc} {bar} epoch {n:.1f} of at most {total} [{elapsed}{postfix}]",
     "leave": False,
@@ -126,24 +136,26 @@ BAR_STYLE = {
 def shown(bar: tqdm) -> "Progress":
     def update(curve: Sequence["Epoch"], share: float) -> None:
         if curve:
-            dev = f"dev E-Acc {curve[-1].dev_e_acc:.1%}, LogMAE {curve[-1].dev_log_mae:.3f}"
-            bar.set_postfix_str(dev, refresh=False)
+            e_acc, log_mae = percent_text(curve[-1].dev_e_acc, 1), fixed_text(curve[-1].dev_log_mae)
+            bar.set_postfix_str(f"dev E-Acc {e_acc}, LogMAE {log_mae}", refresh=False)
         bar.update(len(curve) + share - bar.n)
 
     return update
 
 
 def chosen_recipe(args: argparse.Namespace) -> lab.Recipe:
-    given = {field.name: getattr(args, field.name) for field in dataclasses.fields(lab.Recipe)}
+    given = {field.name: getattr(args, field.name) for field, _ in lab.Recipe.settings()}
     changes = {name: value for name, value in given.items() if value is not None}
-    return dataclasses.replace(lab.PRESETS[args.preset], **changes)
+    return dataclasses.replace(
+        lab.PRESETS[args.preset], constants=options.read_constants(args.set), **changes
+    )
 
 
 def read_corpus(args: argparse.Namespace, source: str, for_testing: bool = False) -> "lab.Corpus":
     from numviz.lab.corpus_files import LIMITS
 
-    options = dataclasses.replace(table_options(args), limits=LIMITS)
-    corpus = lab.load_corpus(source, options=options, for_testing=for_testing)
+    reading = dataclasses.replace(table_options(args), limits=LIMITS)
+    corpus = lab.load_corpus(source, options=reading, for_testing=for_testing)
     print(*corpus.report(), sep="\n", file=sys.stderr)
     return corpus
 
@@ -156,16 +168,10 @@ def _check_destination(args: argparse.Namespace) -> None:
         raise InputError(f"{quoted(args.save, 200)} is a folder. Give --save a file name.")
     if args.save.resolve() in [Path(name).resolve() for name in (args.corpus, args.test) if name]:
         raise InputError("--save names the corpus itself. Choose another file.")
-    check_writable(args.save.parent)
-
-
-def check_writable(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"Cannot write in {quoted(folder, 200)}. Choose another folder.")
+    require_writable(args.save)
 
 
 def _best_neuron(neurons: "Neurons") -> dict[str, float]:
     layer, neuron = best = neurons.best()
-    figures = {name: float(getattr(neurons, name)[best]) for name in ("precision", "recall", "f1")}
+    figures = {name: float(getattr(neurons, name)[best]) for name in _NEURON_FIGURES}
     return {"layer": layer, "neuron": neuron, **figures}

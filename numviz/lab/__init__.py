@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numviz.lab.comparison import by_decoder, compare
     from numviz.lab.corpus import Corpus, Example
     from numviz.lab.corpus_files import load_corpus
-    from numviz.lab.decoders import DECODERS
+    from numviz.lab.decoders import DECODERS, decoder_for
     from numviz.lab.probe import probe_neurons
     from numviz.lab.results import difference, evaluate, score
     from numviz.lab.runs import load_run, save_run
@@ -29,6 +29,7 @@ __all__ = [
     "Recipe",
     "by_decoder",
     "compare",
+    "decoder_for",
     "difference",
     "evaluate",
     "load_corpus",
@@ -44,7 +45,7 @@ _MODULES = {
     "comparison": ("by_decoder", "compare"),
     "corpus": ("Corpus", "Example"),
     "corpus_files": ("load_corpus",),
-    "decoders": ("DECODERS",),
+    "decoders": ("DECODERS", "decoder_for"),
     "probe": ("probe_neurons",),
     "results": ("difference", "evaluate", "score"),
     "runs": ("load_run", "save_run"),

@@ -3,19 +3,24 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from numviz import __version__
 from numviz.files import write_atomically
 from numviz.lab.corpus import Corpus
-from numviz.lab.decoders import decoder_name
-from numviz.lab.recipe import Recipe, check_seed
+from numviz.lab.decoders import Design, decoder_name
+from numviz.lab.decoders.names import recipes_for
+from numviz.lab.recipe import READOUTS, Recipe, check_readout, check_seed
 from numviz.lab.results import Result, evaluate, held_out
+from numviz.lab.text import is_calendar
 from numviz.lab.training import Progress, train
+from numviz.losses import find_loss
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_ADDED_IN_FORMAT_2 = ("readout", "weight", "constants")
 log = logging.getLogger(__name__)
 
 
@@ -30,51 +35,86 @@ def compare(
     folder: Path | str | None = None,
     device: str | None = None,
     progress: Progress | None = None,
+    readouts: Sequence[str] | None = None,
 ) -> Iterator[Result]:
-    """Yield the result of each decoder with each seed.
+    """Yield the result of each decoder with each seed, once for each of the `readouts`.
 
-    With a `folder`, each result is written there, and is reused whenever the same examples, recipe,
-    decoder and seed come up again.
+    The read-outs are those of one trained model. With a `folder`, its results are written there,
+    and are reused whenever the same examples, recipe, decoder, loss function and seed come up.
     """
     recipe, names = recipe or Recipe(), [decoder_name(name) for name in decoders]
-    held_out(test or corpus, split)
+    recipes = recipes_for(names, recipe)
+    wanted = [*map(check_readout, readouts or [recipe.readout])]
+    calendar = [is_calendar(*example) for example in held_out(test or corpus, split)]
     for seed in seeds:
         check_seed(seed)
-    corpora = [(each.name, each.fingerprint) for each in (corpus, test or corpus)]
-    setting = json.dumps([FORMAT_VERSION, __version__, corpora, split, asdict(recipe)])
-    digest = hashlib.sha256(setting.encode()).hexdigest()[:16]
+    data = [[(each.name, each.fingerprint) for each in (corpus, test or corpus)], split]
     for name in names:
         for seed in seeds:
-            path = None if folder is None else Path(folder, f"{name}-{seed}-{digest}.json")
-            result = _kept(path) if path else None
-            if result is None:
-                run = train(
-                    corpus, name, seed=seed, recipe=recipe, device=device, progress=progress
-                )
-                result = evaluate(run, corpus, test, split)
-                if path:
-                    _keep(path, result, recipe)
-            yield result
+            paths = [] if folder is None else _paths(folder, name, seed, data, recipes[name])
+            kept = next((k for k in map(_kept, paths) if k.keys() >= set(wanted)), None)
+            if kept is None:
+                options = {"recipe": recipes[name], "device": device, "progress": progress}
+                run = train(corpus, name, seed=seed, **options)  # type: ignore[arg-type]
+                every = READOUTS if paths else wanted
+                kept = {how: evaluate(run, corpus, test, split, how) for how in every}
+                if paths:
+                    _keep(paths[0], kept, recipes[name], _fingerprint(name))
+            yield from (replace(kept[how], calendar=calendar) for how in wanted)
 
 
 def by_decoder(results: Sequence[Result]) -> dict[str, list[Result]]:
-    """Each decoder's results, as `score` and `difference` take them."""
+    """Each decoder's results, as `score` and `difference` take them.
+
+    If there are several read-outs, a key names both, as in "nst@median".
+    """
     grouped: dict[str, list[Result]] = {}
+    are_several = len({result.readout for result in results}) > 1
     for result in results:
-        grouped.setdefault(result.decoder, []).append(result)
+        grouped.setdefault(result.decoder + f"@{result.readout}" * are_several, []).append(result)
     return grouped
 
 
-def _keep(path: Path, result: Result, recipe: Recipe) -> None:
-    stored = {"version": FORMAT_VERSION, "recipe": asdict(recipe), "result": result.to_json()}
+def _fingerprint(decoder: str) -> str:
+    loss = Design.of(decoder).loss
+    return loss and find_loss(loss).fingerprint
+
+
+def _paths(
+    folder: Path | str, decoder: str, seed: int, data: list[object], recipe: Recipe
+) -> list[Path]:
+    """Where the run is kept, and then where format 1 would have kept it."""
+    settings = [
+        [FORMAT_VERSION, __version__, *data, asdict(recipe), decoder, _fingerprint(decoder)]
+    ]
+    old = {name: x for name, x in asdict(recipe).items() if name not in _ADDED_IN_FORMAT_2}
+    loss = Design.of(decoder).loss
+    # Format 1 knew a loss by its name alone, which is enough only for a built-in one.
+    if Recipe(**old) == recipe and (not loss or find_loss(loss).is_built_in):
+        settings.append([1, "0.1.0", *data, old])
+    stem = re.sub(r"[^a-z0-9_-]+", "_", decoder.lower())[:60]
+    digests = (hashlib.sha256(json.dumps(each).encode()).hexdigest()[:16] for each in settings)
+    return [Path(folder, f"{stem}-{seed}-{digest}.json") for digest in digests]
+
+
+def _keep(path: Path, results: dict[str, Result], recipe: Recipe, fingerprint: str) -> None:
+    stored = {
+        "version": FORMAT_VERSION,
+        "recipe": asdict(recipe),
+        "loss": fingerprint,
+        "result": results[recipe.readout].to_json(),
+        "others": [r.to_json() for how, r in results.items() if how != recipe.readout],
+    }
     write_atomically(path, json.dumps(stored, allow_nan=False).encode())
 
 
-def _kept(path: Path) -> Result | None:
+def _kept(path: Path) -> dict[str, Result]:
     try:
-        return Result.from_json(json.loads(path.read_bytes())["result"])
+        stored = json.loads(path.read_bytes())
+        results = map(Result.from_json, [stored["result"], *stored.get("others", [])])
+        return {result.readout: result for result in results}
     except FileNotFoundError:
-        return None
+        return {}
     except (ArithmeticError, LookupError, TypeError, ValueError):
         log.warning("%s is damaged, so that run is trained again.", path)
-        return None
+        return {}

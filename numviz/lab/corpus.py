@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
@@ -14,7 +14,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from numviz.errors import InputError
-from numviz.lab.text import MASK, find_numbers, sentences
+from numviz.lab.text import MASK, sentences
+from numviz.reading import find_numbers
 
 SPLITS = ("train", "dev", "test")
 _SHARES = {"train": 0.7, "dev": 0.1, "test": 0.2}
@@ -64,13 +65,16 @@ def explain_skipped(skipped: Iterable[Skipped]) -> list[str]:
 
 
 def split_examples(
-    examples: Sequence[Example], splits: Sequence[str] = SPLITS
+    examples: Sequence[Example],
+    splits: Sequence[str] = SPLITS,
+    sources: Mapping[Example, str] | None = None,
 ) -> dict[str, tuple[Example, ...]]:
     """Deal examples out 70 : 10 : 20, so that no sentence stands in two splits.
 
-    The result depends on the sentences alone, not on their order or on a seed.
+    The result depends on the sentences alone, not on their order or on a seed. Examples with
+    the same entry in `sources`, such as a document's name, stay together too.
     """
-    groups = _sharing_a_sentence(examples)
+    groups = _sharing_a_sentence(examples, sources or {})
     if len(groups) < len(splits):
         raise InputError(
             f"The corpus has {len(groups)} different sentences to share among "
@@ -93,14 +97,16 @@ def count_shared(train: Sequence[Example], test: Sequence[Example]) -> int:
     return sum(example in known for example in test)
 
 
-def _sharing_a_sentence(examples: Sequence[Example]) -> list[list[Example]]:
+def _sharing_a_sentence(
+    examples: Sequence[Example], sources: Mapping[Example, str]
+) -> list[list[Example]]:
     """Group examples that have the same text, or the same sentence under another mask."""
     ordered = sorted(examples, key=lambda e: (hashlib.sha256(e.text.encode()).digest(), e.value))
     nodes: dict[str, int] = {}
     links = [
         (row, nodes.setdefault(key, len(ordered) + len(nodes)))
         for row, example in enumerate(ordered)
-        for key in _keys(example)
+        for key in (*_keys(example), sources.get(example, example.text))
     ]
     size = len(ordered) + len(nodes)
     ends = np.array(links, dtype=np.int64).reshape(-1, 2).T
@@ -114,8 +120,10 @@ def _sharing_a_sentence(examples: Sequence[Example]) -> list[list[Example]]:
 def _keys(example: Example) -> Iterable[str]:
     yield example.text.casefold()
     for _, sentence in sentences(example.text.replace(MASK, format(example.value, "f"))):
-        if numbers := list(find_numbers(sentence)):
-            # By value, so that "$1.5 million" meets the 1500000 that filled a mask.
-            for start, end, value in reversed(numbers):
-                sentence = f"{sentence[:start]}{value.normalize()}{sentence[end:]}"
-            yield sentence.casefold()
+        pieces, done = [], 0
+        # By value, so that "$1.5 million" meets the 1500000 that filled a mask.
+        for start, end, value in find_numbers(sentence):
+            pieces += [sentence[done:start], str(value.normalize())]
+            done = end
+        if pieces:
+            yield "".join([*pieces, sentence[done:]]).casefold()

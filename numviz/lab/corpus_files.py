@@ -1,5 +1,6 @@
 """Corpora from files: tables of masked sentences, plain text, and Fermi Problems."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,15 @@ from numviz.lab.corpus import (
     explain_skipped,
     split_examples,
 )
-from numviz.lab.text import MASK, MAX_TEXT, mask_fault, mask_numbers, normalise_mask, sentences
+from numviz.lab.text import (
+    MASK,
+    MAX_NUMBERS,
+    MAX_TEXT,
+    mask_fault,
+    mask_numbers,
+    normalise_mask,
+    sentences,
+)
 from numviz.reading.tables import Limits, ReadOptions, Table, name_key, read_numbers, read_table
 from numviz.reading.text import read_bytes, read_text
 
@@ -33,8 +42,8 @@ _SPLIT_NAMES = {
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx")
-_FERMI_FACT = re.compile(r"(?:^CONTEXT:)?=\s*F\d+\s*:")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
+FERMI_FACT = re.compile(r"(?:^CONTEXT:)?=\s*F\d+\s*:")
 
 
 class _Row(NamedTuple):
@@ -42,6 +51,8 @@ class _Row(NamedTuple):
     text: str
     value: Decimal
     split: str | None = None
+    source: str | None = None
+    """The sentence before it was masked."""
 
 
 def load_corpus(
@@ -61,20 +72,25 @@ def load_corpus(
     name = name or ("corpus" if isinstance(source, bytes) else Path(source).name)
     data = read_bytes(source, options.limits.file_bytes)
     rows, notes = _read(data, name, options)
-    named, skipped = _sort_out(rows, options.limits)
+    named, skipped, sources = _sort_out(rows, options.limits)
     if not named:
         raise InputError(" ".join([f"{name} has no usable row.", *explain_skipped(skipped)[:5]]))
-    splits = _splits(named, for_testing, notes)
+    splits = _splits(named, sources, for_testing, notes)
     train, dev, test = (splits.get(split, ()) for split in SPLITS)
     if shared := count_shared(train, test):
         notes.append(f"The file's own split has {shared:,} test rows that are also training rows.")
     return Corpus(name, train, dev, test, tuple(skipped), tuple(notes))
 
 
+def mask_sentences(texts: Iterable[str]) -> dict[Example, str]:
+    """Mask each usable number in turn. Each example maps to the sentence that it came from."""
+    return _sort_out(_masked(("", text) for text in texts), LIMITS)[2]
+
+
 def _read(
     data: bytes, name: str, options: ReadOptions
 ) -> tuple[Iterable[_Row | Skipped], list[str]]:
-    if not name.lower().endswith(_TABLE_SUFFIXES) and not data.startswith(b"PK\x03\x04"):
+    if not name.lower().endswith(_TABLE_SUFFIXES) and not data.startswith((b"PK\x03\x04", b"PAR1")):
         text, note = read_text(data, encoding=options.encoding)
         opening = text[:100_000].lstrip()
         if MASK not in normalise_mask(opening) and not re.match(r'\[?\s*\{\s*"', opening):
@@ -92,8 +108,13 @@ def _masked(found: Iterable[tuple[str, str]]) -> Iterator[_Row | Skipped]:
     for place, sentence in found:
         if len(sentence) > MAX_TEXT:
             yield Skipped(place, f"the text is longer than {MAX_TEXT:,} characters")
-        elif masked := list(mask_numbers(sentence)):
-            yield from (_Row(place, text, value) for text, value in masked)
+        elif (
+            len(masked := [*itertools.islice(mask_numbers(sentence), MAX_NUMBERS + 1)])
+            > MAX_NUMBERS
+        ):
+            yield Skipped(place, f"the sentence has more than {MAX_NUMBERS} numbers")
+        elif masked:
+            yield from (_Row(place, text, value, source=sentence) for text, value in masked)
         else:
             yield Skipped(place, "the sentence has no number")
 
@@ -101,7 +122,7 @@ def _masked(found: Iterable[tuple[str, str]]) -> Iterator[_Row | Skipped]:
 def _fermi_rows(table: Table) -> Iterator[_Row | Skipped]:
     for row, context in enumerate(table.texts(table.find(["context"])[0])):
         place = table.place(row)
-        facts = [(place, " ".join(fact.split())) for fact in _FERMI_FACT.split(context)[1:]]
+        facts = [(place, " ".join(fact.split())) for fact in FERMI_FACT.split(context)[1:]]
         yield from _masked(facts) if facts else [Skipped(place, "the problem has no facts")]
 
 
@@ -135,9 +156,9 @@ def _column(table: Table, names: tuple[str, ...]) -> str:
 
 def _sort_out(
     rows: Iterable[_Row | Skipped], limits: Limits
-) -> tuple[dict[str | None, list[Example]], list[Skipped]]:
-    """The usable examples by the split that they name, and the rest."""
-    named, skipped = defaultdict(list), []
+) -> tuple[dict[str | None, list[Example]], list[Skipped], dict[Example, str]]:
+    """The usable examples by the split that they name, the rest, and the examples' sources."""
+    named, skipped, sources = defaultdict(list), [], {}
     for count, row in enumerate(rows, start=1):
         if count > limits.rows:
             raise InputError(f"The corpus has more than the limit of {limits.rows:,} rows.")
@@ -151,17 +172,22 @@ def _sort_out(
             skipped.append(Skipped(row.place, "the value lies outside 1e-15 to 1e18"))
         else:
             named[row.split].append(Example(text, row.value))
-    return named, skipped
+            if row.source:
+                sources[Example(text, row.value)] = row.source
+    return named, skipped, sources
 
 
 def _splits(
-    named: dict[str | None, list[Example]], for_testing: bool, notes: list[str]
+    named: dict[str | None, list[Example]],
+    sources: dict[Example, str],
+    for_testing: bool,
+    notes: list[str],
 ) -> dict[str, tuple[Example, ...]]:
     if None in named and for_testing:
         return {"test": tuple(named[None])}
     if None in named:
         notes.append("No split column: split 70 : 10 : 20, with no sentence in two splits.")
-        return split_examples(named[None])
+        return split_examples(named[None], sources=sources)
     splits = {split: tuple(named[split]) for split in SPLITS if split in named}
     missing = [split for split in SPLITS if split not in named]
     if missing and "train" in splits and not for_testing:

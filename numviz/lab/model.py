@@ -7,10 +7,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from numviz.lab.decoders import DECODERS, Setup
-from numviz.lab.decoders.base import Facts
+from numviz.lab.decoders.base import Facts, Setup
+from numviz.lab.decoders.names import make_decoder
 from numviz.lab.encoders import Encoder
-from numviz.lab.recipe import Recipe
+from numviz.lab.recipe import OWN, Recipe, check_readout
 from numviz.lab.text import masked_sentence
 
 EVALUATION_BATCH = 128
@@ -35,7 +35,7 @@ class Run(nn.Module):
         super().__init__()
         self.decoder_name, self.recipe, self.seed, self.corpus_name = decoder, recipe, seed, corpus
         self.encoder = encoder
-        self.decoder = DECODERS[decoder](Setup(encoder.width, encoder.split, recipe))
+        self.decoder = make_decoder(decoder, Setup(encoder.width, encoder.split, recipe))
         self.facts: Facts = {}
         self.curve: list[Epoch] = []
         self.best_epoch = 0
@@ -45,11 +45,16 @@ class Run(nn.Module):
         self.facts = facts
         self.decoder.build(facts)
 
-    def predict(self, sentences: str | Sequence[str]) -> list[Decimal | None]:
-        """Fill each sentence's [MASK]. None stands for output that is no positive number."""
+    def predict(
+        self, sentences: str | Sequence[str], readout: str | None = None
+    ) -> list[Decimal | None]:
+        """Fill each sentence's [MASK]. None stands for output that is no positive number.
+
+        `readout` is own, mode or median, and by default the recipe's.
+        """
         typed = [sentences] if isinstance(sentences, str) else sentences
         texts = [masked_sentence(text) for text in typed]
-        return self.decode(self.encode(self.encoder.prepare(texts))) if texts else []
+        return self.decode(self.encode(self.encoder.prepare(texts)), readout) if texts else []
 
     @torch.no_grad()
     def encode(self, inputs: Tensor) -> Tensor:
@@ -57,6 +62,7 @@ class Run(nn.Module):
         return torch.cat([self.encoder(batch) for batch in inputs.split(EVALUATION_BATCH)])
 
     @torch.no_grad()
-    def decode(self, hidden: Tensor) -> list[Decimal | None]:
-        batches = hidden.split(EVALUATION_BATCH)
-        return [value for batch in batches for value in self.decoder.predict(batch)]
+    def decode(self, hidden: Tensor, readout: str | None = None) -> list[Decimal | None]:
+        readout = check_readout(readout or self.recipe.readout)
+        read = self.decoder.predict if readout == OWN else getattr(self.decoder, readout)
+        return [value for batch in hidden.split(EVALUATION_BATCH) for value in read(batch)]

@@ -1,13 +1,30 @@
 """Everything that decides a training run, apart from its corpus, decoder and seed."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+import math
+from dataclasses import Field, dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 from numviz.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from numviz.losses import BoundLoss
 
 SMALL = "small"
 MAX_SEED = 2**32 - 1
 STOP_CRITERIA = ("log_mae", "loss")
+OWN = "own"
+READOUTS = {
+    OWN: "each decoder's own read-out",
+    "mode": "the likeliest valid number",
+    "median": "the median of the valid numbers",
+}
+"""The ways to take one number from a predicted distribution."""
+
+
+def check_readout(readout: str) -> str:
+    if readout not in READOUTS:
+        raise InputError(f"Unknown read-out {quoted(readout)}. Choose from {', '.join(READOUTS)}.")
+    return readout
 
 
 def _setting(default: Any, meaning: str, low: float | None = None, high: float = 1e6) -> Any:
@@ -23,18 +40,30 @@ class Recipe:
     epochs: int = _setting(30, "the most passes over the training split", 1, 10_000)
     patience: int = _setting(8, "stop after this many epochs with no gain on dev", 1, 10_000)
     stop_on: str = _setting("log_mae", "the dev figure that picks the epoch: log_mae or loss")
+    readout: str = _setting(OWN, "how predictions are read, on dev too: own, mode or median")
     batch_size: int = _setting(64, "sentences in a step", 1, 4096)
     learning_rate: float = _setting(1e-3, "for new parameters", 1e-12, 1)
     pretrained_learning_rate: float = _setting(3e-5, "for pretrained parameters", 1e-12, 1)
-    mall_weight: float = _setting(3.0, "λ of the expected MALL", 0)
-    ntl_weight: float = _setting(0.03, "λ of the expected NTL, in units of the training mean", 0)
+    weight: float | None = _setting(
+        None, "λ of the number loss; without it, the next two or 1 / that loss at the start", 0
+    )
+    mall_weight: float = _setting(3.0, "λ of MALL on NST tokens", 0)
+    ntl_weight: float = _setting(0.03, "λ of NTL on NST tokens, in units of the training mean", 0)
     deferred_weight: float = _setting(0.001, "λ of the deferred loss", 0)
     triangle_weight: float = _setting(0.001, "λ of Triangle Loss", 0)
     repair_steps: int = _setting(3, "rounds of repair, at α = 0.1, once training is over", 0, 1000)
+    constants: Any = ()
+    """The loss's constants, as a mapping or as pairs. `huber.delta` is for that loss alone."""
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            value, kind = getattr(self, setting.name), type(setting.default)
+        object.__setattr__(self, "constants", tuple(sorted(dict(self.constants).items())))
+        for name, value in self.constants:
+            if not (isinstance(value, int | float) and math.isfinite(value)):
+                raise InputError(f"The constant {quoted(name)} must be a finite number.")
+        for setting, kind in self.settings():
+            value = getattr(self, setting.name)
+            if value is None and setting.default is None:
+                continue
             low, high = setting.metadata["low"], setting.metadata["high"]
             name = setting.name.replace("_", " ").capitalize()
             if not isinstance(value, (int, float) if kind is float else kind):
@@ -43,6 +72,34 @@ class Recipe:
                 raise InputError(f"{name} must lie between {low:g} and {high:g}, not {value:g}.")
         if self.stop_on not in STOP_CRITERIA:
             raise InputError(f"Stop on log_mae or loss, not {quoted(self.stop_on)}.")
+        check_readout(self.readout)
+
+    @classmethod
+    def settings(cls) -> list[tuple[Field[Any], type]]:
+        """Each field that is one number, word or switch, and its type."""
+        single = (each for each in fields(cls) if each.metadata)
+        return [(each, float if each.default is None else type(each.default)) for each in single]
+
+    def nst_weight(self, loss: str, mean: float) -> float | None:
+        """λ of a loss on NST tokens, for training values with this mean, if the recipe has one."""
+        named = {"mall": self.mall_weight, "ntl": self.ntl_weight / mean}
+        return named.get(loss) if self.weight is None else self.weight
+
+    def reaches(self, constant: str, loss: str) -> bool:
+        """Whether this loss has the constant that is named so."""
+        from numviz.losses import find_loss
+
+        owner, _, key = constant.rpartition(".")
+        return owner in ("", loss.partition(":")[0]) and key in find_loss(loss).constants
+
+    def constants_of(self, loss: str) -> dict[str, float]:
+        given = sorted(self.constants, key=lambda pair: "." in pair[0])
+        return {name.rpartition(".")[2]: x for name, x in given if self.reaches(name, loss)}
+
+    def bind(self, loss: str) -> "BoundLoss":
+        from numviz.losses import find_loss
+
+        return find_loss(loss).bind(**self.constants_of(loss))
 
 
 PRESETS = {

@@ -1,8 +1,9 @@
 """What a run predicted on held-out sentences, and the scores of one run or of several seeds."""
 
+import itertools
 import statistics
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
@@ -13,6 +14,8 @@ from numviz.analysis import metrics
 from numviz.errors import InputError
 from numviz.lab.corpus import Corpus, Example
 from numviz.lab.model import Epoch, Run
+from numviz.lab.recipe import OWN
+from numviz.lab.text import is_calendar
 from numviz.losses import mall
 
 NA_FROM = 0.5
@@ -38,6 +41,9 @@ class Result:
     cpu_seconds: float
     curve: list[Epoch]
     best_epoch: int
+    readout: str = OWN
+    calendar: list[bool] | None = None
+    """Which targets are years or days of a month."""
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, with each number as exact text."""
@@ -55,6 +61,13 @@ class Result:
         }
         return cls(**(data | exact))
 
+    def quantities(self) -> Self:
+        """The result on the sentences whose target is no calendar number."""
+        kept = [not dated for dated in self.calendar or [False] * len(self.targets)]
+        targets = [*itertools.compress(self.targets, kept)]
+        predictions = [*itertools.compress(self.predictions, kept)]
+        return replace(self, targets=targets, predictions=predictions, phantoms=None, calendar=None)
+
     def valid(self) -> NDArray[np.bool_]:
         return np.array([value is not None for value in self.predictions])
 
@@ -65,6 +78,9 @@ class Result:
 
     def hits(self) -> NDArray[np.bool_]:
         return metrics.same_decade([value or 0 for value in self.predictions], self.targets)
+
+    def is_exact(self) -> NDArray[np.bool_]:
+        return np.array([v == t for v, t in zip(self.predictions, self.targets, strict=True)])
 
     def log_errors(self) -> NDArray[np.float64]:
         return metrics.log_errors(*self.floats())
@@ -94,6 +110,12 @@ class Score:
     phantom: float | None
     seconds: float
     cpu_seconds: float
+    readout: str = OWN
+    n_quantities: int | None = None
+    """The test sentences whose target is no year and no day of a month."""
+    e_acc_of_quantities: float | None = None
+    log_mae_of_quantities: float | None = None
+    exact_of_quantities: float | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -105,12 +127,21 @@ def held_out(corpus: Corpus, split: str = "test") -> Sequence[Example]:
     return corpus.dev if split == "dev" else corpus.test
 
 
-def evaluate(run: Run, corpus: Corpus, test: Corpus | None = None, split: str = "test") -> Result:
-    """Predict a held-out split of `test`, or else of `corpus`, which the run was trained on."""
+def evaluate(
+    run: Run,
+    corpus: Corpus,
+    test: Corpus | None = None,
+    split: str = "test",
+    readout: str | None = None,
+) -> Result:
+    """Predict a held-out split of `test`, or else of `corpus`, which the run was trained on.
+
+    `readout` is own, mode or median, and by default the recipe's.
+    """
     test = test or corpus
     examples = held_out(test, split)
     targets = [example.value for example in examples]
-    predictions = run.predict([example.text for example in examples])
+    predictions = run.predict([example.text for example in examples], readout)
     candidates = {None, *(example.value for example in corpus.train)}
     phantoms = sum(
         v not in candidates and v != t for v, t in zip(predictions, targets, strict=True)
@@ -129,6 +160,8 @@ def evaluate(run: Run, corpus: Corpus, test: Corpus | None = None, split: str = 
         cpu_seconds=run.cpu_seconds,
         curve=run.curve,
         best_epoch=run.best_epoch,
+        readout=readout or run.recipe.readout,
+        calendar=[is_calendar(*example) for example in examples],
     )
 
 
@@ -140,8 +173,7 @@ def score(*results: Result) -> Score:
     sentences, so more seeds do not narrow them as more sentences would.
     """
     first, n = results[0], len(results[0].targets)
-    pairs = [pair for r in results for pair in zip(r.predictions, r.targets, strict=True)]
-    invalid = sum(value is None for value, _ in pairs) / len(pairs)
+    invalid = float(np.mean([~result.valid() for result in results]))
     phantoms = [result.phantoms / n for result in results if result.phantoms is not None]
     return Score(
         corpus=first.corpus,
@@ -150,13 +182,27 @@ def score(*results: Result) -> Score:
         decoder=first.decoder,
         seeds=[result.seed for result in results],
         n_test=n,
-        exact=sum(value == target for value, target in pairs) / len(pairs),
+        exact=float(np.mean([result.is_exact() for result in results])),
         invalid=invalid,
         phantom=float(np.mean(phantoms)) if phantoms else None,
         seconds=float(np.mean([result.seconds for result in results])),
         cpu_seconds=float(np.mean([result.cpu_seconds for result in results])),
-        **(_accuracy(results) if invalid < NA_FROM else {}),
+        readout=first.readout,
+        n_quantities=len(first.quantities().targets),
+        **(_accuracy(results) | _of_quantities(results) if invalid < NA_FROM else {}),
     )
+
+
+def _of_quantities(results: Sequence[Result]) -> dict[str, Any]:
+    results = [result.quantities() for result in results]
+    if not results[0].targets:
+        return {}
+    hits, errors = _by_seed_and_sentence(results).mean((1, 2)).tolist()
+    return {
+        "e_acc_of_quantities": hits,
+        "log_mae_of_quantities": errors,
+        "exact_of_quantities": float(np.mean([result.is_exact() for result in results])),
+    }
 
 
 def _accuracy(results: Sequence[Result]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from typing import NamedTuple
 
 Splitter = Callable[[str], list[str]]
-_WELL_FORMED = re.compile(r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e-?[0-9]{1,2})?")
+WELL_FORMED = re.compile(r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e-?[0-9]{1,2})?")
 
 
 def split_triads(text: str) -> list[str]:
@@ -47,4 +47,4 @@ def read_spelled(tokens: Sequence[str]) -> Decimal | None:
     An empty token is padding, which ends the number.
     """
     text = "".join(itertools.takewhile(bool, tokens))
-    return (Decimal(text) or None) if _WELL_FORMED.fullmatch(text) else None
+    return (Decimal(text) or None) if WELL_FORMED.fullmatch(text) else None

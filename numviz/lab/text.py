@@ -1,49 +1,40 @@
-"""Finding and masking the numbers of running text."""
+"""Masking the numbers of running text."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import NamedTuple
 
 from numviz.errors import InputError, quoted
-from numviz.reading import read_number
+from numviz.reading import find_numbers
 
 MASK = "[MASK]"
 MAX_TEXT = 5_000
+MAX_NUMBERS = 50
+"""In a sentence of plain text. Each number gets a copy of the sentence, so work grows as n²."""
 
-_NUMBER = re.compile(
-    r"""(?<![\w.,^])(?<!\*\*)(?<!\*\*[ -])(?<!\*\*\ -)(?<!\^-)  # not in Q4, 1.2.3 or m**3
-    (?P<minus>(?<![^\s(=])[-−])?                                # a sign, but not the dash of 2-5
-    (?P<number>
-        (?>(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|\.[0-9]+)
-        (?![.,][0-9])
-        (?:[eE][+-]?[0-9]{1,3}|\ ?[×x*]\ ?10(?:\^|\*\*)[+-]?[0-9]{1,3})?
-        (?:\s(?i:thousand|million|billion|trillion)\b)?)""",
-    re.VERBOSE,
-)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[\"“(]?[A-Z])|\n\s*\n|\n(?=[A-Z])")
 _ANY_MASK = re.compile(r"\[mask\]|<mask>", re.IGNORECASE)
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
+)
+_DAY = re.compile(rf"\b{_MONTH}\.? \[MASK\]|\[MASK\](?:st|nd|rd|th)?[ -](?:of )?{_MONTH}")
+_AMOUNT = re.compile(r"[$€£¥] ?\[MASK\]|\[MASK\] ?%")
+_BEFORE_A_YEAR = re.compile(rf"(?:\b(?:[Ii]n|since|until|year|fiscal|{_MONTH})|[\d.],) \[MASK\]")
 
 
-class Found(NamedTuple):
-    start: int
-    end: int
-    value: Decimal
+def is_calendar(text: str, value: Decimal) -> bool:
+    """Whether the masked number is a year from 1900 to 2099, or a day beside a month's name.
 
-
-def find_numbers(text: str) -> Iterator[Found]:
-    """Yield each number of English text, with a following scale word folded in.
-
-    >>> [(n.start, int(n.value)) for n in find_numbers("Q4 sales were $1.5 million in 2019.")]
-    [(15, 1500000), (30, 2019)]
+    >>> [is_calendar(text, Decimal(2000)) for text in ("In [MASK] it sank.", "It is [MASK] m.")]
+    [True, False]
     """
-    for match in _NUMBER.finditer(text):
-        try:
-            value = read_number(match["number"], decimal=".").value
-        except InputError:  # Hundreds of digits are an identifier, not a quantity.
-            continue
-        yield Found(*match.span(), value.copy_negate() if match["minus"] else value)
+    if value != int(value) or _AMOUNT.search(text):
+        return False
+    if 1900 <= value < 2100:  # A round one is more often a quantity.
+        return bool(value % 100 or _BEFORE_A_YEAR.search(text))
+    return value <= 31 and bool(_DAY.search(text))
 
 
 def mask_numbers(sentence: str) -> Iterator[tuple[str, Decimal]]:

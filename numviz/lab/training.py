@@ -16,6 +16,7 @@ from numviz.devices import choose_device
 from numviz.errors import InputError
 from numviz.lab.corpus import Corpus, Example
 from numviz.lab.decoders import TrainedDecoder, decoder_name
+from numviz.lab.decoders.names import recipes_for
 from numviz.lab.encoders import PretrainedEncoder, SmallEncoder
 from numviz.lab.model import EVALUATION_BATCH, Epoch, Run
 from numviz.lab.recipe import SMALL, Recipe, check_seed
@@ -40,7 +41,8 @@ def train(
     progress: Progress | None = None,
 ) -> Run:
     """Train on the training split, and keep the epoch that does best on the dev split."""
-    recipe, name, where = recipe or Recipe(), decoder_name(decoder), choose_device(device)
+    name, where = decoder_name(decoder), choose_device(device)
+    recipe = recipes_for([name], recipe or Recipe())[name]
     check_seed(seed)
     if not corpus.train:
         raise InputError(f"{corpus.name} has no training rows. It can serve as a test corpus.")

@@ -1,73 +1,128 @@
 """The lab page's parts: ordering a training job, and following it."""
 
-import secrets
+import functools
 
 import streamlit as st
 
 from numviz.errors import InputError
 from numviz.figures.evidence.lab import learning_curves, standings
-from numviz.figures.evidence.lab_settings import LabSettings, command_line
-from numviz.lab.jobs.job import Job, State
-from numviz.lab.jobs.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, Upload, time_limit
-from numviz.lab.jobs.queue import QUEUE
-from numviz.ui.lab_details import show_details
+from numviz.figures.evidence.lab_settings import LabSettings
+from numviz.lab.decoders import Design
+from numviz.lab.recipe import OWN, READOUTS, SMALL
+from numviz.server.training.job import Job, State
+from numviz.server.training.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, time_limit
+from numviz.server.training.queue import QUEUE
+from numviz.ui import kept, models
+from numviz.ui.lab_details import READOUT_LABELS, show_details
 from numviz.ui.page import controls, literal, show_chart
+from numviz.ui.terms import glossary
 
-_JOB, _VISITOR, _REFUSAL = "numviz-lab-job", "numviz-lab-visitor", "numviz-lab-refusal"
+_JOB, _RESULT = "lab-job", "lab-result"
+"""The latest attempt, until it succeeds, and the latest success."""
+_REFUSAL = "numviz-lab-refusal"
+_JOB_MEMORY = 500_000
+_MARKS = ("from the file", "point", "comma")
 
 
 def show_lab() -> None:
-    order = controls(LabSettings, "lab").order(*_uploads())
-    job: Job | None = st.session_state.get(_JOB)
+    settings = controls(LabSettings, "lab")
+    titles = [Design.of(name).title for name in settings.chosen()]
+    st.caption(literal(f"To train: {' · '.join(titles) or 'nothing, until you choose a loss'}."))
+    st.caption(glossary(*titles, "NST MALL NTL MSE MSLE"))
+    (corpus, test), decimals = _uploads()
+    order = Order(
+        decoders=settings.chosen(),
+        seeds=settings.seeds,
+        recipe=settings.recipe(),
+        corpus=corpus,
+        test=test,
+        decimals=decimals,
+    )
+    _keep_a_success()
+    job: Job | None = kept.get(_JOB)
     is_active = bool(job and job.is_active)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Train", type="primary", on_click=_submit, args=[order])
-        st.button("Cancel", on_click=_cancel, disabled=not is_active)
-        source = literal(order.corpus.name) if order.corpus else "the built-in synthetic corpus"
-        st.caption(f"On {source}, for at most {time_limit()} seconds.")
-    if refusal := st.session_state.pop(_REFUSAL, None):
-        st.error(literal(refusal))
+    _show_buttons(order, is_active)
     if job and is_active:
         # The more visitors are watching, the less often each one asks.
         st.fragment(_follow, run_every=1 + QUEUE.visitors() / 4)(job)
-    elif job:
-        _show_finished(job)
+    else:
+        _show_finished(job, kept.get(_RESULT))
 
 
-def _uploads() -> tuple[Upload | None, Upload | None, str | None]:
-    with st.expander("Your own corpus"):
+def _uploads() -> tuple[list[kept.Upload | None], tuple[str | None, str | None]]:
+    labels = {"lab-corpus": "Train on", "lab-test": "Test on another corpus"}
+    is_used = any(kept.get(slot) or kept.lost(slot) for slot in labels)
+    uploads, marks = [], []
+    with st.expander("Your own corpus", expanded=is_used):
         st.caption(
             "JSON Lines, CSV or .xlsx with a `text` that holds one `[MASK]` and its `value`; plain "
             f"text, whose numbers are masked in turn; or Fermi Problems. Up to {MAX_ROWS:,} rows. "
             "No other visitor sees your files, or what is trained on them."
         )
-        labels = "Train on", "Test on another corpus (`--test`)"
-        files = [
-            column.file_uploader(label, max_upload_size=MAX_UPLOAD_BYTES // 10**6)
-            for column, label in zip(st.columns(2), labels, strict=True)
-        ]
-        marks = ("from the file", "point", "comma")
-        mark = st.radio("Decimal mark (`--decimal`)", marks, horizontal=True)
-    corpus, test = (Upload(file.name[-100:], file.getvalue()) if file else None for file in files)
-    return corpus, test, mark if any(files) and mark != marks[0] else None
+        for column, (slot, label) in zip(st.columns(2), labels.items(), strict=True):
+            with column:
+                upload, mark = kept.uploader(slot, label, MAX_UPLOAD_BYTES), _MARKS[0]
+                if upload and not upload.is_lost:
+                    mark = kept.setting(
+                        upload, "decimal", st.radio, "Decimal mark", _MARKS, horizontal=True
+                    )
+            uploads.append(upload)
+            marks.append(None if mark == _MARKS[0] else mark)
+    return uploads, (marks[0], marks[1])
 
 
-def _visitor() -> str:
-    return st.session_state.setdefault(_VISITOR, secrets.token_hex(16))
+def _show_buttons(order: Order, is_active: bool) -> None:
+    encoder = order.recipe.encoder
+    has_encoder = encoder == SMALL or models.ready(encoder, weights=True)
+    is_lost = any(upload and upload.is_lost for upload in (order.corpus, order.test))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_blocked = is_lost or not has_encoder
+        st.button("Train", type="primary", on_click=_submit, args=[order], disabled=is_blocked)
+        st.button("Cancel", on_click=_cancel, disabled=not is_active)
+        source = literal(order.corpus.name) if order.corpus else "the built-in synthetic corpus"
+        st.caption(f"On {source}, for at most {time_limit()} seconds.")
+    if refusal := st.session_state.pop(_REFUSAL, None):
+        st.error(literal(refusal))
+    if lost := kept.lost(_JOB) or kept.lost(_RESULT):
+        st.warning(f"The server has lost {lost}: it has restarted, or you were away for long.")
 
 
 def _submit(order: Order) -> None:
+    _keep_a_success()
+    visitor = kept.visitor_id()
+    leave = functools.partial(QUEUE.cancel, visitor)
     try:
-        st.session_state[_JOB] = QUEUE.submit(order, _visitor())
+        job = QUEUE.submit(order, visitor)
     except InputError as error:
         st.session_state[_REFUSAL] = str(error)
+        return
+    kept.put(_JOB, job, name="your training job", memory=0, on_drop=leave)
+    if kept.lost(_RESULT):
+        kept.remove(_RESULT)
 
 
 def _cancel() -> None:
-    QUEUE.cancel(_visitor())
-    job = st.session_state.get(_JOB)
+    QUEUE.cancel(kept.visitor_id())
+    job = kept.get(_JOB)
     if job and job.is_active:  # It goes on for the others who asked for it.
-        del st.session_state[_JOB]
+        kept.remove(_JOB)
+
+
+def _keep_a_success() -> None:
+    """Count a finished job against the server's limits. Only a success replaces the result."""
+    job: Job | None = kept.get(_JOB)
+    if not job or job.is_active:
+        return
+    # One on the built-in corpus is shared, and the queue keeps only a few of those.
+    memory, disk = (0, 0) if job.order.is_public else (_JOB_MEMORY, job.disk)
+    is_done = job.state is State.DONE
+    try:
+        kept.put(_RESULT if is_done else _JOB, job, name="your results", memory=memory, disk=disk)
+    except InputError as error:
+        st.session_state[_REFUSAL] = f"The new results could not be kept. {error}"
+        is_done = True
+    if is_done:
+        kept.remove(_JOB)
 
 
 def _follow(job: Job) -> None:
@@ -78,31 +133,53 @@ def _follow(job: Job) -> None:
         doing = f"Waiting: {ahead} {'job is' if ahead == 1 else 'jobs are'} ahead of yours."
     elif job.curves:
         (decoder, seed), curve = list(job.curves.items())[-1]
-        run = f"Run {min(job.runs_done + 1, total)} of {total}"
-        doing = f"{run}: training {decoder}, seed {seed}, epoch {len(curve) + 1}."
+        run = job.order.decoders.index(decoder) * job.order.seeds + seed + 1
+        doing = (
+            f"Run {run} of {total}: training {literal(Design.of(decoder).title)}, seed {seed}. "
+            f"{len(curve)} of at most {job.order.recipe.epochs} epochs are done."
+        )
     else:
         doing = "Starting."
     st.progress(job.runs_done / total, doing)
-    _show_progress(job)
-
-
-def _show_progress(job: Job) -> None:
-    curves, scores, decoders = job.curves, list(job.scores.values()), job.order.decoders
-    st.caption(literal(" ".join(job.notes)))
-    if any(curves.values()):
-        st.subheader("Learning curves", anchor=False)
-        show_chart(learning_curves(curves, decoders), "curves", "Learning curves")
-    if scores:
-        st.subheader("Which wins", anchor=False)
-        show_chart(standings(scores, decoders), "standings", "Scores on the test split")
-
-
-def _show_finished(job: Job) -> None:
-    if job.state is State.FAILED:
-        st.error(literal(job.message))
-    elif job.state is State.STOPPED:
-        st.warning(job.message + " The finished runs are below." * bool(job.scores))
-    _show_progress(job)
+    _show_curves(job)
     if job.scores:
-        st.code(command_line(job.order), "sh", wrap_lines=True)
-        show_details(job)
+        st.subheader("Which wins", anchor=False)
+        _show_standings(job, OWN)
+
+
+def _show_finished(attempt: Job | None, result: Job | None) -> None:
+    """`attempt` has failed or was stopped."""
+    if attempt:
+        below = " The finished runs are below." * bool(attempt.scores)
+        earlier = " Your earlier results are kept." * bool(result)
+        show = st.error if attempt.state is State.FAILED else st.warning
+        show(literal(attempt.message) + below + earlier)
+    offered = {"The earlier results": result, "The runs that finished this time": attempt}
+    jobs = {label: job for label, job in offered.items() if job and job.scores}
+    if not jobs:
+        return
+    job = jobs[st.radio("Show", [*jobs], horizontal=True) if len(jobs) > 1 else next(iter(jobs))]
+    st.subheader("Which wins", anchor=False)
+    readout = st.radio(
+        "How one number is read from each trained model",
+        READOUTS,
+        format_func=READOUT_LABELS.__getitem__,
+        horizontal=True,
+        key="numviz-lab-readout",
+    )
+    _show_standings(job, readout)
+    st.code(job.order.command_line(readout), "sh", wrap_lines=True)
+    _show_curves(job)
+    show_details(job, readout)
+
+
+def _show_standings(job: Job, readout: str) -> None:
+    scores = [each[readout] for each in job.scores.values()]
+    show_chart(standings(scores, job.order.decoders), "standings", "Scores on the test split")
+
+
+def _show_curves(job: Job) -> None:
+    if any((curves := job.curves).values()):
+        st.subheader("Learning curves", anchor=False)
+        show_chart(learning_curves(curves, job.order.decoders), "curves", "Learning curves")
+    st.caption(literal(" ".join(job.notes)))

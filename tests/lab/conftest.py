@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from numviz import lab
+from numviz import lab, register_loss
+from numviz.losses import LOSSES
 
 SIZES = {"ant": "0.004", "dog": "25", "house": "7300", "moon": "1200000"}
 
@@ -27,6 +28,15 @@ def toy():
 @pytest.fixture(scope="session")
 def quick():
     return lab.Recipe(epochs=12, batch_size=32, learning_rate=1e-2)
+
+
+@pytest.fixture
+def own_loss():
+    """`register_loss`, for the length of one test."""
+    before = set(LOSSES)
+    yield register_loss
+    for name in set(LOSSES) - before:
+        del LOSSES[name]
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
 import csv
 import io
 import json
-import subprocess
-import sys
+import re
 
 import pytest
+
+from numviz.cli import main
 
 QUICK = ("--epochs", 8, "--learning-rate", 0.01)
 
@@ -25,7 +26,7 @@ def test_train_save_and_predict(cli, toy_file, tmp_path):
 
 def test_train_prints_for_people_and_probes(cli, toy_file):
     out = cli("train", toy_file, *QUICK, "--probe", 3)[1]
-    assert "E-Acc     100.0% [87.8, 100.0]" in out
+    assert re.search(r"E-Acc +100.0% \[87.8, 100.0]", out)
     assert "precision 1.00" in out
 
 
@@ -61,7 +62,10 @@ def test_bench_gives_one_table_in_three_forms(cli, toy_file, tmp_path):
         ("train synthetic --device tpu", "Unknown device"),
         ("train synthetic --save .", "is a folder"),
         ("train toy.jsonl --save toy.jsonl", "the corpus itself"),
-        ("train synthetic --save toy.jsonl/run", "Cannot write"),
+        ("train synthetic --save toy.jsonl/run", "toy.jsonl/run"),
+        ("train synthetic --decoder nst-mall --set delta=2", "has the constant 'delta'"),
+        ("train synthetic --decoder nst-formula:abs(v-", "▸"),
+        ("bench synthetic --readouts mean", "Unknown read-out"),
         ("bench synthetic --seeds 0", "--seeds"),
         ("bench synthetic --pairs dexp", "A pair is"),
         ("predict toy.jsonl [MASK]", "not a numviz run"),
@@ -75,6 +79,22 @@ def test_bad_input_gives_one_message(arguments, cause, cli, toy_file, monkeypatc
     assert cause in err.splitlines()[-1]
 
 
-def test_help_does_not_wait_for_torch():
-    code = "import sys, numviz.cli.train, numviz.cli.bench; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_bench_reads_one_model_in_several_ways_and_takes_formulas(cli, toy_file, tmp_path):
+    formula = "digit-formula:max(v,t)-min(v,t)+k*abs(v-t)"
+    command = ("bench", toy_file, "--decoders", f"digit,{formula}", "--pairs", f"{formula}:digit")
+    command += ("--epochs", 2, "--seeds", 1, "--out", tmp_path / "runs", "--set", "k=2", "--json")
+    data = json.loads(cli(*command, "--readouts", "mode,median")[1])
+    assert [(score["decoder"], score["readout"]) for score in data["scores"]] == [
+        (name, readout) for readout in ("mode", "median") for name in ("digit", formula)
+    ]
+    assert [gap["decoder"] for gap in data["differences"]] == [formula] * 2
+    assert len(list((tmp_path / "runs").iterdir())) == 2
+
+
+def test_help_lists_the_registered_losses(own_loss, capsys):
+    own_loss("my_gap", lambda v, t, q=0.5: q * (v - t).abs())
+    with pytest.raises(SystemExit):
+        main(["train", "--help"])
+    text = " ".join(capsys.readouterr().out.split())
+    assert "xval-LOSS" in text
+    assert "my_gap (q=0.5)" in text

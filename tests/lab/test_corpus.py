@@ -11,7 +11,7 @@ from numviz import lab
 from numviz.errors import InputError
 from numviz.lab.corpus import SPLITS
 from numviz.lab.encoders.context import features
-from numviz.lab.text import MASK, find_numbers
+from numviz.lab.text import MASK, MAX_NUMBERS, is_calendar
 from numviz.reading.tables import Limits, ReadOptions
 
 ROWS = [
@@ -97,17 +97,58 @@ def test_plain_text_past_the_row_limit_is_refused():
         lab.load_corpus(b"It was 1, 2 or 3. " * 5, options=ReadOptions(limits=Limits(rows=10)))
 
 
+def test_plain_text_is_read_by_the_one_reader_of_numbers():
+    text = b"It cost $5bn. We are 650 000 people. It holds 6 to 8 billion cells."
+    assert lab.load_corpus(text, for_testing=True).test == (
+        ("It cost $[MASK].", 5 * 10**9),
+        ("We are [MASK] people.", 650_000),
+        ("It holds [MASK] to 8 billion cells.", 6 * 10**9),
+        ("It holds 6 to [MASK] cells.", 8 * 10**9),
+    )
+
+
+def test_both_ends_of_a_range_stay_in_one_split():
+    text = " ".join(f"Pond {chr(65 + k)} holds 6 to 8 billion cells." for k in range(20))
+    corpus = lab.load_corpus(text.encode())
+    ponds = [{example.text[:6] for example in getattr(corpus, split)} for split in SPLITS]
+    assert [len(names) for names in ponds] == [14, 2, 4]
+
+
+def test_a_sentence_of_too_many_numbers_is_skipped_with_the_limit():
+    crowded = f"We saw {' and '.join(['7'] * (MAX_NUMBERS + 1))}."
+    corpus = lab.load_corpus(f"{crowded} A is 1.".encode(), for_testing=True)
+    assert (len(corpus.test), corpus.skipped[0].reason) == (
+        1,
+        "the sentence has more than 50 numbers",
+    )
+
+
+def test_a_month_column_does_not_settle_the_decimal_mark():
+    rows = [f"0{k}.2024;Thing {'x' * k} is [MASK].;{k}.250" for k in range(1, 5)]
+    data = "\n".join(["month;text;value", *rows]).encode()
+    with pytest.raises(InputError, match="decimal"):
+        lab.load_corpus(data, for_testing=True)
+    corpus = lab.load_corpus(data, options=ReadOptions(decimal=","), for_testing=True)
+    assert corpus.test[0].value == 1250
+
+
 @pytest.mark.parametrize(
-    ("text", "values"),
+    ("text", "value", "expected"),
     [
-        ("Sales were $1.5 million, up 12% in Q4 2019.", ["1500000", "12", "2019"]),
-        ("From 2-5 to -3, or 1,234,567.", ["2", "5", "-3", "1234567"]),
-        ("It is 501e+6 km**2 or 3 × 10^8 m^-2.", ["501e6", "3e8"]),
-        ("Version 1.2.3 of H2O has .5 of it", ["0.5"]),
+        ("Sales rose in fiscal [MASK].", "2019", True),
+        ("As of December [MASK], 2019.", "31", True),
+        ("As of 31 March, [MASK] it was.", "2019", True),
+        ("On [MASK] June it rained.", "30", True),
+        ("In [MASK] it opened.", "2000", True),
+        ("The peak is [MASK] m high.", "2000", False),
+        ("It cost $[MASK] in 2019.", "2019", False),
+        ("It has [MASK] rooms.", "31", False),
+        ("It has [MASK] Marchers.", "12", False),
+        ("It weighs [MASK] g.", "2019.5", False),
     ],
 )
-def test_numbers_in_running_text(text, values):
-    assert [found.value for found in find_numbers(text)] == [*map(Decimal, values)]
+def test_years_and_days_are_told_from_quantities(text, value, expected):
+    assert is_calendar(text, Decimal(value)) is expected
 
 
 def test_plain_text_masks_each_number_in_turn():
@@ -116,7 +157,7 @@ def test_plain_text_masks_each_number_in_turn():
         ("A has [MASK].", 7),
         ("B has [MASK].", 8),
         ("It rose from 3 to [MASK].", 4_000_000),
-        ("It rose from [MASK] to 4 million.", 3),
+        ("It rose from [MASK] to 4 million.", 3_000_000),
     ]
     assert corpus.skipped == (("line 1", "the sentence has no number"),)
 

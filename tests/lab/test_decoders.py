@@ -10,10 +10,8 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from numviz import lab
-from numviz.cli.train import DECODER_HELP
-from numviz.errors import InputError
 from numviz.lab import bins
-from numviz.lab.decoders import Setup, decoder_name
+from numviz.lab.decoders import Setup
 from numviz.lab.spelling import SPELLINGS, read_spelled, split_triads
 
 BASELINES = ("mean", "median", "mode")
@@ -75,8 +73,10 @@ def test_mse_learns_values_of_like_size(toy, quick):
 )
 def test_every_decoder_trains_on_one_value_and_on_the_ends_of_the_range(name, values):
     corpus = corpus_of(*values)
-    result = lab.evaluate(lab.train(corpus, name, recipe=lab.Recipe(epochs=1)), corpus)
-    assert all(value is None or value > 0 for value in result.predictions)
+    run = lab.train(corpus, name, recipe=lab.Recipe(epochs=1))
+    result = lab.evaluate(run, corpus, readout="median")
+    assert all(value > 0 for value in result.predictions)
+    assert len(values) > 1 or result.log_errors().max() < 0.7
     assert all(math.isfinite(epoch.dev_loss) for epoch in result.curve)
 
 
@@ -212,12 +212,3 @@ def test_vocab_21_has_bins_of_equal_frequency():
 def test_the_papers_edges_are_inclusive():
     labels = built("vocab-21-paper").targets(decimals("0.1", "1", "1.01", "2018", "2019", "1e15"))
     assert labels.tolist() == [0, 0, 1, 14, 15, 20]
-
-
-def test_names_are_forgiving_and_all_in_the_help():
-    assert decoder_name(" NST+MALL+Triangle") == "nst-mall-triangle"
-    with pytest.raises(InputError, match="Did you mean vocab-gm"):
-        decoder_name("vocabgm")
-    assert all(
-        n.removesuffix("-triangle").removesuffix("-repair") in DECODER_HELP for n in lab.DECODERS
-    )

@@ -12,10 +12,12 @@ from numviz import lab
 from numviz.errors import InputError
 from numviz.figures import get_figure
 from numviz.figures.evidence.lab import learning_curves, predictions_chart, probe_chart, standings
-from numviz.figures.evidence.lab_settings import LabSettings, command_line
-from numviz.lab.jobs.order import Order, Upload
+from numviz.figures.evidence.lab_settings import LabSettings
+from numviz.figures.settings import controls_of, read_settings
 from numviz.lab.number_line import BENFORD, leading_digit_shares
 from numviz.render.data import to_csv
+from numviz.server.training.order import Order
+from numviz.server.visitors import Upload
 
 
 def test_the_number_line_by_hand():
@@ -60,7 +62,10 @@ def test_the_charts_of_a_comparison(toy, quick):
     results = list(lab.compare(toy, names, [0, 1], recipe=quick))
     scores = [lab.score(*results[:2]), lab.score(results[2])]
     chart = standings(scores, names)
-    assert [row[0] for row in chart.table.rows] == ["dexp", "median"]
+    assert [row[:2] for row in chart.table.rows] == [
+        ["Decade and mantissa", "dexp"],
+        ["Always the median", "median"],
+    ]
     assert float(next(csv.DictReader(io.StringIO(to_csv(chart))))["log_mae"]) == scores[1].log_mae
 
     curves = learning_curves({(r.decoder, r.seed): r.curve for r in results}, names)
@@ -76,9 +81,46 @@ def test_invalid_predictions_are_left_out_of_the_plot():
     assert not len(predictions_chart(np.full(3, np.nan), targets).panels[0].series[1].x)
 
 
+def settings_of(**texts):
+    settings, rejected = read_settings(LabSettings, texts)
+    assert not rejected
+    return settings
+
+
+def shown_controls(settings):
+    return {name for name, control in controls_of(settings).items() if not control.hidden}
+
+
+def test_representations_losses_and_extras_make_the_decoders():
+    settings = settings_of(representations="digit,dexp,nst,xval", losses="huber", place="on")
+    assert settings.chosen() == (
+        *("digit", "digit-huber", "digit-huber-place"),
+        *("dexp", "nst", "nst-huber", "xval-huber"),
+    )
+    assert {"delta", "place", "repair"} <= shown_controls(settings)
+    assert not {"decoders", "mall_weight", "triangle_weight"} & shown_controls(settings)
+    plain = settings_of(representations="nst", losses="", repair="on", deferred="on")
+    assert plain.chosen() == ("nst", "nst-repair")
+    assert LabSettings().recipe() == lab.Recipe()
+
+
+def test_a_link_that_names_decoders_trains_just_those():
+    settings = settings_of(decoders="median,nst-ntl-repair")
+    assert settings.chosen() == ("median", "nst-ntl-repair")
+    assert {"decoders", "ntl_weight"} <= shown_controls(settings)
+    assert not {"representations", "losses", "place"} & shown_controls(settings)
+    assert settings_of(decoders="").chosen() == LabSettings().chosen()
+
+
 def test_the_shown_command_says_what_was_changed():
-    assert LabSettings().order(None, None, None) == Order(decoders=LabSettings().decoders)
-    order = LabSettings(("nst",), mall_weight=0.5).order(Upload("my file.csv", b""), None, "comma")
-    assert command_line(order) == (
-        "numviz bench 'my file.csv' --decoders nst --seeds 1 --decimal comma --mall-weight 0.5"
+    settings = settings_of(representations="xval", losses="huber", delta="2", epochs="7")
+    order = Order(
+        decoders=settings.chosen(),
+        recipe=settings.recipe(),
+        corpus=Upload("my file.csv", b""),
+        decimals=("comma", None),
+    )
+    assert order.command_line("median") == (
+        "numviz bench 'my file.csv' --decoders xval-huber --seeds 1 --decimal comma --epochs 7 "
+        "--set huber.delta=2 --readouts median"
     )

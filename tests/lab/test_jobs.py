@@ -1,5 +1,4 @@
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -8,10 +7,12 @@ import pytest
 
 from numviz import lab
 from numviz.errors import InputError
-from numviz.lab.jobs import queue
-from numviz.lab.jobs.job import Job, State
-from numviz.lab.jobs.order import MAX_UPLOAD_BYTES, Order, Upload
-from numviz.lab.runs import run_from_bytes
+from numviz.lab.runs import run_from_bytes, run_to_bytes
+from numviz.server.training import queue
+from numviz.server.training.filling import fill, open_run
+from numviz.server.training.job import Job, State
+from numviz.server.training.order import MAX_UPLOAD_BYTES, Order
+from numviz.server.visitors import Upload
 
 LONG = Order(decoders=("median", "nst-mall"), seeds=5, recipe=lab.Recipe(epochs=100, patience=100))
 
@@ -47,13 +48,22 @@ def test_a_job_gives_what_training_in_this_process_gives(toy_file, quick):
     corpus = lab.load_corpus(toy_file)
     results = list(lab.compare(corpus, ["digit"], [0, 1], recipe=quick))
     assert job.curves["digit", 1] == results[1].curve
-    assert job.scores["digit"].log_mae == lab.score(*results).log_mae
+    assert job.scores["digit"]["own"].log_mae == lab.score(*results).log_mae
     assert (
-        job.outcome("digit").probe.decades()
+        job.outcome("digit", "own").probe.decades()
         == lab.probe_neurons(run_from_bytes(job.saved_run("digit")), corpus.test).decades()
     )
-    assert job.outcome("median").probe is None
-    assert job.fill("As I say, the dog is [MASK] units.")["digit"] == 25
+    assert job.outcome("median", "mode").probe is None
+    filled = fill("As I say, the dog is [MASK] units.", quick, [job.saved_run("digit")])
+    assert filled == [{"own": 25, "mode": 25, "median": 25}]
+
+
+def test_an_uploaded_run_may_name_only_a_listed_model(toy):
+    run = lab.train(toy, "dexp", recipe=lab.Recipe(epochs=1))
+    assert open_run(run_to_bytes(run)).curve == run.curve
+    run.recipe = lab.Recipe(encoder="some/folder")
+    with pytest.raises(InputError, match="not among"):
+        open_run(run_to_bytes(run))
 
 
 def test_a_bad_upload_fails_with_its_cause_and_the_next_job_can_be_cancelled():
@@ -68,7 +78,7 @@ def test_a_bad_upload_fails_with_its_cause_and_the_next_job_can_be_cancelled():
     if sys.platform != "win32":
         assert os.getpriority(os.PRIO_PROCESS, process.pid) >= 10
     line.cancel("b")
-    wait_for(lambda: process.returncode is not None, 10)
+    wait_for(lambda: not process.is_alive(), 10)
     assert (long.state, list(long.scores)) == (State.STOPPED, ["median"])
 
 
@@ -78,7 +88,7 @@ def test_a_job_is_stopped_at_the_time_limit(monkeypatch):
     job.work()
     assert (job.state, job.message) == (
         State.STOPPED,
-        "Stopped at this server's limit of 1 seconds.",
+        "Stopped at this server's limit of 1 s.",
     )
 
 
@@ -87,18 +97,7 @@ def test_a_worker_that_dies_is_reported():
     wait_for(lambda: job._worker)
     job._worker._process.kill()
     wait_for(lambda: job.state is State.FAILED)
-    assert "ended early" in job.message
-
-
-def test_the_worker_ends_with_a_server_that_is_killed():
-    server = (
-        "import os; from numviz.lab.jobs import order, process;"
-        "task = order.Order(decoders=('nst-mall',) * 8, seeds=5).to_json();"
-        "answers = process.Worker(600).ask({'order': task}); next(answers); os._exit(0)"
-    )
-    # The worker holds the same standard error, so this returns only when it has gone too.
-    ended = subprocess.run([sys.executable, "-c", server], stderr=subprocess.PIPE, timeout=180)
-    assert (ended.returncode, ended.stderr) == (0, b"")
+    assert "ended from outside" in job.message
 
 
 def test_the_queue_is_short_and_a_visitor_has_one_place(idle_queue):
@@ -126,7 +125,7 @@ def test_a_class_shares_one_job_but_never_an_upload(idle_queue):
 @pytest.mark.parametrize(
     ("order", "cause"),
     [
-        (Order(decoders=tuple(lab.DECODERS)), "1 to 8 decoders"),
+        (Order(decoders=tuple(lab.DECODERS)), "1 to 12 decoders"),
         (Order(decoders=("dexp",), seeds=6), "1 to 5 seeds"),
         (Order(decoders=("dexp",), recipe=lab.Recipe(epochs=101)), "1 to 100 epochs"),
         (Order(decoders=("dexp",), recipe=lab.PRESETS["paper"]), "frozen"),

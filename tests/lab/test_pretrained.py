@@ -6,8 +6,10 @@ import torch
 from numviz import lab
 from numviz.errors import InputError
 from numviz.lab.encoders import PretrainedEncoder, pretrained
-from numviz.lab.jobs.job import Job
-from numviz.lab.jobs.order import Order, Upload
+from numviz.server.training.filling import fill
+from numviz.server.training.job import Job
+from numviz.server.training.order import Order
+from numviz.server.visitors import Upload
 from numviz.tokenizers import hub
 
 transformers = pytest.importorskip("transformers")
@@ -72,7 +74,8 @@ def test_the_app_keeps_a_listed_model_out_of_the_server(tiny_bert, toy_file, mon
     order.check()
     job = Job(order)
     job.work()
-    assert float(job.fill(sentence)["dexp"]) == pytest.approx(float(expected), rel=1e-4)
+    (filled,) = fill(sentence, recipe, [job.saved_run("dexp")])
+    assert float(filled["own"]) == pytest.approx(float(expected), rel=1e-4)
 
 
 def test_context_numbers_get_exponent_embeddings(tiny_bert):
@@ -86,6 +89,37 @@ def test_context_numbers_get_exponent_embeddings(tiny_bert):
 def test_a_long_sentence_keeps_its_mask(tiny_bert):
     encoder = PretrainedEncoder(tiny_bert, fine_tune=False)
     assert encoder.prepare(["the " * 600 + "[MASK]" + " ant" * 600, "[MASK]"]).shape == (2, 32)
+
+
+def causal_config(kind, tokens):
+    layers = {"vocab_size": tokens, "num_hidden_layers": 2, "num_attention_heads": 2}
+    gemma = {"hidden_size": 16, "intermediate_size": 48, "head_dim": 16, "num_key_value_heads": 1}
+    if kind == "gemma":
+        return transformers.GemmaConfig(**layers, **gemma)
+    if kind == "opt":
+        sizes = {"hidden_size": 32, "word_embed_proj_dim": 16, "ffn_dim": 48}
+        return transformers.OPTConfig(**layers, **sizes, do_layer_norm_before=False)
+    vision = {"hidden_size": 8, "intermediate_size": 96, "num_hidden_layers": 1}
+    vision |= {"num_attention_heads": 1, "image_size": 28, "patch_size": 14}
+    return transformers.Gemma3Config(
+        text_config=layers | gemma, vision_config=vision, mm_tokens_per_image=4
+    )
+
+
+@pytest.mark.parametrize("kind", ["gemma", "gemma3", "opt"])
+def test_a_causal_model_with_a_mask_token_reads_the_whole_sentence(kind, tiny_bert, toy, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_bert)
+    tokenizer.save_pretrained(tmp_path)
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(causal_config(kind, len(tokenizer))).save_pretrained(
+        tmp_path
+    )
+    run = lab.train(toy, recipe=lab.Recipe(encoder=str(tmp_path), epochs=1))
+    texts = ["the dog is [MASK] units", "the dog is [MASK] moon"]
+    assert not torch.allclose(*run.encoder.prepare(texts), atol=1e-4)
+    assert lab.probe_neurons(run, toy.test).fired.shape[1:] == (2, 48)
+    as_in_format_1 = PretrainedEncoder(str(tmp_path), fine_tune=False, always_at_mask=True)
+    assert torch.allclose(*as_in_format_1.prepare(texts), atol=1e-6)
 
 
 @pytest.mark.models

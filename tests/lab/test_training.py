@@ -2,6 +2,7 @@ import dataclasses
 import json
 import math
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from numviz.lab import comparison, report
 from numviz.lab.results import Result
 
 BRIEF = lab.Recipe(epochs=2)
+RELEASE = Path(__file__).parents[1] / "release" / "7051da7"
 
 
 def same_weights(first, second):
@@ -99,6 +101,15 @@ def test_scores_by_hand():
     assert score.e_acc_interval == pytest.approx(tuple(wilson))
 
 
+def test_quantities_are_scored_apart_from_calendar_numbers():
+    result = result_of([2019, 2018, 50, 7], [2019, 2018, 5, 7])
+    score = lab.score(dataclasses.replace(result, calendar=[True, True, False, False]))
+    assert (score.exact, score.log_mae) == (0.75, pytest.approx(0.25))
+    assert (score.n_quantities, score.exact_of_quantities) == (2, 0.5)
+    assert report.score_row(score)["LogMAE, quantities"] == "0.500"
+    assert "LogMAE, quantities" not in report.score_row(lab.score(result))
+
+
 def test_half_invalid_reads_na():
     score = lab.score(result_of([None, 1], [1, 1]))
     row = report.score_row(score)
@@ -117,7 +128,7 @@ def test_a_paired_difference_shows_a_gap_that_two_intervals_hide():
 
 def test_phantoms_are_outputs_that_are_no_candidate(toy, monkeypatch):
     run = lab.train(toy, "nst", recipe=BRIEF)
-    monkeypatch.setattr(run, "predict", lambda texts: [Decimal(7025), Decimal(25), None, None] * 10)
+    monkeypatch.setattr(run, "predict", lambda *_: [Decimal(7025), Decimal(25), None, None] * 10)
     assert lab.score(lab.evaluate(run, toy)).phantom == 0.25
     assert lab.score(lab.evaluate(lab.train(toy, "median"), toy)).phantom is None
 
@@ -150,13 +161,18 @@ def test_other_files_and_later_formats_are_refused(toy, tmp_path):
     path = tmp_path / "run"
     lab.save_run(lab.train(toy, recipe=BRIEF), path)
     good = path.read_bytes()
+    half, old = len(good) // 2, (RELEASE / "run.safetensors").read_bytes()
     torch.save({"a": 1}, path)
     for data, cause in [
         (path.read_bytes(), "not a numviz run"),
         (b"", "not a numviz run"),
         (good[:-9], "damaged"),
         (safetensors.torch.save({"a": torch.ones(1)}), "not a numviz run"),
-        (good.replace(b'version\\": 1', b'version\\": 2'), "run format '2'"),
+        (good.replace(b'version\\": 2', b'version\\": 3'), "run format '3'"),
+        (good[:half] + bytes(len(good) - half), "damaged"),
+        (good[:-1] + bytes([good[-1] ^ 1]), "damaged"),
+        (good.replace(b"vocab-gm", b"vocab-am"), "damaged"),
+        (old[: len(old) // 2].ljust(len(old), b"\0"), "damaged"),
     ]:
         path.write_bytes(data)
         with pytest.raises(InputError, match=cause):
@@ -180,7 +196,7 @@ def test_an_interrupted_comparison_resumes(toy, tmp_path, monkeypatch):
     assert trained == [("dexp", 0), ("dexp", 1), ("digit", 0), ("digit", 1)]
 
     kept = next(tmp_path.glob("digit-0-*"))
-    assert json.loads(kept.read_text())["version"] == 1
+    assert json.loads(kept.read_text())["version"] == 2
     kept.write_text("{")
     assert list(compare())[2].predictions == before[2].predictions
     next(compare(lab.Recipe(epochs=1)))

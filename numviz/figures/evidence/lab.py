@@ -10,12 +10,27 @@ from numviz.analysis.metrics import same_decade
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
 from numviz.figures.common import categories
 from numviz.lab import report
+from numviz.lab.decoders import Design
 from numviz.lab.model import Epoch
 from numviz.lab.number_line import BENFORD, leading_digit_shares
 from numviz.lab.probe import Neurons
 from numviz.lab.results import Score
+from numviz.writing.numbers import fixed_text
 
-COLOURS = ("grey", "orange", "blue", "green", "pink", "red", "violet", "sky")
+COLOURS = (
+    "grey",
+    "orange",
+    "blue",
+    "green",
+    "pink",
+    "red",
+    "violet",
+    "sky",
+    "brown",
+    "teal",
+    "olive",
+    "crimson",
+)
 MOST_POINTS, MOST_NEURONS = 1500, 600
 
 Floats = NDArray[np.float64]
@@ -35,7 +50,8 @@ def learning_curves(
                 [scale * getattr(epoch, metric) for epoch in curve],
                 COLOURS[decoders.index(decoder)],
                 "line" if curve[1:] else "points",
-                opacity=0.35 if seed else 1.0,
+                opacity=0.35 if seed and (decoder, 0) in curves else 1.0,
+                label=Design.of(decoder).title,
             )
             for (decoder, seed), curve in curves.items()
             if curve
@@ -53,7 +69,7 @@ def learning_curves(
 def standings(scores: Sequence[Score], decoders: Sequence[str]) -> Chart:
     """The test scores with their intervals, the lowest LogMAE first, and their table."""
     ranked = report.best_first(scores)
-    names = categories(score.decoder for score in reversed(ranked))
+    names = categories(Design.of(score.decoder).title for score in reversed(ranked))
 
     def panel(title: str, metric: str, scale: float, axis: Axis) -> Panel:
         series = []
@@ -70,13 +86,23 @@ def standings(scores: Sequence[Score], decoders: Sequence[str]) -> Chart:
     worst = max(
         (score.log_mae_interval[1] for score in ranked if score.log_mae_interval), default=0
     )
-    rows, exact = [*map(report.score_row, ranked)], [*map(report.exact_row, ranked)]
+    rows = [
+        {"decoder": Design.of(score.decoder).title, "code name": score.decoder}
+        | {name: cell for name, cell in report.score_row(score).items() if name != "decoder"}
+        for score in ranked
+    ]
+    exact = [*map(report.exact_row, ranked)]
     # A decoder that is still on its first seed has no spread yet.
     columns = [*max(rows, key=len)]
     return Chart(
         [
-            panel("Higher is better", "e_acc", 100, Axis("E-Acc, %", range=(0, 100))),
-            panel("Lower is better", "log_mae", 1, Axis("LogMAE", range=(0, 1.05 * worst or 1))),
+            panel("Right decade: higher is better", "e_acc", 100, Axis("E-Acc, %", range=(0, 100))),
+            panel(
+                "Decades off: lower is better",
+                "log_mae",
+                1,
+                Axis("LogMAE", range=(0, 1.05 * worst or 1)),
+            ),
         ],
         Table(columns, [[row.get(name, "–") for name in columns] for row in rows]),
         notes=[report.heading(scores[0])],
@@ -139,6 +165,6 @@ def probe_chart(neurons: Neurons) -> Chart:
     cut = f"These are the best {MOST_NEURONS} of {neurons.f1.size:,} neurons."
     return Chart(
         [panel],
-        readouts=[(name, f"{value:.2f}") for name, value in best.items()],
+        readouts=[(name, fixed_text(value, 2)) for name, value in best.items()],
         notes=[cut] if neurons.f1.size > MOST_NEURONS else [],
     )

@@ -1,22 +1,37 @@
-"""The lab page's controls, and the training order that they describe."""
+"""The lab page's controls, and the decoders and recipe that they describe."""
 
-import dataclasses
-import shlex
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from numviz.figures.settings import choice, several, slider
-from numviz.lab.decoders import DECODERS
-from numviz.lab.jobs.order import MAX_DECODERS, MAX_EPOCHS, MAX_SEEDS, Order, Upload
+from numviz.figures.loss_settings import LossChoices, LossSettings
+from numviz.figures.settings import Control, Text, choice, setting, several, slider, toggle
+from numviz.lab.decoders import Design, decoder_for, decoder_name
+from numviz.lab.decoders.names import EXTRAS, OF_THE_LOSS, REPRESENTATIONS
 from numviz.lab.recipe import SMALL, Recipe
+from numviz.losses import all_losses, split_losses
 from numviz.tokenizers import hub
 
+MAX_DECODERS, MAX_SEEDS, MAX_EPOCHS = 12, 5, 100
 _DEFAULT = Recipe()
 _RECIPE = "Recipe"
+_UNNAMED = ("median", "digit", "vocab-gm", "dexp", "nst", "nst-mall")
+"""The value of `decoders` that leaves the choice to the other controls."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecoderNames(Text):
+    def read(self, text: str) -> tuple[str, ...]:  # type: ignore[override]
+        names = map(decoder_name, split_losses(super().read(text)))
+        return tuple(dict.fromkeys(names)) or _UNNAMED
+
+    def write(self, value: Sequence[str]) -> str:
+        return ",".join(value)
 
 
 def _encoders() -> dict[str, str]:
-    models = hub.listed_models() if hub.is_installed() else ()
-    return {SMALL: "small, from scratch"} | {name: f"{name}, frozen" for name in models}
+    return {SMALL: "small, from scratch"} | {
+        name: f"{name}, frozen" for name in hub.offered_models()
+    }
 
 
 def _weight(default: float, label: str) -> float:
@@ -24,11 +39,40 @@ def _weight(default: float, label: str) -> float:
 
 
 @dataclass(frozen=True)
-class LabSettings:
-    decoders: tuple[str, ...] = several(
-        ("median", "digit", "vocab-gm", "dexp", "nst", "nst-mall"),
-        {name: name for name in DECODERS},
-        f"Decoders, up to {MAX_DECODERS}",
+class LabSettings(LossSettings):
+    decoders: tuple[str, ...] = setting(
+        _UNNAMED,
+        DecoderNames(
+            label="Decoders that this link names (empty it to choose freely)",
+            limit=2000,
+            placeholder="",
+        ),
+    )
+    representations: tuple[str, ...] = several(
+        ("median", "digit", "vocab-gm", "dexp", "nst"),
+        {name: kind.title for name, kind in REPRESENTATIONS.items() if name != "dexp-median"},
+        "1. How the number is represented",
+    )
+    losses: tuple[str, ...] = setting(
+        ("mall",),
+        LossChoices(
+            label="2. Number losses, for digits, NST tokens and the scalar",
+            options=lambda: {name: loss.label for name, loss in all_losses().items()},
+            least=0,
+            help="Digits and NST tokens train once with cross-entropy alone, and once with each.",
+        ),
+    )
+    place: bool = toggle(
+        False, "Place-aware loss", help="A digit costs the loss between the two whole numbers."
+    )
+    deferred: bool = toggle(
+        False, "Deferred loss", help="Decode the whole number first, then apply the loss."
+    )
+    triangle: bool = toggle(
+        False, "Triangle Loss", help="Keep each token's embedding between its neighbours'."
+    )
+    repair: bool = toggle(
+        False, "Repair", help="After training, move each embedding toward its neighbours."
     )
     seeds: int = slider(1, 1, MAX_SEEDS, "Seeds", whole=True, group=_RECIPE)
     encoder: str = choice(SMALL, _encoders, "Encoder", group=_RECIPE)
@@ -37,30 +81,69 @@ class LabSettings:
         _DEFAULT.patience, 1, MAX_EPOCHS, "Patience", whole=True, group=_RECIPE,
         help="Stop after this many epochs with no gain on the dev split.",
     )  # fmt: skip
-    mall_weight: float = _weight(_DEFAULT.mall_weight, "λ of MALL")
-    ntl_weight: float = _weight(_DEFAULT.ntl_weight, "λ of NTL")
+    one_weight: bool = toggle(
+        False, "One λ for all number losses", group=_RECIPE,
+        help="λ weighs a number loss against cross-entropy. Without a slider, λ·loss starts at 1.",
+    )  # fmt: skip
+    weight: float = _weight(0.3, "λ of the number losses")
+    mall_weight: float = _weight(_DEFAULT.mall_weight, "λ of MALL on NST tokens")
+    ntl_weight: float = _weight(_DEFAULT.ntl_weight, "λ of NTL on NST tokens")
     deferred_weight: float = _weight(_DEFAULT.deferred_weight, "λ of the deferred loss")
     triangle_weight: float = _weight(_DEFAULT.triangle_weight, "λ of Triangle Loss")
 
-    def order(self, corpus: Upload | None, test: Upload | None, decimal: str | None) -> Order:
-        recipe = {name: value for name, value in vars(self).items() if hasattr(_DEFAULT, name)}
-        return Order(
-            decoders=self.decoders,
-            seeds=self.seeds,
-            recipe=Recipe(**recipe),
-            corpus=corpus,
-            test=test,
-            decimal=decimal,
-        )
+    def chosen(self) -> tuple[str, ...]:
+        """Each representation alone, with each loss, and with each extra on top of that."""
+        if self.decoders != _UNNAMED:
+            return self.decoders
+        names = []
+        for name in self.representations:
+            kind = REPRESENTATIONS[name]
+            names += [] if kind.needs_loss else [name]
+            for loss in self.losses if kind.takes_loss else ():
+                names += [decoder_for(name, loss, *more) for more in [(), *self._extras(name)]]
+            if not self.losses:
+                plain = (more for more in self._extras(name) if more[0] not in OF_THE_LOSS)
+                names += [decoder_for(name, None, *more) for more in plain]
+        return tuple(names)
 
+    def recipe(self) -> Recipe:
+        used = {Design.of(name).loss for name in self.chosen()}
+        constants = {
+            f"{loss.name.partition(':')[0]}.{key}": value
+            for loss in map(self.bound, used - {""})
+            for key, value in loss.settings
+            if value != loss.loss.constants[key].default
+        }
+        shared = {name: value for name, value in vars(self).items() if hasattr(_DEFAULT, name)}
+        weight = self.weight if self.one_weight else None
+        return Recipe(**shared | {"weight": weight, "constants": constants})
 
-def command_line(order: Order) -> str:
-    """The command that gives the same table."""
-    words = ["numviz", "bench", order.corpus.name if order.corpus else "synthetic"]
-    words += ["--decoders", ",".join(order.decoders), "--seeds", str(order.seeds)]
-    words += ["--test", order.test.name] if order.test else []
-    words += ["--decimal", order.decimal] if order.decimal else []
-    for name, value in dataclasses.asdict(order.recipe).items():
-        if value != getattr(_DEFAULT, name):
-            words += [f"--{name.replace('_', '-')}", str(value)]
-    return shlex.join(words)
+    def all_controls(self) -> Mapping[str, Control]:
+        """Only the controls that act are shown."""
+        designs = [Design.of(name) for name in self.chosen()]
+        extras = {extra for design in designs for extra in design.extras}
+        on_nst = {d.loss for d in designs if d.representation == "nst" and not self.one_weight}
+        is_named = self.decoders != _UNNAMED
+        kinds = [] if is_named else [REPRESENTATIONS[name] for name in self.representations]
+        acts = {
+            "decoders": is_named,
+            "representations": not is_named,
+            "losses": any(kind.takes_loss for kind in kinds),
+            **{
+                extra: any(extra in kind.extras for kind in kinds)
+                and bool(self.losses or extra not in OF_THE_LOSS)
+                for extra in EXTRAS
+            },
+            "weight": self.one_weight,
+            **{f"{loss}_weight": loss in on_nst for loss in ("mall", "ntl")},
+            **{f"{extra}_weight": extra in extras for extra in ("deferred", "triangle")},
+        }
+        return {
+            name: replace(control, hidden=not acts[name]) if name in acts else control
+            for name, control in super().all_controls().items()
+        }
+
+    def _extras(self, representation: str) -> list[tuple[str]]:
+        return [
+            (extra,) for extra in REPRESENTATIONS[representation].extras if getattr(self, extra)
+        ]

@@ -36,6 +36,7 @@ class Decoder(nn.Module, ABC):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         self.setup = setup
+        self.weight: float | None = None  # λ of the number loss that is added to cross-entropy.
 
     def study(self, values: Sequence[Decimal]) -> Facts:
         """What this decoder takes from the training values before any gradient step."""
@@ -48,6 +49,14 @@ class Decoder(nn.Module, ABC):
     @abstractmethod
     def predict(self, hidden: Tensor) -> list[Decimal | None]:
         """A positive number for each row, or None where the output is no such number."""
+
+    def mode(self, hidden: Tensor) -> list[Decimal | None]:
+        """The likeliest number. A decoder with no distribution has only its prediction."""
+        return self.predict(hidden)
+
+    def median(self, hidden: Tensor) -> list[Decimal | None]:
+        """The median of the predicted distribution, which minimises the expected LogMAE."""
+        return self.predict(hidden)
 
 
 class TrainedDecoder(Decoder):

@@ -43,8 +43,20 @@ class DExp(TrainedDecoder):
         return per_decade / per_decade.new_tensor([float(v) * math.log(10) for v in values])
 
     def predict(self, hidden: Tensor) -> list[Decimal | None]:
+        return self.mode(hidden)
+
+    def mode(self, hidden: Tensor) -> list[Decimal | None]:
+        """The likeliest decade, times the likeliest mantissa in it."""
         index = self.decades(hidden).argmax(-1)
         return _numbers(index, self._mantissa(hidden, index)[0])
+
+    def median(self, hidden: Tensor) -> list[Decimal | None]:
+        shares = self.decades(hidden).double().softmax(-1)
+        reached = shares.cumsum(-1)
+        index = (reached < 0.5).sum(-1)
+        quantile = (1 - (reached - 0.5) / shares).gather(-1, index[:, None])[:, 0]
+        mean, spread, below, inside = self._mantissa(hidden, index)
+        return _numbers(index, mean + spread * ndtri(below + quantile * inside))
 
     def _mantissa(self, hidden: Tensor, index: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Mean, spread, and the normal's mass below the decade and inside it."""
@@ -62,15 +74,10 @@ class DExp(TrainedDecoder):
 
 
 class DExpMedian(DExp):
-    """DExp decoded by the median of its whole distribution, which minimises the expected LogMAE."""
+    """DExp whose own read-out is the median."""
 
     def predict(self, hidden: Tensor) -> list[Decimal | None]:
-        shares = self.decades(hidden).double().softmax(-1)
-        reached = shares.cumsum(-1)
-        index = (reached < 0.5).sum(-1)
-        quantile = (1 - (reached - 0.5) / shares).gather(-1, index[:, None])[:, 0]
-        mean, spread, below, inside = self._mantissa(hidden, index)
-        return _numbers(index, mean + spread * ndtri(below + quantile * inside))
+        return self.median(hidden)
 
 
 def _numbers(index: Tensor, fraction: Tensor) -> list[Decimal | None]:

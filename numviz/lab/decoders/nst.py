@@ -1,5 +1,6 @@
 """NST tokens under cross-entropy, with the number losses and regularisers of `numviz.nn`."""
 
+import functools
 import statistics
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from numviz.errors import InputError
-from numviz.lab.decoders.base import IGNORED, Facts, Setup, TrainedDecoder, log_frequencies
+from numviz.lab.decoders.base import IGNORED, Facts, log_frequencies
+from numviz.lab.decoders.tokens import TokenDecoder
 from numviz.nn import (
-    CrossEntropyWithNumberLoss,
     DeferredNumberLoss,
     NumberVocabulary,
     TriangleLoss,
@@ -25,21 +26,15 @@ _END = 0
 _TOKEN_WIDTH = 32
 
 
-class NST(TrainedDecoder):
-    """Predicts each position of "12M 345K 678 <end>" independently, so phantoms can arise.
+class NST(TokenDecoder):
+    """Writes 12,345,678 as "12M 345K 678 <end>".
 
     Every position chooses among the tokens of the training values, as the subword decoders do,
     through one table of token embeddings. That table is what Triangle Loss and repair act on.
     """
 
-    writes_tokens = True
+    end = _END
     prior: Tensor
-
-    def __init__(
-        self, setup: Setup, loss: str = "", deferred: bool = False, geometry: str = ""
-    ) -> None:
-        super().__init__(setup)
-        self.loss_name, self.deferred, self.geometry = loss, deferred, geometry
 
     def study(self, values: Sequence[Decimal]) -> Facts:
         written = [_TOKENIZER.tokenize(value) for value in set(values)]
@@ -60,19 +55,17 @@ class NST(TrainedDecoder):
         nn.init.normal_(self.embedding.weight, std=0.02)
         self.register_buffer("prior", torch.zeros(self.positions, len(self.tokens)))
 
-        recipe, vocabulary = self.setup.recipe, NumberVocabulary.from_tokens(self.tokens)
-        self.values = vocabulary.values
-        # NTL grows with the values. In their own units it would drown cross-entropy.
-        weights = {"mall": recipe.mall_weight, "ntl": recipe.ntl_weight / facts["mean"]}
-        self.token_loss = (
-            CrossEntropyWithNumberLoss(self.values, self.loss_name, weights[self.loss_name])
-            if self.loss_name
-            else nn.CrossEntropyLoss()
-        )
-        self.deferred_loss = DeferredNumberLoss(vocabulary) if self.deferred else None
-        if len(ordered_ids(self.values)) < 3:
-            self.geometry = ""  # There is no triangle to straighten.
-        self.triangle_loss = TriangleLoss(self.values) if self.geometry == "triangle" else None
+        self.vocabulary = NumberVocabulary.from_tokens(self.tokens)
+        self.values = self.vocabulary.values
+        self.weight = self.setup.recipe.nst_weight(self.loss_name, facts["mean"])
+        self.has_triangles = len(ordered_ids(self.values)) >= 3
+        wanted = self.has_triangles and "triangle" in self.extras
+        self.triangle_loss = TriangleLoss(self.values) if wanted else None
+
+    @functools.cached_property
+    def deferred_loss(self) -> DeferredNumberLoss:
+        loss = self.setup.recipe.bind(self.loss_name)
+        return DeferredNumberLoss(self.vocabulary, loss, distributed=False)
 
     def targets(self, values: Sequence[Decimal]) -> Tensor:
         ids = {token.text: index for index, token in enumerate(self.tokens)}
@@ -85,29 +78,35 @@ class NST(TrainedDecoder):
     def start_from(self, targets: Tensor) -> None:
         for prior, labels in zip(self.prior, targets.T, strict=True):
             prior.copy_(log_frequencies(labels, len(self.tokens)))
+        self.balance(self.prior, targets)
 
     def loss(self, hidden: Tensor, targets: Tensor) -> Tensor:
         # All numbers in one row, parted by <end>: no logits are spent on padding.
         used, recipe = targets != IGNORED, self.setup.recipe
         logits = self._logits(self._queries(hidden)[used], used.nonzero()[:, 1])
         labels = targets[used]
-        loss = self.token_loss(logits, labels)
-        if self.deferred_loss:
+        criterion = self.token_loss if self.loss_name else nn.functional.cross_entropy
+        loss = criterion(logits, labels)
+        if "deferred" in self.extras:
             loss = loss + recipe.deferred_weight * self.deferred_loss(logits, labels)
         if self.triangle_loss:
             loss = loss + recipe.triangle_weight * self.triangle_loss(self.embedding)
         return loss
 
     def finish(self) -> None:
-        if self.geometry == "repair":
+        if self.has_triangles and "repair" in self.extras:
             repair_embedding(self.embedding, self.values, steps=self.setup.recipe.repair_steps)
 
-    def predict(self, hidden: Tensor) -> list[Decimal | None]:
-        """The sum of the token values before the first <end>."""
-        ids = self._logits(self._queries(hidden), slice(None)).argmax(-1)
-        ids[(ids == _END).cumsum(1) > 0] = _END
-        rows = [[self.tokens[i] for i in row if i >= len(_WORDS)] for row in ids.tolist()]
-        return [(_TOKENIZER.decode(tokens) or None) if tokens else None for tokens in rows]
+    def logits(self, hidden: Tensor) -> Tensor:
+        return self._logits(self._queries(hidden), slice(None))
+
+    def read(self, ids: Sequence[int]) -> Decimal | None:
+        """The sum of the token values."""
+        tokens = [self.tokens[index] for index in ids if index >= len(_WORDS)]
+        return (_TOKENIZER.decode(tokens) or None) if tokens else None
+
+    def sizes(self, ids: Tensor) -> Tensor:
+        return self.values.nan_to_num().to(ids.device)[ids].sum(-1)
 
     def _queries(self, hidden: Tensor) -> Tensor:
         return self.queries(hidden).unflatten(-1, (self.positions, _TOKEN_WIDTH))

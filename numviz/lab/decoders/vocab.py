@@ -24,6 +24,10 @@ class _Classifier(TrainedDecoder):
     def predict(self, hidden: Tensor) -> list[Decimal | None]:
         return [self.numbers[index] for index in self.head(hidden).argmax(-1).tolist()]
 
+    def median(self, hidden: Tensor) -> list[Decimal | None]:
+        below = (self.head(hidden).softmax(-1).cumsum(-1) < 0.5).sum(-1)
+        return [self.numbers[index] for index in below.tolist()]
+
 
 class DecadeVocabulary(_Classifier):
     """Vocab-AM and Vocab-GM: a token for each decade, decoded with a fixed mantissa."""

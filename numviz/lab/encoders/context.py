@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.lab.text import MASK, find_numbers
+from numviz.lab.text import MASK
+from numviz.reading import find_numbers
 
 CLOSE, WINDOW, ANYWHERE = range(3)
 KINDS = 4

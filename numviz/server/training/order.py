@@ -1,18 +1,19 @@
 """What a visitor may ask for, and the operator's switches."""
 
-import base64
 import os
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+import shlex
+from dataclasses import dataclass, field
 
 from numviz.errors import InputError
+from numviz.figures.evidence.lab_settings import MAX_DECODERS, MAX_EPOCHS, MAX_SEEDS
 from numviz.lab.recipe import SMALL, Recipe
 from numviz.reading.text import check_size
+from numviz.server.visitors import Upload
 from numviz.tokenizers import hub
+from numviz.writing.numbers import exact_text
 
 SWITCH_VARIABLE, SECONDS_VARIABLE = "NUMVIZ_TRAINING", "NUMVIZ_TRAINING_SECONDS"
 DEFAULT_SECONDS = 300
-MAX_DECODERS, MAX_SEEDS, MAX_EPOCHS = 8, 5, 100
 MAX_UPLOAD_BYTES, MAX_ROWS = 5 * 10**6, 20_000
 
 
@@ -28,9 +29,11 @@ def time_limit() -> int:
     return int(text)
 
 
-class Upload(NamedTuple):
-    name: str
-    data: bytes
+def check_encoder(recipe: Recipe) -> None:
+    if recipe.fine_tune:
+        raise InputError("The app keeps a pretrained encoder frozen. Use the command line.")
+    if recipe.encoder != SMALL:
+        hub.require_listed(recipe.encoder)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,8 @@ class Order:
     recipe: Recipe = field(default_factory=Recipe)
     corpus: Upload | None = None
     test: Upload | None = None
-    decimal: str | None = None
+    decimals: tuple[str | None, str | None] = (None, None)
+    """The decimal marks of the two uploads, where the visitor has named them."""
 
     @property
     def is_public(self) -> bool:
@@ -59,29 +63,25 @@ class Order:
             (self.recipe.epochs, MAX_EPOCHS, "epochs"),
         ):
             if not 1 <= count <= most:
-                raise InputError(f"The app trains 1 to {most} {what}; `numviz bench` does more.")
-        if self.recipe.fine_tune:
-            raise InputError("The app keeps a pretrained encoder frozen. Use `numviz train`.")
-        if self.recipe.encoder != SMALL:
-            hub.require_listed(self.recipe.encoder)
+                raise InputError(
+                    f"The app trains 1 to {most} {what}, not {count}; numviz bench does more."
+                )
+        check_encoder(self.recipe)
         for upload in filter(None, (self.corpus, self.test)):
-            check_size(len(upload.data), MAX_UPLOAD_BYTES)
+            check_size(upload.size, MAX_UPLOAD_BYTES)
 
-    def to_json(self) -> dict[str, Any]:
-        uploads = {
-            role: upload and (upload.name, base64.b64encode(upload.data).decode())
-            for role, upload in (("corpus", self.corpus), ("test", self.test))
-        }
-        return asdict(self) | uploads
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        uploads: dict[str, Any] = {
-            role: data[role] and Upload(data[role][0], base64.b64decode(data[role][1]))
-            for role in ("corpus", "test")
-        }
-        exact: dict[str, Any] = {
-            "decoders": tuple(data["decoders"]),
-            "recipe": Recipe(**data["recipe"]),
-        }
-        return cls(**(data | exact | uploads))
+    def command_line(self, readout: str) -> str:
+        """The command that gives the same table."""
+        words = ["numviz", "bench", self.corpus.name if self.corpus else "synthetic"]
+        words += ["--decoders", ",".join(self.decoders), "--seeds", str(self.seeds)]
+        words += ["--test", self.test.name] if self.test else []
+        for mark in [*filter(None, self.decimals)][:1]:
+            words += ["--decimal", mark]
+        for setting, _ in Recipe.settings():
+            if (value := getattr(self.recipe, setting.name)) != setting.default:
+                text = value if isinstance(value, str) else exact_text(value)
+                words += [f"--{setting.name.replace('_', '-')}", text]
+        for name, value in self.recipe.constants:
+            words += ["--set", f"{name}={exact_text(value)}"]
+        words += ["--readouts", readout] if readout != self.recipe.readout else []
+        return shlex.join(words)

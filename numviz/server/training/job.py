@@ -1,0 +1,143 @@
+"""One order on its way through the worker, and what has come of it so far."""
+
+import enum
+import io
+import tempfile
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numviz.errors import InputError
+from numviz.lab.model import Epoch
+from numviz.lab.probe import Probe
+from numviz.lab.results import Score
+from numviz.processes import Worker, WorkerEnded
+from numviz.reading.tables import Limits
+from numviz.server.training import worker
+from numviz.server.training.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, time_limit
+
+_LIMITS = Limits(MAX_UPLOAD_BYTES, MAX_UPLOAD_BYTES, 10 * MAX_UPLOAD_BYTES, MAX_ROWS)
+
+
+class State(enum.Enum):
+    WAITING = enum.auto()
+    RUNNING = enum.auto()
+    DONE = enum.auto()
+    STOPPED = enum.auto()
+    FAILED = enum.auto()
+
+
+class Outcome(NamedTuple):
+    """What a decoder's first seed did on the test sentences."""
+
+    predictions: NDArray[np.float64]
+    """NaN where the output was no number."""
+    targets: NDArray[np.float64]
+    probe: Probe | None
+
+
+class Job:
+    """Only those who hold a job can see it: it has no address, and its file has no name.
+
+    The queue's thread replaces `curves` and `scores` as a whole, so pages read them unlocked.
+    """
+
+    def __init__(self, order: Order) -> None:
+        self.order, self.state, self.message = order, State.WAITING, ""
+        self.notes: list[str] = []
+        self.example = ""
+        self.curves: dict[tuple[str, int], list[Epoch]] = {}
+        self.scores: dict[str, dict[str, Score]] = {}
+        """Each finished decoder's scores, by read-out."""
+        self._seconds = time_limit()
+        self._worker: Worker | None = None
+        self._lock = threading.Lock()
+        # Weights wait on disk. The system removes the file with the job, or with the server.
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._places: dict[tuple[str, str], tuple[int, int]] = {}
+
+    def __del__(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (State.WAITING, State.RUNNING)
+
+    @property
+    def runs_done(self) -> int:
+        return sum(len(each[self.order.recipe.readout].seeds) for each in self.scores.values())
+
+    @property
+    def disk(self) -> int:
+        """The bytes that its runs and its corpora take."""
+        uploads = filter(None, (self.order.corpus, self.order.test))
+        with self._lock:
+            return sum(size for _, size in self._places.values()) + sum(u.size for u in uploads)
+
+    def work(self) -> None:
+        """Train, and return once the worker process is gone."""
+        with self._lock:
+            if self.state is not State.WAITING:
+                return
+            self.state, self._worker = State.RUNNING, Worker()
+        try:
+            with self._worker as process:
+                for news in process.stream(worker.compare, *self._task(), seconds=self._seconds):
+                    self._take(news)
+            self.end(State.DONE)
+        except InputError as error:
+            self.end(State.FAILED, str(error))
+        except WorkerEnded as ended:
+            if ended.cause == "failed":
+                raise
+            if ended.cause == "timeout":
+                self.end(State.STOPPED, f"Stopped at this server's limit of {self._seconds} s.")
+            self.end(State.FAILED, "Training was ended from outside, perhaps for want of memory.")
+
+    def end(self, state: State, message: str = "") -> None:
+        """Finish the job, unless it is over already. Finished runs are kept."""
+        with self._lock:
+            if self.is_active:
+                self.message, self.state = message, state
+                if self._worker:
+                    self._worker.stop()
+
+    def outcome(self, decoder: str, readout: str) -> Outcome:
+        with np.load(io.BytesIO(self._stored("arrays", decoder))) as arrays:
+            probe = Probe(arrays["fired"], arrays["sentences"]) if "fired" in arrays else None
+            return Outcome(arrays[readout], arrays["targets"], probe)
+
+    def saved_run(self, decoder: str) -> bytes:
+        """The first seed's run, as `numviz predict` reads it."""
+        return self._stored("run", decoder)
+
+    def _task(self) -> tuple[Any, ...]:
+        order = self.order
+        files = (
+            upload and worker.File(upload.name, upload.read(), mark, _LIMITS)
+            for upload, mark in zip((order.corpus, order.test), order.decimals, strict=True)
+        )
+        return order.decoders, order.seeds, order.recipe, *files
+
+    def _take(self, news: tuple[Any, ...]) -> None:
+        match news:
+            case "read", notes, example:
+                self.notes, self.example = notes, example
+            case "curve", decoder, seed, curve:
+                self.curves = self.curves | {(decoder, seed): curve}
+            case "scores", decoder, scores:
+                self.scores = self.scores | {decoder: scores}
+            case "file", kind, decoder, data:
+                with self._lock:
+                    place = self._file.seek(0, io.SEEK_END), self._file.write(data)
+                    self._file.flush()
+                    self._places[kind, decoder] = place
+
+    def _stored(self, kind: str, decoder: str) -> bytes:
+        with self._lock:
+            start, size = self._places[kind, decoder]
+            self._file.seek(start)
+            return self._file.read(size)
