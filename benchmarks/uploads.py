@@ -48,7 +48,10 @@ def main() -> None:
             for page, file in zip(pages, files, strict=True):
                 page.locator("input[type=file]").set_input_files(file)
             for page, count in zip(pages, rows, strict=True):
-                page.get_by_text(f"{count:,}").first.wait_for()
+                refusal = page.get_by_text("no room")
+                page.get_by_text(f"Over all {count:,} rows").or_(refusal).wait_for()
+                if refusal.count():
+                    raise SystemExit(refusal.inner_text())
         print(
             f"{len(files)} × {rows[0]:,} rows scored in {time.monotonic() - start:.0f} s", scoring
         )

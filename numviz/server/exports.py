@@ -21,7 +21,7 @@ _large_exports = ThreadPoolExecutor(1, thread_name_prefix="numviz-exports")
 
 @dataclass(eq=False)
 class Export:
-    """Has an unguessable address for as long as a session holds it."""
+    """Has an unguessable address for as long as its visitor keeps it."""
 
     contents: Callable[[Mapping[str, str]], Contents]
     """Gets the parameters of the page's address at the click, which hold its figures' settings."""
@@ -38,7 +38,7 @@ _living: weakref.WeakValueDictionary[str, Export] = weakref.WeakValueDictionary(
 async def serve(request: Request) -> Response:
     export = _living.get(request.path_params["token"])
     if export is None:
-        raise InputError("This download's session has ended. Reload the page.")
+        raise InputError("The server has lost what this download is made of. Reload the page.")
     thread = _large_exports if export.is_large else None
     loop = asyncio.get_running_loop()
     file = await loop.run_in_executor(thread, _written, export, request.query_params)

@@ -157,10 +157,12 @@ def download_button(
     def make(parameters: Mapping[str, str]) -> Contents:
         return contents(figure.read(figure.own_parameters(parameters))) if figure else contents()
 
-    export = st.session_state.setdefault(f"numviz-held-{label}-{name}", Export(make, is_large))
+    # It is kept with what it refers to, so that the two are dropped together.
+    export = get(slot := f"export-{label}") or Export(make, is_large)
     export.contents, export.is_large = make, is_large
+    put(slot, export, memory=0)
     data = {"label": label, "name": name, "path": f"numviz/exports/{export.token}"}
-    _mount("export", f"numviz-export-{export.token}", data, width="content")
+    _mount("export", f"numviz-export-{export.token}-{name.encode().hex()}", data, width="content")
 
 
 def _show_upload(upload: Upload, slots: tuple[str, ...]) -> None:
