@@ -11,6 +11,7 @@ from numviz.hf.inspection import (
     number_embeddings,
 )
 from numviz.hf.nst import NSTTextTokenizer, add_nst
+from numviz.hf.steps import NumberStep, number_steps
 from numviz.hf.values import number_vocabulary, token_values
 from numviz.tokenizers import hub
 
@@ -23,11 +24,13 @@ __all__ = [
     "NSTTextTokenizer",
     "NextTokenNumbers",
     "NumberEmbeddings",
+    "NumberStep",
     "add_nst",
     "next_token_numbers",
     "number_coverage",
     "number_embeddings",
     "number_loss",
+    "number_steps",
     "number_vocabulary",
     "token_values",
 ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
 from numviz.nn.costs import Pricing
 from numviz.nn.places import PlacedTokens
@@ -49,4 +50,30 @@ def read_numbers(tokens: PlacedTokens, rows: Sequence[Sequence[int]]) -> list[li
         row = bisect.bisect_right(offsets, start) - 1
         at = offsets[row]
         found[row].append(Found(value if is_read else None, start - at, last + 1 - at))
+    return found
+
+
+class Choices(NamedTuple):
+    """The numeric tokens that can stand at one position of a number, in order of face value."""
+
+    position: int
+    ids: Tensor
+    faces: Tensor
+    numbers: Tensor
+    """The whole number that each would make."""
+    label: int
+    """The index of the true one among them."""
+
+
+def choices_in(tokens: PlacedTokens, ids: Sequence[int], number: Found) -> list[Choices]:
+    """What the place-aware loss compares at each token of a number that `read_numbers` found."""
+    targets = tokens.targets(torch.tensor(ids), None, _BLANK)[number.start : number.end]
+    numbers, usable = tokens.numbers(targets)
+    order = tokens.values.argsort(stable=True)
+    found = []
+    for row, place in enumerate(targets[:, 0].tolist()):
+        if place >= 0:
+            kept = order[usable[row, order]]
+            columns = tokens.ids[kept], tokens.values[kept], numbers[row, kept]
+            found.append(Choices(number.start + row, *columns, kept.tolist().index(place)))
     return found

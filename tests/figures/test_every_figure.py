@@ -113,7 +113,7 @@ def test_a_real_models_logits():
         chart = figure.build(settings)
     except InputError as error:
         pytest.skip(str(error))
-    assert any(name.strip("Ġ") == "7" for _, name in chart.panels[0].x.ticks)
+    assert any(name == "␣7" for _, name in chart.panels[0].x.ticks)
     assert_script_gives_the_csv(figure, settings, 1e-7)
 
 

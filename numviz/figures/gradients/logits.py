@@ -1,149 +1,253 @@
 """The logit view: what each loss does to a distribution over number tokens."""
 
 import functools
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from numviz.analysis.gradients import cross_entropy_gradient, logit_gradient, two_peaks
+from numviz.analysis.gradients import cross_entropy_gradient, logit_gradient
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
-from numviz.figures.common import TOKEN_LOSS_LABELS, MallConstants, array, categories, preset
+from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
-from numviz.figures.settings import choice, several, slider, text, toggle
-from numviz.hf.inspection import MOST_PROMPT_CHARACTERS, next_token_numbers
-from numviz.losses import LOSSES
-from numviz.reading import read_number
-from numviz.tokenizers import get_tokenizer, hub
-from numviz.writing.numbers import short_text
+from numviz.figures.gradients import logits_source
+from numviz.figures.loss_settings import LossSettings, loss_choices
+from numviz.figures.settings import choice, slider, text, toggle
+from numviz.hf.pretrained import MOST_PROMPT_CHARACTERS
+from numviz.hf.steps import NumberStep
+from numviz.losses import BoundLoss
+from numviz.nn.spelling import EXACT_DIGITS
+from numviz.tokenizers import hub
+from numviz.writing.numbers import exact_text, percent_text, short_text
 
-SOURCES = {"digits": "Digits", "decades": "Decades", "model": "A model"}
-MADE_UP, REAL = ("source", ["digits", "decades"]), ("source", ["model"])
-DECADES = range(-3, 7)
-MOST_BARS = 11
+SOURCES = {"digits": "Digits", "decades": "Decades", "places": "A number", "model": "A model"}
+ONE_TOKEN, WALKED = ("source", ["digits", "decades"]), ("source", ["places", "model"])
+MADE_UP, REAL = ("source", ["digits", "decades", "places"]), ("source", ["model"])
+MOST_BARS = 10
+WAYS = ("face value", "place-aware")
 
 
 def _models() -> dict[str, str]:
-    return {name: name for name in hub.listed_models()}
+    return {name: name for name in hub.offered_models()}
 
 
 @dataclass(frozen=True)
-class LogitSettings(MallConstants):
+class LogitSettings(LossSettings):
     source: str = choice("digits", SOURCES, "Tokens")
-    losses: tuple[str, ...] = several(("mall", "ntl"), TOKEN_LOSS_LABELS, "Losses")
-    label: int = slider(4, 0, 9, "Right token", whole=True, help="Counted from 0.", when=MADE_UP)
-    peak: float = slider(6, 0, 9, "Peak", step=0.25, when=MADE_UP)
-    width: float = slider(2, 0.25, 6, "Width", step=0.25, when=MADE_UP)
-    second: float = slider(0, 0, 9, "Second peak", step=0.25, when=MADE_UP)
-    share: float = slider(0, 0, 1, "Its share", step=0.05, when=MADE_UP)
+    losses: tuple[str, ...] = loss_choices(("mall", "ntl"), tokens=True)
     model: str = choice(next(iter(_models()), ""), _models, "Model", when=REAL)
     prompt: str = text(
         "The number of days in a week is", "Prompt", limit=MOST_PROMPT_CHARACTERS, when=REAL
     )
-    target: str = text("7", "Right number", limit=60, when=REAL)
+    target: str = text("7", "Right number", limit=60, when=WALKED)
+    step: int = slider(
+        1, 1, 8, "Token of that number", whole=True, typed_up_to=EXACT_DIGITS, when=WALKED
+    )
+    label: int = slider(4, 0, 9, "Right token", whole=True, help="Counted from 0.", when=ONE_TOKEN)
+    peak: float = slider(6, 0, 9, "Peak", step=0.25, when=MADE_UP)
+    width: float = slider(2, 0.25, 6, "Width", step=0.25, when=MADE_UP)
+    second: float = slider(0, 0, 9, "Second peak", step=0.25, when=MADE_UP)
+    share: float = slider(0, 0, 1, "Its share", step=0.05, when=MADE_UP)
     temperature: float = slider(1.0, 0.01, 100, "Temperature", log=True)
     same_scale: bool = toggle(False, "One scale for all gradients")
 
+    @property
+    def walks(self) -> bool:
+        return self.source in WALKED[1]
 
-@dataclass(frozen=True)
-class Distribution:
-    texts: tuple[str, ...]
-    values: Tensor
-    logits: Tensor
-    target: float
-    label: int | None
-    """The index of the right token, if the target is one token."""
-    word_mass: float | None = None
+
+class Charge(NamedTuple):
+    """One loss, applied to face values or to whole numbers."""
+
+    column: str
+    title: str
+    colour: str
 
 
 def logit_view(s: LogitSettings) -> Chart:
-    d = _distribution(s)
-    p = (d.logits / s.temperature).softmax(0)
-    costs = {name: s.loss_function(name)(d.values, d.target) for name in s.losses}
-    gradients = {name: logit_gradient(p, cost) for name, cost in costs.items()}
-    readouts = [(f"Expected {LOSSES[n].label}", short_text(float(p @ c))) for n, c in costs.items()]
-    notes = []
-    if d.label is None:
-        notes.append("No single token has that value, so cross-entropy has no label here.")
-    else:
-        gradients = {"cross-entropy": cross_entropy_gradient(p, d.label)} | gradients
-        surprise = -(d.logits / s.temperature).log_softmax(0)[d.label]
-        readouts.insert(0, ("Cross-entropy", short_text(float(surprise))))
-    if d.word_mass is not None:
-        notes.append(
-            f"The bars show the likeliest of {len(p):,} numeric tokens. The softmax is over those "
-            f"alone: the model gives {d.word_mass:.0%} to words."
-        )
-    likeliest = d.logits.topk(min(MOST_BARS, len(p))).indices.tolist()
-    shown = sorted({*likeliest, *([] if d.label is None else [d.label])})
-    x = Axis("Token", ticks=categories(d.texts[index] for index in shown))
-    rules = [] if d.label is None else [Rule("x", shown.index(d.label), "right")]
+    steps, losses = _steps(s), tuple(map(s.bound, s.losses))
+    index = min(s.step, len(steps)) - 1
+    step, charges = steps[index], _charges(losses, s.walks)
+    log_p = _log_probabilities(s, step)
+    p, costs = log_p.exp(), _costs(step, losses, s.walks)
+    # The belief, then the gradients.
+    rows = torch.vstack([p, cross_entropy_gradient(p, step.label), logit_gradient(p, costs)])
+    shown, names = _shown(step)
+    heights = rows.numpy()[:, shown]
+    if len(names) > len(shown):
+        others = np.delete(rows.numpy(), shown, 1).sum(1)
+        heights = np.column_stack([heights, others])
 
-    def panel(title: str, y: Axis, heights: Tensor, colour: str) -> Panel:
-        bars = Series(title, range(len(shown)), array(heights)[shown], colour, "bars", legend=False)
-        return Panel(x, y, [bars], title, rules)
-
-    panels = [panel("The model's belief", Axis("Probability"), p, "grey")]
-    reach = (
-        1.1 * max(float(g[shown].abs().max()) for g in gradients.values()) if s.same_scale else 0
-    )
+    x, rules = Axis("Token", ticks=categories(names)), [Rule("x", shown.index(step.label), "right")]
+    reach = 1.1 * float(np.abs(heights[1:]).max()) if s.same_scale else 0
     y = Axis("Logit gradient", range=(-reach, reach) if reach else None)
-    for name, gradient in gradients.items():
-        loss = LOSSES.get(name)
-        title, colour = (loss.label, loss.colour) if loss else ("Cross-entropy", "blue")
-        panels.append(panel(title, y, gradient, colour))
+    kinds = [
+        (Axis("Probability"), "The model's belief", "grey"),
+        (y, "Cross-entropy", "blue"),
+        *((y, charge.title, charge.colour) for charge in charges),
+    ]
+    places = np.arange(len(names))
+    panels = [
+        Panel(x, axis, [Series(title, places, bars, colour, "bars", legend=False)], title, rules)
+        for (axis, title, colour), bars in zip(kinds, heights, strict=True)
+    ]
+    totals = zip(charges, (costs @ p).tolist(), strict=True)
+    readouts = [
+        ("Cross-entropy", short_text(-float(log_p[step.label]))),
+        *((f"Expected {charge.title}", short_text(total)) for charge, total in totals),
+    ]
 
     def data() -> Table:
-        columns = (column.tolist() for column in (d.values, p, *gradients.values()))
-        rows = list(zip(d.texts, *columns, strict=True))
-        return Table(("token", "value", "probability", *gradients), rows)
+        columns = ["token", "value", "probability", "cross-entropy", *(c.column for c in charges)]
+        cells = [step.texts, step.values.tolist(), *rows.tolist()]
+        if s.walks:
+            columns, cells = [*columns, "number"], [*cells, step.numbers.tolist()]
+        return Table(columns, list(zip(*cells, strict=True)))
 
-    return Chart(panels, readouts=readouts, notes=notes, data=data)
+    if not s.walks:
+        return Chart(panels, readouts=readouts, data=data)
+    if len(steps) > 1:
+        panels += _walk_panels(s, steps, losses, index)
+    spelled = (f"[{t}]" if at == step.position else t for at, t in enumerate(step.spelling))
+    readouts.insert(0, (f"Token {index + 1} of {len(steps)}", " ".join(map(_readable, spelled))))
+    return Chart(panels, _cost_table(step, losses), readouts, _notes(steps, step), data)
 
 
-def _distribution(s: LogitSettings) -> Distribution:
+def _steps(s: LogitSettings) -> tuple[NumberStep, ...]:
+    if s.source == "places":
+        return logits_source.digit_by_digit(s.target)
+    if s.source != "model":
+        return logits_source.one_token(s.source, s.label)
+    if not hub.is_installed():
+        raise InputError(hub.HOW_TO_INSTALL, setting="source")
+    if not s.model:
+        raise InputError(f"This server lists no model. Set {hub.MODELS_VARIABLE} to offer one.")
+    return logits_source.predicted(s.model, s.prompt, s.target)
+
+
+def _logits(s: LogitSettings, step: NumberStep) -> Tensor:
     if s.source == "model":
-        if not s.model:
-            raise InputError(f"This server lists no model. Set {hub.MODELS_VARIABLE} to offer one.")
-        return _predicted(s.model, s.prompt, float(read_number(s.target).value))
-    texts, values = _tokens(s.source)
-    logits = two_peaks(len(texts), s.peak, s.second, s.share, s.width)
-    return Distribution(texts, values, logits, float(values[s.label]), s.label)
+        return step.logits
+    return logits_source.belief(s.peak, s.second, s.share, s.width)
 
 
-@functools.cache
-def _tokens(source: str) -> tuple[tuple[str, ...], Tensor]:
-    numbers = range(10) if source == "digits" else [f"1e{power}" for power in DECADES]
-    tokens = [get_tokenizer("nst3").tokenize(number) for number in numbers]
-    texts = tuple(next((t for t in row if t.value), row[0]).text for row in tokens)
-    return texts, torch.tensor([float(number) for number in numbers], dtype=torch.float64)
+def _log_probabilities(s: LogitSettings, step: NumberStep) -> Tensor:
+    return (_logits(s, step) / s.temperature).log_softmax(0)
 
 
-@functools.lru_cache(maxsize=64)
-def _predicted(model: str, prompt: str, target: float) -> Distribution:
-    found = next_token_numbers(model, prompt)
-    # Of several tokens with the right value, such as "7" and " 7", the likeliest is the label.
-    right = found.logits.masked_fill(found.values != target, -torch.inf)
-    label = int(right.argmax()) if right.isfinite().any() else None
-    return Distribution(found.texts, found.values, found.logits, target, label, found.word_mass)
+def _charges(losses: Sequence[BoundLoss], both_ways: bool) -> list[Charge]:
+    if not both_ways:
+        return [Charge(loss.name, loss.label, loss.colour) for loss in losses]
+    return [
+        Charge(loss.name + suffix, f"{loss.label}, {way}", loss.colour)
+        for loss in losses
+        for way, suffix in zip(WAYS, ("", " place-aware"), strict=True)
+    ]
+
+
+@functools.lru_cache(maxsize=128)
+def _costs(step: NumberStep, losses: tuple[BoundLoss, ...], both_ways: bool) -> Tensor:
+    """One row for each of `_charges`."""
+    values = torch.stack([step.values, step.numbers][: 1 + both_ways])
+    return torch.cat([loss(values, values[:, step.label, None]) for loss in losses])
+
+
+@functools.lru_cache(maxsize=128)
+def _shown(step: NumberStep) -> tuple[list[int], list[str]]:
+    """The tokens that get a bar of their own, and the name of each bar."""
+    everything = len(step.texts) <= MOST_BARS
+    likeliest = range(len(step.texts)) if everything else step.logits.topk(7).indices.tolist()
+    shown = sorted({*likeliest, step.label})
+    return shown, [_readable(step.texts[index]) for index in shown] + ["others"] * (not everything)
+
+
+def _walk_panels(
+    s: LogitSettings, steps: Sequence[NumberStep], losses: tuple[BoundLoss, ...], index: int
+) -> list[Panel]:
+    totals = [_costs(step, losses, True) @ _log_probabilities(s, step).exp() for step in steps]
+    places = np.arange(1, len(steps) + 1)
+    names = [_readable(step.texts[step.label]) for step in steps]
+    x = Axis("The number's tokens", ticks=list(enumerate(names, 1)))
+    return [
+        Panel(
+            x,
+            Axis("Expected cost"),
+            [
+                Series(WAYS[0].capitalize(), places - 0.2, face, "grey", "bars", size=0.38),
+                Series(WAYS[1].capitalize(), places + 0.2, placed, "green", "bars", size=0.38),
+            ],
+            f"{loss.label} along the number",
+            [Rule("x", index + 1)],
+            picks=("step",),
+        )
+        for loss, (face, placed) in zip(
+            losses, torch.stack(totals, 1).reshape(len(losses), 2, -1).numpy(), strict=True
+        )
+    ]
+
+
+@functools.lru_cache(maxsize=128)
+def _cost_table(step: NumberStep, losses: tuple[BoundLoss, ...]) -> Table:
+    (shown, names), costs = _shown(step), _costs(step, losses, True)
+    numbers = [exact_text(float(f"{x:.15g}")) for x in step.numbers[shown].tolist()]
+    if step.numbers[shown].max() >= 1e15:  # float64 has lost their last digits.
+        numbers = [short_text(x) for x in step.numbers[shown].tolist()]
+    return Table(
+        ["Token", "The number it makes", *(charge.title for charge in _charges(losses, True))],
+        [
+            [name, number, *map(short_text, row)]
+            for name, number, row in zip(names, numbers, costs.T[shown].tolist(), strict=False)
+        ],
+        [(shown.index(step.label), 0)],
+        "What each token costs here. The right one is marked.",
+    )
+
+
+def _notes(steps: Sequence[NumberStep], step: NumberStep) -> list[str]:
+    shown, names = _shown(step)
+    notes = []
+    if len(steps) == 1:
+        notes.append("This number is one token, so its face value is its whole value.")
+    if len(names) > len(shown):
+        notes.append(f"“Others” sums the {len(step.texts) - len(shown):,} less likely tokens.")
+    if step.word_mass is not None:
+        notes.append(
+            f"The belief is among numeric tokens alone: the model gives "
+            f"{percent_text(step.word_mass)} to all the rest."
+        )
+    written = "".join([*names, *map(_readable, step.spelling)])
+    meanings = {"␣": "a token that starts with a space", "##": "a token that continues a word"}
+    return notes + [f"{mark} marks {what}." for mark, what in meanings.items() if mark in written]
+
+
+def _readable(token: str) -> str:
+    return re.sub("[Ġ▁]", "␣", token)
 
 
 def script(s: LogitSettings) -> str:
+    steps = _steps(s)
+    index = min(s.step, len(steps)) - 1
+    step, imports = steps[index], ""
     if s.source == "model":
-        imports = "from numviz.hf import next_token_numbers\n"
+        imports = "from numviz.hf import number_steps\n"
         tokens = (
-            f"found = next_token_numbers({s.model!r}, {s.prompt!r})\n"
-            "values, logits = found.values, found.logits\n"
-            f"target = {float(read_number(s.target).value)!r}"
+            f"step = number_steps({s.model!r}, {s.prompt!r}, {s.target!r})[{index}]\n"
+            "values, numbers, logits, label = step.values, step.numbers, step.logits, step.label"
         )
     else:
-        d, imports = _distribution(s), ""
-        tokens = (
-            f"values = torch.tensor({d.values.tolist()}, dtype=torch.float64)\n"
-            f"logits = torch.tensor({d.logits.tolist()}, dtype=torch.float64)\n"
-            f"target = {d.target!r}"
+        tensors = {"values": step.values, "logits": _logits(s, step)}
+        tensors |= {"numbers": step.numbers} if s.walks else {}
+        tokens = "".join(
+            f"{name} = torch.tensor({x.tolist()}, dtype=torch.float64)\n"
+            for name, x in tensors.items()
         )
+        tokens += f"label = {step.label}"
+    placed = '    totals[f"{name} place-aware"] = p @ loss(numbers, numbers[label])\n'
     return f"""\
 import torch
 
@@ -154,10 +258,10 @@ import torch
 
 logits = (logits / {s.temperature!r}).requires_grad_()
 p = logits.softmax(0)
-totals = {{name: p @ loss(values, target) for name, loss in losses.items()}}
-if (values == target).any():
-    totals = {{"cross-entropy": -logits.log_softmax(0)[values == target].max(), **totals}}
-gradients = [torch.autograd.grad(x, logits, retain_graph=True)[0] for x in totals.values()]
+totals = {{"cross-entropy": -logits.log_softmax(0)[label]}}
+for name, loss in losses.items():
+    totals[name] = p @ loss(values, values[label])
+{placed * s.walks}gradients = [torch.autograd.grad(x, logits, retain_graph=True)[0] for x in totals.values()]
 
 print("value", "probability", *totals, sep=",")
 for row in torch.stack([values, p, *gradients], 1).tolist():
@@ -165,6 +269,24 @@ for row in torch.stack([values, p, *gradients], 1).tolist():
 """
 
 
+def _finding(s: LogitSettings) -> str:
+    if not s.walks:
+        return ""
+    return (
+        "By face value a token is compared with the right token. Place-aware, the number that it "
+        "would make is compared with the right number, so a leading digit counts for more than a "
+        "last one."
+    )
+
+
+def _assumed(s: LogitSettings) -> str:
+    made_up = " The belief is made up, and the same at every digit." * (s.source == "places")
+    return (
+        f"z is the logit after temperature, and the softmax is over numeric tokens only.{made_up}"
+    )
+
+
+_BELL = {"peak": 6, "width": 2, "share": 0, "temperature": 1}
 LOGITS = Figure(
     id="logits",
     title="The push on each token",
@@ -177,15 +299,29 @@ LOGITS = Figure(
     "only the right token, however near the others are. A number loss raises every token that is "
     "better than the model's average, and lowers the others, each in proportion to its "
     "probability.",
+    finding=_finding,
     formula=r"\frac{\partial\,\mathbb{E}[L]}{\partial z_i} = p_i\,\big(L_i - \mathbb{E}[L]\big) "
     r"\qquad \frac{\partial\,\mathrm{CE}}{\partial z_i} = p_i - [\,i \text{ is right}\,]",
-    assumed="z is the logit after temperature, and the softmax runs over numeric tokens only.",
+    assumed=_assumed,
     presets={
-        "NTL sees only the giants": preset(source="decades", peak=4, label=3, width=3),
-        "Sure and wrong: only cross-entropy acts": preset(
-            peak=9, label=1, width=0.25, same_scale="on"
+        "NTL sees only the giants": preset(
+            **_BELL | {"peak": 4, "width": 3}, source="decades", label=3, losses="mall,ntl"
         ),
-        "Two peaks around the truth": preset(peak=8, second=1, share=0.5, width=0.75),
-        "A real model": preset(source="model"),
+        "Sure and wrong: only cross-entropy acts": preset(
+            **_BELL | {"peak": 9, "width": 0.25}, source="digits", label=1, same_scale="on"
+        ),
+        "Two peaks around the truth": preset(
+            **_BELL | {"peak": 8, "width": 0.75, "share": 0.5}, source="digits", label=4, second=1
+        ),
+        "Face values forget their place": preset(
+            **_BELL, source="places", target=1000, step=4, losses="mall"
+        ),
+        "A real model": preset(
+            source="model",
+            prompt="The height of Mount Everest in metres is",
+            target="8,848",
+            step=1,
+            losses="mall",
+        ),
     },
 )
