@@ -92,7 +92,7 @@ def number_steps(model_name: str, prompt: str, number: str) -> tuple[NumberStep,
 
 
 def number_text(number: str) -> str:
-    """A typed number in plain digits. Its grouping commas and last zeros stay as they were typed."""
+    """A typed number in plain digits, with its grouping commas and last zeros as typed."""
     try:
         value = read_number(number).value
     except InputError as error:

@@ -1,7 +1,7 @@
 import pytest
 
-from numviz import InputError
 from numviz.tokenizers import hub
+from tests.hub import require_hub
 
 NAMES = {
     "gpt2": "distilbert/distilgpt2",
@@ -15,15 +15,8 @@ NAMES = {
 def model_name():
     """Turn a short name into the hub's, or skip the test if the model cannot be had."""
 
-    def find(short, weights=False):
-        try:
-            hub.load_tokenizer(NAMES[short])
-            if weights:
-                hub.load_model(NAMES[short])
-        except InputError as error:
-            if "Could not load" in str(error):
-                raise
-            pytest.skip(str(error))
+    def find(short):
+        require_hub(NAMES[short])
         return NAMES[short]
 
     return find

@@ -55,7 +55,7 @@ def test_a_model_without_a_head_has_embeddings_but_no_prediction(
 @pytest.mark.models
 @pytest.mark.parametrize("family", ["gpt2", "bert", "t5"])
 def test_real_models_expect_a_year(model_name, family):
-    name = model_name(family, weights=True)
+    name = model_name(family)
     found = next_token_numbers(name, "The Second World War ended in")
     assert 1900 < found.values[found.logits.argmax()] < 2000
     embeddings = number_embeddings(name)

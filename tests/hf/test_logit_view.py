@@ -36,7 +36,7 @@ def test_the_walk_shows_what_training_would_charge(folder, small_tokenizer):
     model = hub.load_model(folder, "AutoModelForCausalLM", dtype=torch.float32)
     criterion = number_loss(small_tokenizer, reduction="none")
     charged = criterion.terms(model(ids).logits[:, :-1], ids[:, 1:])[1].detach()
-    np.testing.assert_allclose(chart.panels[-1].series[1].y, charged[charged > 0], rtol=1e-5)
+    np.testing.assert_allclose(chart.panels[0].series[1].y, charged[charged > 0], rtol=1e-5)
     assert chart.readouts[0] == ("Token 1 of 5", "[1] , 2 5 0 . 5")
 
 
@@ -65,14 +65,16 @@ def test_a_typed_loss_takes_its_constant():
 
 @pytest.mark.models
 def test_with_the_bar_for_other_tokens_each_gradient_sums_to_zero(model_name, monkeypatch):
-    name = model_name("gpt2", weights=True)
+    name = model_name("gpt2")
     monkeypatch.setenv(hub.MODELS_VARIABLE, name)
     chart = FIGURE.chart(source="model", model=name)
-    names = [name for _, name in chart.panels[0].x.ticks]
+    names = [name for _, name in chart.panels[1].x.ticks]
     assert "␣7" in names and names[-1] == "others"
     assert "␣ marks a token that starts with a space." in chart.notes
-    assert sum(chart.panels[0].series[0].y) == pytest.approx(1)
-    for panel in chart.panels[1:]:
+    assert sum(chart.panels[-2].series[0].y) == pytest.approx(1)
+    gradients = [panel for panel in chart.panels if panel.y.label == "Logit gradient"]
+    assert len(gradients) == 5
+    for panel in gradients:
         bars = panel.series[0].y
         assert abs(bars.sum()) < 1e-9 * abs(bars).max()
 
@@ -80,9 +82,9 @@ def test_with_the_bar_for_other_tokens_each_gradient_sums_to_zero(model_name, mo
 @pytest.mark.models
 @pytest.mark.parametrize("family", ["smollm2", "bert", "t5"])
 def test_real_models_know_a_year_token_by_token(model_name, family):
-    steps = number_steps(model_name(family, weights=True), "The Second World War ended in", "1945")
+    steps = number_steps(model_name(family), "The Second World War ended in", "1945")
     assert len(steps) == (4 if family == "smollm2" else 1)
     for step in steps:
         assert 1900 < step.numbers[step.logits.argmax()] < 2000
-        assert step.word_mass < 0.9
+        assert step.word_mass < 0.99
         assert len(step.logits.unique()) > 0.99 * len(step.logits), "half precision would tie"

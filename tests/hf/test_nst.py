@@ -169,7 +169,7 @@ def test_the_deferred_loss_parts_numbers_that_wordpiece_leaves_touching(tokenize
 @pytest.mark.models
 @torch.no_grad()
 def test_a_real_model_keeps_its_language_and_reads_the_new_tokens(model_name):
-    name = model_name("gpt2", weights=True)
+    name = model_name("gpt2")
     tokenizer, model = hub.load_tokenizer(name), hub.load_model(name, "AutoModelForCausalLM")
     words = torch.tensor([tokenizer.encode("The river runs through the valley and into the sea.")])
     before = model(words).logits[0]

@@ -175,6 +175,6 @@ def test_criteria_inside_a_model_survive_from_pretrained(small_model, small_toke
 def test_the_example_lowers_the_held_out_loss(model_name, tmp_path, options):
     example = runpy.run_path(Path(__file__).parents[2] / "examples" / "finetune.py")
     short = ["--steps", "3", "--batch-size", "4", "--held-out", "8", "--out", str(tmp_path)]
-    before, after = example["main"](["--model", model_name("gpt2", weights=True), *short, *options])
+    before, after = example["main"](["--model", model_name("gpt2"), *short, *options])
     assert after["cross-entropy"] < before["cross-entropy"]
     assert (tmp_path / "model.safetensors").exists()

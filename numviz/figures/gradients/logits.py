@@ -1,13 +1,15 @@
 """The logit view: what each loss does to a distribution over number tokens."""
 
 import functools
+import itertools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from numviz.analysis.gradients import cross_entropy_gradient, logit_gradient
@@ -29,7 +31,6 @@ SOURCES = {"digits": "Digits", "decades": "Decades", "places": "A number", "mode
 ONE_TOKEN, WALKED = ("source", ["digits", "decades"]), ("source", ["places", "model"])
 MADE_UP, REAL = ("source", ["digits", "decades", "places"]), ("source", ["model"])
 MOST_BARS = 10
-WAYS = ("face value", "place-aware")
 
 
 def _models() -> dict[str, str]:
@@ -62,11 +63,19 @@ class LogitSettings(LossSettings):
 
 
 class Charge(NamedTuple):
-    """One loss, applied to face values or to whole numbers."""
+    """A row of bars: one loss, applied to face values or to whole numbers."""
 
     column: str
     title: str
     colour: str
+    opacity: float = 1.0
+
+    def bars(self, x: ArrayLike, y: ArrayLike, **style: Any) -> Series:
+        return Series(self.title, x, y, self.colour, "bars", opacity=self.opacity, **style)
+
+
+BELIEF = Charge("probability", "The model's belief", "grey")
+ENTROPY = Charge("cross-entropy", "Cross-entropy", "blue")
 
 
 def logit_view(s: LogitSettings) -> Chart:
@@ -86,15 +95,11 @@ def logit_view(s: LogitSettings) -> Chart:
     x, rules = Axis("Token", ticks=categories(names)), [Rule("x", shown.index(step.label), "right")]
     reach = 1.1 * float(np.abs(heights[1:]).max()) if s.same_scale else 0
     y = Axis("Logit gradient", range=(-reach, reach) if reach else None)
-    kinds = [
-        (Axis("Probability"), "The model's belief", "grey"),
-        (y, "Cross-entropy", "blue"),
-        *((y, charge.title, charge.colour) for charge in charges),
-    ]
-    places = np.arange(len(names))
+    kinds, places = [BELIEF, ENTROPY, *charges], np.arange(len(names))
+    axes = [Axis("Probability"), *[y] * len(heights[1:])]
     panels = [
-        Panel(x, axis, [Series(title, places, bars, colour, "bars", legend=False)], title, rules)
-        for (axis, title, colour), bars in zip(kinds, heights, strict=True)
+        Panel(x, axis, [kind.bars(places, bars, legend=False)], kind.title, rules)
+        for kind, axis, bars in zip(kinds, axes, heights, strict=True)
     ]
     totals = zip(charges, (costs @ p).tolist(), strict=True)
     readouts = [
@@ -103,7 +108,7 @@ def logit_view(s: LogitSettings) -> Chart:
     ]
 
     def data() -> Table:
-        columns = ["token", "value", "probability", "cross-entropy", *(c.column for c in charges)]
+        columns = ["token", "value", *(kind.column for kind in kinds)]
         cells = [step.texts, step.values.tolist(), *rows.tolist()]
         if s.walks:
             columns, cells = [*columns, "number"], [*cells, step.numbers.tolist()]
@@ -111,8 +116,10 @@ def logit_view(s: LogitSettings) -> Chart:
 
     if not s.walks:
         return Chart(panels, readouts=readouts, data=data)
-    if len(steps) > 1:
-        panels += _walk_panels(s, steps, losses, index)
+    # Each loss has a row: the whole number, then this token both ways.
+    walks = _walk_panels(s, steps, losses, index)
+    triples = zip(walks, panels[2::2], panels[3::2], strict=True)
+    panels = [*itertools.chain(*triples), *(replace(panel, small=True) for panel in panels[:2])]
     spelled = (f"[{t}]" if at == step.position else t for at, t in enumerate(step.spelling))
     readouts.insert(0, (f"Token {index + 1} of {len(steps)}", " ".join(map(_readable, spelled))))
     return Chart(panels, _cost_table(step, losses), readouts, _notes(steps, step), data)
@@ -143,10 +150,11 @@ def _log_probabilities(s: LogitSettings, step: NumberStep) -> Tensor:
 def _charges(losses: Sequence[BoundLoss], both_ways: bool) -> list[Charge]:
     if not both_ways:
         return [Charge(loss.name, loss.label, loss.colour) for loss in losses]
+    ways = [("", "face value", 0.4), (" place-aware", "place-aware", 1.0)]
     return [
-        Charge(loss.name + suffix, f"{loss.label}, {way}", loss.colour)
+        Charge(loss.name + suffix, f"{loss.label}, {way}", loss.colour, opacity)
         for loss in losses
-        for way, suffix in zip(WAYS, ("", " place-aware"), strict=True)
+        for suffix, way, opacity in ways
     ]
 
 
@@ -173,21 +181,16 @@ def _walk_panels(
     places = np.arange(1, len(steps) + 1)
     names = [_readable(step.texts[step.label]) for step in steps]
     x = Axis("The number's tokens", ticks=list(enumerate(names, 1)))
+    bars = [
+        charge.bars(places + shift, heights, size=0.38)
+        for charge, heights, shift in zip(
+            _charges(losses, True), torch.stack(totals, 1).numpy(), itertools.cycle((-0.2, 0.2))
+        )
+    ]
+    y, rules = Axis("Expected cost"), [Rule("x", index + 1, "shown")]
     return [
-        Panel(
-            x,
-            Axis("Expected cost"),
-            [
-                Series(WAYS[0].capitalize(), places - 0.2, face, "grey", "bars", size=0.38),
-                Series(WAYS[1].capitalize(), places + 0.2, placed, "green", "bars", size=0.38),
-            ],
-            f"{loss.label} along the number",
-            [Rule("x", index + 1)],
-            picks=("step",),
-        )
-        for loss, (face, placed) in zip(
-            losses, torch.stack(totals, 1).reshape(len(losses), 2, -1).numpy(), strict=True
-        )
+        Panel(x, y, pair, f"{loss.label} along the number", rules, picks=("step",))
+        for loss, *pair in zip(losses, bars[::2], bars[1::2], strict=True)
     ]
 
 
@@ -213,6 +216,8 @@ def _notes(steps: Sequence[NumberStep], step: NumberStep) -> list[str]:
     notes = []
     if len(steps) == 1:
         notes.append("This number is one token, so its face value is its whole value.")
+    elif len({len(re.sub(r"\D", "", step.texts[index])) for index in shown}) > 1:
+        notes.append("A token of another length moves the digits around it to other places.")
     if len(names) > len(shown):
         notes.append(f"“Others” sums the {len(step.texts) - len(shown):,} less likely tokens.")
     if step.word_mass is not None:
@@ -261,7 +266,8 @@ p = logits.softmax(0)
 totals = {{"cross-entropy": -logits.log_softmax(0)[label]}}
 for name, loss in losses.items():
     totals[name] = p @ loss(values, values[label])
-{placed * s.walks}gradients = [torch.autograd.grad(x, logits, retain_graph=True)[0] for x in totals.values()]
+{placed * s.walks}
+gradients = [torch.autograd.grad(x, logits, retain_graph=True)[0] for x in totals.values()]
 
 print("value", "probability", *totals, sep=",")
 for row in torch.stack([values, p, *gradients], 1).tolist():
@@ -318,9 +324,9 @@ LOGITS = Figure(
         ),
         "A real model": preset(
             source="model",
-            prompt="The height of Mount Everest in metres is",
-            target="8,848",
-            step=1,
+            prompt="The value of pi is",
+            target="3.14159",
+            step=2,
             losses="mall",
         ),
     },
