@@ -1,44 +1,59 @@
 """Time and peak memory of the fused loss against torch's cross-entropy and the ntloss package.
 
-    python -m benchmarks.training_loss [--device cuda] [--threads N]
+    python -m benchmarks.training_loss [--device cuda] [--threads N] [--large] [--cpu-time]
 
-Needs the hf extra, ntloss and GPT-2's tokenizer, and about 9 GB for the largest case.
+Needs the hf extra, ntloss, a C++ compiler, and the tokenizers of GPT-2 and SmolLM2. `--large` adds
+batches of ten times the size, which take about 9 GB and several minutes.
 """
 
 import argparse
 import copy
 import functools
 import json
+import random
+import statistics
 import tempfile
+import time
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 from ntloss import NTLoss
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from benchmarks.timing import median_seconds
 from numviz.devices import choose_device
-from numviz.hf import token_values
+from numviz.hf import number_loss, token_values
 from numviz.nn import CrossEntropyWithNumberLoss
 from numviz.tokenizers import NSTTokenizer, hub
 
 Criterion = Callable[[Tensor, Tensor], Tensor]
-BASELINE = "cross-entropy"
+BASELINE, COMPILED, RIVAL = "cross-entropy", "compiled cross-entropy", "cross-entropy + ntloss"
+PLACED, FACES = "fused, place-aware MALL", "fused, face-value MALL"
+MODELS = {"GPT-2": "openai-community/gpt2", "SmolLM2": "HuggingFaceTB/SmolLM2-135M"}
+LENGTH, NUMERIC_SHARE = 256, 0.15
 
 
 def plain(logits: Tensor, labels: Tensor) -> Tensor:
     return cross_entropy(logits.flatten(0, 1), labels.flatten())
 
 
-def random_labels(rows: int, numbers: Tensor, words: Tensor, numeric_share: float) -> Tensor:
-    count = rows * 256
-    numeric = round(count * numeric_share)
-    pools = ((numbers, numeric), (words, count - numeric))
-    labels = torch.cat([pool[torch.randint(len(pool), (n,))] for pool, n in pools if n])
-    return labels[torch.randperm(count)].reshape(rows, 256)
+def text_labels(tokenizer: Any, rows: int) -> Tensor:
+    """Words and numbers such as 7, 1,250 and 30.75, so that 15% of the labels are digit tokens."""
+    rng, is_number = random.Random(0), (~token_values(tokenizer).isnan()).tolist()
+    words = [index for text, index in sorted(tokenizer.get_vocab().items()) if text.isalpha()]
+    labels: list[int] = []
+    numeric = 0
+    while len(labels) < rows * LENGTH:
+        labels.append(rng.choice(words))
+        if numeric < NUMERIC_SHARE * len(labels):
+            number = format(10 ** rng.uniform(0, 7), rng.choice([".0f", ",.0f", ".2f"]))
+            ids = tokenizer.encode(f" {number}", add_special_tokens=False)
+            labels += ids
+            numeric += sum(is_number[index] for index in ids)
+    return torch.tensor(labels[: rows * LENGTH]).reshape(rows, LENGTH)
 
 
 def peak_bytes(step: Callable[[], None], device: torch.device) -> int:
@@ -64,8 +79,12 @@ def peak_bytes(step: Callable[[], None], device: torch.device) -> int:
 
 
 def compare(
-    case: str, criteria: dict[str, Criterion], labels: Tensor, width: int, repeats: int
-) -> dict[str, float]:
+    case: str,
+    criteria: dict[str, Criterion],
+    labels: Tensor,
+    width: int,
+    clock: Callable[[], float],
+) -> None:
     device = labels.device
     logits = torch.randn(*labels.shape, width, device=device, requires_grad=True)
 
@@ -76,63 +95,67 @@ def compare(
             torch.cuda.synchronize(device)
 
     steps = {name: functools.partial(step, criterion) for name, criterion in criteria.items()}
-    seconds = median_seconds(steps, repeats)
+    samples: dict[str, list[float]] = {name: [] for name in steps}
+    for _ in range(8 if len(labels) < 10 else 4):
+        for name, one_step in steps.items():
+            start = clock()
+            one_step()
+            samples[name].append(clock() - start)
+    # The first round warms up, and compiles.
+    seconds = {name: statistics.median(times[1:]) for name, times in samples.items()}
     # A copy has no buffer yet, so the one that the fused loss keeps between steps counts too.
     peaks = {
         name: peak_bytes(functools.partial(step, copy.deepcopy(criterion)), device)
         for name, criterion in criteria.items()
     }
     for name in steps:
+        ratios = (
+            f"{seconds[name] / seconds[other]:.2f}" if other in seconds else ""
+            for other in (BASELINE, COMPILED, RIVAL)
+        )
         print(
-            f"| {case} | {name} | {seconds[name] * 1e3:,.0f} | "
-            f"{seconds[name] / seconds[BASELINE]:.2f} | {peaks[name] / 1e6:,.0f} | "
-            f"{peaks[name] / peaks[BASELINE]:.2f} |",
+            f"| {case} | {name} | {seconds[name] * 1e3:,.0f} | {' | '.join(ratios)} | "
+            f"{peaks[name] / 1e6:,.0f} |",
             flush=True,
         )
-    return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--device", help="auto, cpu, cuda or cuda:N")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--large", action="store_true", help="also batches of 40×256")
+    parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy")
     args = parser.parse_args()
     device = choose_device(args.device)
+    clock = time.process_time if args.cpu_time else time.perf_counter
     torch.set_num_threads(args.threads)
     torch.manual_seed(0)
-
-    tokenizer = hub.load_tokenizer("openai-community/gpt2")
-    values = token_values(tokenizer)
-    theirs = NTLoss(copy.deepcopy(tokenizer), digit_level=False, reweigh=False)
-    numbers = (theirs.is_number_token & ~values.isnan()).nonzero()[:, 0]
-    words = (~theirs.is_number_token & values.isnan()).nonzero()[:, 0]
-    gpt2 = {BASELINE: plain, "fused, MALL": CrossEntropyWithNumberLoss(values).to(device)}
-    rivals = {
-        "fused, NTL": CrossEntropyWithNumberLoss(values, "ntl").to(device),
-        "cross-entropy + ntloss": lambda x, y: plain(x, y) + 0.3 * theirs(x, y),
+    baselines: dict[str, Criterion] = {
+        BASELINE: plain,
+        COMPILED: torch.compile(plain, dynamic=False),
     }
-    nst_values = NSTTokenizer(3).token_values()
-    nst = {BASELINE: plain, "fused, MALL": CrossEntropyWithNumberLoss(nst_values).to(device)}
-    nst_ids = torch.arange(len(nst_values))
 
     print(f"Forward and backward in float32 on {device}, {torch.get_num_threads()} threads.\n")
-    print("| case | loss | ms | × cross-entropy | peak MB | × cross-entropy |")
-    print("| --- | --- | --: | --: | --: | --: |")
-    times = {}
-    for rows, repeats in ((4, 7), (40, 3)):
-        labels = random_labels(rows, numbers, words, 0.15).to(device)
-        criteria = gpt2 | rivals if rows == 4 else gpt2
-        case = f"GPT-2, {rows}×256, 15% numeric"
-        times["GPT-2", rows] = compare(case, criteria, labels, len(values), repeats)
-        labels = random_labels(rows, nst_ids, words, 1).to(device)
-        case = f"NST, {rows}×256, all numeric"
-        times["NST", rows] = compare(case, nst, labels, len(nst_values), repeats)
+    print("| case | loss | ms | × cross-entropy | × compiled | × with ntloss | peak MB |")
+    print("| --- | --- | --: | --: | --: | --: | --: |")
+    for rows in (4, 40)[: 1 + args.large]:
+        for model, name in MODELS.items():
+            tokenizer = hub.load_tokenizer(name)
+            criteria = baselines | {
+                FACES: CrossEntropyWithNumberLoss(token_values(tokenizer)).to(device),
+                PLACED: number_loss(tokenizer).to(device),
+            }
+            if rows == 4:
+                theirs = NTLoss(copy.deepcopy(tokenizer), digit_level=False, reweigh=False)
+                criteria[RIVAL] = lambda x, y, ntl=theirs: plain(x, y) + 0.3 * ntl(x, y)
+            labels = text_labels(tokenizer, rows).to(device)
+            compare(f"{model}, {rows}×{LENGTH}", criteria, labels, len(tokenizer), clock)
 
-    speedup = times["GPT-2", 4]["cross-entropy + ntloss"] / times["GPT-2", 4]["fused, MALL"]
-    print(f"\nThe fused MALL is {speedup:.1f}× as fast as cross-entropy + ntloss.")
-    for name in ("GPT-2", "NST"):
-        growth = times[name, 40]["fused, MALL"] / times[name, 4]["fused, MALL"]
-        print(f"{name}: ten times the positions take {growth:.1f}× the time.")
+        values = NSTTokenizer(3).token_values()
+        criteria = baselines | {"fused, MALL": CrossEntropyWithNumberLoss(values).to(device)}
+        labels = torch.randint(len(values), (rows, LENGTH), device=device)
+        compare(f"NST, {rows}×{LENGTH}, all numeric", criteria, labels, len(values), clock)
 
 
 if __name__ == "__main__":

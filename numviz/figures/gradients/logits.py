@@ -158,11 +158,16 @@ def _charges(losses: Sequence[BoundLoss], both_ways: bool) -> list[Charge]:
     ]
 
 
-@functools.lru_cache(maxsize=128)
 def _costs(step: NumberStep, losses: tuple[BoundLoss, ...], both_ways: bool) -> Tensor:
     """One row for each of `_charges`."""
-    values = torch.stack([step.values, step.numbers][: 1 + both_ways])
-    return torch.cat([loss(values, values[:, step.label, None]) for loss in losses])
+    rows = [_cost(step, loss, is_placed) for loss in losses for is_placed in range(1 + both_ways)]
+    return torch.stack(rows)
+
+
+@functools.lru_cache(maxsize=512)
+def _cost(step: NumberStep, loss: BoundLoss, is_placed: int) -> Tensor:
+    values = step.numbers if is_placed else step.values
+    return loss(values, values[step.label])
 
 
 @functools.lru_cache(maxsize=128)
@@ -301,10 +306,10 @@ LOGITS = Figure(
     build=logit_view,
     script=script,
     slow=lambda s: s.source == "model",
-    look_for="A bar below 0 raises its token, and a bar above 0 lowers it. Cross-entropy raises "
-    "only the right token, however near the others are. A number loss raises every token that is "
-    "better than the model's average, and lowers the others, each in proportion to its "
-    "probability.",
+    look_for="A logit is a token's score, and training steps against the gradient: a bar below 0 "
+    "raises its token, and a bar above 0 lowers it. Cross-entropy raises only the right token, "
+    "however near the others are. A number loss raises every token that is better than the "
+    "model's average, and lowers the others, each in proportion to its probability.",
     finding=_finding,
     formula=r"\frac{\partial\,\mathbb{E}[L]}{\partial z_i} = p_i\,\big(L_i - \mathbb{E}[L]\big) "
     r"\qquad \frac{\partial\,\mathrm{CE}}{\partial z_i} = p_i - [\,i \text{ is right}\,]",
