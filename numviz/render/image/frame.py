@@ -149,7 +149,7 @@ def _numbers(sheet: Sheet, axis: Axis, span: Span, length: float, ems: float, wa
         [(share, words(text, sheet.small)) for share, text in shared_ticks(axis, span, room)]
         for room in range(most, 1, -1)
     ]
-    gap = sheet.small * (0.8, 0.1)[way]
+    gap = sheet.small * (0.6, 0.1)[way]
     for ticks in options:
         if len(ticks) > 1 and _apart(ticks, length, way, gap):
             return ticks

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.patches import Rectangle
@@ -83,6 +84,7 @@ def _swatch(series: Series, looks: Looks, sheet: Sheet, box: Box) -> None:
     if series.kind == "bars":
         marks.draw_bars(sheet, series, looks.of(series), [box])
         return
+    series = replace(series, opacity=max(series.opacity, 0.6))  # A faint line would vanish.
     x = np.array([box.left, box.right] if series.kind == "line" else [(box.left + box.right) / 2])
     marks.draw_series(sheet, series, looks.of(series), x, np.full(len(x), box.top + box.up / 2))
 

@@ -150,12 +150,15 @@ def _place(
 ) -> None:
     """Take the first place that covers least. A text that could only cover another is left out."""
     best: tuple[int, Box] | None = None
-    for place in places if text.lines else ():
+    for rank, place in enumerate(places if text.lines else ()):
         if bounds.holds(place) and sheet.is_free(place):
             covered = int(marks.inside(place.grown(-0.1 * text.size), *drawn).sum())
-            if best is None or covered < best[0]:
-                best = covered, place
+            # Crossing a thin line is better than standing far from the point.
+            if best is None or covered + rank < best[0]:
+                best = covered + rank, place
             if not covered:
                 break
     if best:
-        sheet.write(text, best[1], colour=colour, halo=halo and best[0] > 0)
+        sheet.write(
+            text, best[1], colour=colour, halo=halo and bool(marks.inside(best[1], *drawn).any())
+        )
