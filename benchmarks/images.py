@@ -1,37 +1,43 @@
-"""CPU seconds for the PNG of every figure, preset and view: python -m benchmarks.images"""
+"""CPU seconds for each PNG, against a plain matplotlib plot: python -m benchmarks.images"""
 
-import statistics
+import io
 import time
+from collections.abc import Callable
+from functools import partial
+
+from matplotlib.figure import Figure
 
 from numviz.figures import FIGURES, get_figure
+from numviz.render.formats import DPI
 from numviz.render.image import to_image
 
-VIEWS = {
-    "explorer": [
-        {"view": view, "precision": precision}
-        for view in ("map", "surface")
-        for precision in ("float64", "float16")
-    ]
-}
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """The better of two runs, since the first loads the fonts."""
+    times = []
+    for _ in range(2):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def plain_plot() -> None:
+    figure = Figure(figsize=(7.5, 5.2))
+    figure.subplots().plot(range(240))
+    figure.savefig(io.BytesIO(), dpi=DPI)
 
 
 def main() -> None:
-    first = get_figure("fig1")
-    to_image(first.chart(), first.heading)  # Loads the fonts.
-    seconds = {}
-    for name in FIGURES:
-        figure = get_figure(name)
-        for texts in ({}, *figure.presets.values(), *VIEWS.get(name, ())):
-            settings = figure.read(texts)
-            if not (figure.slow and figure.slow(settings)):
-                start = time.process_time()
-                to_image(figure.for_print(settings), figure.heading)
-                seconds[f"{name} {dict(texts)}"] = time.process_time() - start
-    print(
-        f"{len(seconds)} images, median {statistics.median(seconds.values()):.2f} s. The slowest:"
-    )
-    for name in sorted(seconds, key=seconds.__getitem__, reverse=True)[:5]:
-        print(f"  {seconds[name]:.2f} s  {name}")
+    charts = {name: get_figure(name).chart() for name in FIGURES}
+    for view in ("map", "surface"):
+        chart = get_figure("explorer").chart(view=view, precision="float16")
+        charts[f"explorer, {view}, float16"] = chart
+    baseline = cpu_seconds(plain_plot)
+    print(f"{'plain plot':<28}{baseline:.2f} s")
+    for name, chart in charts.items():
+        seconds = cpu_seconds(partial(to_image, chart))
+        print(f"{name:<28}{seconds:.2f} s  {seconds / baseline:.1f}×")
 
 
 if __name__ == "__main__":
