@@ -6,9 +6,9 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from numviz.errors import InputError, quoted
 
@@ -52,13 +52,15 @@ def _spooled(data: bytes) -> IO[bytes]:
     return file
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Item:
     value: Any
     memory: int = 0
     disk: int = 0
     on_drop: Callable[[], object] | None = None
     """Called if the store drops it, but not when its owner replaces or removes it."""
+    is_spare: bool = False
+    """It can be computed again, so it gives way to anything newer."""
 
 
 @dataclass(eq=False)
@@ -67,6 +69,12 @@ class Visitor:
     items: dict[str, Item] = field(default_factory=dict)
     seen: float = field(default_factory=time.monotonic)
     visits: "weakref.WeakSet[Visit]" = field(default_factory=weakref.WeakSet)
+
+
+class _Held(NamedTuple):
+    visitor: Visitor
+    slot: str
+    item: Item
 
 
 class Visit:
@@ -94,16 +102,24 @@ class Store:
     def put(self, visitor: Visitor, slot: str, item: Item) -> None:
         """Replace what is in the slot. If there is no room, refuse and leave it as it is."""
         with self._lock:
-            absent = [other for other in self._keeping if _can_give_way(other, visitor)]
-            if not self._fits(item, visitor, slot, without=absent):
+            others = self._all_but(visitor, slot)
+            yielding = [
+                one for one in others if one.item.is_spare or _has_left(one.visitor, visitor)
+            ]
+            if not self._fits(item, set(others) - set(yielding)):
+                if item.is_spare:
+                    return self.remove(visitor, slot)
                 raise InputError(
                     f"The server has no room for {max(item.memory, item.disk) / 1e6:,.1f} MB more. "
                     "Remove an upload, try again when others have left, or use the command line. "
                     f"Whoever runs the server can raise {LIMIT_VARIABLE}."
                 )
-            absent.sort(key=lambda other: -other.seen)
-            while not self._fits(item, visitor, slot, without=[]):
-                self._drop(absent.pop())
+            yielding.sort(key=lambda one: (one.item.is_spare, -one.visitor.seen))
+            while not self._fits(item, self._all_but(visitor, slot)):
+                if (next_out := yielding.pop()).item.is_spare:
+                    self.remove(next_out.visitor, next_out.slot)
+                else:
+                    self._drop(next_out.visitor)
             visitor.items = visitor.items | {slot: item}
             self._keeping.add(visitor)
 
@@ -117,13 +133,16 @@ class Store:
                 if not visitor.visits and _is_idle(visitor):
                     self._drop(visitor)
 
-    def _fits(self, item: Item, visitor: Visitor, slot: str, without: list[Visitor]) -> bool:
-        items = [item] + [
-            held
+    def _all_but(self, visitor: Visitor, slot: str) -> list[_Held]:
+        return [
+            _Held(other, name, item)
             for other in self._keeping
-            for name, held in other.items.items()
-            if other not in without and (other, name) != (visitor, slot)
+            for name, item in other.items.items()
+            if (other, name) != (visitor, slot)
         ]
+
+    def _fits(self, item: Item, beside: Iterable[_Held]) -> bool:
+        items = [item, *(held.item for held in beside)]
         return (
             sum(held.memory for held in items) <= self._most_memory
             and sum(held.disk for held in items) <= self._most_memory * DISK_PER_MEMORY
@@ -131,7 +150,7 @@ class Store:
 
     def _drop(self, visitor: Visitor) -> None:
         dropped, visitor.items = visitor.items, {}
-        self._keeping.remove(visitor)
+        self._keeping.discard(visitor)
         for item in dropped.values():
             if item.on_drop:
                 item.on_drop()
@@ -141,8 +160,8 @@ def _is_idle(visitor: Visitor) -> bool:
     return time.monotonic() - visitor.seen > ABANDONED_SECONDS
 
 
-def _can_give_way(other: Visitor, to: Visitor) -> bool:
-    return other is not to and (not other.visits or _is_idle(other))
+def _has_left(other: Visitor, asker: Visitor) -> bool:
+    return other is not asker and (not other.visits or _is_idle(other))
 
 
 def _megabytes() -> int:

@@ -71,14 +71,16 @@ def put(
     memory: int | None = None,
     disk: int = 0,
     on_drop: Callable[[], object] | None = None,
+    is_spare: bool = False,
 ) -> None:
     """Keep a value, or raise `InputError` and keep the old one if the server is full.
 
     `name` is what `lost` will answer. `memory` is measured unless given. `on_drop` is called,
-    from any thread, if the server drops the value because the visitor has left.
+    from any thread, if the server drops the value because the visitor has left. A value that
+    `is_spare` can be computed again: it is never refused, and goes whenever its room is needed.
     """
     size = footprint(value) if memory is None else memory
-    STORE.put(_visitor(), slot, Item(value, size, disk, on_drop))
+    STORE.put(_visitor(), slot, Item(value, size, disk, on_drop, is_spare))
     if name:
         _names()[slot] = name
 

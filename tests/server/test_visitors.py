@@ -40,6 +40,18 @@ def test_those_who_left_first_give_way_first_and_only_if_that_helps():
     assert store.visit("b").visitor.items["job"].value == "b"
 
 
+def test_what_can_be_computed_again_gives_way_and_is_never_refused():
+    store = Store(10)
+    first, second = store.visit(), store.visit()
+    for visit in (first, second):
+        store.put(visit.visitor, "file", Item("file", disk=20 * MB))
+        store.put(visit.visitor, "table", Item("table", 7 * MB, is_spare=True))
+    assert [list(visit.visitor.items) for visit in (first, second)] == [["file"], ["file", "table"]]
+    store.put(first.visitor, "run", Item("run", 6 * MB))
+    store.put(second.visitor, "table", Item("table", 7 * MB, is_spare=True))
+    assert [list(visit.visitor.items) for visit in (first, second)] == [["file", "run"], ["file"]]
+
+
 def test_things_outlast_their_session_but_not_for_long(monkeypatch):
     store = Store(10)
     stays = store.visit("stays")
