@@ -64,6 +64,8 @@ class Label:
     text: str
     colour: str = "ink"
     side: Literal["centre", "left", "right", "above", "below"] = "above"
+    hint: str = ""
+    """A first line that only a live chart shows, such as "Drag me"."""
 
 
 @dataclass(slots=True)

@@ -98,8 +98,8 @@ def test_visitors_share_batches_and_one_may_leave():
     leaver, *jobs = (shared.compute({run}) for run in runs)
     next(leaver)
     turns = sum(len(row) for row in itertools.zip_longest(*jobs))
-    assert turns < 3 * 101
-    assert all((shared.known[r].values == descend([r])[r].values).all() for r in runs)
+    assert 101 <= turns < 3 * 101
+    assert all((shared.of([r])[0].values == descend([r])[r].values).all() for r in runs)
 
 
 @pytest.mark.parametrize(

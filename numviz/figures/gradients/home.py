@@ -111,7 +111,7 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     height, now = top - bottom, min(step, len(v) - 1)
     # A ball that is thrown out of the picture waits just inside its edge.
     x = Track(track.low + 0.06, track.high - 0.06, run.symlog).kept(v)
-    y = np.where(np.isnan(losses), bottom + height / 2, np.minimum(losses, top - 0.04 * height))
+    y = np.where(np.isnan(losses), bottom + height / 2, losses.clip(bottom, top - 0.04 * height))
     is_seen = (x == v) & (y == losses)
     series = [
         Series(loss.label, hill.v, hill.losses, loss.colour, size=3.5),
@@ -123,15 +123,18 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     if is_seen[now] and math.isfinite(slopes[now]):
         series.append(_tangent(track, v[now], y[now], slopes[now], height))
         words.append(f"slope {short_text(slopes[now], 2)}")
-    elif math.isfinite(v[now]) and math.isnan(losses[now]):
-        words.append("has no loss")
+    elif is_seen[now]:
+        words.append("no slope here")
+    elif math.isfinite(v[now]) and not math.isfinite(losses[now]) and path.failure != "diverged":
+        words.append("no loss here")
     else:
         words = ["thrown off the chart"]
     series.append(Series("Ball", x[now : now + 1], y[now : now + 1], "blue", "points", size=20))
-    words = words if step else ["Drag me, then let go", words[-1]]
     label = Label(x[now], y[now] + 0.05 * height, "\n".join(words))
+    if not step:
+        label.hint, label.text = "Drag me, then let go", words[-1]
     if y[now] > bottom + 0.75 * height:
-        label.y, label.side = y[now] - 0.04 * height, "below"
+        label.y, label.side = y[now] - 0.06 * height, "below"
     if is_seen[now] and abs(slopes[now]) > height:  # Beside a wall, not across it.
         way = math.copysign(0.04, slopes[now])
         label.x, label.y = track.value(place_of(x[now], run.symlog) + way), y[now]

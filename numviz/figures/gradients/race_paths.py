@@ -9,13 +9,14 @@ from cachetools import LRUCache
 from numviz.analysis.descent import Path, Run, descend_by_steps
 
 LARGEST_BATCH = 1500
+# One store for all optimisers, of about 3 kB a path.
+_KNOWN: LRUCache[tuple[tuple[str, bool], Run], Path] = LRUCache(4 * LARGEST_BATCH)
 
 
 class SharedPaths:
     """For one thread. Whoever waits advances the batch under way, then starts the next."""
 
     def __init__(self, optimiser: str, in_logs: bool) -> None:
-        self.known: LRUCache[Run, Path] = LRUCache(4 * LARGEST_BATCH)
         self._method = optimiser, in_logs
         self._waiting: dict[Run, None] = {}
         self._batch: Iterator[bool] = iter(())
@@ -23,7 +24,7 @@ class SharedPaths:
 
     def compute(self, runs: set[Run]) -> Iterator[None]:
         """Yield between steps, until all these runs are known."""
-        while missing := [run for run in runs if self.known.get(run) is None]:
+        while missing := [run for run in runs if _KNOWN.get((self._method, run)) is None]:
             self._waiting.update(dict.fromkeys(missing))
             if not self._is_running:
                 self._is_running, self._batch = True, self._next_batch()
@@ -33,11 +34,12 @@ class SharedPaths:
 
     def of(self, runs: Collection[Run]) -> list[Path]:
         """Wait for these runs' paths."""
-        paths = [self.known.get(run) for run in runs]
-        if None in paths:
+        try:
+            return [_KNOWN[self._method, run] for run in runs]
+        except KeyError:
             for _ in self.compute(set(runs)):
                 pass
-        return [path or self.known[run] for run, path in zip(runs, paths, strict=True)]
+        return [_KNOWN[self._method, run] for run in runs]
 
     def _next_batch(self) -> Iterator[bool]:
         runs = list(itertools.islice(self._waiting, LARGEST_BATCH))
@@ -47,7 +49,7 @@ class SharedPaths:
                 next(job)
                 yield True
         except StopIteration as finished:
-            self.known.update(finished.value)
+            _KNOWN.update(((self._method, run), path) for run, path in finished.value.items())
         finally:
             self._is_running = False
             for run in runs:

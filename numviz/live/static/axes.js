@@ -160,7 +160,7 @@ export function drawWords(pen, panel, box, theme) {
     const [x, y] = [box.x(label.x), box.y(label.y)];
     if (label.y === null || !inside(x, y)) continue;
     const [right, down, align, raised] = SIDES[label.side];
-    const lines = label.text.split("\n");
+    const lines = [...(label.hint ? [label.hint] : []), ...label.text.split("\n")];
     lines.forEach((text, index) => {
       const offset = (index + 0.5 - raised * lines.length) * 1.2 * theme.size;
       write(text, x + right, y + down + offset, align, theme.colour(label.colour));
