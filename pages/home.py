@@ -3,9 +3,11 @@ import streamlit as st
 from numviz.figures import get_figure
 from numviz.ui.page import header, show_figure
 
-header("Roll a prediction downhill", get_figure("home").look_for)
+header("Roll a prediction downhill", get_figure("ball").look_for)
 st.page_link("pages/lesson.py", label=":primary[**New here? Start the lesson →**]")
-show_figure("home", words=False)
+if any(name.startswith("home.") for name in st.query_params):  # A link to that figure.
+    show_figure("home")
+show_figure("ball", words=False)
 
 WAYS_ON = {
     "race": ("Race the losses", "Several balls at once, under four optimisers."),

@@ -22,6 +22,7 @@ FIGURES = {
     "fig10": "paper.triangle:FIGURE_10",
     "table1": "paper.table:TABLE_1",
     "home": "gradients.home:HOME",
+    "ball": "gradients.ball:BALL",
     "slots": "paper.slots:SLOTS",
     "nogo": "paper.nogo:NO_GO",
     "boundary": "paper.boundary:BOUNDARY",

@@ -11,9 +11,10 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 VANISHES, OVERFLOWS = 1, 2
+# The parts of a panel have no slots: orjson packs a __dict__ four times as fast.
 
 
-@dataclass(slots=True)
+@dataclass
 class Axis:
     label: str = ""
     log: bool = False
@@ -25,7 +26,7 @@ class Axis:
     """Above 0, a value lies at asinh(value / symlog): linear within ±symlog, logarithmic beyond."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Series:
     name: str
     """Series of one name share a legend entry, across panels too."""
@@ -48,7 +49,7 @@ class Series:
     """Shown in place of `name`, which the CSV keeps."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Rule:
     """A dotted line across the panel, where `axis` has the value `at`."""
 
@@ -57,7 +58,7 @@ class Rule:
     label: str = ""
 
 
-@dataclass(slots=True)
+@dataclass
 class Label:
     x: float
     y: float
@@ -68,7 +69,7 @@ class Label:
     """A first line that only a live chart shows, such as "Drag me"."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Grid:
     """z[row, column] over y and x, which are evenly spaced along their axes."""
 
@@ -84,7 +85,7 @@ class Grid:
     mark_names: Sequence[str] = ()
 
 
-@dataclass(slots=True)
+@dataclass
 class Panel:
     x: Axis
     y: Axis

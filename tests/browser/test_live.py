@@ -58,7 +58,7 @@ def test_the_drag_draws_what_the_release_draws(open_page, path, key, slider):
 
 
 def test_the_label_agrees_with_the_chart_while_held(open_page):
-    figure = LiveFigure(open_page(), "home")
+    figure = LiveFigure(open_page(), "ball")
     hold(figure, "target", 0.8)
     target = float(figure.value("target"))
     assert target > 1e9
@@ -89,7 +89,7 @@ def test_keyboard_and_typed_values(open_page):
 
 def test_touch_on_a_phone(open_page):
     page = open_page(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
-    figure = LiveFigure(page, "home")
+    figure = LiveFigure(page, "ball")
     box = figure.control("target").get_by_role("slider").bounding_box()
     screen = page.context.new_cdp_session(page)
     for kind, share in (("touchStart", 0.46), ("touchMove", 0.6), ("touchMove", 0.8)):

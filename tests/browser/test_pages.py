@@ -13,7 +13,7 @@ from tests.support import LiveFigure
 
 # Each page's figures, and a slider that changes each.
 PAGES = {
-    "": {"home": "target"},
+    "": {"ball": "target"},
     "landscape": {"fig1": "exponent", "fig2": "gain"},
     "aggregation": {"fig3": "target", "fig4": "high", "fig5": "window", "slots": "floor"},
     "no_go": {"nogo": "k"},
@@ -47,7 +47,7 @@ def test_open_drag_and_download(open_page, server, path):
 
 
 def test_the_log_is_clean(open_page, server):
-    LiveFigure(open_page(), "home")
+    LiveFigure(open_page(), "ball")
     assert not any(word in server.log() for word in ("Warning", "Error", "External"))
 
 

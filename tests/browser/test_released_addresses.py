@@ -8,7 +8,8 @@ import pytest
 from tests.support import LiveFigure, fetch
 
 PAGES = {
-    "": "home", "landscape": "fig2", "aggregation": "slots", "no_go": "nogo", "baselines": "fig9",
+    "": "ball", "?home.target=5": "home",
+    "landscape": "fig2", "aggregation": "slots", "no_go": "nogo", "baselines": "fig9",
     "table": "table1", "boundary": "boundary", "triangle": "fig10", "explorer": "explorer",
     "race": "race", "logits": "logits", "claims": "turns", "tuner": "tuner", "number_line": "line",
     "tokenizers": "tokens", "lab": "lab", "?only=fig1&hide=text,gain&embed=true&v=1": "fig1",

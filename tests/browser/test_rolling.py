@@ -11,7 +11,7 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 
 def test_the_ball_is_dragged_and_rolls_when_let_go(open_page):
     page = open_page(viewport=LAPTOP)
-    figure = LiveFigure(page, "home").type("step", 60)
+    figure = LiveFigure(page, "ball").type("step", 60)
     box = figure.root.locator(".nv-panel").bounding_box()
     page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + box["height"] / 2)
     page.mouse.down()
@@ -22,12 +22,12 @@ def test_the_ball_is_dragged_and_rolls_when_let_go(open_page):
     page.mouse.up()
     expect(figure.control("step").locator(".nv-value")).to_have_value("60")
     assert figure.wait().value("start") == start
-    assert f"home.start={start}" in page.url
+    assert f"ball.start={start}" in page.url
 
 
 def test_home_shows_its_chart_its_result_and_the_lesson_on_a_laptop(open_page):
-    page = open_page("?home.target=1e6", viewport=LAPTOP)
-    figure = LiveFigure(page, "home")
+    page = open_page("?ball.target=1e6", viewport=LAPTOP)
+    figure = LiveFigure(page, "ball")
     assert figure.readouts()["True value 1e6"] == "Explodes"
     lesson = page.get_by_role("link", name="Start the lesson")
     for part in (figure.root.locator(".nv-panel"), figure.root.locator(".nv-readouts"), lesson):
@@ -56,3 +56,9 @@ def test_axe_finds_no_serious_fault_in_a_chart(open_page, scheme):
             figure.root.locator(".nv-legend button").first.click()
         page.evaluate(AXE.read_text(encoding="utf-8"))
         assert not figure.root.locator(".nv-chart").evaluate(faults)
+
+
+def test_a_link_to_the_three_losses_still_shows_them(open_page):
+    page = open_page("?home.target=1e6")
+    assert LiveFigure(page, "home").readouts()["NTL for 10× too high"] == "9e6"
+    assert LiveFigure(page, "ball").value("target") == "1"

@@ -57,7 +57,7 @@ def plugin(tmp_path, monkeypatch):
 
 def test_the_figures_that_offer_a_loss():
     offering = {name for name, _ in LOSS_FIELDS}
-    assert offering >= {"fig5", "fig6", "fig7", "fig8", "fig9", "slots", "boundary", "home"}
+    assert offering >= {"fig5", "fig6", "fig7", "fig8", "fig9", "slots", "boundary", "ball"}
     assert offering >= {"explorer", "race", "logits", "report", "best_guess", "playground"}
 
 

@@ -7,15 +7,15 @@ import pytest
 
 from numviz.figures import get_figure
 
-HOME = get_figure("home")
+BALL = get_figure("ball")
 
 
 def drawn(**values):
-    return {series.name: series for series in HOME.chart(**values).panels[0].series}
+    return {series.name: series for series in BALL.chart(**values).panels[0].series}
 
 
 def results(**values):
-    return [result for _, result in HOME.chart(**values).readouts]
+    return [result for _, result in BALL.chart(**values).readouts]
 
 
 def test_the_ball_takes_real_gradient_steps_down_the_slope_that_is_drawn():
@@ -37,13 +37,13 @@ def test_a_million_either_way_stalls_or_explodes():
 
 
 def test_the_presets_make_their_points():
-    tiny, huge, steady = (results(**texts) for texts in HOME.presets.values())
+    tiny, huge, steady = (results(**texts) for texts in BALL.presets.values())
     assert (tiny[1], huge[1]) == ("Stalls", "Explodes")
     assert all(result.startswith("Gets close") for result in steady)
 
 
 def test_a_thrown_ball_stays_in_the_picture_and_says_so():
-    (panel,) = HOME.chart(target=1e6, step=60).panels
+    (panel,) = BALL.chart(target=1e6, step=60).panels
     ball = drawn(target=1e6, step=60)["Ball"]
     assert panel.x.range[0] < ball.x[0] < panel.x.range[1]
     assert panel.y.range[0] < ball.y[0] < panel.y.range[1]
@@ -51,12 +51,12 @@ def test_a_thrown_ball_stays_in_the_picture_and_says_so():
 
 
 def test_the_axis_holds_still_under_a_drag():
-    assert len({HOME.chart(start=start).panels[0].x.range for start in (-2, 0, 2)}) == 1
+    assert len({BALL.chart(start=start).panels[0].x.range for start in (-2, 0, 2)}) == 1
 
 
 @pytest.mark.parametrize("target", [0, -5])
 def test_zero_and_negative_true_values(target):
-    assert HOME.chart(target=target).panels[0].x.symlog > 0
+    assert BALL.chart(target=target).panels[0].x.symlog > 0
     ball = drawn(target=target, loss="asinh", step=60)["Ball"]
     assert ball.x[0] == pytest.approx(target, rel=0.3, abs=0.05)
     assert "Has no value here" in results(target=target, loss="mall")
