@@ -1,13 +1,12 @@
 """Slopes of the losses: by the prediction, by its logarithm, and by each token's logit."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.losses import BoundLoss, LossFunction, find_loss
+from numviz.losses import BoundLoss, LossFunction
 from numviz.losses.declaration import slope_by_autograd
 
 QUANTITIES = {"loss": "Loss", "dv": "dL/dv", "dlog": "dL/dlog10 v"}
@@ -24,11 +23,6 @@ def loss_or_slope(loss: LossFunction, v: Tensor, t: Tensor, quantity: str = "los
         return loss.values(v, t) if isinstance(loss, BoundLoss) else loss(v, t)
     slope = loss.slopes(v, t) if isinstance(loss, BoundLoss) else slope_by_autograd(loss, v, t)
     return slope if quantity == "dv" else slope * v * math.log(10)
-
-
-def quantity_of(name: str, v: Tensor, t: Tensor, quantity: str, **constants: Any) -> Tensor:
-    """The same for a loss by its name."""
-    return loss_or_slope(find_loss(name).bind(**constants), v, t, quantity)
 
 
 def precision_failures(

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from numviz.analysis.descent import OPTIMISERS, Run, descend
-from numviz.analysis.gradients import precision_failures, quantity_of
+from numviz.analysis.gradients import loss_or_slope, precision_failures
 from numviz.losses import LOSSES
 
 
@@ -20,7 +20,9 @@ def test_malls_slope_by_the_logarithm_equals_mpmath(v, t):
 
     with mpmath.workdps(50):
         expected = float(mpmath.diff(mall, mpmath.log10(v)))
-    assert float(quantity_of("mall", doubles(v), doubles(t), "dlog")) == pytest.approx(expected)
+    assert float(
+        loss_or_slope(LOSSES["mall"].bind(), doubles(v), doubles(t), "dlog")
+    ) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

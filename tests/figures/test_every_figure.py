@@ -12,7 +12,14 @@ import pytest
 from numviz import InputError
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
-from numviz.figures.settings import Choice, Slider, Toggle, controls_of, write_settings
+from numviz.figures.settings import (
+    Choice,
+    Slider,
+    Toggle,
+    controls_of,
+    read_settings,
+    write_settings,
+)
 from numviz.live.wire import Packet
 from numviz.render.data import to_csv
 from numviz.render.image import to_image
@@ -43,13 +50,16 @@ def random_settings(figure, seed):
             texts[name] = chooser.choice(["on", "off"])
     if {"low", "high"} <= texts.keys():
         texts["low"], texts["high"] = sorted([texts["low"], texts["high"]], key=float)
-    return figure.read(texts)
+    # Another loss leaves out the constants of the formula that it replaces.
+    settings, rejected = read_settings(figure.settings, texts)
+    assert all(text.startswith("There is no setting") for text in rejected.values())
+    return settings
 
 
 def printed_by_script(figure, settings):
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         exec(figure.python(settings), {})
-    return pd.read_csv(io.StringIO(printed.getvalue()), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(printed.getvalue()))
 
 
 def assert_script_gives_the_csv(figure, settings, rtol):

@@ -1,28 +1,28 @@
 """The gradient explorer: any losses, their slopes, and where narrow floats fail."""
 
-import functools
+import contextlib
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from numviz.analysis.gradients import QUANTITIES, loss_or_slope, precision_failures
+from numviz.analysis.gradients import QUANTITIES
 from numviz.analysis.nogo import FLOAT_TYPES
+from numviz.errors import InputError
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Chart, Grid, Panel, Series, Table
 from numviz.figures.common import (
     LARGEST,
     SMALLEST,
-    array,
     magnitude,
-    on_device,
     preset,
     signed_magnitude,
     target_rule,
 )
 from numviz.figures.figure import Figure
-from numviz.figures.grids import Points, axis_shares, log_grid, require_range, signed_grid
+from numviz.figures.gradients.fields import CELLS, Field, Place, compute_fields, field_of
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, toggle
 from numviz.losses import BoundLoss
@@ -36,7 +36,6 @@ SHOWN = {
     "dlog": "Its slope by log v, dL/dlog10 v",
 }
 PRECISIONS = {"float64": "None (float64)"} | {name: name for name in FLOAT_TYPES}
-CELLS = 45
 MARK_EVERY = 8
 
 
@@ -57,25 +56,14 @@ class ExplorerSettings(LossSettings):
         """Where the axes turn linear, or 0 if they are logarithmic."""
         return self.low if self.signed or (self.view == "curves" and self.target <= 0) else 0
 
-
-@dataclass(frozen=True)
-class Field:
-    """One loss's quantity over the predictions, or over predictions × targets."""
-
-    v: Points
-    t: Points
-    values: Points
-    marks: Any
-    missing: float
-    """The share of the range where it has no value. So are the next two."""
-    working: float
-    backward: float
+    @property
+    def place(self) -> Place:
+        return self.low, self.high, self.symlog, self.target if self.view == "curves" else None
 
 
 def explore(s: ExplorerSettings) -> Chart:
-    place = s.low, s.high, s.symlog, s.target if s.view == "curves" else None
     fields = {
-        loss: _field(loss, s.quantity, s.precision, *place) for loss in map(s.bound, s.losses)
+        loss: field_of(loss, s.quantity, s.precision, s.place) for loss in map(s.bound, s.losses)
     }
     label = "Loss" if s.quantity == "loss" else f"Slope |{QUANTITIES[s.quantity]}|"
     scale = Axis(label, True, (10.0**-s.span, 10.0**s.span))
@@ -98,7 +86,7 @@ def explore(s: ExplorerSettings) -> Chart:
             for loss, f in fields.items()
         ]
     readouts = [
-        (f"{loss.label} works in {s.precision} on", f"{percent_text(f.working)} of the range")
+        (f"{loss.label} works in {s.precision} on", f"{percent_text(1 - f.failing)} of the range")
         for loss, f in fields.items()
         if marked
     ]
@@ -108,44 +96,17 @@ def explore(s: ExplorerSettings) -> Chart:
     )
 
 
-@functools.lru_cache(maxsize=256)
-def _points(low: float, high: float, symlog: float, target: float | None) -> tuple[Points, ...]:
-    """The predictions, the targets, and the share of the range that each pair stands for."""
-    require_range(low, high)
-    if target is not None:
-        v = (signed_grid if symlog else log_grid)(low, high, target)
-        return v, np.array(target), axis_shares(v, symlog)
-    if symlog:
-        v = low * np.sinh(
-            np.arange(-(CELLS // 2), CELLS // 2 + 1) / (CELLS // 2) * math.asinh(high / low)
-        )
-    else:
-        v = np.logspace(math.log10(low), math.log10(high), CELLS)
-    return v, v[:, None], np.full((CELLS, CELLS), CELLS**-2)
-
-
-@functools.lru_cache(maxsize=256)
-def _field(loss: BoundLoss, quantity: str, precision: str, *place: Any) -> Field:
-    """Kept, because most controls leave most losses as they were."""
-    v, t, shares = _points(*place)
-    pred, true = on_device(v), on_device(t)
-    values = array(loss_or_slope(loss, pred, true, quantity))
-    lacking = ~np.isfinite(values)
-    if quantity != "loss" and (place[2] or not loss.loss.is_built_in):
-        # A formula's slope can be a number where the formula is none: that of log v below 0.
-        lacking |= ~np.isfinite(array(loss.values(pred, true)))
-    values, marks, failing = np.where(lacking, np.nan, values), None, lacking
-    if precision in FLOAT_TYPES:
-        formula = functools.partial(loss.loss.formula, **loss.constants)
-        failures = precision_failures(formula, pred, true, quantity, FLOAT_TYPES[precision])
-        marks = array(VANISHES * failures[0] + OVERFLOWS * failures[1]) * ~lacking
-        failing = lacking | (marks > 0)
-    toward = 1 if quantity == "loss" else np.sign(v - t) * (np.sign(v) if quantity == "dlog" else 1)
-    missing, failed, backward = (
-        min(float(shares[where].sum()), 1) if not where.all() else 1.0
-        for where in (lacking, failing, values * toward < 0)
-    )
-    return Field(v, t, values, marks, missing, 1 - failed, backward)
+def prepare(every: Sequence[ExplorerSettings]) -> Iterator[None]:
+    """Compute a loss's curves for all the settings in one call."""
+    wanted: dict[tuple[BoundLoss, str, str], dict[Place, None]] = defaultdict(dict)
+    for s in every:
+        if s.view == "curves" and s.low < s.high:
+            for loss in map(s.bound, s.losses):
+                wanted[loss, s.quantity, s.precision][s.place] = None
+    for key, places in wanted.items():
+        with contextlib.suppress(InputError):  # Each frame will say so itself.
+            compute_fields(*key, places)
+        yield
 
 
 def _notes(loss: BoundLoss, field: Field, s: ExplorerSettings) -> Iterator[str]:
@@ -252,6 +213,7 @@ EXPLORER = Figure(
     page="explorer",
     settings=ExplorerSettings,
     build=explore,
+    prepare=prepare,
     script=script,
     look_for="One learning rate can serve only slopes of a similar size, so a level slope is good "
     "news: it says as much about a tiny prediction as about a huge one.",
