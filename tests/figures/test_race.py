@@ -184,3 +184,10 @@ def test_a_plugged_in_loss_races_with_its_own_slider(register):
     assert ends == pytest.approx([10 ** (-2 + 0.5 * k) for k in (1, 2, 3)])
     register(lambda v, t: 0 * (v - t))
     assert last_values(RACE.chart(losses="own")) == {"own": 0.01}
+
+
+@pytest.mark.parametrize(("figure", "name"), [("race", "start"), ("ball", "target")])
+def test_a_number_too_small_to_descend_from_is_refused_beside_its_field(figure, name):
+    with pytest.raises(InputError, match="size 1e-15 or more") as refusal:
+        get_figure(figure).chart(**{name: 1e-40})
+    assert refusal.value.setting == name

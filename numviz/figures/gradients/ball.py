@@ -12,7 +12,7 @@ from numviz.analysis.outcomes import Outcome, outcome_of, place_of
 from numviz.figures.chart import Chart, Label, Panel, Rule, Series
 from numviz.figures.common import preset, signed_magnitude
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.hills import Hills, Track, symlog_for
+from numviz.figures.gradients.hills import Hills, Track, require_sizes, symlog_for
 from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.loss_settings import LossChoice, LossSettings
 from numviz.figures.settings import setting, slider, toggle
@@ -50,6 +50,7 @@ class BallSettings(LossSettings):
     @functools.cached_property
     def runs(self) -> dict[str, Run]:
         """The run that is drawn, and the same one at other scales. 0 has no other scale."""
+        require_sizes(target=self.target)
         loss, runs = self.bound(self.loss), {}
         for words, power in SCALES.items() if self.target else [("", 0)]:
             target = float(f"{self.target * 10.0**power:.15g}") if power else self.target

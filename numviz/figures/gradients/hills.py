@@ -9,10 +9,12 @@ from cachetools import LRUCache
 
 from numviz.analysis.descent import LN10
 from numviz.analysis.outcomes import place_of
+from numviz.errors import InputError
 from numviz.figures.chart import Axis
-from numviz.figures.common import array, on_device
+from numviz.figures.common import SMALLEST, array, on_device
 from numviz.figures.grids import Points
 from numviz.losses import BoundLoss
+from numviz.writing.numbers import exact_text
 
 LOWEST_TOP = 2.0
 """The loss axis reaches at least this far, so that a flat loss looks flat."""
@@ -102,7 +104,15 @@ class Hills:
         return map(Hill, v, losses, bottom.tolist(), top.tolist())
 
 
+def require_sizes(**settings: float) -> None:
+    """A slider through 0 takes any tiny number, and a descent from one would count as diverged."""
+    for name, value in settings.items():
+        if 0 < abs(value) < SMALLEST:
+            least = exact_text(SMALLEST)
+            raise InputError(f"Choose 0, or a number of size {least} or more.", setting=name)
+
+
 def symlog_for(*values: float) -> float:
     """A scale for an axis through 0: a tenth of the least size, rounded down to a power of ten."""
     least = min((abs(value) for value in values if value), default=1)
-    return float(f"1e{max(math.floor(math.log10(least)) - 1, -30)}")
+    return float(f"1e{math.floor(math.log10(least)) - 1}")

@@ -12,7 +12,7 @@ from numviz.analysis.outcomes import Outcome, outcome_of, place_of, places, winn
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
 from numviz.figures.common import preset, signed_magnitude
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.hills import Hills, Track, symlog_for
+from numviz.figures.gradients.hills import Hills, Track, require_sizes, symlog_for
 from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
@@ -46,6 +46,7 @@ class RaceSettings(LossSettings):
 
     @functools.cached_property
     def field(self) -> "Field":
+        require_sizes(start=self.start, target=self.target)
         losses = _bound(self.losses, self.extra, tuple(all_losses().values()))
         return _field(losses, self.start, self.target, self.rate, self.symlog, self.parameter)
 
@@ -113,17 +114,12 @@ def race(s: RaceSettings) -> Chart:
         # Later runs are thinner, so that runs which coincide can all be seen.
         behind, end = min(len(paths) - 1 - row, 4), last + 1
         marker: Any = "cross" if has_failed else "dot"
-        point: Any = (colour, "points", "solid", marker)
+        point: Any = {"colour": colour, "kind": "points", "marker": marker, "legend": False}
         for series, y in ((positions, v[row, :end]), (errors, off[row, :end])):
             series.append(Series(label, _STEPS[:end], y, colour, size=1.8 + 0.5 * behind))
-            series.append(
-                Series(label, [last], y[-1:].tolist(), *point, 8 + 3 * behind, legend=False)
-            )
+            series.append(Series(label, [last], y[-1:].tolist(), size=8 + 3 * behind, **point))
         height = min(top - 0.07 * (top - bottom), float(path.losses[last]))
-        lane.series = [
-            curve,
-            Series(label, [float(v[row, last])], [height], *point, 13, legend=False),
-        ]
+        lane.series = [curve, Series(label, [float(v[row, last])], [height], size=13, **point)]
         state = (
             f"{path.failure} at step {last}"
             if has_failed
