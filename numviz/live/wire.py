@@ -7,6 +7,7 @@ A packet has three parts, each after its length as a uint32:
    `{"#": [number, count]}`, and the exact arrays as float64.
 3. The rough arrays. A value is cut to 13 binary digits, whatever its size, and what a straight line
    through the two before it misses takes one byte. Larger misses follow as int16, and then int32.
+   This part is deflated too, if it is long.
 
 An array that repeats another, or its beginning, is stored once.
 """
@@ -23,6 +24,8 @@ from numviz.figures.chart import Chart
 
 _SHOWN = ("panels", "table", "readouts", "notes", "share_y", "description")
 _DROPPED_BITS = 8
+_WORTH_DEFLATING = 100_000
+"""Bytes. Deflating takes about 12 µs for each kB, and leaves about a third."""
 _NARROW = 1 / 4
 """Values that span less than this share of their size stay exact. Others are off by 0.2 px."""
 
@@ -56,6 +59,7 @@ class Packet:
         text = orjson.dumps({"frames": self._frames, "counts": counts, "rough": is_rough})
         exact = (data for data, skip in zip(self._arrays, is_rough, strict=True) if not skip)
         body = zlib.compress(_framed(text, b"".join(exact)), int(len(self._frames) > 1))
+        codes = zlib.compress(codes, int(len(codes) > _WORTH_DEFLATING))
         return _framed(orjson.dumps(summary), body, codes)
 
     def _plain(self, value: Any) -> Any:

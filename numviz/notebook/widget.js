@@ -44,7 +44,9 @@ function askerOf(model) {
 async function loadPlotly(ask) {
   const code = await inflate(await ask("plotly", {}));
   const src = URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
-  await new Promise((onload) => document.head.append(el("script", { src, onload, onerror: onload })));
+  await new Promise((onload) =>
+    document.head.append(el("script", { src, onload, onerror: onload })),
+  );
   URL.revokeObjectURL(src);
 }
 

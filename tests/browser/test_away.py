@@ -51,7 +51,7 @@ def test_a_file_follows_two_sliders_with_pythons_values(page, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.goto(file.as_uri())
     live = LiveFigure(page, "fig1")
-    expect(page.locator("#fixed")).to_contain_text("Target t = 7")
+    expect(page.locator("#fixed")).to_contain_text("target t = 7")
     live.grab("exponent")(0.9)
     expect(live.root).to_have_attribute("data-state", "dragging")
     page.mouse.up()
@@ -62,7 +62,7 @@ def test_a_file_follows_two_sliders_with_pythons_values(page, tmp_path):
     drawn = page.evaluate("drawn.panels.map(panel => panel.series.map(one => [...one.y]))")
     for panel, curves in zip(expected, drawn, strict=True):
         for series, y in zip(panel.series, curves, strict=True):
-            np.testing.assert_allclose(y, series.y, rtol=1e-4)
+            np.testing.assert_allclose(y, series.y, rtol=2**-13)
     assert requests == [file.as_uri()]
 
 
@@ -99,7 +99,7 @@ def test_a_widget_in_jupyterlab_is_computed_by_the_kernel(page, tmp_path):
 
     with jupyter_lab(tmp_path) as address:
         page.goto(f"{address}/lab/tree/a.ipynb?token=test")
-        page.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
+        page.get_by_text("(ipykernel) | Idle").wait_for()
         run(0)
         page.locator("[data-figure]").wait_for()
         live = LiveFigure(page, "explorer")
@@ -108,7 +108,7 @@ def test_a_widget_in_jupyterlab_is_computed_by_the_kernel(page, tmp_path):
         page.mouse.up()
         k = float(live.wait().value("k"))
         assert k != 2
-        assert live.download("CSV").startswith(b"panel,")
+        assert b"\nscaled,1e-15," in live.download("CSV")
         run(1)
         expect(page.locator(".jp-OutputArea-output").last).to_contain_text(f"k is {k}")
         expect(live.control("target").locator(".nv-value")).to_have_value("50")

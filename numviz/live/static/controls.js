@@ -123,7 +123,10 @@ export class Controls {
     );
     const members = new Map([["", []]]);
     const wide = this.widgets.filter(({ control }) => control.wide);
-    setChildren(this.above, wide.map(({ element }) => element));
+    setChildren(
+      this.above,
+      wide.map(({ element }) => element),
+    );
     for (const { control, element } of this.widgets.filter((widget) => !wide.includes(widget))) {
       // One or two controls need no fold.
       const group = declarations.length > 2 ? control.group : "";

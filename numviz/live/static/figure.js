@@ -53,7 +53,11 @@ export class LiveFigure {
     const { hide, key, show } = this.spec;
     if (hide.includes(part) || hide.includes(`${key}.${part}`)) return true;
     if (["text", "presets", "downloads"].includes(part)) return false;
-    return hide.includes("controls") || hide.includes(`${key}.controls`) || show?.includes(part) === false;
+    return (
+      hide.includes("controls") ||
+      hide.includes(`${key}.controls`) ||
+      show?.includes(part) === false
+    );
   }
 
   control(name) {
@@ -153,8 +157,6 @@ export class LiveFigure {
 
   /** Change what is wanted. The caller shows it. */
   want(changes) {
-    if (Object.entries(changes).some(([name, text]) => text !== this.values[name]))
-      this.isPending = true;
     this.wanted = { ...this.wanted, ...changes };
     this.refused = filtered(this.refused, ([name]) => !(name in changes));
   }
@@ -212,7 +214,8 @@ export class LiveFigure {
   async accept(frame, values, { edited, isEdit, isTyped, isFollowing }) {
     const { store, onValues, offerDownload } = this.host;
     const { signal } = this.request;
-    const blamed = frame.setting || (this.chart.frame?.error ? Object.keys(this.faults)[0] : edited[0]);
+    const blamed =
+      frame.setting || (this.chart.frame?.error ? Object.keys(this.faults)[0] : edited[0]);
     this.faults = frame.error && !frame.need && blamed ? { [blamed]: frame.error } : {};
     this.isPending = false;
     this.status.clear(isEdit ? "" : undefined);
@@ -262,7 +265,10 @@ export class LiveFigure {
       ? this.sweeps.nearest(name, this.texts(this.wanted), index)
       : [index, this.chart.frame];
     this.request.abort();
-    if (!found?.[1]) return void (this.element.dataset.state = "waiting");
+    if (!found?.[1]) {
+      if (!this.control(name).swept) this.status.hold();
+      return void (this.element.dataset.state = "waiting");
+    }
     this.element.dataset.state = "dragging";
     this.faults = {};
     this.status.clear();
@@ -288,11 +294,18 @@ export class LiveFigure {
     const control = this.control(name);
     if (!this.spec.hasChart || !control?.swept) return;
     const isZoomed = [...this.chart.zooms.values()].some((zoom) => Object.keys(zoom).length);
-    return this.sweeps.fetch(control, this.texts({ ...this.wanted, ...changes }), isNewGrab, isZoomed);
+    return this.sweeps.fetch(
+      control,
+      this.texts({ ...this.wanted, ...changes }),
+      isNewGrab,
+      isZoomed,
+    );
   }
 
   hasSweep(name) {
-    return !this.control(name).swept || Boolean(this.sweeps.nearest(name, this.texts(this.wanted), 0));
+    return (
+      !this.control(name).swept || Boolean(this.sweeps.nearest(name, this.texts(this.wanted), 0))
+    );
   }
 
   /** On a narrow screen the controls float over the figure, so the chart can slide out from under. */

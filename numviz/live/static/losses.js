@@ -62,10 +62,13 @@ export function lossesOf(control, figure, id) {
 
   /** @param {Formula} formula */
   const use = (formula) => {
-    if (!formula.text) offered = null;
+    if (!formula.text) figure.host.store.keepFormula?.((offered = null), true);
     figure.commit(withFormula(control, figure.values[name], formula));
   };
-  const showFormula = typedInto(field, (text) => use({ text: text.trim().replace(/\s+/g, " "), constants: {} }));
+  const showFormula = typedInto(field, (typed) => {
+    const text = typed.trim().replace(/\s+/g, " ");
+    use(text === offered?.text ? offered : { text, constants: {} });
+  });
   // It wraps, so that all of a long formula can be seen, and Enter commits it.
   const fit = () => {
     field.style.height = "";
@@ -75,7 +78,7 @@ export function lossesOf(control, figure, id) {
   field.onkeydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key !== "Enter") return;
     event.preventDefault();
-    field.dispatchEvent(new Event("change"));
+    for (const type of ["input", "change"]) field.dispatchEvent(new Event(type));
   };
   group.onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => {
     const chosen = [...group.querySelectorAll(":checked")].map((input) => input.value).join(",");
@@ -115,7 +118,10 @@ export function lossesOf(control, figure, id) {
         if (isFormula(loss) && !own[loss] && loss !== spare) chips.delete(loss);
       }
       for (const loss of [...Object.keys(own), spare].filter((one) => one && !chips.has(one))) {
-        chips.set(loss, chipOf(type, id, [loss, loss === spare ? "Your formula" : own[loss].label]));
+        chips.set(
+          loss,
+          chipOf(type, id, [loss, loss === spare ? "Your formula" : own[loss].label]),
+        );
       }
       setChildren(group, [...chips.values()]);
       for (const input of group.querySelectorAll("input")) {

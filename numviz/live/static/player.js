@@ -82,7 +82,8 @@ export class Picker {
     const { figure } = this;
     const [[name, value]] = picks;
     const waiting = plays ? { [plays]: figure.control(plays).stops[0] } : {};
-    if (phase === "hover") return void (figure.player.name || figure.fetchSweep(name, true, waiting));
+    if (phase === "hover")
+      return void (figure.player.name || figure.fetchSweep(name, true, waiting));
     const control = figure.control(name);
     const index = nearestStop(control, value);
     figure.player.pause();

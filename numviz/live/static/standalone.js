@@ -47,7 +47,8 @@ async function start() {
   /** @type {Spec} */
   const spec = JSON.parse(part("spec").textContent);
   spec.hide = new URLSearchParams(location.search).get("hide")?.split(",") ?? [];
-  if (spec.hide.includes("text")) document.querySelectorAll(".words").forEach((one) => one.remove());
+  if (spec.hide.includes("text"))
+    document.querySelectorAll(".words").forEach((one) => one.remove());
   const bytes = Uint8Array.from(atob(part("frames").textContent), (sign) => sign.charCodeAt(0));
   const inflating = inflate(bytes);
   part("waiting").textContent = "Loading…";

@@ -1,8 +1,9 @@
 // @ts-check
 // What a figure says of itself: that it is loading, that it failed and why, or a notice.
 
-import { button, el } from "./dom.js";
+import { button, el, setText } from "./dom.js";
 
+const COMPUTING = "Computing…";
 const SLOW_MS = 10_000;
 const FIRST_RETRY_MS = 4000;
 const LAST_RETRY_MS = 60_000;
@@ -10,7 +11,7 @@ const LAST_RETRY_MS = 60_000;
 export class Status {
   element = el("div.notice", { role: "status" });
   /** Styles show it while the figure waits. */
-  loading = el("div.loading", {}, "Computing…");
+  loading = el("div.loading", {}, COMPUTING);
   notice = "";
   pause = FIRST_RETRY_MS;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -18,8 +19,15 @@ export class Status {
 
   /** @param {() => void} retry */
   wait(retry) {
+    this.loading.textContent = COMPUTING;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.offer("The chart has not come yet.", retry), SLOW_MS);
+  }
+
+  /** A slider that has no sweep is held. */
+  hold() {
+    clearTimeout(this.timer);
+    this.loading.textContent = "The chart follows when you let go.";
   }
 
   /**
@@ -38,8 +46,9 @@ export class Status {
   /** @param {string} notice It stays until another is given. */
   clear(notice = this.notice) {
     clearTimeout(this.timer);
+    setText(this.loading, COMPUTING);
     Object.assign(this, { notice, pause: FIRST_RETRY_MS });
-    if (this.element.textContent !== notice) this.element.textContent = notice;
+    setText(this.element, notice);
   }
 
   /**

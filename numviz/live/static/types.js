@@ -61,7 +61,7 @@
  * @property {() => Texts} read
  * @property {(changes: Texts) => void} write
  * @property {() => Formula | null} [formula] The one that the visitor typed last, in any figure.
- * @property {(formula: Formula, isTyped: boolean) => void} [keepFormula]
+ * @property {(formula: Formula | null, isTyped: boolean) => void} [keepFormula]
  * @property {() => boolean} [isFormulaNew] True once for each figure, after one was typed.
  */
 

@@ -37,7 +37,7 @@ export async function readPacket(buffer) {
   const [summary, body, codes] = partsOf(buffer);
   const [text, exact] = partsOf(await inflate(body));
   const { frames, counts, rough } = jsonOf(text);
-  const rest = [new Float64Array(exact), roughNumbers(codes)];
+  const rest = [new Float64Array(exact), roughNumbers(await inflate(codes))];
   const arrays = counts.map((count, number) => {
     const block = rest[Number(rough[number])];
     rest[Number(rough[number])] = block.subarray(count);

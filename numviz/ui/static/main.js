@@ -8,6 +8,8 @@ import { ask, plotlyFrom } from "./http.js";
 import { addZipButton, completeLinks, holdAnchor, startShell } from "./shell.js";
 import { addressStore, carrying, writeSettings } from "./url.js";
 
+const LEAST_SHARE = 0.25;
+const MARGIN_PIXELS = 10;
 const mounted = new Map();
 const growth = new ResizeObserver(holdAnchor);
 let plotly;
@@ -69,6 +71,8 @@ function hostOf(entry) {
       const { data, setStateValue } = entry.component;
       const { pythonHas } = data;
       mounted.forEach(({ figure }) => figure.followFormula());
+      if (entry.figure.hides("text") && parentElement.closest(".st-key-numviz_alone"))
+        fitToWindow(entry.figure);
       if (onward) entry.link.href = onwardAddress(onward, entry.figure, values);
       if (pythonHas && (isEdit || Object.keys(values).some((n) => values[n] !== pythonHas[n])))
         setStateValue("texts", values);
@@ -76,8 +80,21 @@ function hostOf(entry) {
   };
 }
 
+/** A figure alone in a frame, as on a slide, gives up panel height rather than scroll. */
+function fitToWindow({ chart, element }) {
+  const page = element.closest('[data-testid="stMain"]');
+  const parts = [...element.querySelectorAll(".nv-stage, .nv-files")];
+  const end = () => Math.max(...parts.map((part) => part.getBoundingClientRect().bottom));
+  while (chart.share > LEAST_SHARE && end() + page.scrollTop + MARGIN_PIXELS > innerHeight) {
+    chart.share -= 0.03;
+    chart.draw(chart.frame);
+  }
+}
+
 function onwardAddress({ page, id, fixed, names }, figure, values) {
-  const own = Object.entries(values).filter(([name]) => !figure.hides(name) && names.includes(name));
+  const own = Object.entries(values).filter(
+    ([name]) => !figure.hides(name) && names.includes(name),
+  );
   const pairs = Object.entries({ ...fixed, ...Object.fromEntries(own) });
   const query = new URLSearchParams(pairs.map(([name, text]) => [`${id}.${name}`, text]));
   return carrying(`./${page}?${query}#${id}`, id);

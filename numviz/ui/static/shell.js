@@ -36,7 +36,7 @@ function closeSidebar({ target }) {
   const isChoice = target instanceof Element && target.closest('[data-testid="stSidebarNavLink"]');
   if (!isChoice || !matchMedia(NARROW).matches) return;
   setTimeout(() => {
-    const open = '[data-testid="stSidebar"][aria-expanded="true"]';
+    const open = '[data-testid="stSidebar"][data-collapsed="false"]';
     const close = document.querySelector(`${open} [data-testid="stSidebarCollapseButton"] button`);
     if (close instanceof HTMLElement) close.click();
   });

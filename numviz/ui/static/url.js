@@ -37,7 +37,8 @@ function withSettings(url, settings) {
 
 function completed(address) {
   const url = new URL(address ?? location.href, location.href);
-  if (url.pathname !== location.pathname) [kept, opened].forEach((to) => adopt(settingsIn(url), to));
+  if (url.pathname !== location.pathname)
+    [kept, opened].forEach((to) => adopt(settingsIn(url), to));
   else url.hash ||= location.hash;
   return withSettings(url, kept);
 }
@@ -97,7 +98,12 @@ export function addressStore(owner) {
       const { "as-typed": text, ...constants } = readSettings(FORMULA);
       return text ? { text, constants } : null;
     },
-    keepFormula({ text, constants }, isTyped) {
+    keepFormula(formula, isTyped) {
+      if (!formula) {
+        followers = null;
+        return writeSettings(FORMULA, {});
+      }
+      const { text, constants } = formula;
       if (isTyped) followers = new Set([owner]);
       if (isTyped || text === this.formula()?.text)
         writeSettings(FORMULA, { "as-typed": text, ...constants });

@@ -1,0 +1,74 @@
+"""Phones, embeds and screen readers."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from numviz.figures import FIGURES
+from tests.support import ROOT, LiveFigure
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+AXE = ROOT / "node_modules/axe-core/axe.min.js"
+FAULTS = """async () => {
+    const { violations } = await axe.run(".nv-figure, .nv-shell");
+    return violations
+        .filter(({ impact }) => ["serious", "critical"].includes(impact))
+        .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
+}"""
+
+
+def test_on_a_phone_the_last_slider_moves_in_view_of_the_chart(open_page):
+    page = open_page("landscape", **PHONE)
+    figure = LiveFigure(page, "fig1")
+    figure.root.evaluate("figure => figure.scrollIntoView({ block: 'end' })")
+    slider = figure.control("power").get_by_role("slider")
+    slider.tap(position={"x": 30, "y": 15})
+    assert float(figure.wait().value("power")) < 2
+    expect(slider).to_be_in_viewport(ratio=0.9)
+    chart, side = (figure.root.locator(part).bounding_box() for part in (".nv-panels", ".nv-side"))
+    assert min(chart["y"] + chart["height"], side["y"]) - max(chart["y"], 42) > 180
+
+    page.get_by_test_id("stExpandSidebarButton").tap()
+    page.locator('[data-testid=stSidebarNavLink][href*="/tokenizers"]').tap()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
+
+
+def test_the_documented_embed_size_holds_each_figure(open_page):
+    manual = (ROOT / "docs/app.md").read_text("utf-8")
+    frame = re.search(r'<iframe width="(\d+)" height="(\d+)"\s+src="[^?]+\?only=fig1(.*?)"', manual)
+    page = open_page(None, viewport={"width": int(frame[1]), "height": int(frame[2])})
+    page.route("**/plotly.js*", lambda route: route.abort())  # It has no part in the layout.
+    page.goto(f"{page.base}?only=fig1{frame[3]}")
+    LiveFigure(page, "fig1")
+    # Streamlit follows its history without a reload, which is quicker.
+    go = """id => {
+        history.pushState({}, "", location.href.replace(/only=\\w+/, `only=${id}`));
+        dispatchEvent(new PopStateEvent("popstate"));
+    }"""
+    beyond = "main => Math.max(main.scrollHeight - innerHeight, main.scrollWidth - innerWidth)"
+    too_large = {}
+    for name in FIGURES:
+        page.evaluate(go, name)
+        LiveFigure(page, name)
+        if (pixels := page.get_by_test_id("stMain").evaluate(beyond)) > 0:
+            too_large[name] = pixels
+    assert too_large == {}
+
+
+@pytest.mark.skipif(not AXE.exists(), reason="needs `npm ci`")
+@pytest.mark.parametrize(
+    ("path", "key", "scheme"),
+    [
+        ("own_loss?report.low=abc", "report", "light"),
+        ("race", "race", "dark"),
+        ("boundary?boundary.candidates=x", "boundary", "light"),
+        ("table", "table1", "dark"),
+    ],
+)
+def test_axe_finds_no_serious_fault_in_our_markup(open_page, path, key, scheme):
+    page = open_page(path, color_scheme=scheme)
+    figure = LiveFigure(page, key).press("Options")
+    figure.root.evaluate("root => root.querySelectorAll('details').forEach(d => d.open = true)")
+    page.add_script_tag(path=AXE)
+    assert page.evaluate(FAULTS) == []
