@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -54,18 +56,28 @@ def extra_megabytes(path: Path, warm_up: Path) -> float:
     return (int(after) - int(before)) / 1024
 
 
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
 def compare(title: str, path: Path, reference: Path | None = None) -> None:
     reference = reference or path
     np.testing.assert_allclose(product(path), baseline(reference), rtol=1e-5)
     contenders = {"ours": lambda: product(path), "base": lambda: baseline(reference)}
     ours, base = median_seconds(contenders, repeats=9).values()
-    print(f"| {title} | {ours:.2f} s | {base:.2f} s | {ours / base:.2f}× |")
+    work = min(map(cpu_seconds, [contenders["ours"]] * 5)) / min(
+        map(cpu_seconds, [contenders["base"]] * 5)
+    )
+    print(f"| {title} | {ours:.2f} s | {base:.2f} s | {ours / base:.2f}× | {work:.2f}× |")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print("| 1,000,000 rows | numviz | pandas + NumPy | ratio |\n| --- | --- | --- | --- |")
+        print("| 1,000,000 rows | numviz | pandas + NumPy | ratio | of CPU time |")
+        print("| --- | --- | --- | --- | --- |")
         large = write_sample(folder / "large.csv", ROWS, labels=True, digits=6)
         compare("a label and two numbers of 6 digits", large)
         for digits in (6, 17):

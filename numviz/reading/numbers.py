@@ -35,12 +35,15 @@ _PRINTED = re.compile(
     (?(call)(?:,\s*\w+=[^,]*)*\))""",
     re.VERBOSE,
 )
+# Short cuts for the cells that a table is full of. No currency or call is a word and a space.
+_EVERYDAY = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
+_MAY_BE_NUMBER = re.compile(r"(?![A-Za-z]{4,} )\D*\d")
 _BRACKETED = re.compile(rf"({CURRENCY} ?)?\( ?([^()]*?) ?\)(\D*)")
 _POWER_OF_TEN = r"10\ ?(?:\^|\*\*)\ ?"
 _NUMBER = re.compile(
     rf"""(?P<sign>[+-])?\ ?(?:(?P<before>{CURRENCY})\ ?(?P<inner_sign>[+-])?\ ?)?
     (?: {_POWER_OF_TEN}[({{]?(?P<bare_power>[+-]?[0-9]+)[)}}]?
-      | (?P<digits>[.,]?[0-9]+(?:[.,'_\ ][0-9]+)*\.?)
+      | (?P<digits>[.,]?[0-9]+(?:[.,'_\ ][0-9]+)*(?:\.|,(?=[eE][+-]?[0-9]))?)
         (?: [eEdD](?P<exponent>[+-]?[0-9]+)
           | \ ?[×xX*·⋅]\ ?{_POWER_OF_TEN}[({{]?(?P<power>[+-]?[0-9]+)[)}}]? )? )
     (?:\ ?(?P<scale>(?i:{"|".join(SCALE_WORDS)})|[{"".join(_SCALE_LETTERS)}])\.?)?
@@ -105,7 +108,9 @@ def nearest_float(text: str, decimal: str | None = None) -> float:
 
 def is_number(text: str) -> bool:
     """Whether `read_number` takes this text."""
-    return not math.isnan(nearest_float(text))
+    if len(text) < 30 and _EVERYDAY.fullmatch(text):
+        return True
+    return bool(_MAY_BE_NUMBER.match(text)) and not math.isnan(nearest_float(text))
 
 
 def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:

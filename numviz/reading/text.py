@@ -73,9 +73,9 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
         if data.startswith(signature):
             raise InputError(f"The file is {kind}. Save it as CSV, JSON or .xlsx.")
     data = data.removesuffix(b"\x1a")  # A DOS end-of-file mark still comes out of `copy a+b`.
+    reach = 1 << 16 if data.isascii() else len(data)  # More ASCII would show nothing new.
     name = (
-        encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+        encoding or chardet.detect(data, max_bytes=reach, include_encodings=_ENCODINGS)["encoding"]
     )
     if name is None:
         raise InputError("The file is not text. If it should be, set --encoding.")

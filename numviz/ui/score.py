@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from typing import Any
 
 import streamlit as st
 
@@ -32,11 +33,13 @@ def score(inputs: Inputs, key: Hashable, s: ScoreSettings) -> Scores:
     return stage("scores", (key, s), compute)
 
 
-def show_scores(scores: Scores, interval: str) -> None:
+def show_scores(scores: Scores, interval: str, top: Any) -> None:
+    """The verdict and the headlines go in `top`."""
     report = summary(scores, top=ROWS_LISTED, interval=interval, most_skipped=PROBLEMS_LISTED)
-    if scores.notes:
-        st.info("  \n".join(map(literal, scores.notes)))
-    _show_headlines(report)
+    with top:
+        _show_headlines(report)
+        if scores.notes:
+            st.info("  \n".join(map(literal, scores.notes)))
 
     means, landscape = st.columns(2, gap="medium") if len(scores.models) < 3 else (st, st)
     with means.container():

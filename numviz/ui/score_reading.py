@@ -31,9 +31,9 @@ _FOUND = "Automatic"
 _STYLE = """<style>
 .nv-reading { overflow-x: auto; font-size: 0.85rem; }
 .nv-reading table { border-collapse: collapse; }
-.nv-reading :is(td, th) { padding: 0.1rem 0.6rem; text-align: left; vertical-align: top; }
+.nv-reading :is(td, th) { padding: 0.1rem 0.45rem; text-align: left; vertical-align: top; }
 .nv-reading td { white-space: nowrap; }
-.nv-reading .nv-role { white-space: normal; min-width: 7rem; max-width: 12rem; line-height: 1.25; }
+.nv-reading .nv-role { white-space: normal; min-width: 4.5rem; max-width: 12rem; line-height: 1.25; }
 .nv-reading .nv-header { border-bottom: 1px solid; }
 .nv-reading .nv-target { background: #d9a40029; }
 .nv-reading .nv-model { background: #2f7fe024; }
@@ -43,7 +43,7 @@ _STYLE = """<style>
 
 def uploads() -> tuple[kept.Upload | None, kept.Upload | None]:
     """The visitor's predictions and targets, if they have given any."""
-    label = "Targets and predictions: CSV, TSV, JSON, JSON Lines, .xlsx or Parquet"
+    label = "Your table: CSV, TSV, JSON, JSON Lines, .xlsx or Parquet"
     most = UPLOAD_LIMITS.file_bytes
     file = kept.uploader(_FILE, label, most, check=_refuse_if_hopeless, results=(_WORK, _TRUTH))
     if file is None:
@@ -59,9 +59,9 @@ def uploads() -> tuple[kept.Upload | None, kept.Upload | None]:
 
 
 def read_upload(
-    file: kept.Upload | None, truth: kept.Upload | None, s: ScoreSettings
+    file: kept.Upload | None, truth: kept.Upload | None, s: ScoreSettings, preview: Any
 ) -> tuple[Inputs, Hashable]:
-    """Show the reading over the first rows, and its controls. The key changes with the result."""
+    """Show the reading in `preview`, and its controls here. The key changes with the result."""
     if file is not None and not st.session_state.get("numviz-score-linked"):
         # A link may carry reading options. They go to the first file, and to no other.
         st.session_state["numviz-score-linked"] = True
@@ -69,12 +69,11 @@ def read_upload(
         file.settings = {k: v for k, v in linked.items() if v not in ("", "auto")} | file.settings
     # The example has no stored file, only choices.
     owner = file or st.session_state.setdefault("numviz-score-example", kept.Upload("", None))
-    st.subheader("How the file was read", anchor=False)
-    preview = st.container(gap="xsmall")
-    roles = st.container(horizontal=True, vertical_alignment="bottom")
-    with st.expander("Header, decimal mark, separator and more"):
+    preview.subheader("How the file was read", anchor=False)
+    fields = st.container(horizontal=True, vertical_alignment="bottom")
+    with st.expander("Separator, encoding, sheet and totals"):
         layout = st.container(horizontal=True, vertical_alignment="bottom")
-    options = _ask_layout(owner, layout)
+    options = _ask_layout(owner, fields, layout)
     keep_totals = kept.setting(owner, "totals", layout.checkbox, "Score totals (`--keep-totals`)")
 
     table = _table(file, options)
@@ -82,8 +81,8 @@ def read_upload(
     if truth:
         key = truth.id, options.encoding
         answers = stage("truth", key, lambda: read_truth(truth.read(), options, None, None))
-    target, predictions, id_column = _ask_columns(owner, roles, table, answers)
-    choices = target, tuple(predictions), _ask_extract(owner, roles)
+    target, predictions, id_column = _ask_columns(owner, fields, table, answers)
+    choices = target, tuple(predictions), _ask_extract(owner, fields)
     key = owner.id, options, choices, truth and truth.id, id_column, keep_totals
     try:
         inputs = stage(
@@ -130,16 +129,16 @@ def _refuse_if_hopeless(file: kept.Upload) -> None:
             raise
 
 
-def _ask_layout(file: kept.Upload, row: Any) -> ReadOptions:
+def _ask_layout(file: kept.Upload, row: Any, more: Any) -> ReadOptions:
     def ask(name: str, widget: Any, label: str, *args: Any, **options: Any) -> Any:
-        shape = {"placeholder": _FOUND, "width": _FIELD_WIDTH + 30}
+        shape = {"placeholder": _FOUND, "width": _FIELD_WIDTH}
         return kept.setting(file, name, widget, f"{label} (`--{name}`)", *args, **shape | options)
 
-    header = ask("header", row.number_input, "Header line", 0, 10_000, None, help="0 for none.")
-    decimal = ask("decimal", row.selectbox, "Decimal mark", list(DECIMAL_MARKS), None)
-    separator = ask("separator", row.selectbox, "Separator", list(SEPARATORS), None)
-    encoding = ask("encoding", row.text_input, "Encoding", max_chars=40).strip()
-    sheet = ask("sheet", row.text_input, "Sheet", max_chars=40).strip()
+    header = ask("header", row.number_input, "Header line", 0, 10_000, None)
+    decimal = ask("decimal", row.selectbox, "Decimal", list(DECIMAL_MARKS), None)
+    separator = ask("separator", more.selectbox, "Separator", list(SEPARATORS), None)
+    encoding = ask("encoding", more.text_input, "Encoding", max_chars=40).strip()
+    sheet = ask("sheet", more.text_input, "Sheet", max_chars=40).strip()
     return ReadOptions(decimal, separator, encoding or None, sheet or None, UPLOAD_LIMITS, header)
 
 
@@ -156,7 +155,7 @@ def _ask_columns(
         )
 
     target = ask("target", row.selectbox, "Target", targets, index=None, width=_FIELD_WIDTH)
-    models = ask("prediction", row.multiselect, "Models", names, width=2 * _FIELD_WIDTH)
+    models = ask("prediction", row.multiselect, "Models", names, width=_FIELD_WIDTH + 80)
     if truth is None:
         return target, models, None
     return (
@@ -168,7 +167,7 @@ def _ask_columns(
 
 def _ask_extract(file: kept.Upload, row: Any) -> str | None:
     kinds = {end: f"The {end} number" for end in reversed(ENDS)} | {"": "A pattern"}
-    label, width = "Written answers (`--extract`)", _FIELD_WIDTH + 50
+    label, width = "Written answers (`--extract`)", _FIELD_WIDTH + 30
     kind = kept.setting(
         file,
         "extract",
@@ -203,16 +202,15 @@ def _show_reading(place: Any, table: Table, reading: dict[str, Any]) -> None:
         return f'<tr><td class="nv-aside">{line}</td>{"".join(inner)}</tr>'
 
     def aside(line: int, cells: Any, why: str) -> str:
-        text = f"{_cell(' · '.join(filter(None, cells)) or '(empty)')} <i>({why})</i>"
+        text = f"{_cell(' · '.join(filter(None, cells)))} <i>({why})</i>"
         return f'<tr class="nv-aside"><td>{line}</td><td colspan="{len(names)}">{text}</td></tr>'
 
-    lines = []
+    lines = [aside(line, cells, "above the header") for line, cells in table.above[-_ROWS_SHOWN:]]
     if roles:
         said = [
             f"<b>{kinds[n].capitalize()}</b><br>{_cell(roles[n]['reason'], 100)}" for n in names
         ]
         lines.append(row("", said, style="nv-role"))
-    lines += [aside(line, cells, "above the header") for line, cells in table.above[-_ROWS_SHOWN:]]
     lines.append(row(table.header or "", [_cell(name) for name in names], "th", "nv-header"))
     totals = table.lines.searchsorted(reading.get("totals", [])[-1:]).tolist()
     for at in dict.fromkeys([*range(min(_ROWS_SHOWN, len(table))), *totals]):

@@ -7,29 +7,50 @@ from urllib.error import HTTPError
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import LiveFigure, fetch, running_app
+from tests.support import LiveFigure, fetch, free_port, running_app
 
 
-def upload(page, text, encoding="utf-8"):
+def upload(page, text, encoding="utf-8", name="results.csv", chooser=0):
     LiveFigure(page, "score")
-    file = {"name": "results.csv", "mimeType": "text/csv", "buffer": text.encode(encoding)}
-    page.locator("input[type=file]").set_input_files(file)
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode(encoding)}
+    page.locator("input[type=file]").nth(chooser).set_input_files(file)
+    expect(main(page)).to_contain_text(name)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def main(page):
+    return page.get_by_test_id("stMain")
 
 
 def table(page, key):
     return page.locator(f'[data-figure="{key}"] table')
 
 
+def mae(page):
+    return table(page, "means").locator("tr", has_text="MAE").first
+
+
+def reading(page):
+    return page.get_by_role("region", name="The first rows")
+
+
+def choose(page, label, option):
+    page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox").click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
 def test_an_upload_is_scored_and_every_row_comes_back(open_page):
     page = open_page("score")
-    expect(table(page, "means")).to_contain_text("pred_decade")
+    expect(main(page)).to_contain_text("'pred_digits' is better than 'pred_decade'")
     upload(page, "Run 7\n\nItem;Y_True;y_pred\n=1+1;1.000;999\nb;2,5;250\nc;4;n/a\n", "utf-16")
+    expect(main(page)).to_contain_text("header in line 3. Decimal comma, from '2,5' in line 5")
+    expect(reading(page)).to_contain_text("Run 7 (above the header)")
     expect(table(page, "problems")).to_contain_text("'n/a' is not a number")
     expect(table(page, "carries")).to_contain_text("7.20013")
-    expect(table(page, "means").locator("tr", has_text="MAE").first).to_contain_text("124.25")
+    expect(mae(page)).to_contain_text("124.25 on 2 of 3")
 
     LiveFigure(page, "score").type("gain", 0)
-    expect(table(page, "means").locator("tr", has_text="T2").locator("td").nth(1)).to_have_text("0")
+    expect(table(page, "means").locator("tr", has_text="T2")).to_contain_text("T20 on 2 of 3")
     with page.expect_download() as started:
         page.get_by_role("button", name="Per-row results").click()
     rows = list(csv.DictReader(io.StringIO(Path(started.value.path()).read_text("utf-8-sig"))))
@@ -37,36 +58,86 @@ def test_an_upload_is_scored_and_every_row_comes_back(open_page):
     assert rows[1]["mall_t2"] == "0"
 
 
-def test_what_a_file_leaves_open_is_settled_on_the_page(open_page):
+def test_a_file_and_its_answers_last_and_the_next_file_starts_afresh(open_page):
     page = open_page("score")
     upload(page, "a;b\n1,234;2,468\n")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("--target")
-    page.get_by_test_id("stSelectbox").get_by_role("combobox").click()
-    page.get_by_role("option", name="a", exact=True).click()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("--decimal comma reads 1.234")
-    LiveFigure(page, "score").choose("decimal", "comma")
+    expect(main(page)).to_contain_text("position with --target")
+    choose(page, "Target", "a")
+    expect(main(page)).to_contain_text("--decimal comma reads 1.234")
+    choose(page, "Decimal", "comma")
     expect(table(page, "worst")).to_contain_text("2.468")
+
+    page.get_by_role("link", name="Table 1").click()
+    expect(reading(page)).to_have_count(0)
+    page.get_by_role("link", name="Score predictions").click()
+    expect(table(page, "worst")).to_contain_text("2.468")
+    page.reload()
+    expect(table(page, "worst")).to_contain_text("2.468")
+
+    upload(page, "\n", name="nothing.csv")
+    expect(main(page)).to_contain_text("The file is empty")
+    expect(table(page, "worst")).to_contain_text("2.468")
+    upload(page, "target,pred\n1.250,3.750\n", name="next.csv")
+    expect(mae(page)).to_contain_text("2.5")
+
+
+def test_a_link_presets_the_first_file_and_adds_a_loss(open_page):
+    page = open_page("score?score.decimal=comma&score.losses=asinh")
+    upload(page, "target,pred\n1.250,-1.250\n")
+    expect(mae(page)).to_contain_text("2500")
+    expect(table(page, "means").locator("tr", has_text="asinh")).to_contain_text("6.79588")
+    expect(main(page)).to_contain_text("Wrong signs: 1")
+
+
+def test_written_answers_against_a_second_file(open_page):
+    page = open_page("score")
+    upload(page, "id,output\n2,So it is 7 of 9.\n1,I get $5 in the end.\n")
+    page.get_by_text("The targets are in another file").click()
+    upload(page, "id,answer\n1,5\n2,7\n3,8\n", name="gold.csv", chooser=1)
+    expect(main(page)).to_contain_text("--extract last")
+    choose(page, "Written answers", "The first number")
+    expect(page.get_by_test_id("stMetric")).to_contain_text("66.7%")
+    expect(main(page)).to_contain_text("the predictions lack: 1 ('3')")
 
 
 def test_markup_in_a_file_stays_text(open_page):
     page = open_page("score")
     cell, name = "<img src=x> **b** [l](x)", r"<i>m</i> [l](x) $\nope$"
     upload(page, f"item,target,{name}\n{cell},1,20\nb,2,{cell}\nc,3,4\n")
-    expect(table(page, "worst")).to_contain_text(cell)
-    expect(table(page, "problems")).to_contain_text(cell)
+    for place in (table(page, "worst"), table(page, "problems"), reading(page)):
+        expect(place).to_contain_text(cell)
     expect(page.get_by_test_id("stAlert").first).to_contain_text("<i>m</i> [l](x)")
     expect(page.locator('[data-figure="predictions"]')).to_contain_text(name)
-    assert not page.get_by_test_id("stMain").locator('img[src="x"], a[href="x"], i:text("m")').all()
+    assert not main(page).locator('img[src="x"], a[href="x"], i:text-is("m")').all()
     assert LiveFigure(page, "predictions").download("PNG").startswith(b"\x89PNG")
 
 
-def test_a_file_with_nothing_to_draw_and_an_empty_one(open_page):
+def test_a_file_with_nothing_to_draw(open_page):
     page = open_page("score")
     upload(page, "target,prediction\n-1,-2\n0,0\n")
-    expect(page.get_by_test_id("stMain")).to_contain_text("0 of 2 rows are drawn")
+    expect(main(page)).to_contain_text("0 of 2 rows are drawn")
     expect(table(page, "decade-means")).to_contain_text("0 or less")
-    upload(page, "\n")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("The file is empty")
+
+
+def test_a_phone_shows_both_models(open_page):
+    page = open_page("score")
+    page.set_viewport_size({"width": 390, "height": 844})
+    for place in (table(page, "means"), reading(page)):
+        box = place.get_by_text("pred_decade").first.bounding_box()
+        assert box["x"] > 0 and box["x"] + box["width"] <= 390
+
+
+def test_a_lost_upload_is_said_and_no_example_stands_in(browser):
+    page, port = browser.new_page(), free_port()
+    with running_app(port=port) as app:
+        page.goto(app.url + "score")
+        upload(page, "target,mine\n1,2\n")
+        expect(table(page, "means")).to_contain_text("mine")
+    with running_app(port=port):
+        page.reload()
+        expect(main(page)).to_contain_text("was lost")
+        expect(table(page, "means")).to_have_count(0)
+    page.close()
 
 
 def test_an_idle_server_forgets_the_upload_of_a_closed_tab(browser):

@@ -280,6 +280,7 @@ def test_parquet_keeps_short_decimals_and_nested_columns():
         {
             "gold": pa.array([0.01, 1.234, None], pa.float32()),
             "run": [{"prediction": "0.01", "seen": [1, 2]}] * 3,
+            "image": [b"\xff\xd8"] * 3,
             "when": pd.date_range("2031-01-01", periods=3),
             "tags": pa.array([[("a", 1)], [], None], pa.map_(pa.string(), pa.int8())),
         }

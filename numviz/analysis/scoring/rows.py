@@ -79,12 +79,18 @@ class RowScorer:
         }
         for key, loss in self.losses.items():
             present = ~np.isnan(low)
-            values = loss.values(*self._tensors(v, t, present)).detach().double().cpu().numpy()
+            values = (
+                loss.values(*(x.clone() for x in self._tensors(v, t, present)))
+                .detach()
+                .double()
+                .cpu()
+                .numpy()
+            )
             metrics[key] = _masked(values, present & np.isfinite(values))
         return RowScores(metrics, decades)
 
     def _tensors(self, v: Floats, t: Floats, keep: NDArray[np.bool_]) -> list[torch.Tensor]:
-        return [torch.from_numpy(_masked(x, keep, 1.0).copy()).to(self.device) for x in (v, t)]
+        return [torch.from_numpy(_masked(x, keep, 1.0)).to(self.device) for x in (v, t)]
 
     def _exact_gaps(self, rows: slice) -> Floats:
         """|v − t|. 9007199254740993 and 9007199254740992 are one float, but 1 apart."""

@@ -101,6 +101,8 @@ def comparison_rows(report: Record) -> list[list[str]]:
             for name in names:
                 gap = entry["differences"].get(name)
                 behind = f"difference {_span(gap['interval'], key)}" if gap else "best"
+                if all(other["mean"] == 0 for other in entry["differences"].values()):
+                    behind = "equal"
                 rows[-1].append(f"{number_text(entry['means'][name], key, 4)} ({behind})")
     return rows
 

@@ -11,7 +11,7 @@ from numviz.reading.tables import NumberColumn
 
 REASON = "it sums up the rows above"
 _CALLED = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|mean|average|avg|overall)\W*", re.I)
-_LAST_ROWS = 200  # Only so far back can a subtotal stand.
+_SHORT_TABLE, _LAST_ROWS = 1000, 10  # Of a longer table, only the last rows are looked at.
 
 
 class Totals(NamedTuple):
@@ -24,7 +24,7 @@ class Totals(NamedTuple):
 def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
     """`columns` are the target and the models. Subtotals count if the table ends in a total."""
     table = columns[0].table
-    start = max(len(table) - _LAST_ROWS, 0)
+    start = len(table) - _LAST_ROWS if len(table) > _SHORT_TABLE else 0
     tail = np.column_stack([column.floats[start:] for column in columns])
     complete = ~np.isnan(tail[:, 0]) & ~np.isnan(tail[:, 1:]).all(axis=1)
     last = start + np.flatnonzero(complete).max(initial=0)
@@ -62,10 +62,10 @@ class _Sums(NamedTuple):
 
     @classmethod
     def of(cls, columns: list[np.ndarray]) -> "_Sums":
-        present = columns[0][~np.isnan(columns[0])]
+        targets = columns[0]
         totals = [total if np.isfinite(total := c.sum()) else np.nansum(c) for c in columns]
-        largest = max(present.max(initial=0), -present.min(initial=0))
-        return cls(np.array(totals), len(present), largest)
+        largest = max(np.fmax.reduce(targets, initial=0), -np.fmin.reduce(targets, initial=0))
+        return cls(np.array(totals), len(targets) - np.count_nonzero(np.isnan(targets)), largest)
 
     def plus(self, values: np.ndarray) -> "_Sums":
         totals = self.totals + np.where(np.isnan(values), 0, values)

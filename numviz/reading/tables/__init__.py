@@ -12,7 +12,7 @@ import re
 from numviz.errors import InputError
 from numviz.reading.tables.delimited import read_delimited
 from numviz.reading.tables.header import Expected, name_key
-from numviz.reading.tables.json_rows import looks_like_json, read_json
+from numviz.reading.tables.json_rows import JSON_START, read_json
 from numviz.reading.tables.numeric import NumberColumn, is_numeric, read_numbers
 from numviz.reading.tables.options import UPLOAD_LIMITS, Limits, ReadOptions
 from numviz.reading.tables.parquet import read_parquet
@@ -43,7 +43,7 @@ def read_table(
     """
     options = options or ReadOptions()
     data = read_bytes(source, options.limits.file_bytes)
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(b"PK\x03\x04") and b"xl/" in data:
         return read_workbook(data, expected, options)
     if data.startswith(b"PAR1"):
         return read_parquet(data, options)
@@ -52,7 +52,7 @@ def read_table(
         data = fence[1] + data[fence.end() :].rstrip().removesuffix(b"```")
     if not data or data.isspace():
         raise InputError("The file is empty.")
-    reader = read_json if looks_like_json(data) else read_delimited
+    reader = read_json if JSON_START.match(data) else read_delimited
     table = reader(data, expected, options)
     if note:
         table.notes.insert(0, note)

@@ -13,7 +13,6 @@ from numviz.reading.numbers import nearest_float
 
 MAX_RARE_CELLS = 500_000
 """Different cells of a column that may need the number reader itself, at some 20 µs each."""
-
 Floats = NDArray[np.float64]
 
 _GLANCE = 1000
@@ -57,8 +56,7 @@ class Cells:
         """The rows that are two different numbers, if the column has no witness."""
         if mark := self.plain[0]:
             return np.flatnonzero(np.asarray(pc.match_substring(self.texts, mark)) & ~self.typed)
-        point, comma = self._both_ways
-        return np.flatnonzero((point < comma) | (point > comma))
+        return np.flatnonzero(np.abs(self.read(".") - self.read(",")) > 0)
 
     @functools.cached_property
     def _both_ways(self) -> tuple[Floats, Floats]:
@@ -83,27 +81,25 @@ def matches(cells: pa.ChunkedArray | pa.Array, pattern: str) -> NDArray[np.bool_
 
 
 def _plain(texts: pa.ChunkedArray, mark: str) -> Floats | None:
-    def read(part: pa.Array) -> Floats | None:
+    def read(part: pa.Array, out: Floats) -> bool:
         try:
-            floats = pc.cast(_translated(part, _SWAPPED) if mark == "," else part, pa.float64())
+            cast = pc.cast(_translated(part, _SWAPPED) if mark == "," else part, pa.float64())
         except pa.ArrowInvalid:
-            return None
-        out = floats.to_numpy()
-        ends = ((pc.ends_with, ","), (pc.match_substring, ",e"), (pc.match_substring, ",E"))
-        if mark == "," and any(pc.any(has(part, end)).as_py() for has, end in ends):
-            return None
-        if not np.isfinite(out).all() or (pc.max(pc.binary_length(part)).as_py() or 0) > _SHORT:
-            return None
+            return False
+        np.add(cast.to_numpy(), 0.0, out=out)  # Adding 0 turns −0 into 0.
+        odd = pc.binary_length(part).to_numpy() > _SHORT
+        odd |= np.asarray(pc.ends_with(part, ",")) if mark == "," else False
         # What is too small for a float comes out as 0 as well.
-        sound = out.all() or not matches(part.filter(out == 0), r"^[^eE]*[1-9]|\d{4}$").any()
-        return out + 0.0 if sound else None  # Adding 0 turns −0 into 0.
+        lost = not out.all() and matches(part.filter(out == 0), r"^[^eE]*[1-9]|\d{4}$").any()
+        return bool(np.isfinite(out).all() and not odd.any() and not lost)
 
+    floats = np.empty(len(texts))
     # pyarrow words an error for every cell that fails, so a glance at the first saves seconds.
-    if read(texts[:_GLANCE].combine_chunks()) is None:
+    if not read(texts[:_GLANCE].combine_chunks(), floats[:_GLANCE]):
         return None
+    places = np.split(floats, np.cumsum([*map(len, texts.chunks)]))
     with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
-        parts = [part for part in pool.map(read, texts.chunks) if part is not None]
-    return np.concatenate(parts) if len(parts) == texts.num_chunks else None
+        return floats if all(pool.map(read, texts.chunks, places)) else None
 
 
 def _by_shape(texts: pa.Array) -> Floats:
@@ -114,9 +110,7 @@ def _by_shape(texts: pa.Array) -> Floats:
         return both
     for at, (mark, values) in enumerate(zip(".,", _one_by_one(shapes.dictionary).T, strict=True)):
         pairs = zip(_bare(shapes.dictionary, mark).to_pylist(), values.tolist(), strict=True)
-        alike = np.array(
-            [nearest_float(bare, ".") == value and value < 1e90 for bare, value in pairs]
-        )
+        alike = np.array([nearest_float(bare, ".") == value for bare, value in pairs])
         rows = np.flatnonzero(alike[shapes.indices.to_numpy()])
         bare = _bare(texts.take(rows), mark)
         sound = ~matches(bare, r"^[+-]?0\d|[eE].?\d{3}|.{100}")  # 0,123 has no thousands.

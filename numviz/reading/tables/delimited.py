@@ -13,28 +13,28 @@ import pyarrow.csv as arrow_csv
 
 from numviz.errors import InputError
 from numviz.reading.numbers import is_number
-from numviz.reading.tables.header import HEADER_SEARCH_ROWS, Expected, find_header
-from numviz.reading.tables.options import SEPARATORS, ReadOptions
-from numviz.reading.tables.table import Row, Table, choose_header, collect
+from numviz.reading.tables.header import HEAD_ROWS, Expected, Row, choose_header, count_expected
+from numviz.reading.tables.options import ReadOptions
+from numviz.reading.tables.table import Table, collect
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_Text = bytes | memoryview
 _Groups = list[tuple[np.ndarray, pa.Table]]
 
 
 def read_delimited(data: bytes, expected: Expected, options: ReadOptions) -> Table:
     """Read UTF-8 text whose cells stand between separators."""
-    options.limits.check((ends := _count_lines(data)) - HEADER_SEARCH_ROWS, 0)
+    options.limits.check((ends := _count_lines(data)) - HEAD_ROWS, 0)
     data, fixed = (data, False) if options.separator else _cut_at_gaps(data)
-    reach = min(_line_start(data, (options.header or 0) + HEADER_SEARCH_ROWS), 1 << 18)
+    reach = min(_line_start(data, (options.header or 0) + HEAD_ROWS), 1 << 17)
     start = data[:reach].decode(errors="ignore").encode()
     separator = "\t" if fixed else options.separator or _find_separator(start, expected, options)
-    head = _head(start, separator)
-    header, names, below = choose_header(head, expected, options, "line")
-    line = below[0][0] if below else ends + 2
+    head = choose_header(_head(start, separator), expected, options)
+    names, line = head.names, head.below[0][0] if head.below else ends + 2
     options.limits.check(ends - line, len(names))  # Empty lines grow to full rows.
-    body, stray = _tidy(data[_line_start(data, line) :], separator)
-    groups = _by_width(body, separator, len(names), quotes=stray is None)
+    body, stray = _tidy(data, _line_start(data, line), separator)
+    groups = _by_width(body, separator, len(names), quotes=stray is None and b'"' in data)
     rows, parsed = groups[0]
     if len(groups) == 1 and len(rows) > ends - line:  # Each line is a row that fits.
         table = Table(dict(zip(names, parsed.columns, strict=True)), line + rows, options)
@@ -44,9 +44,8 @@ def read_delimited(data: bytes, expected: Expected, options: ReadOptions) -> Tab
         if table.broken:
             raise InputError(f"Line {line + stray} has a quotation mark that wraps no whole cell.")
         table.notes.append("Quotation marks do not pair up and were read as plain text.")
-    table.separator = " " if fixed else separator
-    table.point_is_usual = table.separator in ", "
-    return table.finished(head, header)
+    table.separator, table.point_is_usual = " " if fixed else separator, fixed or separator in ", "
+    return table.finished(head)
 
 
 def _count_lines(data: bytes) -> int:
@@ -65,10 +64,10 @@ def _cut_at_gaps(data: bytes) -> tuple[bytes, bool]:
     """pandas prints lines of one length, and spaces in cells. Put tabs where all have a gap."""
     if not re.match(rb'\s*[^\n\t,;|"]* [^\n\t,;|"]*\n', data[:10_000]):
         return data, False
-    lines = data.decode().rstrip("\r\n").split("\n")
-    if len(lines) < 3 or len({len(line.rstrip("\r")) for line in lines}) > 1 or lines[0][0] == "#":
+    lines = data.decode().rstrip("\r\n").splitlines()
+    if len(lines) < 3 or len(set(map(len, lines))) > 1 or lines[0][0] == "#":
         return data, False
-    grid = np.array([line.rstrip("\r") for line in lines]).view(np.uint32).reshape(len(lines), -1)
+    grid = np.array(lines).view(np.uint32).reshape(len(lines), -1)
     gaps, ink = (grid == ord(" ")).all(axis=0), (grid[1:] != ord(" ")).any(axis=0)
     grid[:, 1:][:, cuts := gaps[1:] & ink[:-1]] = ord("\t")
     return "\n".join(grid.view(f"U{grid.shape[1]}")[:, 0]).encode(), bool(cuts.any())
@@ -79,24 +78,24 @@ def _find_separator(start: bytes, expected: Expected, options: ReadOptions) -> s
         return hint[1].decode()
 
     def merit(separator: str) -> tuple[bool, bool, bool, int, float, bool]:
-        rows = [row for line, row in _head(start, separator) if line >= (options.header or 0)]
-        header = find_header(rows, expected)
-        width = len(rows[header.row]) if rows else 0
-        body = [cells for cells in rows[header.row + 1 :] if any(cells)][:20]
+        header = choose_header(_head(start, separator), expected, options)
+        width, body = len(header.names), [cells for _, cells in header.below if any(cells)][:20]
         fitting = sum(len(cells) == width for cells in body) / max(len(body), 1)
         # Spaces and commas also stand inside names, sentences and numbers.
         plausible = width > 1 and (separator != " " or fitting > 0.7)
         rare = separator not in ", " and any(is_number(c) for row in body for c in row[:20])
-        named = header.names_numbers or header.matches > 1
-        return plausible, named, rare and fitting > 0.7, header.matches, fitting, rare
+        named = (matches := count_expected(header.names, expected)) > 1 or header.names_numbers
+        return plausible, named, rare and fitting > 0.7, matches, fitting, rare
 
-    present = [mark for mark in SEPARATORS.values() if mark.encode() in start]
-    return max(present, key=merit, default=",")
+    merits = {mark: merit(mark) for mark in ",;\t|" if mark.encode() in start}
+    if b" " in start and not any(plausible and named for plausible, named, *_ in merits.values()):
+        merits[" "] = merit(" ")
+    return max(merits, key=merits.__getitem__, default=",")
 
 
 def _head(start: bytes, separator: str) -> list[Row]:
     """The first rows, with a header of one cell too many or too few put over its columns."""
-    rows = list(_rows(_by_width(_tidy(start, separator)[0], separator, 1, quotes=True), 1))
+    rows = list(_rows(_by_width(_tidy(start, 0, separator)[0], separator, 1, quotes=True), 1))
     data = {line: cells for line, cells in rows if any(map(is_number, cells[-3:]))}
     width, lines = int(np.median([*map(len, data.values())] or [0])), _LINE_END.split(start)
     for at, (line, cells) in enumerate(rows[:-1]):
@@ -112,12 +111,13 @@ def _head(start: bytes, separator: str) -> list[Row]:
     return rows
 
 
-def _tidy(text: bytes, separator: str) -> tuple[bytes, int | None]:
-    """The text without padding, and the lines before a stray quotation mark."""
+def _tidy(data: bytes, start: int, separator: str) -> tuple[_Text, int | None]:
+    """The text from `start` without padding, and the lines before a stray quotation mark."""
+    if separator != " " and data.find(b'"', start) < 0:
+        return memoryview(data)[start:], None
+    text = data[start:]
     if separator == " ":
         text = re.sub(rb'("[^"\r\n]*")|(?<![^ \r\n]) ++|(?<! ) ++(?![^\r\n])', rb"\1", text)
-    if b'"' not in text:
-        return text, None
     ends, indent = f"\\x{ord(separator):02x}\\r\\n", "" if separator == " " else " *"
     if indent and (b' "' in text or b'" ' in text):
         padded = f'(?<![^{ends}]) *+("(?:[^"]++|"")*+") *+(?![^{ends}])'
@@ -129,7 +129,7 @@ def _tidy(text: bytes, separator: str) -> tuple[bytes, int | None]:
     return text, _count_lines(text[: -len(rest)]) if rest else None
 
 
-def _by_width(text: bytes, separator: str, width: int, *, quotes: bool) -> _Groups:
+def _by_width(text: _Text, separator: str, width: int, *, quotes: bool) -> _Groups:
     """The rows of each width, that of `width` first, with their numbers from 0."""
     aside: dict[int, dict[int, str]] = defaultdict(dict)
 
@@ -137,7 +137,7 @@ def _by_width(text: bytes, separator: str, width: int, *, quotes: bool) -> _Grou
         aside[row.actual_columns][row.number - 1] = row.text
         return "skip"
 
-    def parse(text: bytes, width: int, *, regular: bool = False) -> pa.Table:
+    def parse(text: _Text, width: int, *, regular: bool = False) -> pa.Table:
         types = {str(place): pa.string() for place in range(width)}
         # Only a single thread knows a row's number, and only a single block takes any row.
         block, handler = (None, None) if regular else (len(text) + 2, set_aside)
@@ -147,7 +147,7 @@ def _by_width(text: bytes, separator: str, width: int, *, quotes: bool) -> _Grou
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quotes and '"',
-                newlines_in_values=quotes and b'"' in text,
+                newlines_in_values=quotes,
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             ),
@@ -158,12 +158,14 @@ def _by_width(text: bytes, separator: str, width: int, *, quotes: bool) -> _Grou
         table = parse(text, width, regular=True)
     except pa.ArrowInvalid:
         table = parse(text, width)
-    others = [
-        (np.array([*rows]), parse("\n".join(rows.values()).encode(), size))
-        for size, rows in [*aside.items()]
-    ]
+    if sum(aside) > 200_000:
+        raise InputError("The rows are too wide and uneven for a table. Check --separator.")
     numbers = [number for rows in aside.values() for number in rows]
-    return [(np.delete(np.arange(len(table) + len(numbers)), numbers), table), *others]
+    own = np.arange(len(table) + len(numbers))
+    groups = [(np.delete(own, numbers) if numbers else own, table)]
+    for size, rows in [*aside.items()]:
+        groups.append((np.array([*rows]), parse("\n".join(rows.values()).encode(), size)))
+    return groups
 
 
 def _rows(groups: _Groups, line: int) -> Iterator[Row]:

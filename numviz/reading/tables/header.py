@@ -1,31 +1,36 @@
 """Finding the row that names the columns."""
 
+import itertools
 import re
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from numviz.errors import InputError
 from numviz.reading.numbers import is_number
+from numviz.reading.tables.options import ReadOptions
 
-HEADER_SEARCH_ROWS = 100
+HEAD_ROWS = 100
 
 Expected = Sequence[Sequence[str]]
 """For each wanted column, the names that it may go by."""
+Row = tuple[int, Sequence[str]]
+"""A line number and the cells that start on it."""
 
 _UNIT = re.compile(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$")
 _COLUMNS_SEEN = 50
 
 
-class Header(NamedTuple):
+class Start(NamedTuple):
     """Where a table starts among its first rows."""
 
-    row: int
-    matches: int = 0
-    """How many of the expected columns it names."""
-    is_data: bool = False
-    """The table has no header, and this is its first row."""
-    names_numbers: bool = False
+    names: list[str]
+    line: int | None
+    """That of the header, if there is one."""
+    above: list[Row]
+    below: list[Row]
+    names_numbers: bool
     """It has a name over each column of numbers."""
 
 
@@ -40,8 +45,23 @@ def count_expected(names: Iterable[str], expected: Expected) -> int:
     return sum(not keys.isdisjoint(map(name_key, aliases)) for aliases in expected)
 
 
-def find_header(rows: Sequence[Sequence[str]], expected: Expected) -> Header:
-    """Choose the row that names the numeric columns below it. Expected names part equal rows."""
+def choose_header(rows: Iterable[Row], expected: Expected, options: ReadOptions) -> Start:
+    """The header that `options` name, or else the one that the first rows show."""
+    head = list(itertools.islice(rows, (options.header or 0) + HEAD_ROWS))
+    filled = {line: at for at, (line, cells) in enumerate(head) if "".join(cells).strip()}
+    if options.header and options.header not in filled:
+        raise InputError(f"--header names line {options.header}, where no row of cells starts.")
+    if not filled:
+        raise InputError(f"There is no table in the first {HEAD_ROWS} lines.")
+    at, is_data, named = _find_header([cells for _, cells in head], expected)
+    if options.header is not None:
+        at, is_data = filled[options.header or min(filled)], not options.header
+    names, line = column_names(head[at][1], is_data), None if is_data else head[at][0]
+    return Start(names, line, head[:at], head[at + 1 - is_data :], named)
+
+
+def _find_header(rows: Sequence[Sequence[str]], expected: Expected) -> tuple[int, bool, bool]:
+    """The row that names the numeric columns below it; whether it is data; whether it names all."""
     filled = [{at for at, cell in enumerate(row[:_COLUMNS_SEEN]) if cell.strip()} for row in rows]
     numbers = [{at for at in filled[r] if is_number(rows[r][at])} for r in range(len(rows))]
     usual = max(statistics.multimode(len(places) for places in filled if places), default=0)
@@ -66,12 +86,12 @@ def find_header(rows: Sequence[Sequence[str]], expected: Expected) -> Header:
             hints = count_expected(re.split(r"[\W_]+", " ".join(row)[:2000]), expected)
             distinct = len({row[at] for at in filled[r]}) == len(filled[r])
             merit = (named or matches > 1, matches, r <= first_data, named, distinct, hints)
-            merits.append(((*merit, -r if matches else r), Header(r, matches, False, named)))
+            merits.append(((*merit, -r if matches else r), (r, False, named)))
     if merits:
         return max(merits)[1]
     wide = (r for r, places in enumerate(filled) if len(places) >= max(usual - 1, min(usual, 2), 1))
     first = next(wide, 0)
-    return Header(first, 0, bool(rows) and 2 * len(numbers[first]) >= max(len(filled[first]), 3))
+    return first, 2 * len(numbers[first]) >= max(len(filled[first]), 3), False
 
 
 def column_names(cells: Sequence[str], is_data: bool = False) -> list[str]:

@@ -8,22 +8,18 @@ from typing import Any
 from numviz.errors import InputError, quoted
 from numviz.reading.tables.header import Expected, column_names, count_expected
 from numviz.reading.tables.options import ReadOptions
-from numviz.reading.tables.table import Table, Typed, collect, table_below_header
+from numviz.reading.tables.table import Table, Typed, collect, from_rows
 from numviz.reading.text import check_size
 
 # Numbers stay text, so that no digit is lost to a float.
 _DECODER = json.JSONDecoder(parse_float=Typed, parse_int=Typed, parse_constant=str, strict=False)
 _COMMENTS = re.compile(rb"(?:\s*+(?://|#)[^\r\n]*+)*+")
 _LIST = rb'\[\s*(?:[\[{"]|\]\s*$|-?\d[^\]\n,]*,[^\]\n]*\]\s*\[)'
-_START = re.compile(_COMMENTS.pattern + rb'\s*+(?:\{\s*["}\']|' + _LIST + b")")
+JSON_START = re.compile(_COMMENTS.pattern + rb'\s*+(?:\{\s*["}\']|' + _LIST + b")")
+"""How JSON opens, and a title such as "[draft] results" does not."""
 _GAP = re.compile(r"[\s,]*")
 _NESTING = 6
 _Records = Iterable[tuple[int, Any]]
-
-
-def looks_like_json(data: bytes) -> bool:
-    """Whether the text opens as JSON does. A title such as "[draft] results" does not."""
-    return bool(_START.match(data))
 
 
 def read_json(data: bytes, expected: Expected, options: ReadOptions) -> Table:
@@ -32,33 +28,34 @@ def read_json(data: bytes, expected: Expected, options: ReadOptions) -> Table:
     data = _COMMENTS.sub(lambda found: re.sub(rb"[^\r\n]", b"", found[0]), data, count=1)
     text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
     try:
-        records, unit = _records(text, expected, options)
-        table = _tabulate(records, unit, expected, options)
+        table = _tabulate(*_records(text, expected), expected, options)
+    except json.JSONDecodeError as error:
+        stray = re.search(r",\s*[\]}]$", text[max(error.pos - 200, 0) : error.pos + 1])
+        cause = "a comma stands after the last item" if stray else error.msg
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"The JSON is not valid at {place}: {cause}.") from None
     except RecursionError:
         raise InputError("The JSON is nested too deeply to be a table.") from None
     table.format, table.point_is_usual = "JSON", True
     return table
 
 
-def _records(text: str, expected: Expected, options: ReadOptions) -> tuple[_Records, str]:
+def _records(text: str, expected: Expected) -> tuple[_Records, str]:
     """Return the numbered records, and what the numbers count."""
     start = len(text) - len(text.lstrip())
+    by_line = enumerate(
+        map(_parse_line, (line[0] for line in re.finditer(r".*\n|.+", text))), start=1
+    )
     try:
         document, end = _DECODER.raw_decode(text, start)
-    except json.JSONDecodeError as error:
+    except json.JSONDecodeError:
         # JSON Lines may have a bad first line, but then the second is a record of its own.
-        lines = text[start:].split("\n", 2)
-        second = lines[1] if len(lines) > 1 else ""
+        second = [*text[start:].split("\n", 2), ""][1]
         if second[:1] == "{" == text[start] and isinstance(_parse_line(second), dict):
-            return _line_records(text, options), "line"
-        stray = re.search(r",\s*[\]}]$", text[max(error.pos - 200, 0) : error.pos + 1])
-        cause = "a comma stands after the last item" if stray else error.msg
-        raise InputError(
-            f"The JSON is not valid at line {error.lineno}, column {error.colno}: {cause}."
-        ) from None
+            return by_line, "line"
+        raise
     if text[end:].strip():
-        one_a_line = "\n" not in text[start:end]
-        return _line_records(text, options) if one_a_line else _stream(text, start), "line"
+        return _stream(text, start) if "\n" in text[start:end] else by_line, "line"
     if isinstance(document, list) and text.count("\n", start, end) >= max(len(document) - 1, 1):
         return zip((line for line, _ in _stream(text, start + 1)), document, strict=False), "line"
     return enumerate(_unwrap(document, expected), start=1), "record"
@@ -71,11 +68,6 @@ def _parse_line(line: str) -> Any:
         return InputError(f"it is not valid JSON ({error.msg})")
 
 
-def _line_records(text: str, options: ReadOptions) -> Iterator[tuple[int, Any]]:
-    options.limits.check(text.count("\n"), 0)
-    return enumerate(map(_parse_line, text.rstrip().split("\n")), start=1)
-
-
 def _stream(text: str, position: int) -> Iterator[tuple[int, Any]]:
     """The values that follow one another from `position`, each with the line it starts on."""
     line, counted = 1, 0
@@ -83,10 +75,7 @@ def _stream(text: str, position: int) -> Iterator[tuple[int, Any]]:
         line, counted = line + text.count("\n", counted, gap.end()), gap.end()
         if text[counted] == "]" and not text[counted + 1 :].strip():
             return
-        try:
-            value, position = _DECODER.raw_decode(text, counted)
-        except json.JSONDecodeError as error:
-            raise InputError(f"The JSON is not valid at line {error.lineno}.") from None
+        value, position = _DECODER.raw_decode(text, counted)
         yield line, value
 
 
@@ -158,7 +147,7 @@ def _tabulate(records: _Records, unit: str, expected: Expected, options: ReadOpt
         names = column_names([_cell(key) for key in places])
         return collect(names, rows, options, unit).finished()
     if arrays and len(arrays) == sum(bool(cells) for _, cells in rows):
-        return table_below_header(arrays, expected, options, unit)
+        return from_rows(iter(arrays), expected, options, unit)
     raise InputError("The JSON holds no table: give a list of objects, or an object of lists.")
 
 

@@ -19,7 +19,6 @@ from numviz.reading.tables.table import Table
 from numviz.writing.numbers import decimal_text
 
 _SAMPLE_ROWS = 200
-_PLAIN = r"^\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*$"
 _DATE_OR_CODE = r"^\s*(0\d+|[1-9]\d*)(\.\d{1,4})*\.?\s*$"  # 01.2026, 31.3., 2.10, 10.123.456
 
 
@@ -127,17 +126,13 @@ def read_numbers(table: Table, names: Sequence[str]) -> dict[str, NumberColumn]:
     return columns
 
 
-def _settle(
-    table: Table, name: str, rows: NDArray[np.intp], shown: dict[str, str]
-) -> tuple[str, str]:
+def _settle(table: Table, name: str, rows: np.ndarray, shown: dict[str, str]) -> tuple[str, str]:
     if len(shown) == 1:
         return shown.popitem()
-    cells = table.columns[name].take(rows)
-    first = 0
-    if not shown and table.point_is_usual:
-        first = pc.index(pc.match_substring(cells, ","), True).as_py()
-        if first < 0:
-            return ".", "the rule of this format"
+    cells, is_usual = table.columns[name].take(rows), table.point_is_usual and not shown
+    first = pc.index(pc.match_substring(cells, ","), True).as_py() if is_usual else 0
+    if first < 0:
+        return ".", "the rule of this format"
     text = cells[first].as_py().strip()
     point, comma = (f"{read_number(text, decimal=mark).value:f}" for mark in ".,")
     raise InputError(
@@ -148,7 +143,7 @@ def _settle(
 
 
 def _note_spellings(column: NumberColumn, mixed: bool) -> None:
-    plain = matches(column.cells, _PLAIN.replace("[.,]", f"[{column.mark or '.'}]"))
+    plain = matches(column.cells, rf"^\s*[+-]?\d*[{column.mark or '.'}]?\d*([eE][+-]?\d+)?\s*$")
     if (unusual := np.flatnonzero(~plain & ~np.isnan(column.floats))).size:
         row = int(unusual[0])
         others = f", and {unusual.size - 1:,} more of unusual spelling" if unusual.size > 1 else ""

@@ -28,21 +28,18 @@ def read_parquet(data: bytes, options: ReadOptions) -> Table:
         stored = pq.ParquetFile(pa.py_buffer(data), read_dictionary=paths).read()
         while any(map(pa.types.is_struct, stored.schema.types)):
             stored = stored.flatten()
-        table = Table({}, np.arange(1, len(stored) + 1), options, "row", format="Parquet")
+        table = Table({}, np.arange(len(stored)) + 1, options, "row", format="Parquet")
         for name, cells in zip(column_names(stored.column_names), stored.columns, strict=True):
-            while pa.types.is_nested(cells.type):  # A list is a cell if it holds one value.
-                single = pa.types.is_map(cells.type) or pc.equal(pc.list_value_length(cells), 1)
-                whole = single is not True and pc.all(single).as_py() and not cells.null_count
-                cells = pc.list_flatten(cells) if whole else pa.chunked_array([[""] * len(cells)])
+            while hasattr(cells.type, "value_field"):  # A list is a cell if it holds one value.
+                single = pc.equal(pc.list_value_length(cells), 1)
+                cells = pc.list_element(pc.if_else(single, cells, pa.scalar(None, cells.type)), 0)
             for part in cells.chunks if pa.types.is_dictionary(cells.type) else ():
                 size += pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0
             check_size(size, limits.unpacked_bytes, "The unpacked Parquet file")
-            if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
-                table.typed[name] = np.ones(len(cells), dtype=bool)
+            if pa.types.is_nested(cells.type) or "binary" in str(cells.type):
+                cells = pa.chunked_array([pa.nulls(len(cells))])
+            table.typed[name] = np.full(len(cells), "string" not in str(cells.type))
             table.columns[name] = cells.cast(pa.string()).fill_null("")
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError("The Parquet file is damaged, or holds data that is no table.") from error
-    if not table.columns:
-        raise InputError("The Parquet file has no columns.")
-    table.point_is_usual = True
     return table.finished()

@@ -1,7 +1,7 @@
 """The table that every format is read into."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,14 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from numviz.errors import InputError, quoted
-from numviz.reading.tables.header import (
-    HEADER_SEARCH_ROWS,
-    Expected,
-    Header,
-    column_names,
-    find_header,
-    name_key,
-)
+from numviz.reading.tables.header import Expected, Row, Start, choose_header, name_key
 from numviz.reading.tables.options import ReadOptions
 
 _BATCH_CELLS = 200_000
@@ -25,9 +18,6 @@ _MISFIT = (
     "it has {} cells and the header has {} (a cell that holds the separator needs quotes; "
     "--separator names another, and --header another header)"
 )
-
-Row = tuple[int, Sequence[str]]
-"""A line number and the cells that start on it."""
 Record = tuple[int, Sequence[str] | InputError]
 
 
@@ -98,15 +88,14 @@ class Table:
         """Where a row stands, as in "line 7"."""
         return f"{self.unit} {self.lines[row]}"
 
-    def finished(self, head: Sequence[Row] = (), header: Header | None = None) -> "Table":
+    def finished(self, start: Start | None = None) -> "Table":
         """Drop empty rows, and refuse a table of which most is broken."""
-        if header:
-            self.above = list(head[: header.row])
-            self.header = None if header.is_data else head[header.row][0]
+        self.header, self.above = (start.line, start.above) if start else (None, [])
         empty = np.ones(len(self), dtype=bool)
         for cells in reversed(self.columns.values()):
-            if empty.any():
-                empty &= np.asarray(pc.or_(pc.utf8_is_space(cells), pc.equal(cells, "")), bool)
+            if not empty.any():
+                break
+            empty &= np.asarray(pc.utf8_is_space(cells)) | (pc.binary_length(cells).to_numpy() == 0)
         empty[list(self.broken)] = False
         if empty.any():
             kept, places = pa.array(~empty), np.cumsum(~empty) - 1
@@ -131,32 +120,10 @@ class Table:
                 self.notes.append(f"Passed over {count:,} {what.format(units)}.")
 
 
-def choose_header(
-    head: Sequence[Row], expected: Expected, options: ReadOptions, unit: str
-) -> tuple[Header, list[str], Sequence[Row]]:
-    """The header that `options` name, or else that `head` shows; its names; the rows below it."""
-    filled = {line: at for at, (line, cells) in enumerate(head) if "".join(cells).strip()}
-    if not filled:
-        raise InputError(f"There is no table in the first {HEADER_SEARCH_ROWS} {unit}s.")
-    if options.header and options.header not in filled:
-        raise InputError(f"--header names {unit} {options.header}, where no row of cells starts.")
-    if options.header is None:
-        header = find_header([cells for _, cells in head], expected)
-    else:
-        header = Header(filled[options.header or min(filled)], is_data=not options.header)
-    options.limits.check(0, len(head[header.row][1]))
-    names = column_names(head[header.row][1], header.is_data)
-    return header, names, head[header.row + (not header.is_data) :]
-
-
-def table_below_header(
-    rows: Iterable[Row], expected: Expected, options: ReadOptions, unit: str
-) -> Table:
+def from_rows(rows: Iterator[Row], expected: Expected, options: ReadOptions, unit: str) -> Table:
     """Find the header among the first rows, and collect the rest under its names."""
-    rows = iter(rows)
-    head = list(itertools.islice(rows, (options.header or 0) + HEADER_SEARCH_ROWS))
-    header, names, below = choose_header(head, expected, options, unit)
-    return collect(names, itertools.chain(below, rows), options, unit).finished(head, header)
+    start = choose_header(rows, expected, options)
+    return collect(start.names, itertools.chain(start.below, rows), options, unit).finished(start)
 
 
 def collect(

@@ -1,16 +1,15 @@
 """Excel workbooks."""
 
 import io
-import itertools
 import warnings
 import zipfile
 from collections.abc import Iterator
 from typing import Any
 
 from numviz.errors import InputError, quoted
-from numviz.reading.tables.header import HEADER_SEARCH_ROWS, Expected, find_header
+from numviz.reading.tables.header import Expected, Row, choose_header, count_expected
 from numviz.reading.tables.options import Limits, ReadOptions
-from numviz.reading.tables.table import Row, Table, Typed, table_below_header
+from numviz.reading.tables.table import Table, Typed, from_rows
 from numviz.reading.text import check_size
 
 
@@ -23,8 +22,6 @@ def read_workbook(data: bytes, expected: Expected, options: ReadOptions) -> Tabl
             # zipfile stops at the size that a member declares, so a lie gains nothing.
             unpacked = sum(member.file_size for member in archive.infolist())
             check_size(unpacked, options.limits.unpacked_bytes, "The unpacked workbook")
-            if not any(name.startswith("xl/") for name in archive.namelist()):
-                raise InputError("The file is a zip archive but no .xlsx. Save it as CSV or .xlsx.")
             if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
                 raise InputError("The workbook is Strict Open XML. Save it as an ordinary .xlsx.")
         with warnings.catch_warnings():
@@ -33,7 +30,7 @@ def read_workbook(data: bytes, expected: Expected, options: ReadOptions) -> Tabl
                 io.BytesIO(data), read_only=True, data_only=True, keep_links=False
             )
             sheet = _choose_sheet(book.worksheets, expected, options)
-            table = table_below_header(_rows(sheet, options.limits), expected, options, "row")
+            table = from_rows(_rows(sheet, options.limits), expected, options, "row")
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever zip, XML or its own code raises.
@@ -45,45 +42,40 @@ def read_workbook(data: bytes, expected: Expected, options: ReadOptions) -> Tabl
 
 
 def _choose_sheet(sheets: list[Any], expected: Expected, options: ReadOptions) -> Any:
+    def titles(some: list[Any]) -> str:
+        return ", ".join(quoted(sheet.title) for sheet in some[:12])
+
     if options.sheet is not None:
         by_name = {str(place): sheet for place, sheet in enumerate(sheets, start=1)}
         by_name |= {sheet.title.casefold(): sheet for sheet in sheets}
         if options.sheet.casefold() not in by_name:
-            raise InputError(f"There is no sheet {quoted(options.sheet)}, only {_titles(sheets)}.")
+            raise InputError(f"There is no sheet {quoted(options.sheet)}, only {titles(sheets)}.")
         return by_name[options.sheet.casefold()]
 
     def merit(sheet: Any) -> tuple[int, bool, bool, bool]:
-        head = itertools.islice(_rows(sheet, options.limits), HEADER_SEARCH_ROWS)
-        rows = [cells for _, cells in head]
-        header = find_header(rows, expected)
-        return header.matches, any(rows), sheet.sheet_state == "visible", header.names_numbers
+        try:
+            start = choose_header(_rows(sheet, options.limits), expected, options)
+        except InputError:  # It is empty, or reading it will say what is wrong.
+            return 0, False, False, False
+        matches = count_expected(start.names, expected)
+        return matches, True, sheet.sheet_state == "visible", start.names_numbers
 
     merits = [merit(sheet) for sheet in sheets]
     top = max(merits)
     best = [sheet for sheet, value in zip(sheets, merits, strict=True) if value == top]
     if len(best) > 1 and top[1]:
-        raise InputError(f"Several sheets could be meant: {_titles(best)}. Name one with --sheet.")
+        raise InputError(f"Several sheets could be meant: {titles(best)}. Name one with --sheet.")
     return best[0]
-
-
-def _titles(sheets: list[Any]) -> str:
-    return ", ".join(quoted(sheet.title) for sheet in sheets[:12])
 
 
 def _rows(sheet: Any, limits: Limits) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut rows off.
     scanned = 0
-    for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        scanned += len(values)
+    for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
+        scanned += len(row)
         if scanned > limits.cells:
             raise InputError(f"The sheet spans more than the limit of {limits.cells:,} cells.")
-        cells = [_cell(value) for value in values]
+        cells = [Typed(v) if type(v) in (int, float) else f"{'' if v is None else v}" for v in row]
         while cells and not cells[-1]:
             cells.pop()
         yield number, cells
-
-
-def _cell(value: object) -> str:
-    if type(value) in (int, float):
-        return Typed(repr(value))
-    return "" if value is None else str(value)
