@@ -33,7 +33,7 @@ _STYLE = """<style>
 .nv-reading table { border-collapse: collapse; }
 .nv-reading :is(td, th) { padding: 0.1rem 0.45rem; text-align: left; vertical-align: top; }
 .nv-reading td { white-space: nowrap; }
-.nv-reading .nv-role { white-space: normal; min-width: 4.5rem; max-width: 12rem; line-height: 1.25; }
+.nv-reading .nv-role { white-space: normal; min-width: 4.5rem; max-width: 12rem; }
 .nv-reading .nv-header { border-bottom: 1px solid; }
 .nv-reading .nv-target { background: #d9a40029; }
 .nv-reading .nv-model { background: #2f7fe024; }

@@ -1,13 +1,14 @@
 """Excel workbooks."""
 
 import io
+import itertools
 import warnings
 import zipfile
 from collections.abc import Iterator
 from typing import Any
 
 from numviz.errors import InputError, quoted
-from numviz.reading.tables.header import Expected, Row, choose_header, count_expected
+from numviz.reading.tables.header import HEAD_ROWS, Expected, Row, choose_header, count_expected
 from numviz.reading.tables.options import Limits, ReadOptions
 from numviz.reading.tables.table import Table, Typed, from_rows
 from numviz.reading.text import check_size
@@ -53,12 +54,11 @@ def _choose_sheet(sheets: list[Any], expected: Expected, options: ReadOptions) -
         return by_name[options.sheet.casefold()]
 
     def merit(sheet: Any) -> tuple[int, bool, bool, bool]:
-        try:
-            start = choose_header(_rows(sheet, options.limits), expected, options)
-        except InputError:  # It is empty, or reading it will say what is wrong.
+        head = list(itertools.islice(_rows(sheet, options.limits), HEAD_ROWS))
+        if not any("".join(cells).strip() for _, cells in head):
             return 0, False, False, False
-        matches = count_expected(start.names, expected)
-        return matches, True, sheet.sheet_state == "visible", start.names_numbers
+        start, shown = choose_header(head, expected, ReadOptions()), sheet.sheet_state == "visible"
+        return count_expected(start.names, expected), True, shown, start.names_numbers
 
     merits = [merit(sheet) for sheet in sheets]
     top = max(merits)
