@@ -2,8 +2,8 @@ from numviz.ui.page import header, show_figure
 
 header(
     "MALL's landscape",
-    "The Magnitude-Aware Log Loss scores a prediction *v* against a target *t* with two terms: "
-    "T1 for precision, and T2 for the order of magnitude.",
+    "MALL scores a prediction *v* against a target *t* with two terms: "
+    "the precision term T1, and the magnitude term T2, which counts decades.",
 )
 show_figure("fig1")
 show_figure("fig2")

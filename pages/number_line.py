@@ -1,5 +1,3 @@
-import streamlit as st
-
 from numviz.ui.page import header, show_figure
 
 header(
@@ -9,4 +7,3 @@ header(
 )
 show_figure("line")
 show_figure("mantissa")
-st.page_link("pages/lab.py", label="**Train these decoders in the number lab** →")

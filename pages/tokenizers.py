@@ -7,9 +7,9 @@ from numviz.ui.page import controls, header, literal
 
 header(
     "Tokenizers",
-    "Under each token is the value that a number loss sees. A BPE token is worth the same "
-    "wherever it stands. An N-adic Suffix Tokenization (NST) token carries its magnitude, so the "
-    "values of a number's tokens add up to the number.",
+    "Under each token is the value that a number loss sees. Under BPE a token is worth the same "
+    "wherever it stands. Under NST it carries its magnitude, so the values of a number's tokens "
+    "add up to the number.",
 )
 settings = controls(TokenizerSettings, "tokens")
 reading = read_number(settings.number)

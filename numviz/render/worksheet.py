@@ -63,8 +63,6 @@ def lesson_sheet(with_answers: bool, draw: Callable[..., bytes]) -> bytes:
 def _step(number: int, step: Step[Any], with_answers: bool, draw: Callable[..., bytes]) -> str:
     chart = step.figure(with_answers).build(step.settings())
     svg = draw(chart, "", format="svg", width=CHART_INCHES, bare=True)
-    (panel,) = chart.panels
-    shown = f"{', '.join(dict.fromkeys(s.name for s in panel.series))}. Across: {panel.x.label}"
     right, evidence = step.answer()
     if with_answers:
         numbers = "; ".join(f"{option}: {value}" for option, value in evidence.items())
@@ -80,7 +78,7 @@ def _step(number: int, step: Step[Any], with_answers: bool, draw: Callable[..., 
         )
     return (
         f"<section><div><h3>{number}. {escape(step.title)}</h3>{words}</div>"
-        f'<img alt="{escape(shown)}" '
+        f'<img alt="{escape(step.chart_words)}" '
         f'src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"></section>'
     )
 

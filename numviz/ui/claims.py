@@ -16,7 +16,6 @@ TRIALS = {
     "Exponent 1": {"claims.exponent": "1"},
     "Without T2": {"claims.gain": "0"},
     "A true metric": {"claims.exponent": "1", "claims.gain": "0"},
-    "The paper's constants": {"claims.exponent": "1.2"},
 }
 _STYLE = """<style>
 .nv-trials { display: flex; flex-wrap: wrap; gap: 0.3rem; font-size: 0.85rem; align-items: center; }

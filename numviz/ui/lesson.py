@@ -12,7 +12,7 @@ from numviz.render.worksheet import FILES, lesson_sheet
 from numviz.server import api
 from numviz.ui import kept
 from numviz.ui.page import Onward, hidden, keep_in_url, literal, show_figure
-from numviz.ui.terms import spell_out
+from numviz.ui.terms import glossary, spell_out
 
 END = "summary"
 ORDER = [*(step.id for step in CORE), END, *(step.id for step in FURTHER)]
@@ -21,12 +21,13 @@ _STYLE = """<style>
 .st-key-lesson_steps button { min-height: 1.9rem; min-width: 1.9rem; padding: 0 0.45rem; }
 .st-key-lesson_steps p { font-size: 0.85rem !important; }
 .st-key-lesson_question { background: #8881; }
+.st-key-lesson_question table { margin-bottom: 0.6rem; font-size: 0.9rem; }
 </style>"""
 _drawing = threading.Lock()
 
 
 def show_lesson() -> None:
-    place, answers = _place(), _answers()
+    place, answers = _place(), recall_answers()
     st.html(_STYLE)
     if "nav" not in hidden():
         _show_steps(place, answers)
@@ -54,8 +55,11 @@ def _go_to(place: str) -> None:
     st.query_params["step"] = place
 
 
-def _answers() -> dict[str, int]:
-    """Each answered step's option, counted from 1. The address has them as `loss2,slope1`."""
+def recall_answers() -> dict[str, int]:
+    """Each answered step's option, counted from 1. The address has them as `loss2,slope1`.
+
+    Call it on every page: Python sees the address only as it was when the session began.
+    """
     if _ANSWERS not in st.session_state:
         given = st.query_params.get("lesson.answers", "").split(",")
         st.session_state[_ANSWERS] = {
@@ -72,6 +76,10 @@ def _chosen(step: Step[Any], answers: dict[str, int]) -> str | None:
     return list(step.values)[answers[step.id] - 1] if step.id in answers else None
 
 
+def _sign(step: Step[Any], answers: dict[str, int]) -> str:
+    return {None: "", step.answer()[0]: " ✓"}.get(_chosen(step, answers), " ✕")
+
+
 def _show_steps(place: str, answers: dict[str, int]) -> None:
     with st.container(
         horizontal=True, gap="xxsmall", vertical_alignment="center", key="lesson_steps"
@@ -81,7 +89,7 @@ def _show_steps(place: str, answers: dict[str, int]) -> None:
             if step is FURTHER[0]:
                 st.caption("&ensp;Optional:", width="content")
             st.button(
-                f"{STEPS.index(step) + 1}{' ✓' * (other in answers)}" if step else "Summary",
+                f"{STEPS.index(step) + 1}{_sign(step, answers)}" if step else "Summary",
                 key=f"lesson-to-{other}",
                 type="primary" if other == place else "secondary",
                 help=step.title if step else None,
@@ -96,13 +104,14 @@ def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
     chosen = _chosen(step, answers)
     chart, asking = st.columns([5, 3], gap="medium")
     with asking, st.container(border=True, key="lesson_question"):
-        st.markdown(f"**{spell_out(step.question)}**")
+        st.markdown(f"**{step.question}**")
         if chosen:
             _show_verdict(step, chosen, answers)
         else:
             for number, option in enumerate(step.values, 1):
                 answer = functools.partial(answers.update, {step.id: number})
                 st.button(literal(option), on_click=answer, width="stretch")
+    asking.caption(glossary(step.question, step.moral, step.measure, step.chart_words))
     with chart:
         page = get_figure(step.full_figure).page
         onward = Onward("Open this on its own page", page, step.full_figure, step.full_settings)
@@ -111,11 +120,11 @@ def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
 
 def _show_verdict(step: Step[Any], chosen: str, answers: dict[str, int]) -> None:
     right, evidence = step.answer()
-    verdict = "Right:" if chosen == right else f"You chose {literal(chosen)}. The answer:"
+    verdict = "Right:" if chosen == right else f"You chose “{literal(chosen)}”. The answer:"
     say = st.success if chosen == right else st.info
-    say(f"{verdict} **{literal(right)}**. {spell_out(step.moral)}")
-    numbers = " · ".join(f"{literal(option)}: **{literal(x)}**" for option, x in evidence.items())
-    st.markdown(f"{literal(step.measure)} — {numbers}")
+    say(f"{verdict} **{literal(right)}**. {step.moral}")
+    rows = "".join(f"| {literal(option)} | {literal(x)} |\n" for option, x in evidence.items())
+    st.markdown(f"| Answer | {literal(step.measure)} |\n| --- | --- |\n{rows}")
     following = END if step is FURTHER[-1] else ORDER[ORDER.index(step.id) + 1]
     with st.container(horizontal=True):
         label = "To the summary" if following == END else "Next step"

@@ -12,7 +12,7 @@ Sections = Mapping[str, Mapping[str, str | Mapping[str, str]]]
 _STYLE = """<style>
 .st-key-numviz_tabs { border-bottom: 1px solid #8884; margin: -0.9rem 0 -0.9rem; row-gap: 0; }
 .st-key-numviz_tabs a { border-radius: 0; background: none; border-bottom: 3px solid transparent; }
-.st-key-numviz_tabs .st-key-numviz_tab_open a { border-color: currentColor; }
+.st-key-numviz_tabs .st-key-numviz_tab_open a { border-color: #2b8ad0; }
 [data-testid="stSidebarNavLink"][href$="/ENTRY"] { background: #97a6c340; }
 [data-testid="stSidebarNavLink"][href$="/ENTRY"] * { font-weight: 600; }
 </style>"""

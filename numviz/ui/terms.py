@@ -18,7 +18,7 @@ TERMS = {
     "T2": "magnitude term",
     "BPE": "byte-pair encoding",
     "NST": "N-adic Suffix Tokenization",
-    "TST": "triadic NST",
+    "TST": "triadic suffix tokenization",
     "R2L": "right to left",
     "L2R": "left to right",
     "CE": "cross-entropy",

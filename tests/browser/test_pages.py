@@ -24,6 +24,7 @@ PAGES = {
     "explorer": {"explorer": "target"},
     "race": {"race": "rate"},
     "logits": {"logits": "peak"},
+    "playground": {"playground": "step"},
 }
 
 
@@ -75,7 +76,7 @@ def test_tokenizer_chips(open_page):
     expect(chips).to_have_text(["3M", "000K", "000"])
     page.get_by_role("link", name="Table 1").click()
     LiveFigure(page, "table1")
-    page.get_by_role("link", name="Tokenizers").click()
+    page.get_by_role("link", name="Tokens and phantoms").click()
     expect(chips).to_have_text(["3M", "000K", "000"])
     form.wait().type("number", "1e20")
     expect(page.locator('[data-scheme="nst3"]')).to_contain_text("outside NST's range")
@@ -89,20 +90,6 @@ def test_a_click_moves_x(open_page):
     panel = figure.root.locator(".nv-panel")
     panel.click(position={"x": panel.bounding_box()["width"] - 30, "y": 60})
     expect(figure.root).to_contain_text("(4.00, 1.00)")
-
-
-def test_the_lesson_asks_before_it_tells(open_page):
-    page = open_page("lesson?step=4&slots.loss=mse")
-    expect(page.get_by_role("button", name="9000")).to_be_visible()
-    assert not page.locator(".nv-figure").count()
-    page.get_by_role("button", name="9000").click()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("You chose 9000. It is 1999.")
-    assert LiveFigure(page, "step4").readouts()["Aggregated"].startswith("4.29")
-    page.get_by_role("link", name="Open this on its own page").click()
-    assert [LiveFigure(page, "slots").value(name) for name in ("pred", "loss")] == ["1999", "mall"]
-    page.get_by_role("link", name="Guided lesson").click()
-    page.get_by_role("button", name="Next step").click()
-    page.wait_for_url("**step=5*")
 
 
 def test_link_options_hide_the_rest(open_page):

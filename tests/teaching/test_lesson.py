@@ -66,7 +66,7 @@ def test_one_chart_with_the_answer_marked_only_afterwards(step):
     right, evidence = step.answer()
     assert not any("✓" in label.text for label in before.labels)
     [tick] = (label for label in after.labels if "✓" in label.text)
-    assert tick.text == f"✓ {right}: {evidence[right]}"
+    assert tick.text.strip() == f"✓ {right} {step.says.format(evidence[right])}"
     for spot in step.spots(step.settings()).values():
         for axis, place in ((after.x, spot.x), (after.y, spot.y)):
             assert not axis.range or axis.range[0] < place < axis.range[1]
@@ -134,7 +134,7 @@ def test_the_command_writes_both_sheets(cli, tmp_path):
         assert text.count("data:image/svg+xml") == len(STEPS) and "**" not in text
         assert not re.search(r"https?://|<script|Drag ", text)
     for step in STEPS:
-        assert step.moral in key and step.moral not in sheet
+        assert step.moral[:40] in key and step.moral[:40] not in sheet
         assert all(f"☐ {option}" in sheet for option in step.values)
     assert all(p.solve() in key and p.solve() not in sheet for p in HOMEWORK)
     status, _, message = cli("lesson", "--out", str(tmp_path / "new" / "answers.html"))

@@ -67,7 +67,9 @@ def test_the_script_is_a_plain_loop_with_the_same_result(texts):
 
 def test_the_script_holds_own_data():
     data = own(table([(0.01, 0), (1, 3.25), (50, 700), (2e4, 1e6), (3e6, 4e9)])).data
-    assert data.has_wide_inputs
+    figure = own_playground(data)
+    assumed = figure.caption(figure.read({}))[1]
+    assert "sees the logarithm of its input" in assumed and "measured from the data" in assumed
     assert_the_script_agrees(own_playground(data), {"losses": "mall,log-ratio"})
     assert "cannot score" in own_playground(data).chart(losses="mall,log-ratio").notes[0]
 

@@ -50,7 +50,8 @@ def read_own_data(source: bytes, x: str, y: str, decimal: str | None = None) -> 
     for name, numbers in ((x, inputs[order]), (y, values[order])):
         if not np.ptp(numbers):
             raise InputError(f"The numbers of column {quoted(name)} are all the same.")
-    return OwnData(Data(inputs[order], values[order], values[order], (x, y)), notes)
+    targets = values[order]
+    return OwnData(Data(inputs[order], targets, targets, (x, y)), notes)
 
 
 def _table(source: bytes, decimal: str | None = None) -> Table:

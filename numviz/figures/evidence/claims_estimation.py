@@ -125,5 +125,6 @@ REPORTED_RESULTS = Figure(
     settings=ReportedSettings,
     build=reported,
     look_for="The values of Table 1 in *Estimating Numbers without Regression*, which are not "
-    "recomputed here. The dotted line is DExp. Higher E-Acc and lower LogMAE are better.",
+    "recomputed here. The dotted line is DExp. Higher E-Acc and lower LogMAE are better. Vocab-AM "
+    "and Vocab-GM have one token for each decade.",
 )

@@ -129,7 +129,8 @@ NUMBER_LINE = Figure(
     settings=NumberLineSettings,
     build=number_line,
     look_for="Digits and subwords can write a number exactly, but the model must get every token "
-    "right. A bin is one token and one choice, and costs an error even when that choice is right.",
+    "right. A bin is one token and one choice, and costs an error even when that choice is right. "
+    "Vocab-AM and Vocab-GM have a bin for each decade, and Vocab-21 follows the data.",
     assumed="subwords are groups of three digits from the left. Vocab-21 has the paper's edges. A "
     "bin decodes to the geometric middle of its two edges; the first has only the edge 1, and "
     "decodes to it. The outer bins also take all that lies beyond the edges. In training, a bin "

@@ -91,7 +91,7 @@ def _panel(s: TunerSettings, name: str, share: float, solution: float | None) ->
     wanted = np.full_like(reached, s.share)
     return Panel(
         Axis(NAMES[name], name in tuner.LOGARITHMIC),
-        Axis("Weight of magnitude, %", range=(0, 100)),
+        Axis("Magnitude, %", range=(0, 100)),
         [
             Series("Moving this constant alone", values, 100 * shares, "red"),
             Series("Starting value", [getattr(s, name)], [100 * share], "ink", "points", size=9),
@@ -99,6 +99,7 @@ def _panel(s: TunerSettings, name: str, share: float, solution: float | None) ->
         ],
         f"{NAMES[name]}: {'out of reach' if solution is None else exact_text(solution)}",
         [Rule("y", s.share)],
+        small=True,
     )
 
 

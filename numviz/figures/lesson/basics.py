@@ -19,7 +19,7 @@ _V = np.linspace(4, 19, 61)
 
 @dataclass(frozen=True)
 class Guess:
-    start: float = slider(12, 5, 18, "Prediction v", step=0.5)
+    start: float = slider(14, 5, 18, "Prediction v", step=0.5)
 
 
 def _panel(v: float, *more: Series) -> Panel:
@@ -67,8 +67,8 @@ LOSS = Step(
     question=f"The target is {TARGET}. Which prediction has the largest squared error?",
     measure="Squared error",
     spots=lambda _: {
-        f"v = {v}": Spot(v, float(cost("mse", v, TARGET)), "right" if v < TARGET else "left")
-        for v in (6, 9, 13)
+        f"v = {v}": Spot(v, float(cost("mse", v, TARGET)), side)
+        for v, side in ((6, "right"), (9, "below"), (13, "left"))
     },
     pick=max,
     moral="Only the distance counts, not the side. Squaring makes a far miss cost much more than "
@@ -88,9 +88,10 @@ SLOPE = Step(
     invitation="Drag the prediction, and watch the dashed lines.",
     question=f"The target is {TARGET}. Where is the step largest?",
     measure="Size of the slope",
+    says="has slope {}",
     spots=lambda _: {
         "NTL at 17": _slope_at("ntl", 17, "above"),
-        "MSE at 8": _slope_at("mse", 8, "right"),
+        "MSE at 8": _slope_at("mse", 8, "above"),
         "MSE at 11": _slope_at("mse", 11, "below"),
     },
     pick=max,

@@ -59,9 +59,9 @@ def _approaches(s: Function, is_answered: bool) -> Chart:
         for (name, label), colour in zip(FUNCTIONS.items(), ("green", "ink", "orange"), strict=True)
         if is_answered or name == s.function
     ]
-    x = Axis("Prediction", range=(-0.3, 5.5), ticks=categories(map(exact_text, NINES)))
+    x = Axis("Prediction", range=(-0.3, 6), ticks=categories(map(exact_text, NINES)))
     y = Axis("Its sum, in % of the sum for 1000", range=(50, 200))
-    return Chart([Panel(x, y, series, rules=[Rule("y", 100, "the same as 1000")])])
+    return Chart([Panel(x, y, series, rules=[Rule("y", 100)])])
 
 
 def _gaps(_: Function) -> dict[str, Spot]:
@@ -143,7 +143,7 @@ def _embeddings(s: Noise, _: bool) -> Chart:
         ]
     names = [(2.8 * place, name) for place, name in enumerate(_layouts(0))]
     x_axis = Axis("The numbers 1 to 12, laid out in three ways", range=(-1.5, 7), ticks=names)
-    return Chart([Panel(x_axis, Axis(range=(-1, 2)), series)])
+    return Chart([Panel(x_axis, Axis(range=(-0.6, 2.1), ticks=[(0, "")]), series)])
 
 
 JUMP = Step(
@@ -156,6 +156,7 @@ JUMP = Step(
     "the nines go on.",
     question="Under which function does the sum for 999.999 come closest to the sum for 1000?",
     measure="The gap that is left",
+    says="is {} off",
     spots=_gaps,
     pick=min,
     write=percent_text,
@@ -176,6 +177,7 @@ FLOATS = Step(
     "large for its type **overflows** to infinity, and one that is too small **vanishes** to 0.",
     question="Over these 33 decades of predictions, in which type does MALL fail most often?",
     measure="Share of the range on which it fails",
+    says="fails on {}",
     spots=lambda s: {
         name: Spot(1e11, row + 0.2, "above", float(_failures(name, s.target).mean()))
         for row, name in enumerate(nogo.FLOAT_TYPES)
@@ -201,10 +203,11 @@ LOGITS = Step(
     question=f"The right digit is {RIGHT_DIGIT}, and the model favours 6. Which loss raises the "
     f"logit of the wrong digit {NEAR_DIGIT}?",
     measure=f"Push on the logit of {NEAR_DIGIT}",
+    says="pushes by {}",
     spots=lambda s: {
         name: Spot(NEAR_DIGIT + shift, push[NEAR_DIGIT], side)
         for (name, push), shift, side in zip(
-            _pushes(s.peak)[1].items(), (-0.18, 0.18), ("left", "right"), strict=True
+            _pushes(s.peak)[1].items(), (-0.18, 0.18), ("below", "above"), strict=True
         )
     },
     pick=max,

@@ -63,7 +63,7 @@ def _guesses(loss: str, y: Axis, s: Mass, is_answered: bool) -> Chart:
 
 def _animals(loss: str, _: Mass) -> dict[str, Spot]:
     return {
-        name: Spot(t * times, float(cost(loss, t * times, t)), "right")
+        name: Spot(t * times, float(cost(loss, t * times, t)), "below" if times < 2 else "right")
         for name, (t, times) in ANIMALS.items()
     }
 
@@ -73,7 +73,7 @@ def _pulls(losses: Sequence[str], s: Start, _: bool) -> Chart:
     v = v[v != FAR_TARGET]
     here = {loss: slope_per_decade(loss, s.start, FAR_TARGET) for loss in losses}
     panel = Panel(
-        Axis("Prediction v", True, (3e-8, 3e5)),
+        Axis("Prediction v", True, (1e-8, 3e5)),
         Axis("Slope per decade", True, (1e-7, 1e11)),
         [
             *(curve(loss, v, slope_per_decade(loss, v, FAR_TARGET)) for loss in losses),
@@ -137,9 +137,10 @@ STALL = Step(
     question=f"The target is {FAR_TARGET}. From which prediction does the squared error take the "
     "smallest step?",
     measure="Slope per decade",
+    says="has slope {}",
     spots=lambda _: {
         f"v = {exact_text(v)}": Spot(v, float(slope_per_decade("mse", v, FAR_TARGET)), side)
-        for v, side in ((FAR_START, "right"), (50, "above"), (1e4, "left"))
+        for v, side in ((FAR_START, "right"), (50, "left"), (1e4, "left"))
     },
     pick=min,
     moral="The guess that is most decades off gets the least help, while one that is too high "
@@ -165,7 +166,7 @@ MALL = Step(
     pick=max,
     moral="The order is the one that a person would give, and all three costs are modest numbers.",
     settings=Mass,
-    draw=functools.partial(_guesses, "mall", Axis("Loss", range=(-0.3, 6))),
+    draw=functools.partial(_guesses, "mall", Axis("Loss", range=(-0.9, 7))),
     full_figure="fig1",
 )
 
@@ -178,9 +179,10 @@ PULL = Step(
     question=f"The target is {FAR_TARGET} and the prediction {exact_text(FAR_START)}. Which loss "
     "takes the largest step?",
     measure="Slope per decade",
+    says="has slope {}",
     spots=lambda _: {
-        loss.upper(): Spot(FAR_START, float(slope_per_decade(loss, FAR_START, FAR_TARGET)), "right")
-        for loss in ("mse", "ntl", "mall")
+        loss.upper(): Spot(FAR_START, float(slope_per_decade(loss, FAR_START, FAR_TARGET)), side)
+        for loss, side in (("mse", "right"), ("ntl", "right"), ("mall", "above"))
     },
     pick=max,
     moral="MSE has by far the highest loss here, but training feels only the slope. MALL's stays "
@@ -225,7 +227,7 @@ WEIGHT = Step(
     measure="MALL",
     spots=lambda s: {
         f"t = {exact_text(t)}": Spot(
-            TIMES * t, float(cost("mall", TIMES * t, t, exponent=s.exponent)), "left"
+            TIMES * t, float(cost("mall", TIMES * t, t, exponent=s.exponent)), "above"
         )
         for t in SCALES
     },

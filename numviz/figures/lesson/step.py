@@ -53,6 +53,8 @@ class Step(Generic[S]):
     draw: Callable[[S, bool], Chart]
     """One panel. The second argument says whether the question has been answered."""
     write: Callable[[float], str] = _three_digits
+    says: str = "costs {}"
+    """How a mark on the chart words its value."""
     full_figure: str
     """The figure that shows more of it. Controls of the same names travel there."""
     full_settings: Mapping[str, str] = field(default_factory=dict)
@@ -67,6 +69,12 @@ class Step(Generic[S]):
     @functools.cached_property
     def values(self) -> dict[str, float]:
         return {option: spot.value for option, spot in self.spots(self.settings()).items()}
+
+    @functools.cached_property
+    def chart_words(self) -> str:
+        """The names on its chart, which may hold abbreviations."""
+        (panel,) = self.figure(True).chart().panels
+        return ", ".join(dict.fromkeys([*(one.name for one in panel.series), panel.y.label]))
 
     def answer(self) -> tuple[str, dict[str, str]]:
         """Return the right option, and each option's number as text."""
@@ -91,7 +99,9 @@ class Step(Generic[S]):
             colour, size = (RIGHT, 18) if is_right else (WRONG, 12)
             ring = Series(option, [spot.x], [spot.y], colour, "points", marker="ring", size=size)
             rings.append(replace(ring, legend=False))
-            text = f"{'✓ ' * is_right}{option}: {self.write(spot.value)}"
+            text = f"{'✓ ' * is_right}{option} {self.says.format(self.write(spot.value))}"
+            text = {"left": f"{text}\u2002", "right": f"\u2002{text}"}.get(spot.side, text)
             labels.append(Label(spot.x, spot.y, text, RIGHT if is_right else "ink", spot.side))
         marked = replace(panel, series=[*panel.series, *rings], labels=[*panel.labels, *labels])
-        return replace(chart, panels=[marked])
+        marks = "; ".join(label.text.strip() for label in labels)
+        return replace(chart, panels=[marked], description=f"Marked on the chart: {marks}.")

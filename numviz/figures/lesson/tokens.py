@@ -18,7 +18,7 @@ from numviz.writing.numbers import percent_text, short_text
 
 TARGET = 2000
 TORN = (1999, 2000)
-BELIEFS = {"1; 1": "Equally", "1; 3": "1 to 3", "1; 9": "1 to 9"}
+BELIEFS = {"1; 1": "50% and 50%", "1; 3": "25% and 75%", "1; 9": "10% and 90%"}
 _NUMBERS = integer_grid(1e9, 1)
 _THOUSANDS = np.add.outer(
     np.arange(1000, 10_000, 1000), [0, 1, 3, 10, 30, 100, 300, 600, 999]
@@ -157,7 +157,7 @@ def _coherence(s: Coherence, is_answered: bool) -> Chart:
         series,
         picks=["coherence"],
     )
-    phantoms = percent_text(_torn(coherence=s.coherence).phantom_probability, 1)
+    phantoms = percent_text(_torn(coherence=s.coherence).phantom_probability)
     return Chart([panel], readouts=[("Phantoms", phantoms)])
 
 
@@ -169,8 +169,10 @@ TOKENS = Step(
     "a time. The usual way to cut them is **byte-pair encoding**, BPE. Here it cuts digits into "
     "threes from the right, so 45,678 becomes [45] [678]. The token [45] is worth 45 wherever it "
     "stands.",
+    invitation="Drag the number, or type one.",
     question="The target is 1. Which prediction's first token has the smallest absolute error?",
     measure="Absolute error of the first token",
+    says="is off by {}",
     spots=lambda _: {
         f"{v:,}": Spot(v, _first_token([v])[0], side, compare(v, 1, "bpe-r2l", "ntl").leading)
         for v, side in ((5, "right"), (999, "right"), (10**6, "below"))
@@ -190,7 +192,8 @@ CARRY = Step(
     title="Near in value, far in tokens",
     text="**N-adic Suffix Tokenization**, NST, gives each token its size: 2,400 becomes [2K] "
     "[400], and [2K] is worth 2,000. Each token is scored against the target's token in the same "
-    "place, and the sum is the **per-token loss**. The dot shows it for your prediction.",
+    "place, and the sum is the **per-token loss**. The dot shows it for one prediction.",
+    invitation="Drag it.",
     question=f"The target is {TARGET}, or [2K] [000]. Which prediction has the largest per-token "
     "loss?",
     measure="MALL, summed over the tokens",
@@ -199,8 +202,8 @@ CARRY = Step(
         for v, side in ((1000, "below"), (1999, "above"), (9000, "below"))
     },
     pick=max,
-    moral="The nearest number, [1K] [999], has both of its tokens wrong. Better tokens do not "
-    "remove the jump at a carry.",
+    moral="The nearest number, [1K] [999], has both of its tokens wrong. So the sum jumps at "
+    "every **carry**, where 999 rolls over to 000.",
     settings=Predicted,
     draw=_sums,
     full_figure="slots",
@@ -216,6 +219,7 @@ PHANTOMS = Step(
     "is a **phantom**.",
     question="It believes in both equally. What does it write most often: 1999, 2000, or neither?",
     measure="Probability",
+    says="in {}",
     spots=_outcomes,
     pick=max,
     write=percent_text,
@@ -233,14 +237,15 @@ DECODED = Step(
     text="A **coherent** model keeps its tokens together: it still writes [1K] half of the time, "
     "but then always [999]. The per-token loss scores each place alone. The **decoded loss** "
     f"first puts the tokens together, and scores the whole number. The target is {TARGET}.",
+    invitation="Drag the coherence.",
     question="The model goes from independent tokens to coherent ones. Which loss falls?",
     measure="How far it falls",
     spots=lambda _: {
-        name: Spot(1, loss, "left", round(_both_losses(0)[name] - loss, 12))
-        for name, loss in _both_losses(1).items()
+        name: Spot(0.7, loss, "above", round(_both_losses(0)[name] - _both_losses(1)[name], 12))
+        for name, loss in _both_losses(0.7).items()
     },
     pick=max,
-    write=lambda fall: f"falls by {short_text(fall, 3)}",
+    says="falls by {}",
     moral="Each token is as likely as before, so the per-token loss cannot tell. Only a loss on "
     "the whole number sees phantoms.",
     settings=Coherence,

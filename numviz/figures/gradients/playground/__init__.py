@@ -60,7 +60,7 @@ def _assumed(s: RunSettings, data: Data) -> str:
         f"{UNITS} tanh units learn from all points at once, at a rate that falls to 0 over {STEPS} "
         "steps. Under every loss the network's output is the logarithm of its prediction"
         + (", with a sign" if data.is_signed else "")
-        + (", and its input is the logarithm of the first column" if data.has_wide_inputs else "")
+        + (", and it sees the logarithm of its input" if data.has_wide_inputs else "")
         + ". Errors are measured from "
         + ("the data. " if data.truth is data.y else "the curve without noise and outliers. ")
         + (f"Decades count on both sides of 0, from ±{exact_text(unit)} outward. " if unit else "")

@@ -9,6 +9,7 @@ from numviz.writing.numbers import percent_text
 
 SCALE = Axis("Loss ÷ loss at the start", True, (0.01, 100))
 PATH_EVERY = 6
+PATH_COLOUR = "ramp:0"  # The surface is pale on a dark page too.
 
 
 def surface_panels(runs: Runs, step: int, in_3d: bool) -> list[Panel]:
@@ -47,7 +48,7 @@ def _panel(surface: Surface, label: str, step: int, in_3d: bool) -> Panel:
 
     def drawn(name: str, points: np.ndarray) -> Series:
         along, aside, losses = np.ascontiguousarray(points.T)
-        return Series(name, along, aside, "ink", z=losses if in_3d else None)
+        return Series(name, along, aside, PATH_COLOUR, z=losses if in_3d else None)
 
     line, start, now = drawn("Path", path), drawn("Start", path[:1]), drawn("This step", path[-1:])
     start.kind, start.marker, start.size = "points", "ring", 10

@@ -1,0 +1,70 @@
+"""What holds for the app as a whole: its sidebar, its tabs, and its abbreviations."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from numviz.figures import PAPER_FIGURES, get_figure
+from numviz.ui.terms import TERM, TERMS
+from tests.support import ROOT, LiveFigure
+
+PATHS = [
+    *(path.stem.replace("home", "") for path in sorted((ROOT / "pages").glob("*.py"))),
+    *("lesson?step=pull", "lesson?step=jump", "lesson?step=summary"),
+]
+WELL_KNOWN = {
+    "PNG",
+    "SVG",
+    "PDF",
+    "CSV",
+    "TSV",
+    "JSON",
+    "ZIP",
+    "HTML",
+    "URL",
+    "BERT",
+    "GPT",
+    "MASK",
+}
+
+
+def blocks(page):
+    """The visible text of each of the page's elements, once all are there."""
+    expect(page.get_by_role("heading").first).to_be_visible()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stMain").get_by_test_id("stSkeleton")).to_have_count(0)
+    expect(page.locator('[data-figure]:not([data-state="ready"])')).to_have_count(0)
+    elements = page.get_by_test_id("stMain").get_by_test_id("stElementContainer")
+    return [text for text in elements.all_inner_texts() if text.strip()]
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_page_spells_out_an_abbreviation_where_it_first_uses_it(open_page, path):
+    page = open_page(path)
+    texts, late = blocks(page), set()
+    for place, text in enumerate(texts):
+        # A heading is followed by its text, and a figure by its formula and its caption.
+        so_far = " ".join(texts[: place + 3]).lower()
+        late |= {term for term in TERM.findall(text) if TERMS[term].lower() not in so_far}
+    unknown = set(re.findall(r"\b[A-Z]{3,}\b", TERM.sub("", " ".join(texts)))) - WELL_KNOWN
+    assert (late, unknown) == (set(), set())
+
+
+def test_the_sidebar_fits_a_laptop_with_every_figure_one_click_away(open_page):
+    page = open_page("table", viewport={"width": 1366, "height": 768})
+    LiveFigure(page, "table1")
+    expect(page.get_by_test_id("stNavSectionHeader")).to_have_count(4)
+    expect(page.get_by_role("button", name="All figures as ZIP")).to_be_in_viewport(ratio=1)
+    links = page.get_by_test_id("stSidebarNavLink").evaluate_all("all => all.map(a => a.pathname)")
+    assert {f"/{get_figure(name).page}" for name in PAPER_FIGURES} <= set(links)
+
+
+def test_tabs_lead_between_pages_and_keep_the_settings(open_page):
+    page = open_page("race?explorer.target=5")
+    LiveFigure(page, "race")
+    page.get_by_test_id("stMain").get_by_role("link", name="Explorer").click()
+    assert LiveFigure(page, "explorer").value("target") == "5"
+    page.goto(f"{page.base}no_go?hide=nav")
+    LiveFigure(page, "nogo")
+    expect(page.get_by_role("link", name="Sums over tokens")).to_have_count(0)

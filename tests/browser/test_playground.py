@@ -1,0 +1,64 @@
+"""The playground in the browser."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support import LiveFigure
+
+ROWS = "day\tcells\n1\t20\n2\t750\n3\t31000\n4\t900000\n5\t42000000"
+
+
+def test_scrubbing_asks_nothing_and_only_the_step_is_swept(open_page):
+    page = open_page("playground")
+    figure, asked = LiveFigure(page, "playground"), []
+    trained = figure.readouts()
+    page.on("request", lambda request: asked.append(request.url))
+    figure.control("span").get_by_role("slider").hover()
+    drag = figure.grab("step")
+    drag(0)
+    expect(figure.control("step").locator("input[type=text]")).to_have_value("0")
+    assert len(set(figure.readouts().values())) == 1
+    drag(0.3)
+    drag(1)
+    page.mouse.up()
+    assert figure.wait().readouts() == trained
+    [only] = (url for url in asked if "/figures/" in url)
+    assert re.search(r"/sweep/[^?]*step\?", only)
+
+
+def test_a_formula_trains_and_the_address_repeats_the_run(open_page):
+    page = open_page("playground?playground.losses=ntl&playground.seed=4")
+    figure = LiveFigure(page, "playground").formula("abs(log(v/t))").choose("view", "map")
+    found = figure.readouts()
+    assert len(found) == 2 and all("decades off" in text for text in found.values())
+    expect(figure.root).to_contain_text("first and last weights")
+    page.reload()
+    assert LiveFigure(page, "playground").readouts() == found
+
+
+def test_pasted_rows_last_and_a_file_replaces_them(open_page):
+    page = open_page("playground")
+    page.get_by_role("tab", name="Your own data").click()
+    rows = page.get_by_label("Paste two columns")
+    rows.fill("1\n2\n3")
+    page.get_by_role("button", name="Train on these rows").click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("needs two columns of numbers")
+    expect(rows).to_have_value("1\n2\n3")
+    rows.fill(ROWS)
+    page.get_by_role("button", name="Train on these rows").click()
+    expect(
+        LiveFigure(page, "own").root.get_by_role("img", name="cells against day")
+    ).to_be_visible()
+    page.reload()
+    assert b"mall,5.0,42000000.0," in LiveFigure(page, "own").download("CSV")
+    expect(rows).to_have_value(ROWS)
+
+    file = "Jahr;Umsatz\n1;1,250\n2;2,500\n3;3,750\n4;9,000\n"
+    page.locator("input[type=file]").set_input_files(
+        {"name": "sales.csv", "mimeType": "text/csv", "buffer": file.encode()}
+    )
+    expect(page.get_by_test_id("stAlert")).to_contain_text("Set the decimal mark")
+    page.get_by_role("combobox", name="Decimal mark").click()
+    page.get_by_role("option", name="Comma").click()
+    assert b"mall,1.0,1.25," in LiveFigure(page, "own").download("CSV")
