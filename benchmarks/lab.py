@@ -10,6 +10,9 @@ import subprocess
 import sys
 import time
 
+from numviz.writing.numbers import fixed_text, percent_text
+from numviz.writing.tables import markdown_table
+
 
 def measure(corpus: str, decoder: str) -> tuple[dict, float, float]:
     """The scores, the seconds from start to exit, and the peak memory in MB."""
@@ -30,14 +33,12 @@ def main() -> None:
     parser.add_argument("--decoders", default="vocab-gm,dexp-median")
     args = parser.parse_args()
     runs = {name: measure(args.corpus, name) for name in ["median", *args.decoders.split(",")]}
-    print("| decoder | E-Acc | LogMAE | seconds | × median | peak MB |")
-    print("| --- " * 6 + "|")
+    rows = [["decoder", "E-Acc", "LogMAE", "seconds", "× median", "peak MB"]]
     for name, (scores, seconds, memory) in runs.items():
-        quality = (
-            f"{scores['e_acc']:.1%} | {scores['log_mae']:.3f}" if scores["e_acc"] else "NA | NA"
-        )
-        cost = f"{seconds:.1f} | {seconds / runs['median'][1]:.1f} | {memory:.0f}"
-        print(f"| {name} | {quality} | {cost} |")
+        quality = percent_text(scores["e_acc"], 1), fixed_text(scores["log_mae"])
+        times = (fixed_text(x, 1) for x in (seconds, seconds / runs["median"][1]))
+        rows.append([name, *quality, *times, fixed_text(memory, 0)])
+    print(markdown_table(rows))
 
 
 if __name__ == "__main__":

@@ -104,15 +104,15 @@ def run(args: argparse.Namespace) -> None:
             "best_epoch": trained.best_epoch,
             "curve": [epoch._asdict() for epoch in trained.curve],
             "recipe": dataclasses.asdict(recipe),
-            "weight": trained.decoder.weight,
+            "weight": trained.decoder.loss_weight,
             "probe": neuron,
         }
         print(json.dumps(score.to_json() | extras, allow_nan=False))
         return
     print(report.heading(score))
     lines = report.score_row(score) | {"seconds": fixed_text(round(score.seconds, 1), 1)}
-    if trained.decoder.weight is not None:
-        lines["λ"] = short_text(trained.decoder.weight, 3)
+    if trained.decoder.loss_weight is not None:
+        lines["λ"] = short_text(trained.decoder.loss_weight, 3)
     if trained.curve:
         lines["epoch"] = f"{trained.best_epoch} of {len(trained.curve)}, chosen on dev"
     options.print_columns([(f"  {name}", cell) for name, cell in lines.items()])

@@ -15,7 +15,6 @@ from numviz.server.training.queue import QUEUE
 from numviz.ui import kept, models
 from numviz.ui.lab_details import READOUT_LABELS, show_details
 from numviz.ui.page import controls, literal, show_chart
-from numviz.ui.terms import glossary
 
 _JOB, _RESULT = "lab-job", "lab-result"
 """The latest attempt, until it succeeds, and the latest success."""
@@ -26,9 +25,7 @@ _MARKS = ("from the file", "point", "comma")
 
 def show_lab() -> None:
     settings = controls(LabSettings, "lab")
-    titles = [Design.of(name).title for name in settings.chosen()]
-    st.caption(literal(f"To train: {' · '.join(titles) or 'nothing, until you choose a loss'}."))
-    st.caption(glossary(*titles, "NST MALL NTL MSE MSLE"))
+    buttons = st.container(gap="xsmall")
     (corpus, test), decimals = _uploads()
     order = Order(
         decoders=settings.chosen(),
@@ -41,7 +38,8 @@ def show_lab() -> None:
     _keep_a_success()
     job: Job | None = kept.get(_JOB)
     is_active = bool(job and job.is_active)
-    _show_buttons(order, is_active)
+    with buttons:
+        _show_buttons(order, is_active)
     if job and is_active:
         # The more visitors are watching, the less often each one asks.
         st.fragment(_follow, run_every=1 + QUEUE.visitors() / 4)(job)
@@ -81,6 +79,8 @@ def _show_buttons(order: Order, is_active: bool) -> None:
         st.button("Cancel", on_click=_cancel, disabled=not is_active)
         source = literal(order.corpus.name) if order.corpus else "the built-in synthetic corpus"
         st.caption(f"On {source}, for at most {time_limit()} seconds.")
+    titles = " · ".join(Design.of(name).title for name in order.decoders)
+    st.caption(literal(f"To train: {titles or 'nothing, until you choose a loss'}."))
     if refusal := st.session_state.pop(_REFUSAL, None):
         st.error(literal(refusal))
     if lost := kept.lost(_JOB) or kept.lost(_RESULT):
@@ -113,8 +113,8 @@ def _keep_a_success() -> None:
     job: Job | None = kept.get(_JOB)
     if not job or job.is_active:
         return
-    # One on the built-in corpus is shared, and the queue keeps only a few of those.
-    memory, disk = (0, 0) if job.order.is_public else (_JOB_MEMORY, job.disk)
+    job.payer = job.payer or kept.visitor_id()
+    memory, disk = (_JOB_MEMORY, job.disk) if job.payer == kept.visitor_id() else (0, 0)
     is_done = job.state is State.DONE
     try:
         kept.put(_RESULT if is_done else _JOB, job, name="your results", memory=memory, disk=disk)

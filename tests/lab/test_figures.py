@@ -92,14 +92,14 @@ def shown_controls(settings):
 
 
 def test_representations_losses_and_extras_make_the_decoders():
-    settings = settings_of(representations="digit,dexp,nst,xval", losses="huber", place="on")
+    settings = settings_of(representations="digit,dexp,nst,xval", losses="huber", extras="place")
     assert settings.chosen() == (
         *("digit", "digit-huber", "digit-huber-place"),
         *("dexp", "nst", "nst-huber", "xval-huber"),
     )
-    assert {"delta", "place", "repair"} <= shown_controls(settings)
+    assert {"delta", "extras"} <= shown_controls(settings)
     assert not {"decoders", "mall_weight", "triangle_weight"} & shown_controls(settings)
-    plain = settings_of(representations="nst", losses="", repair="on", deferred="on")
+    plain = settings_of(representations="nst", losses="", extras="repair,deferred")
     assert plain.chosen() == ("nst", "nst-repair")
     assert LabSettings().recipe() == lab.Recipe()
 
@@ -108,7 +108,7 @@ def test_a_link_that_names_decoders_trains_just_those():
     settings = settings_of(decoders="median,nst-ntl-repair")
     assert settings.chosen() == ("median", "nst-ntl-repair")
     assert {"decoders", "ntl_weight"} <= shown_controls(settings)
-    assert not {"representations", "losses", "place"} & shown_controls(settings)
+    assert not {"representations", "losses", "extras"} & shown_controls(settings)
     assert settings_of(decoders="").chosen() == LabSettings().chosen()
 
 

@@ -119,7 +119,7 @@ def test_without_a_weight_the_scale_of_a_loss_does_not_matter(toy, own_loss):
     small, large = (
         lab.train(toy, "nst-gap", recipe=lab.Recipe(epochs=1, constants={"q": q})) for q in (1, 1e6)
     )
-    assert small.decoder.weight == pytest.approx(1e6 * large.decoder.weight, rel=1e-4)
+    assert small.decoder.loss_weight == pytest.approx(1e6 * large.decoder.loss_weight, rel=1e-4)
     assert small.curve[0].dev_loss == pytest.approx(large.curve[0].dev_loss, rel=1e-3)
 
 

@@ -4,13 +4,12 @@ import pytest
 import torch
 
 from numviz import lab
-from numviz.errors import InputError
 from numviz.lab.encoders import PretrainedEncoder, pretrained
 from numviz.server.training.filling import fill
 from numviz.server.training.job import Job
 from numviz.server.training.order import Order
 from numviz.server.visitors import Upload
-from numviz.tokenizers import hub
+from tests.hub import require_hub
 
 transformers = pytest.importorskip("transformers")
 
@@ -98,7 +97,7 @@ def causal_config(kind, tokens):
         return transformers.GemmaConfig(**layers, **gemma)
     if kind == "opt":
         sizes = {"hidden_size": 32, "word_embed_proj_dim": 16, "ffn_dim": 48}
-        return transformers.OPTConfig(**layers, **sizes, do_layer_norm_before=False)
+        return transformers.OPTConfig(**layers, **sizes, init_std=0.2, do_layer_norm_before=False)
     vision = {"hidden_size": 8, "intermediate_size": 96, "num_hidden_layers": 1}
     vision |= {"num_attention_heads": 1, "image_size": 28, "patch_size": 14}
     return transformers.Gemma3Config(
@@ -132,10 +131,7 @@ def test_a_causal_model_with_a_mask_token_reads_the_whole_sentence(kind, tiny_be
     ],
 )
 def test_real_models_of_each_kind(name, read_at, toy):
-    try:
-        hub.load_config(name)
-    except InputError:
-        pytest.skip("the hub cannot be reached")
+    require_hub(name)
     run = lab.train(toy, recipe=lab.Recipe(encoder=name, learning_rate=1e-2, batch_size=16))
     assert lab.score(lab.evaluate(run, toy)).e_acc > 0.7
     backbone = pretrained._frozen(name)

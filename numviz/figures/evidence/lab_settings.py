@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from numviz.figures.loss_settings import LossChoices, LossSettings
-from numviz.figures.settings import Control, Text, choice, setting, several, slider, toggle
+from numviz.figures.settings import Control, Several, Text, choice, setting, several, slider, toggle
 from numviz.lab.decoders import Design, decoder_for, decoder_name
 from numviz.lab.decoders.names import EXTRAS, OF_THE_LOSS, REPRESENTATIONS
 from numviz.lab.recipe import SMALL, Recipe
@@ -26,6 +26,12 @@ class DecoderNames(Text):
 
     def write(self, value: Sequence[str]) -> str:
         return ",".join(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnyOf(Several):
+    def read(self, text: str) -> tuple[str, ...]:
+        return super().read(text) if text.strip() else ()
 
 
 def _encoders() -> dict[str, str]:
@@ -51,28 +57,27 @@ class LabSettings(LossSettings):
     representations: tuple[str, ...] = several(
         ("median", "digit", "vocab-gm", "dexp", "nst"),
         {name: kind.title for name, kind in REPRESENTATIONS.items() if name != "dexp-median"},
-        "1. How the number is represented",
+        "1. Representations of the number",
     )
     losses: tuple[str, ...] = setting(
         ("mall",),
         LossChoices(
-            label="2. Number losses, for digits, NST tokens and the scalar",
+            label="2. Number losses",
             options=lambda: {name: loss.label for name, loss in all_losses().items()},
             least=0,
-            help="Digits and NST tokens train once with cross-entropy alone, and once with each.",
+            help="Digits and NST tokens train once with cross-entropy alone, and once with each of "
+            "these added. The scalar trains on each of these alone.",
         ),
     )
-    place: bool = toggle(
-        False, "Place-aware loss", help="A digit costs the loss between the two whole numbers."
-    )
-    deferred: bool = toggle(
-        False, "Deferred loss", help="Decode the whole number first, then apply the loss."
-    )
-    triangle: bool = toggle(
-        False, "Triangle Loss", help="Keep each token's embedding between its neighbours'."
-    )
-    repair: bool = toggle(
-        False, "Repair", help="After training, move each embedding toward its neighbours."
+    extras: tuple[str, ...] = setting(
+        (),
+        AnyOf(
+            label="3. Extras",
+            options=lambda: {name: text[0].upper() + text[1:] for name, text in EXTRAS.items()},
+            help="For digits, a place-aware loss compares whole numbers. For NST tokens, the "
+            "deferred loss decodes the number first, and Triangle Loss and repair keep each "
+            "token's embedding between its neighbours'.",
+        ),
     )
     seeds: int = slider(1, 1, MAX_SEEDS, "Seeds", whole=True, group=_RECIPE)
     encoder: str = choice(SMALL, _encoders, "Encoder", group=_RECIPE)
@@ -129,11 +134,7 @@ class LabSettings(LossSettings):
             "decoders": is_named,
             "representations": not is_named,
             "losses": any(kind.takes_loss for kind in kinds),
-            **{
-                extra: any(extra in kind.extras for kind in kinds)
-                and bool(self.losses or extra not in OF_THE_LOSS)
-                for extra in EXTRAS
-            },
+            "extras": any(kind.extras for kind in kinds),
             "weight": self.one_weight,
             **{f"{loss}_weight": loss in on_nst for loss in ("mall", "ntl")},
             **{f"{extra}_weight": extra in extras for extra in ("deferred", "triangle")},
@@ -145,5 +146,5 @@ class LabSettings(LossSettings):
 
     def _extras(self, representation: str) -> list[tuple[str]]:
         return [
-            (extra,) for extra in REPRESENTATIONS[representation].extras if getattr(self, extra)
+            (extra,) for extra in REPRESENTATIONS[representation].extras if extra in self.extras
         ]

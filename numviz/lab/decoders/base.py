@@ -36,7 +36,7 @@ class Decoder(nn.Module, ABC):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         self.setup = setup
-        self.weight: float | None = None  # λ of the number loss that is added to cross-entropy.
+        self.loss_weight: float | None = None  # λ of a number loss that is added to cross-entropy.
 
     def study(self, values: Sequence[Decimal]) -> Facts:
         """What this decoder takes from the training values before any gradient step."""

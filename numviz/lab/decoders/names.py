@@ -46,10 +46,10 @@ REPRESENTATIONS = {
         "Scientific notation", partial(Spelled, spelling=SPELLINGS["scientific"])
     ),
     "vocab-am": Representation(
-        "Decade × 5", partial(DecadeVocabulary, mantissa=bins.ARITHMETIC_MANTISSA)
+        "Decade only, mantissa 5", partial(DecadeVocabulary, mantissa=bins.ARITHMETIC_MANTISSA)
     ),
     "vocab-gm": Representation(
-        "Decade × √10", partial(DecadeVocabulary, mantissa=bins.GEOMETRIC_MANTISSA)
+        "Decade only", partial(DecadeVocabulary, mantissa=bins.GEOMETRIC_MANTISSA)
     ),
     "vocab-21": Representation("21 bins", FrequencyVocabulary),
     "vocab-21-paper": Representation(

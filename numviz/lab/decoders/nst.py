@@ -57,7 +57,7 @@ class NST(TokenDecoder):
 
         self.vocabulary = NumberVocabulary.from_tokens(self.tokens)
         self.values = self.vocabulary.values
-        self.weight = self.setup.recipe.nst_weight(self.loss_name, facts["mean"])
+        self.loss_weight = self.setup.recipe.nst_weight(self.loss_name, facts["mean"])
         self.has_triangles = len(ordered_ids(self.values)) >= 3
         wanted = self.has_triangles and "triangle" in self.extras
         self.triangle_loss = TriangleLoss(self.values) if wanted else None

@@ -90,4 +90,4 @@ class Digits(Spelled):
     def build(self, facts: Facts) -> None:
         super().build(facts)
         self.vocabulary = NumberVocabulary.from_texts([token or "<pad>" for token in self.tokens])
-        self.weight = self.setup.recipe.weight if self.loss_name else None
+        self.loss_weight = self.setup.recipe.weight if self.loss_name else None

@@ -77,15 +77,15 @@ class TokenDecoder(TrainedDecoder):
     def token_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         """Mean cross-entropy + λ·mean number loss."""
         entropy, number = self.criterion.terms(logits, labels)
-        return entropy + self.weight * number
+        return entropy + self.loss_weight * number
 
     @torch.no_grad()
     def balance(self, prior: Tensor, targets: Tensor) -> None:
         """Where the recipe gives no λ, choose it so that λ·number loss starts at 1."""
-        if self.loss_name and self.weight is None:
+        if self.loss_name and self.loss_weight is None:
             labels = targets[:: -(-len(targets) // _BALANCING_ROWS)]
             _, start = self.criterion.terms(prior.expand(len(labels), -1, -1), labels).tolist()
-            self.weight = 1 / (abs(start) or 1)
+            self.loss_weight = 1 / (abs(start) or 1)
 
     def _draw(self, steps: Tensor) -> Tensor:
         """(rows, DRAWS, positions)."""

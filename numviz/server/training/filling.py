@@ -11,7 +11,7 @@ from numviz.processes import Worker, WorkerEnded
 from numviz.server.training import worker
 from numviz.server.training.order import check_encoder
 
-MAX_RUN_BYTES = 60 * 10**6
+MAX_RUN_BYTES = 50 * 10**6
 _SECONDS = 120
 _one_pretrained_model = threading.Lock()
 

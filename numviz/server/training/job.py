@@ -48,6 +48,8 @@ class Job:
         self.order, self.state, self.message = order, State.WAITING, ""
         self.notes: list[str] = []
         self.example = ""
+        self.payer = ""
+        """The visitor whose share of the server it counts against: the first to keep it."""
         self.curves: dict[tuple[str, int], list[Epoch]] = {}
         self.scores: dict[str, dict[str, Score]] = {}
         """Each finished decoder's scores, by read-out."""
@@ -96,6 +98,9 @@ class Job:
             if ended.cause == "timeout":
                 self.end(State.STOPPED, f"Stopped at this server's limit of {self._seconds} s.")
             self.end(State.FAILED, "Training was ended from outside, perhaps for want of memory.")
+        finally:
+            with self._lock:
+                self._worker = None
 
     def end(self, state: State, message: str = "") -> None:
         """Finish the job, unless it is over already. Finished runs are kept."""
