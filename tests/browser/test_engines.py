@@ -1,6 +1,7 @@
 """Every page in WebKit and in Firefox."""
 
 import contextlib
+import time
 
 import pytest
 
@@ -32,7 +33,7 @@ def test_every_page_draws_and_a_slider_drags(server, engine):
     with contextlib.ExitStack() as stack:
         browser = engine(stack)
         browser.open(server.url + "landscape")
-        assert until(lambda: browser.evaluate(IS_DONE)) == "fig1,fig2."
+        until(lambda: browser.evaluate(IS_DONE) == "fig1,fig2.")
         browser.evaluate(
             "window.errors = [], addEventListener('error', e => errors.push(e.message))"
         )
@@ -54,6 +55,8 @@ def test_every_page_draws_and_a_slider_drags(server, engine):
         figures = set()
         for page in PAGES:
             browser.evaluate(GO % page.replace("home", "./"))
+            until(lambda: browser.evaluate(IS_DONE))
+            time.sleep(0.5)  # Components mount a moment after the text.
             figures.update(until(lambda: browser.evaluate(IS_DONE))[:-1].split(","))
             assert browser.evaluate(FAULTS) == [], page
         assert figures >= {"ball", "explorer", "race", *(f"fig{n}" for n in range(1, 11))}

@@ -161,7 +161,7 @@ export class Controls {
       const { name, when } = control;
       element.hidden =
         Boolean(when) && !splitList(values[when[0]]).some((value) => when[1].includes(value));
-      const text = refused[name] ?? faults[name];
+      const text = refused[name]?.replace(`${control.label}: `, "") ?? faults[name];
       setText(message, text);
       if (field) field.ariaInvalid = Boolean(text);
       show(values[name] ?? control.default, name in refused);

@@ -15,7 +15,7 @@ import { Sweeps } from "./sweeps.js";
 import { readTheme } from "./theme.js";
 
 const ROOMY_CONTROLS = 7;
-const LEAST_PIXELS_IN_VIEW = 180;
+const LEAST_PIXELS_IN_VIEW = 240;
 const byName = (controls) => new Map(controls.map((control) => [control.name, control]));
 const filtered = (texts, keep) => Object.fromEntries(Object.entries(texts).filter(keep));
 
@@ -313,8 +313,9 @@ export class LiveFigure {
     const side = this.controls.element.parentElement;
     const panels = this.element.querySelector(".nv-panels");
     if (!panels?.children.length || getComputedStyle(side).position !== "sticky") return;
-    const { bottom } = panels.getBoundingClientRect();
-    if (bottom < LEAST_PIXELS_IN_VIEW) panels.scrollIntoView({ block: "start" });
+    const { top, bottom, height } = panels.getBoundingClientRect();
+    const seen = Math.min(bottom, side.getBoundingClientRect().top) - Math.max(top, 0);
+    if (seen < Math.min(height - 1, LEAST_PIXELS_IN_VIEW)) panels.scrollIntoView();
   }
 
   remove() {
