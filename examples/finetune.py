@@ -1,6 +1,6 @@
-"""Fine-tune distilgpt2 with cross-entropy + MALL through the Hugging Face Trainer.
+"""Fine-tune distilgpt2 with cross-entropy + a number loss through the Hugging Face Trainer.
 
-    python examples/finetune.py                 # the model's own number tokens
+    python examples/finetune.py                 # place-aware MALL on the model's own tokens
     python examples/finetune.py --nst           # NST tokens
     python examples/finetune.py --weight 0      # cross-entropy alone, to compare
 
@@ -20,8 +20,7 @@ from transformers import (
     set_seed,
 )
 
-from numviz.hf import NumberLossTrainer, add_nst, token_values
-from numviz.nn import CrossEntropyWithNumberLoss, suggest_weight
+from numviz.hf import NumberLossTrainer, add_nst, number_coverage, number_loss
 
 TYPICAL_WEIGHTS = {"cat": 4, "dog": 25, "pig": 120, "horse": 500, "hippo": 1500, "whale": 90_000}
 TEMPLATES = ["The {} weighs {} kg.", "A grown {} can reach {} kg.", "Weight of the {}: {} kg."]
@@ -41,7 +40,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a causal language model")
     parser.add_argument("--nst", action="store_true", help="add NST tokens to the model")
-    parser.add_argument("--weight", type=float, default=0.3, help="λ, the weight of MALL")
+    parser.add_argument("--loss", default="mall", help='a name, or "formula:…"')
+    parser.add_argument("--weight", type=float, default=0.3, help="λ, the number loss's weight")
     parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--batch-size", type=int, default=16)
     parser.add_argument("--held-out", type=int, default=128, help="sentences to evaluate on")
@@ -56,30 +56,11 @@ def main(argv: list[str] | None = None) -> tuple[dict[str, float], dict[str, flo
     tokenizer = AutoTokenizer.from_pretrained(args.model)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
-    encode = tokenizer
     if args.nst:
-        encode = add_nst(tokenizer, model)
-        tokenizer = encode.tokenizer
+        tokenizer = add_nst(tokenizer, model)
+    training = sentences(args.steps * args.batch_size, args.seed + 1)
+    print(number_coverage(tokenizer, training))
 
-    values = token_values(tokenizer)
-    criterion = CrossEntropyWithNumberLoss(values, loss="mall", weight=args.weight)
-    collate = DataCollatorForLanguageModeling(tokenizer, mlm=False)
-    training = [encode(text) for text in sentences(args.steps * args.batch_size, args.seed + 1)]
-    held_out = collate([encode(text) for text in sentences(args.held_out, seed=0)])
-
-    @torch.no_grad()
-    def held_out_predictions() -> tuple[torch.Tensor, torch.Tensor]:
-        batch = held_out.to(model.device)
-        logits = model.eval()(batch["input_ids"], attention_mask=batch["attention_mask"]).logits
-        # The logits at one position predict the label at the next.
-        return logits[:, :-1], batch["labels"][:, 1:]
-
-    def evaluate() -> dict[str, float]:
-        terms = criterion.terms(*held_out_predictions()).tolist()
-        return dict(zip(["cross-entropy", "expected MALL"], terms, strict=True))
-
-    before = evaluate()
-    print(f"Equal gradient norms at λ = {suggest_weight(values, *held_out_predictions()):.2g}")
     with tempfile.TemporaryDirectory() as scratch:
         arguments = TrainingArguments(
             scratch,
@@ -90,13 +71,26 @@ def main(argv: list[str] | None = None) -> tuple[dict[str, float], dict[str, flo
             dataloader_pin_memory=torch.cuda.is_available(),
             seed=args.seed,
         )
-        # This Trainer shifts the labels itself, as the model would.
         trainer = NumberLossTrainer(
-            model, arguments, data_collator=collate, train_dataset=training, criterion=criterion
+            model,
+            arguments,
+            data_collator=DataCollatorForLanguageModeling(tokenizer, mlm=False),
+            train_dataset=[tokenizer(text) for text in training],
+            eval_dataset=[tokenizer(text) for text in sentences(args.held_out, seed=0)],
+            criterion=number_loss(tokenizer, args.loss, args.weight),
         )
-        trainer.train()
 
-    after = evaluate()
+        def evaluate() -> dict[str, float]:
+            found = trainer.evaluate()
+            return {
+                "cross-entropy": found["eval_cross_entropy"],
+                "number loss": found["eval_number_loss"],
+            }
+
+        before = evaluate()
+        trainer.train()
+        after = evaluate()
+
     for name in before:
         print(f"Held-out {name}: {before[name]:.3f} before, {after[name]:.3f} after")
     if args.out:

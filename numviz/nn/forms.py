@@ -39,7 +39,7 @@ class Form:
         if self.name == "soft":
             return self._soft(logits, table, usable, slopes)
         p = logits.softmax(-1)
-        weighted = p * table
+        weighted = p * table if slopes is None or self.name == "mean" else table.mul_(p)
         total = weighted.sum(-1)
         if slopes is not None:
             torch.addcmul(weighted, p, -total[:, None], out=slopes)
