@@ -4,6 +4,7 @@ A model's class does not tell: BartForCausalLM and XLNet do not shift their labe
 puts positions in front, and a mixture of experts adds a term.
 """
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -66,26 +67,39 @@ class _Watch(TorchFunctionMode):
 
 def find_layout(model: Any, batch: Mapping[str, Any]) -> Layout:
     """Run `model` once on `batch`, leaving the random state as it was."""
+    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
+    takes = inspect.signature(inner.forward).parameters.values()
+    if not any(part.name == "labels" or part.kind == part.VAR_KEYWORD for part in takes):
+        return _by_convention(inner)
     # Labels everywhere, so that a batch with none serves too.
     labels = batch["labels"].masked_fill(batch["labels"] < 0, 1)
     device = labels.device
     fork = torch.random.fork_rng([] if labels.is_cpu else [device], device_type=device.type)
     with torch.no_grad(), fork, torch.compiler.set_stance("force_eager"), _Watch() as watch:
-        outputs = model(**{**batch, "labels": labels, "return_dict": True})
-    logits, loss = outputs.get("logits"), outputs.get("loss")
+        outputs = model(**{**batch, "labels": labels})
+    if not isinstance(outputs, Mapping) or "logits" not in outputs:
+        raise InputError(f'{type(inner).__name__} must return a mapping with "logits".')
+    logits, loss = outputs["logits"], outputs.get("loss")
+    if loss is None:
+        return _by_convention(inner)
     call = watch.calls[0] if len(watch.calls) == 1 else None
-    if call and logits is not None and loss is not None and logits.ndim == labels.ndim + 1 > 2:
+    if call and logits.ndim == labels.ndim + 1 > 2:
         added = logits.shape[-2] - labels.shape[-1]
         for shifts in (True, False) if added >= 0 else ():
             targets = Layout(shifts, added).targets(labels, IGNORED)
             if torch.equal(_chosen(logits, targets), call[1].to(logits.device)):
                 has_more_terms = bool((loss != call[0].to(loss)).any())
                 return Layout(shifts, added, has_more_terms, shifts or _is_masked(model.config))
-    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
     raise InputError(
         f"NumberLossTrainer cannot train {type(inner).__name__}: its loss is not built on one mean "
         "cross-entropy between its logits and its labels. Call the criterion in your own loop."
     )
+
+
+def _by_convention(model: Any) -> Layout:
+    """For a model with no loss of its own: one that generates without an encoder is causal."""
+    shifts = model.can_generate() and not model.config.is_encoder_decoder
+    return Layout(shifts, 0, labels_are_inputs=shifts)
 
 
 def _chosen(logits: Tensor, labels: Tensor) -> Tensor:

@@ -38,6 +38,8 @@ class NumberLossTrainer(Trainer):
     how many are numbers. In evaluation they are taken over the whole data set.
     """
 
+    model: Any
+
     def __init__(self, *args: Any, criterion: CrossEntropyWithNumberLoss, **kwargs: Any) -> None:
         given = inspect.signature(Trainer).bind(*args, **kwargs).arguments
         _require_supported(criterion, given, isinstance(self, Seq2SeqTrainer))
@@ -77,7 +79,7 @@ class NumberLossTrainer(Trainer):
         # Given labels, the model computes its own cross-entropy as well.
         if layout.has_more_terms or self._makes_decoder_inputs(inputs):
             features |= self._own_labels(inputs)
-        outputs = model(**features | {"return_dict": True})
+        outputs = model(**features)
         logits = outputs["logits"]
         targets = targets.to(logits.device)
 
@@ -207,7 +209,7 @@ class NumberLossSeq2SeqTrainer(NumberLossTrainer, Seq2SeqTrainer):
         loss, *rest = super().prediction_step(model, inputs, prediction_loss_only, *args, **kwargs)
         generates = getattr(self.args, "predict_with_generate", False) and not prediction_loss_only
         if generates and loss is not None:  # That loss is the model's own.
-            loss = Trainer.prediction_step(self, model, inputs, True)[0]
+            return Trainer.prediction_step(self, model, inputs, True)[0], *rest
         return loss, *rest
 
 

@@ -79,7 +79,7 @@ def _normalised(logits: Tensor, buffer: Recycler, softmax: Any = torch.softmax) 
     result = buffer.empty(len(logits), logits.shape[1], working_dtype(logits), logits.device)
     # Half precision is widened block by block, so that there is never a whole second copy.
     whole = logits.dtype == result.dtype
-    for block in [slice(None)] if whole else _blocks(*logits.shape, logits.device):
+    for block in [slice(None)] if whole else _blocks(len(logits), logits.shape[1], logits.device):
         softmax(logits[block].to(result.dtype), -1, out=result[block])
     return result
 
@@ -132,7 +132,7 @@ class _Fused(torch.autograd.Function):
         wide = tokens.values.dtype if form.name == "mean" else dtype
         sums = logits.new_zeros(len(logits), dtype=wide)
         slopes = tokens.slope_buffer.empty(len(rows), len(tokens.ids), dtype, device)
-        for block in _blocks(*slopes.shape, device):
+        for block in _blocks(len(rows), len(tokens.ids), device):
             numeric = _numeric_logits(logits, rows[block], columns)
             totals = form.reduce(numeric, tokens, targets[rows[block]], slopes[block])
             sums.index_copy_(0, rows[block], totals)
@@ -168,7 +168,7 @@ class _Fused(torch.autograd.Function):
             if labels is not None:
                 gradient.scatter_add_(1, labels[:, None], -d_entropy[:, None])
             ctx.tokens.softmax_buffer.keep(gradient)
-        for block in _blocks(*slopes.shape, logits.device):
+        for block in _blocks(len(rows), slopes.shape[1], logits.device):
             at = rows[block]
             amounts = slopes[block] * d_sums[at, None].to(slopes.dtype)
             if ctx.with_words:

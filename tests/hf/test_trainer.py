@@ -80,6 +80,19 @@ def test_both_terms_and_the_unread_numbers_are_logged(small_model, small_tokeniz
     assert (evaluated["eval_numbers_read"], evaluated["eval_numbers_unread"]) == (3, 2)
 
 
+def test_a_model_with_no_loss_of_its_own_is_taken_for_causal(
+    small_model, small_tokenizer, tmp_path
+):
+    class Bare(transformers.GPT2LMHeadModel):
+        def forward(self, input_ids, attention_mask):
+            return super().forward(input_ids, attention_mask=attention_mask)
+
+    bare = Bare(small_model().config)
+    bare.load_state_dict(small_model().state_dict())
+    trainers = [trainer_for(model, small_tokenizer, tmp_path) for model in (bare, small_model())]
+    assert trainers[0].train().training_loss == trainers[1].train().training_loss
+
+
 def test_a_collator_may_shift_the_labels(small_model, small_tokenizer, tmp_path):
     plain = trainer_for(small_model(), small_tokenizer, tmp_path)
 
