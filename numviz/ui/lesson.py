@@ -22,7 +22,14 @@ _STYLE = """<style>
 .st-key-lesson_steps p { font-size: 0.85rem !important; }
 .st-key-lesson_question { background: #8881; }
 .st-key-lesson_question table { margin-bottom: 0.6rem; font-size: 0.9rem; }
+@media (max-width: 640px) { h1 { font-size: 1.35rem !important; padding: 0 0 0.5rem !important; } }
 </style>"""
+# On a phone the button for the next step is a screen below that step's first words.
+_TO_THE_TOP = """export default function ({ data }) {
+  const main = document.querySelector('[data-testid="stMain"]');
+  if (main.dataset.step !== data) main.scrollTo(0, 0);
+  main.dataset.step = data;
+}"""
 _drawing = threading.Lock()
 
 
@@ -35,6 +42,7 @@ def show_lesson() -> None:
         _show_step(step, answers)
     else:
         _show_summary(answers)
+    st.components.v2.component("numviz_to_the_top", js=_TO_THE_TOP)(data=place, key="lesson-top")
     given = ",".join(f"{name}{option}" for name, option in answers.items())
     keep_in_url("lesson", {"answers": given} if given else {})
 

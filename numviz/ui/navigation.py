@@ -10,7 +10,8 @@ from numviz.ui.page import hidden
 Sections = Mapping[str, Mapping[str, str | Mapping[str, str]]]
 """Each section maps an entry's title to its page, or to its pages and their tabs."""
 _STYLE = """<style>
-.st-key-numviz_tabs { border-bottom: 1px solid #8884; margin: -0.9rem 0 -0.9rem; row-gap: 0; }
+.st-key-numviz_tabs { border-bottom: 1px solid #8884; margin-bottom: -0.9rem; row-gap: 0; }
+@media (min-width: 769px) { .st-key-numviz_tabs { margin-top: -0.9rem; } }
 .st-key-numviz_tabs a { border-radius: 0; background: none; border-bottom: 3px solid transparent; }
 .st-key-numviz_tabs .st-key-numviz_tab_open a { border-color: #2b8ad0; }
 [data-testid="stSidebarNavLink"][href$="/ENTRY"] { background: #97a6c340; }

@@ -58,6 +58,14 @@ def test_answers_and_settings_last_over_a_reload_and_another_page(open_page):
     expect(page.get_by_role("button", name="9000")).to_be_visible()
 
 
+def test_on_a_phone_the_next_step_opens_at_its_top(open_page):
+    page = open_page("lesson?lesson.answers=loss1", viewport={"width": 390, "height": 844})
+    LiveFigure(page, "step-loss")
+    page.get_by_role("button", name="Next step").click()
+    LiveFigure(page, "step-slope")
+    expect(page.get_by_role("heading", name="2. Training")).to_be_in_viewport()
+
+
 def test_an_unknown_step_or_answer_gives_the_first_question(open_page):
     page = open_page("lesson?step=**99**&lesson.answers=loss7,,x")
     expect(page.get_by_test_id("stAlert")).to_contain_text("no step **99**, so this is the first")

@@ -203,7 +203,7 @@ LOGITS = Step(
     question=f"The right digit is {RIGHT_DIGIT}, and the model favours 6. Which loss raises the "
     f"logit of the wrong digit {NEAR_DIGIT}?",
     measure=f"Push on the logit of {NEAR_DIGIT}",
-    says="pushes by {}",
+    says="by {}",
     spots=lambda s: {
         name: Spot(NEAR_DIGIT + shift, push[NEAR_DIGIT], side)
         for (name, push), shift, side in zip(
@@ -229,8 +229,9 @@ EMBEDDINGS = Step(
     "point is from the straight line between its two neighbours, and adds up the squares.",
     question="Which layout has the lowest Triangle Loss?",
     measure="Triangle Loss",
+    says="\ncosts {}",
     spots=lambda s: {
-        name: Spot(2.8 * place, 1.5, "above", float(triangle.triangle_loss(on_device(points))))
+        name: Spot(2.8 * place, 1.4, "above", float(triangle.triangle_loss(on_device(points))))
         for place, (name, points) in enumerate(_layouts(s.noise).items())
     },
     pick=min,

@@ -63,7 +63,7 @@ def _guesses(loss: str, y: Axis, s: Mass, is_answered: bool) -> Chart:
 
 def _animals(loss: str, _: Mass) -> dict[str, Spot]:
     return {
-        name: Spot(t * times, float(cost(loss, t * times, t)), "below" if times < 2 else "right")
+        name: Spot(t * times, float(cost(loss, t * times, t)), "above" if times < 2 else "right")
         for name, (t, times) in ANIMALS.items()
     }
 

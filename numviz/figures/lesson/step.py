@@ -103,5 +103,5 @@ class Step(Generic[S]):
             text = {"left": f"{text}\u2002", "right": f"\u2002{text}"}.get(spot.side, text)
             labels.append(Label(spot.x, spot.y, text, RIGHT if is_right else "ink", spot.side))
         marked = replace(panel, series=[*panel.series, *rings], labels=[*panel.labels, *labels])
-        marks = "; ".join(label.text.strip() for label in labels)
+        marks = "; ".join(" ".join(label.text.split()) for label in labels)
         return replace(chart, panels=[marked], description=f"Marked on the chart: {marks}.")

@@ -150,9 +150,7 @@ def _coherence(s: Coherence, is_answered: bool) -> Chart:
             along = [_both_losses(coherence)[name] for coherence in _COHERENCES.tolist()]
             series.append(Series(name, _COHERENCES, along, colour, legend=False))
     panel = Panel(
-        Axis(
-            "Coherence: from independent tokens to tokens that belong together", range=(-0.05, 1.05)
-        ),
+        Axis("Coherence: 0 is independent", range=(-0.05, 1.05)),
         Axis("Mean MALL", range=(-0.2, 2.6)),
         series,
         picks=["coherence"],
@@ -219,7 +217,7 @@ PHANTOMS = Step(
     "is a **phantom**.",
     question="It believes in both equally. What does it write most often: 1999, 2000, or neither?",
     measure="Probability",
-    says="in {}",
+    says="\n{}",
     spots=_outcomes,
     pick=max,
     write=percent_text,
