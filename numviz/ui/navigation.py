@@ -14,7 +14,7 @@ _STYLE = """<style>
 @media (min-width: 769px) { .st-key-numviz_tabs { margin-top: -0.9rem; } }
 .st-key-numviz_tabs a { border-radius: 0; background: none; border-bottom: 3px solid transparent; }
 .st-key-numviz_tabs .st-key-numviz_tab_open a { border-color: #2b8ad0; }
-[data-testid="stSidebarNavLink"][href$="/ENTRY"] { background: #97a6c340; }
+[data-testid="stSidebarNavLink"][href$="/ENTRY"] { background: #8883; }
 [data-testid="stSidebarNavLink"][href$="/ENTRY"] * { font-weight: 600; }
 </style>"""
 

@@ -167,6 +167,8 @@ def test_losses_that_cannot_score_the_data_are_named():
         PLAYGROUND.chart(signs=True, losses="mall")
     flat = PLAYGROUND.chart(losses="formula:0*v+t", view="map")
     assert not flat.panels and "have not moved" in flat.notes[0]
+    exploded = PLAYGROUND.chart(losses="mse", optimiser="sgd", view="map")
+    assert exploded.notes == ["MSE has no plane: its first step diverged."]
 
 
 @pytest.mark.parametrize("shape", SHAPES)

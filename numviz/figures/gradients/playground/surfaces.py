@@ -23,12 +23,19 @@ def surface_panels(runs: Runs, step: int, in_3d: bool) -> list[Panel]:
 def surface_notes(runs: Runs) -> list[str]:
     labels = [loss.label for loss in runs.losses]
     held = [f"{labels[row]} {percent_text(s.held)}" for row, s in runs.surfaces.items() if s]
-    unmoved = [labels[row] for row, surface in runs.surfaces.items() if not surface]
-    notes = [f"There is no plane for {', '.join(unmoved)}: the weights have not moved."]
-    return notes * bool(unmoved) + [
-        "Each plane runs through that run's first and last weights, and is turned to lie nearest "
-        f"to the path, whose shadow is drawn. It holds this much of the path: {', '.join(held)}."
-    ] * bool(held)
+    notes = [
+        f"{labels[row]} has no plane: "
+        + ("its first step diverged." if row in runs.diverged else "its weights have not moved.")
+        for row, surface in runs.surfaces.items()
+        if not surface
+    ]
+    if held:
+        notes.append(
+            "Each plane runs through that run's first and last weights, and is turned to lie "
+            "nearest to the path, whose shadow is drawn. It holds this much of the path: "
+            f"{', '.join(held)}."
+        )
+    return notes
 
 
 def surface_table(runs: Runs, step: int) -> Table:
