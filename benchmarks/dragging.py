@@ -101,7 +101,8 @@ async def measure(plain_url: str, url: str) -> None:
         for title, path, key, name in VIEWS:
             await page.goto(url + path)
             figure = page.locator(f"[data-figure={key}][data-state=ready]")
-            await figure.locator(".nv-group").first.evaluate("group => (group.open = true)")
+            await figure.wait_for()
+            await figure.locator(".nv-group").evaluate_all("all => all.map(g => (g.open = true))")
             await asyncio.sleep(2)
             place = await place_of(figure.locator(f"[data-name={name}] [type=range]"))
             state = f"document.querySelector('[data-figure={key}]').dataset"
