@@ -11,6 +11,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.optim.adam import adam
+from torch.optim.rmsprop import rmsprop
+from torch.optim.sgd import sgd
 
 from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
@@ -25,6 +28,7 @@ OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "rmsprop": torch.optim.RMSprop,
     "adam": torch.optim.Adam,
 }
+"""What each name stands for. `descend` takes the same steps through their functional forms."""
 STEPS = 100
 ESCAPE = 1e30
 """A run has diverged once |v| passes this, or, when log v is optimised, falls below its inverse."""
@@ -108,16 +112,27 @@ def descend_by_steps(
 
 
 def _stepper(optimiser: str, rates: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
-    """From the parameters and their slopes to the next parameters."""
-    if optimiser == "sgd":  # The same bits as torch.optim.SGD, without its bookkeeping.
+    """From the parameters and their slopes to the next parameters.
+
+    The classes would import torch's compiler, which takes over a second.
+    """
+    if optimiser == "sgd":
         return lambda x, slope: x.addcmul(rates, slope, value=-1)
+    move, mean, square = (torch.zeros_like(rates) for _ in range(3))
+    count = torch.zeros((), device="cpu")
     # Every optimiser's steps are proportional to the rate, so one with rate 1 serves every lane.
-    move = torch.zeros_like(rates)
-    stepper = OPTIMISERS[optimiser]([move], lr=1)
+    plain: dict[str, Any] = {"lr": 1, "weight_decay": 0, "maximize": False, "foreach": False}
 
     def advance(x: Tensor, slope: Tensor) -> Tensor:
-        move.zero_().grad = slope
-        stepper.step()
+        given = [move.zero_()], [slope]
+        if optimiser == "momentum":
+            sgd(*given, [mean], momentum=0.9, dampening=0, nesterov=False, **plain)
+        elif optimiser == "rmsprop":
+            options: dict[str, Any] = {"alpha": 0.99, "eps": 1e-8, "momentum": 0, "centered": False}
+            rmsprop(*given, [square], [], [], [count], **options, **plain)
+        else:
+            options = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
+            adam(*given, [mean], [square], [], [count], **options, **plain)
         return x.addcmul(rates, move)
 
     return advance
