@@ -65,7 +65,7 @@ async def hold_class(
             f", {sum(student.bytes_got for student in students) / len(delays) / 1e3:.0f} kB a move"
         )
     work_done = f"CPU time for a move: {server / len(delays) * 1e3:.1f} ms in the server, "
-    work_done += f"{own / len(delays) * 1e3:.1f} ms in this process"
+    work_done += f"{own / len(delays) * 1e3:.1f} ms in this process; memory {megabytes(app)} MB"
     print(line, work_done, *set(errors), sep="\n  ", flush=True)
     return float(slow)
 

@@ -6,6 +6,7 @@ import sys
 import torch
 
 from numviz.figures import FIGURES, get_figure
+from numviz.live.sweeps import chart_packet, finished
 
 
 def warm_up() -> None:
@@ -13,7 +14,7 @@ def warm_up() -> None:
     torch.set_num_threads(1)
     sys.setswitchinterval(0.001)
     for figure in map(get_figure, FIGURES):
-        figure.build(figure.settings())
+        finished(chart_packet(figure, figure.settings(), {}))
     # Walking torch's modules takes the collector a third of a second, and they never die.
     gc.collect()
     gc.freeze()

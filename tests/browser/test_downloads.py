@@ -23,10 +23,20 @@ def cold(tmp_path):
 
 def test_a_download_is_offered_followed_cancelled_and_finished(cold, open_page):
     hub, app = cold
-    page = open_page("triangle?view=Real+embeddings", app=app)
+    page = open_page("aggregation?fig3.scheme=hf:test/model", app=app)
     panel = page.locator(".nv-download")
-    expect(panel).to_contain_text("It takes about 1.1 MB")
+    expect(panel).to_contain_text("The tokenizer of test/model is not on this server")
+    assert (
+        page.request.get(f"{app.url}numviz/figures/logits/download.csv?source=model").status == 400
+    )
     assert hub.fetched == []
+    panel.get_by_role("button", name="Download it").click()
+    expect(panel).to_have_count(0)
+    assert "tokenizer.json" in hub.fetched
+
+    page.goto(f"{app.url}triangle?view=Real+embeddings")
+    expect(panel).to_contain_text("It takes about 1.1 MB")
+    assert "model.safetensors" not in hub.fetched
 
     hub.mode = "hang"
     panel.get_by_role("button", name="Download it").click()
