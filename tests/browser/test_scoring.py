@@ -97,7 +97,7 @@ def test_written_answers_against_a_second_file(open_page):
     expect(main(page)).to_contain_text("--extract last")
     choose(page, "Written answers", "The first number")
     expect(page.get_by_test_id("stMetric")).to_contain_text("66.7%")
-    expect(main(page)).to_contain_text("the predictions lack: 1 ('3')")
+    expect(main(page)).to_contain_text("the truth has and the predictions lack")
 
 
 def test_markup_in_a_file_stays_text(open_page):

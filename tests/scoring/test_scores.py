@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
-from numviz.analysis.scoring import METRICS, per_row_csv, score_file, summary
+from numviz.analysis.scoring import METRICS, per_row_csv, per_row_pieces, score_file, summary
 from numviz.analysis.scoring.carries import find_carries
 from numviz.errors import InputError
 from numviz.losses import mall_terms
@@ -196,3 +196,31 @@ def test_the_command_refuses_plainly(cli, tmp_path, monkeypatch, flags):
     status, text, message = cli("score", "p.csv", *flags)
     assert (status, text, message.count("\n")) == (2, "", 1)
     assert (tmp_path / "p.csv").read_text() == SAMPLE
+
+
+def test_the_command_starts_with_the_reading(cli, tmp_path):
+    (tmp_path / "p.csv").write_text("Run 4\nshop;y_true;y_pred;pred_std\nGraz;1,5;2;0,1\n")
+    first, _, *roles = cli("score", tmp_path / "p.csv")[1].splitlines()[:6]
+    assert "semicolon, header in line 2. Decimal comma, from '1,5' in line 3." in first
+    assert [line.split()[1] for line in roles] == ["not", "target", "model", "not"]
+
+
+def test_an_unwritable_out_is_refused_before_the_file_is_read(cli, tmp_path):
+    (tmp_path / "plain").write_text("")
+    out = tmp_path / "plain" / "rows.csv"
+    status, text, message = cli("score", tmp_path / "absent.csv", "--out", out)
+    assert status and not text and str(out) in message and "absent" not in message
+
+
+def test_the_export_comes_in_pieces_with_each_problem():
+    rows = "1,2,3\n4,n/a,-1\n0,,5\n1,2,3,4\n" * 4000
+    scores = score_file(f"target,pred_a,pred_b\n{rows}".encode())
+    pieces = list(per_row_pieces(scores))
+    problems = [row["problem"] for row in csv.DictReader(io.StringIO(b"".join(pieces).decode()))]
+    assert len(pieces) > 1 and problems == problems[:4] * 4000
+    assert problems[:3] == [
+        "",
+        "pred_a: 'n/a' is not a number; pred_b: negative",
+        "target: zero; pred_a: empty",
+    ]
+    assert problems[3].startswith("it has 4 cells")
