@@ -79,8 +79,8 @@ def read_upload(
     table = _table(file, options)
     answers = None
     if truth:
-        key = truth.id, options.encoding
-        answers = stage("truth", key, lambda: read_truth(truth.read(), options, None, None))
+        own = truth.id, options.encoding
+        answers = stage("truth", own, lambda: read_truth(truth.read(), options, None, None))
     target, predictions, id_column = _ask_columns(owner, fields, table, answers)
     choices = target, tuple(predictions), _ask_extract(owner, fields)
     key = owner.id, options, choices, truth and truth.id, id_column, keep_totals

@@ -44,7 +44,9 @@ def compare_metric(key: str, sums: np.ndarray, names: Sequence[str]) -> dict[str
     differences = {
         name: {
             "mean": _finite(sums[2, at, best] / rows) if rows else None,
-            "interval": _interval(rows, *sums[2:, at, best].tolist(), len(names)),
+            "interval": _interval(
+                rows, float(sums[2, at, best]), float(sums[3, at, best]), len(names)
+            ),
         }
         for at, name in enumerate(names)
         if at != best

@@ -1,7 +1,7 @@
 """The losses that are scored beside the fixed metrics, and who gets which constant."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from numviz.errors import InputError, quoted
 from numviz.losses import AnyLoss, BoundLoss, bind_loss, split_losses
@@ -12,7 +12,7 @@ SomeLosses: TypeAlias = AnyLoss | BoundLoss | Sequence[AnyLoss | BoundLoss]
 
 def bind_losses(losses: SomeLosses, constants: Mapping[str, float]) -> list[BoundLoss]:
     """Give a constant to each loss that has it, or to one that it names, as in `huber.delta`."""
-    listed = losses if isinstance(losses, list | tuple) else [losses]
+    listed: Sequence[Any] = losses if isinstance(losses, list | tuple) else [losses]
     parts = [p for one in listed for p in (split_losses(one) if isinstance(one, str) else [one])]
     bound, unused = [], set(constants)
     for loss in map(bind_loss, parts):

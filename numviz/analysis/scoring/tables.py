@@ -19,9 +19,8 @@ def labels(report: Record) -> dict[str, str]:
 
 def layout_sentences(reading: Record, unit: str) -> list[str]:
     """How the file was read, but for the roles of its columns."""
-    layout = [
-        {"text": "Delimited text", "xlsx": "Workbook"}.get(reading["format"], reading["format"])
-    ]
+    kind: str = reading["format"]
+    layout = [{"text": "Delimited text", "xlsx": "Workbook"}.get(kind, kind)]
     if reading["sheet"]:
         layout.append(f"sheet {shortened(reading['sheet'])!r}")
     if reading["separator"]:

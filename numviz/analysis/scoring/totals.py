@@ -65,7 +65,8 @@ class _Sums(NamedTuple):
         targets = columns[0]
         totals = [total if np.isfinite(total := c.sum()) else np.nansum(c) for c in columns]
         largest = max(np.fmax.reduce(targets, initial=0), -np.fmin.reduce(targets, initial=0))
-        return cls(np.array(totals), len(targets) - np.count_nonzero(np.isnan(targets)), largest)
+        gaps = int(np.count_nonzero(np.isnan(targets)))
+        return cls(np.array(totals), len(targets) - gaps, largest)
 
     def plus(self, values: np.ndarray) -> "_Sums":
         totals = self.totals + np.where(np.isnan(values), 0, values)
@@ -84,7 +85,7 @@ class _Sums(NamedTuple):
         # A large row that comes again after some small ones is no sum.
         if (gaps > slack).any() or not abs(abs(values[0]) - self.largest) > 10 * gaps[0]:
             return False
-        for at in np.flatnonzero(gaps > 1e-9 * slack):
+        for at in np.flatnonzero(gaps > 1e-9 * slack).tolist():
             # The rows may have been rounded after the sum was taken.
             last_place = 10.0 ** min(int(columns[at].exact(row).as_tuple().exponent), 0)
             if gaps[at] > (self.rows + 1) * last_place / 2:
