@@ -124,15 +124,15 @@ def _stepper(optimiser: str, rates: Tensor) -> Callable[[Tensor, Tensor], Tensor
     plain: dict[str, Any] = {"lr": 1, "weight_decay": 0, "maximize": False, "foreach": False}
 
     def advance(x: Tensor, slope: Tensor) -> Tensor:
-        given = [move.zero_()], [slope]
+        moves, slopes = [move.zero_()], [slope]
         if optimiser == "momentum":
-            sgd(*given, [mean], momentum=0.9, dampening=0, nesterov=False, **plain)
+            sgd(moves, slopes, [mean], momentum=0.9, dampening=0, nesterov=False, **plain)
         elif optimiser == "rmsprop":
             options: dict[str, Any] = {"alpha": 0.99, "eps": 1e-8, "momentum": 0, "centered": False}
-            rmsprop(*given, [square], [], [], [count], **options, **plain)
+            rmsprop(moves, slopes, [square], [], [], [count], **options, **plain)
         else:
             options = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
-            adam(*given, [mean], [square], [], [count], **options, **plain)
+            adam(moves, slopes, [mean], [square], [], [count], **options, **plain)
         return x.addcmul(rates, move)
 
     return advance
