@@ -80,6 +80,10 @@ def recall_answers() -> dict[str, int]:
     return answers
 
 
+def _forget(answers: dict[str, int], name: str) -> None:
+    answers.pop(name, None)
+
+
 def _chosen(step: Step[Any], answers: dict[str, int]) -> str | None:
     return list(step.values)[answers[step.id] - 1] if step.id in answers else None
 
@@ -137,7 +141,7 @@ def _show_verdict(step: Step[Any], chosen: str, answers: dict[str, int]) -> None
     with st.container(horizontal=True):
         label = "To the summary" if following == END else "Next step"
         st.button(label, type="primary", on_click=_go_to, args=[following])
-        st.button("Ask again", on_click=answers.pop, args=[step.id, None])
+        st.button("Ask again", on_click=_forget, args=[answers, step.id])
 
 
 def _show_summary(answers: dict[str, int]) -> None:

@@ -63,8 +63,8 @@ def _read(upload: kept.Upload) -> OwnData:
         upload.settings.update(columns=columns, x=x, y=y)
     columns = upload.settings["columns"]
     with x_place:
-        x = choose("x", st.selectbox, "Input", columns)
+        x = str(choose("x", st.selectbox, "Input", columns))
     with y_place:
-        y = choose("y", st.selectbox, "Value to learn", columns)
+        y = str(choose("y", st.selectbox, "Value to learn", columns))
     key = upload.id, x, y, mark
     return kept.result(POINTS, key, lambda: read_own_data(upload.read(), x, y, mark))

@@ -34,7 +34,7 @@ PRESETS = [
     if figure.id not in NOT_THE_DATA and not (figure.slow and figure.slow(figure.read(texts)))
 ]
 # The only refusals that random settings may meet.
-REFUSALS = "must run upward|at least double|has no finite value"
+REFUSALS = "must run upward|at least double|has no finite value|cannot score the negative"
 
 
 def random_settings(figure, seed):

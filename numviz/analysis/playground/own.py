@@ -75,7 +75,8 @@ def _pairs(table: Table, x: str, y: str) -> tuple[np.ndarray, np.ndarray, list[s
         )
     for name, column in read.items():
         sizes = abs(column.floats)
-        for row in np.flatnonzero(usable & (sizes > 0) & ((sizes < SIZES[0]) | (sizes > SIZES[1]))):
+        outside = usable & (sizes > 0) & ((sizes < SIZES[0]) | (sizes > SIZES[1]))
+        for row in np.flatnonzero(outside).tolist():
             raise InputError(
                 f"{quoted(column.cells[row].as_py())} in {table.place(row)}, column {quoted(name)}"
                 f", is outside the sizes from {exact_text(SIZES[0])} to {exact_text(SIZES[1])}."

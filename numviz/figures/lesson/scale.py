@@ -112,8 +112,9 @@ SCALE = Step(
     title="Scale breaks the loss",
     text="Real numbers come in all sizes: an ant weighs 0.000003 kg, which is written 3e-6, a cat "
     "4 kg and a whale 150,000 kg. A factor of ten is called a **decade**, and a **logarithmic "
-    "axis** gives every decade the same room. The curve is the absolute error for one true mass.",
-    invitation="Drag the true mass, and watch what the same mistake costs.",
+    "axis** gives every decade the same room. The curve is the absolute error for one true mass, "
+    "and the dot is a guess ten times too high.",
+    invitation="Drag the true mass.",
     question="A model guesses the ant 1,000 times too heavy, the cat 10 times too heavy, and the "
     "whale 1% too heavy. Which guess has the largest absolute error?",
     measure="Absolute error, in kg",

@@ -100,7 +100,7 @@ class Step(Generic[S]):
             ring = Series(option, [spot.x], [spot.y], colour, "points", marker="ring", size=size)
             rings.append(replace(ring, legend=False))
             text = f"{'✓ ' * is_right}{option} {self.says.format(self.write(spot.value))}"
-            text = {"left": f"{text}\u2002", "right": f"\u2002{text}"}.get(spot.side, text)
+            text = {"left": f"{text} ", "right": f" {text}"}.get(spot.side, text)
             labels.append(Label(spot.x, spot.y, text, RIGHT if is_right else "ink", spot.side))
         marked = replace(panel, series=[*panel.series, *rings], labels=[*panel.labels, *labels])
         marks = "; ".join(" ".join(label.text.split()) for label in labels)

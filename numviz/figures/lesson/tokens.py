@@ -110,7 +110,8 @@ def _torn(weights: str = "1; 1", coherence: float = 0) -> Boundary:
 
 def _draws(s: Belief, is_answered: bool) -> Chart:
     found = _torn(s.weights)
-    ticks, series = [], []
+    ticks: list[str] = []
+    series = []
     for name, colour, position in zip(
         ("First token", "Second token"), ("sky", "green"), found.positions, strict=True
     ):
@@ -122,8 +123,8 @@ def _draws(s: Belief, is_answered: bool) -> Chart:
         x, y = np.array([(spot.x, spot.y) for spot in written.values()]).T
         series.append(Series("What it writes", x, y, "orange", "bars"))
     unknown = [Label(spot.x, 0, "?") for spot in written.values() if not is_answered]
-    places = [*categories(ticks), *((spot.x, name) for name, spot in written.items())]
-    x_axis = Axis(range=(-0.6, 9), ticks=places)
+    named = [*categories(ticks), *((spot.x, name) for name, spot in written.items())]
+    x_axis = Axis(range=(-0.6, 9), ticks=named)
     return Chart([Panel(x_axis, Axis("Probability, %", range=(0, 100)), series, labels=unknown)])
 
 

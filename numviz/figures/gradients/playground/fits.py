@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numviz.analysis.playground.data import Data
 from numviz.analysis.playground.network import Training
@@ -133,7 +134,7 @@ def _padded(label: str, ends: tuple[float, float]) -> Axis:
     return Axis(label, True, (ends[0] / 1.3, ends[1] * 1.3))
 
 
-def strongest(pulls: Floats) -> Floats:
+def strongest(pulls: Floats) -> NDArray[np.intp]:
     """The indices of the fewest points that together have the share `HEARD`."""
     order = np.argsort(-pulls)
     before = np.cumsum(pulls[order]) - pulls[order]

@@ -102,8 +102,5 @@ for name, loss in losses.items():
 
 
 def _tensor(name: str, values: Floats) -> str:
-    indent = {"initial_indent": "    ", "subsequent_indent": "    "}
-    listing = textwrap.fill(
-        ", ".join(map(exact_text, values)), 96, break_on_hyphens=False, **indent
-    )
-    return f"{name} = torch.tensor([\n{listing},\n], dtype=torch.float64)"
+    listing = textwrap.fill(", ".join(map(exact_text, values)), 92, break_on_hyphens=False)
+    return f"{name} = torch.tensor([\n{textwrap.indent(listing, '    ')},\n], dtype=torch.float64)"

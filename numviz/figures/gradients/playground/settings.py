@@ -57,17 +57,15 @@ class DataSettings:
     )  # fmt: skip
     signs: bool = toggle(False, "Negative values too", group=DATA)
 
+
+@dataclass(frozen=True)
+class PlaygroundSettings(RunSettings, DataSettings):
     @property
     def data(self) -> Data:
         return make_data(
             self.shape, self.span, self.middle, self.noise, self.outliers / 100, self.signs,
             self.seed,
         )  # fmt: skip
-
-
-@dataclass(frozen=True)
-class PlaygroundSettings(RunSettings, DataSettings):
-    pass
 
 
 class Runs(Training):

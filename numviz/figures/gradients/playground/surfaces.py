@@ -40,7 +40,7 @@ def surface_notes(runs: Runs) -> list[str]:
 
 def surface_table(runs: Runs, step: int) -> Table:
     """Each plane's cells, which have no step, and then its path."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for row, surface in runs.surfaces.items():
         if surface:
             name, along, aside = runs.losses[row].name, surface.along, surface.aside
