@@ -100,6 +100,7 @@ def result(slot: str, key: Hashable, compute: Callable[[], T], *, is_large: bool
     held = get(slot)
     if held is None or held[0] != key:
         with st.spinner("Working on it"), heavy(is_large):
+            get(slot)  # Streamlit stops here if the visitor has left while waiting.
             held = key, compute()
             put(slot, held)
     value: T = held[1]
@@ -122,7 +123,9 @@ def uploader(
     chooser = f"numviz-file-{slot}-{st.session_state.get(f'numviz-files-{slot}', 0)}"
     with st.container(gap="xsmall"):
         if file := st.file_uploader(label, key=chooser, max_upload_size=-(-most_bytes // 10**6)):
-            _take(slot, file, check)
+            _receive(slot, file, chooser)
+        if f"numviz-received-{slot}" in st.session_state:
+            _accept(slot, check)
         upload: Upload | None = Upload(name, None) if (name := lost(slot)) else get(slot)
         with st.container(gap="xsmall"):
             if refusal := st.session_state.get(f"numviz-refusal-{slot}"):
@@ -180,22 +183,33 @@ def _show_upload(upload: Upload, slots: tuple[str, ...]) -> None:
         )
 
 
-def _take(slot: str, file: Any, check: Callable[[Upload], object] | None) -> None:
+def _receive(slot: str, file: Any, chooser: str) -> None:
+    """Streamlit's copy is in memory and counts against no limit, so it goes, with its widget."""
     st.session_state.pop(f"numviz-refusal-{slot}", None)
     try:
-        upload = Upload(file.name, file.getvalue())
-        if check:
-            check(upload)
-        put(slot, upload, name=upload.name, memory=0, disk=upload.size)
+        st.session_state[f"numviz-received-{slot}"] = Upload(file.name, file.getvalue())
     except InputError as error:
-        st.session_state[f"numviz-refusal-{slot}"] = f"{file.name[-100:]}: {error}"
-    # Streamlit's copy is in memory and counts against no limit, so it goes, with its widget.
+        st.session_state[f"numviz-refusal-{slot}"] = str(error)
     context: Any = get_script_run_ctx()
     context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    st.session_state[chooser].close()
     file.close()
     count = f"numviz-files-{slot}"
     st.session_state[count] = st.session_state.get(count, 0) + 1
     st.rerun()
+
+
+def _accept(slot: str, check: Callable[[Upload], object] | None) -> None:
+    """The check may wait for its turn. If a click interrupts it, the next run takes it up."""
+    upload = st.session_state[f"numviz-received-{slot}"]
+    try:
+        if check:
+            check(upload)
+        put(slot, upload, name=upload.name, memory=0, disk=upload.size)
+    except InputError as error:
+        st.session_state[f"numviz-refusal-{slot}"] = f"{upload.name}: {error}"
+    del st.session_state[f"numviz-received-{slot}"]
+    st.rerun()  # So that the tab learns the name.
 
 
 def _remove_all(*slots: str) -> None:
