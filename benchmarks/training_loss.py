@@ -4,6 +4,9 @@
 
 Needs the hf extra, ntloss, a C++ compiler, and the tokenizers of GPT-2 and SmolLM2. `--large` adds
 batches of ten times the size, which take about 9 GB and several minutes.
+
+The fused loss reuses its memory, and the others pay for fresh pages at every step. To take that out
+of the comparison on Linux, set MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=20000000000.
 """
 
 import argparse

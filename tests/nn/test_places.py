@@ -5,11 +5,14 @@ import pickle
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from torch.nn.functional import cross_entropy, one_hot
 
 import numviz
 from numviz import InputError
 from numviz.nn import CrossEntropyWithNumberLoss, NumberLoss, NumberVocabulary, suggest_weight
+from numviz.nn.reader import read_numbers, reading_tokens
 
 TEXTS = ["w", ".", ",", " -", *"0123456789", "05", "06", "005", "000", "001", "3.", "1.5", "▁$1"]
 VOCABULARY = NumberVocabulary.from_texts(TEXTS)
@@ -79,6 +82,25 @@ def test_what_cannot_be_read_is_counted_and_left_to_cross_entropy(spelled):
     logits = torch.randn(len(labels), len(TEXTS))
     torch.testing.assert_close(criterion(logits, labels), cross_entropy(logits, labels))
     assert criterion.coverage(ids(f"7 w {spelled} w 1 2")).tolist() == [2, 1]
+
+
+@given(st.lists(st.text("0012345679" * 2 + "..,,, -e$x", min_size=1, max_size=4), max_size=12))
+def test_however_a_text_is_cut_no_number_gets_another_value(pieces):
+    def numbers(texts):
+        tokens = reading_tokens(NumberVocabulary.from_texts([*texts, "0"]))
+        (found,) = read_numbers(tokens, [range(len(texts))])
+        return found
+
+    text = "".join(pieces)
+    by_letter, by_piece = numbers(list(text)), numbers(pieces)
+    assert len(by_piece) == len(by_letter)
+    for whole, cut in zip(by_letter, by_piece, strict=True):
+        if whole.value is not None:
+            digits = text[whole.start : whole.end].replace(",", "")
+            assert whole.value in [
+                pytest.approx(float(x + digits)) for x in ("", ".")[: 1 + digits.isdigit()]
+            ]
+        assert cut.value is None or cut.value == pytest.approx(whole.value)
 
 
 def test_context_supplies_digits_that_have_no_label():
