@@ -95,7 +95,6 @@ class NumberFinder(Tables):
         rank = _running(number, digits.long())
         first, last = digits & (rank == 1), digits & (rank == _total(number, digits.long()))
         after_point = _running(number, point.long()) > 0
-        holds_point = per_token(point) > 0
         # A token takes part if it is a piece of one number, and its own point is that number's.
         is_piece, has_decimals = self._traits[spelled].unbind(1)
         count = per_token(digits)
@@ -103,7 +102,9 @@ class NumberFinder(Tables):
             0, owner, torch.where(digits, number, len(number)), "amin"
         )
         shared = per_token(digits & (number != lowest[owner])) > 0
-        fits = is_piece & ~shared & (holds_point | ~has_decimals)
+        holds_point = per_token(point & (number == lowest[owner])) > 0
+        holds_decimals = holds_point & (per_token(digits & after_point) > 0)
+        fits = is_piece & ~shared & (holds_decimals | ~has_decimals)
         readable = (
             sound
             & (_total(number, (digits & ~fits[owner]).long()) == 0)

@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from torch.nn.functional import cross_entropy, one_hot
 
@@ -84,6 +84,8 @@ def test_what_cannot_be_read_is_counted_and_left_to_cross_entropy(spelled):
     assert criterion.coverage(ids(f"7 w {spelled} w 1 2")).tolist() == [2, 1]
 
 
+@example([".", "1-.", "0"])
+@example(["x", ".05.", "3"])
 @given(st.lists(st.text("0012345679" * 2 + "..,,, -e$x", min_size=1, max_size=4), max_size=12))
 def test_however_a_text_is_cut_no_number_gets_another_value(pieces):
     def numbers(texts):
