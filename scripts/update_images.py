@@ -8,7 +8,6 @@ IMAGES = ROOT / "docs" / "images"
 main(["figures", f"--out={IMAGES}", "--only=1,2,3,4,5,6,7,8,9,10", "--dpi=90"])
 with running_app() as app, chromium() as browser:
     page = browser.new_page(viewport={"width": 1440, "height": 860})
-    page.goto(app.url + "landscape")
-    LiveFigure(page, "fig1")
-    page.locator(".katex").first.wait_for()
+    page.goto(app.url + "playground")
+    LiveFigure(page, "playground")
     page.screenshot(path=IMAGES / "app.png")
