@@ -1,6 +1,6 @@
 """Settings and small pieces that many figures share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +13,11 @@ from numviz.devices import choose_device
 from numviz.figures.chart import Rule
 from numviz.figures.loss_settings import constant_control
 from numviz.figures.settings import Slider, setting, slider, slider_stops
-from numviz.losses import LOSSES, LossFunction, get_loss
+from numviz.losses import LOSSES
 from numviz.writing.numbers import exact_text
 
 SMALLEST, LARGEST = 1e-15, 1e18
 CONSTANTS = "MALL's constants"
-LOSS_LABELS = {name: loss.label for name, loss in LOSSES.items()}
-# The log ratio is infinite against a 000 token, so it cannot score tokens.
-TOKEN_LOSS_LABELS = {name: label for name, label in LOSS_LABELS.items() if name != "log-ratio"}
 MALL_FORMULA = (
     r"\mathrm{MALL} = \underbrace{\log_{10}\!\Big(1 + \frac{|v-t|^{\,\mathrm{exponent}}}"
     r"{\min(v,t) + \mathrm{floor}\cdot\max(v,t)}\Big)}_{T_1} + \underbrace{\mathrm{gain}\cdot"
@@ -45,24 +42,6 @@ class MallConstants:
     @property
     def constants(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in LOSSES["mall"].constants}
-
-    def constants_of(self, loss: str) -> dict[str, Any]:
-        """These constants for MALL, and none for any other loss."""
-        return self.constants if loss == "mall" else {}
-
-    def loss_function(self, name: str) -> LossFunction:
-        return get_loss(name, **self.constants_of(name))
-
-    def losses_as_python(self, names: Sequence[str]) -> str:
-        """The line of a script that defines `losses`, with these constants."""
-        entries = (
-            ", ".join([repr(name), *(f"{k}={v!r}" for k, v in self.constants_of(name).items())])
-            for name in names
-        )
-        lines = [
-            f"    {n!r}: get_loss({entry}),\n" for n, entry in zip(names, entries, strict=True)
-        ]
-        return f"losses = {{\n{''.join(lines)}}}"
 
 
 def magnitude(default: float, label: str, **common: Any) -> Any:
