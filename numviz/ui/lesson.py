@@ -112,7 +112,9 @@ def _show_steps(place: str, answers: dict[str, int]) -> None:
 
 def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
     st.title(f"{STEPS.index(step) + 1}. {step.title}", anchor=False)
-    st.markdown(spell_out(f"{step.text} {step.invitation}"))
+    text = spell_out(f"{step.text} {step.invitation}")
+    others = glossary(step.question, step.moral, step.measure, step.chart_words)
+    st.markdown(f"{text} :small[({others})]" if others else text)
     chosen = _chosen(step, answers)
     chart, asking = st.columns([5, 3], gap="medium")
     with asking, st.container(border=True, key="lesson_question"):
@@ -123,7 +125,6 @@ def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
             for number, option in enumerate(step.values, 1):
                 answer = functools.partial(answers.update, {step.id: number})
                 st.button(literal(option), on_click=answer, width="stretch")
-    asking.caption(glossary(step.question, step.moral, step.measure, step.chart_words))
     with chart:
         page = get_figure(step.full_figure).page
         onward = Onward("Open this on its own page", page, step.full_figure, step.full_settings)

@@ -200,6 +200,10 @@ def test_two_columns_as_people_paste_them(text):
 def test_rows_that_are_not_learnt_are_reported():
     [note] = own(table([*ROWS, (6, "n/a")])).notes
     assert note.startswith("Left out 1 of 6 rows. The first is line 7: 'n/a'")
+    named = [(f"day {x}", x, y) for x, y in ROWS]
+    summed = own(table([*named, ("Total", 15, 42931770)], "name,x,y"))
+    assert summed.notes == ["Left out as a total: line 7."] and len(summed.data.x) == 5
+    assert not own(table(enumerate([1, 1, 2, 4, 8, 16]))).notes
     long = own(table((n, 2**n % 1000) for n in range(1000)))
     assert len(long.data.x) == MOST_POINTS and long.data.x[[0, -1]].tolist() == [0, 999]
     assert "256 of the 1,000 rows" in long.notes[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numviz.analysis.playground.data import Data
+from numviz.analysis.scoring.totals import find_totals
 from numviz.errors import InputError, quoted
 from numviz.reading.tables import Limits, ReadOptions, Table, is_numeric, read_numbers, read_table
 from numviz.writing.numbers import exact_text
@@ -68,6 +69,10 @@ def _pairs(table: Table, x: str, y: str) -> tuple[np.ndarray, np.ndarray, list[s
             f"Left out {count:,} of {len(usable):,} rows. The first is {table.place(row)}: "
             f"{read[x].problem(row) or read[y].problem(row)}."
         )
+    labels = (name for name in table.columns if not is_numeric(table, name))
+    if totals := find_totals([read[y], read[x]], next(labels, None)).rows:
+        usable[totals] = False
+        notes.append(f"Left out as a total: {', '.join(map(table.place, totals[:10]))}.")
     if usable.sum() < FEWEST_POINTS:
         raise InputError(
             f"The playground needs {FEWEST_POINTS} rows with two numbers, and this table has "
