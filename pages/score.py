@@ -2,9 +2,10 @@ import streamlit as st
 
 from numviz.errors import InputError
 from numviz.figures.evidence.score import ScoreSettings
+from numviz.ui import kept
 from numviz.ui.page import controls, header, literal
-from numviz.ui.score import score, show_scores
-from numviz.ui.score_reading import read_upload, uploads
+from numviz.ui.score import show_scores
+from numviz.ui.score_reading import is_large, read_upload, uploads
 
 header(
     "Score your predictions",
@@ -17,12 +18,18 @@ with file_side:
     file, truth = uploads()
 with options_side:
     settings = controls(ScoreSettings, "score")
+
+
+def show_results() -> None:
+    with questions:
+        reading = read_upload(file, truth, settings, reading_side.container(gap="xsmall"))
+    show_scores(*reading, settings, verdict_side)
+
+
 if not any(upload and upload.is_lost for upload in (file, truth)):
     try:
-        with questions:
-            inputs, key = read_upload(file, truth, settings, reading_side.container(gap="xsmall"))
-        scores = score(inputs, key, settings)
+        # One large table at a time is in memory, and it is let go before the next one's turn.
+        with kept.heavy(is_large()):
+            show_results()
     except InputError as error:
         questions.error(literal(error))
-    else:
-        show_scores(scores, settings.interval, verdict_side)

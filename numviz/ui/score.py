@@ -1,7 +1,7 @@
 """The scoring page's results."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import streamlit as st
@@ -24,18 +24,18 @@ _TERMS = (
 )
 
 
-def score(inputs: Inputs, key: Hashable, s: ScoreSettings) -> Scores:
-    def compute() -> Scores:
-        mall, *losses = map(s.bound, (*s.always, *s.losses))
-        base = math.e if s.base == "e" else 10
-        return score_inputs(inputs, mall.constants, losses, scheme=s.scheme, base=base)
-
-    return stage("scores", (key, s), compute)
+def score(inputs: Inputs, s: ScoreSettings) -> Scores:
+    mall, *losses = map(s.bound, (*s.always, *s.losses))
+    base = math.e if s.base == "e" else 10
+    return score_inputs(inputs, mall.constants, losses, scheme=s.scheme, base=base)
 
 
-def show_scores(scores: Scores, interval: str, top: Any) -> None:
+def show_scores(
+    inputs: Inputs, key: Hashable, again: Callable[[], Inputs], s: ScoreSettings, top: Any
+) -> None:
     """The verdict and the headlines go in `top`."""
-    report = summary(scores, top=ROWS_LISTED, interval=interval, most_skipped=PROBLEMS_LISTED)
+    scores = stage("scores", (key, s), lambda: score(inputs, s))
+    report = summary(scores, top=ROWS_LISTED, interval=s.interval, most_skipped=PROBLEMS_LISTED)
     with top:
         _show_headlines(report)
         if scores.notes:
@@ -48,7 +48,10 @@ def show_scores(scores: Scores, interval: str, top: Any) -> None:
         rows = report["rows_with_target"]
         st.caption(f"Over all {rows:,} rows with a target, unless a cell says otherwise. {_TERMS}")
         kept.download_button(
-            "↓ Per-row results", "scores.csv", lambda: per_row_pieces(scores), is_large=is_large()
+            "↓ Per-row results",
+            "scores.csv",
+            lambda: per_row_pieces(score(again(), s)),
+            is_large=is_large(),
         )
     with landscape.container():
         st.subheader("Over MALL's landscape", anchor=False)

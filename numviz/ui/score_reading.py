@@ -60,8 +60,11 @@ def uploads() -> tuple[kept.Upload | None, kept.Upload | None]:
 
 def read_upload(
     file: kept.Upload | None, truth: kept.Upload | None, s: ScoreSettings, preview: Any
-) -> tuple[Inputs, Hashable]:
-    """Show the reading in `preview`, and its controls here. The key changes with the result."""
+) -> tuple[Inputs, Hashable, Callable[[], Inputs]]:
+    """Show the reading in `preview`, and its controls here. The key changes with the result.
+
+    The function reads the files again, so that a download need not hold the table.
+    """
     if file is not None and not st.session_state.get("numviz-score-linked"):
         # A link may carry reading options. They go to the first file, and to no other.
         st.session_state["numviz-score-linked"] = True
@@ -92,7 +95,12 @@ def read_upload(
         _show_reading(preview, table, describe_layout(table))
         raise
     _show_reading(preview, inputs.target.table, inputs.reading)
-    return inputs, key
+
+    def again() -> Inputs:
+        answers = read_truth(truth.read(), options, None, None) if truth else None
+        return read_inputs(_read(file, options), *choices, answers, id_column, keep_totals)
+
+    return inputs, key, again
 
 
 def stage(name: str, key: Hashable, compute: Callable[[], T], size: int = 0) -> T:
@@ -103,7 +111,7 @@ def stage(name: str, key: Hashable, compute: Callable[[], T], size: int = 0) -> 
             result = compute()
             earlier = list(work)[: list(work).index(name)] if name in work else work
             work = {step: work[step] for step in earlier} | {name: (key, result)}
-            kept.put(_WORK, work)
+            kept.put(_WORK, work, is_spare=True)
     value: T = work[name][1]
     return value
 
@@ -114,10 +122,12 @@ def is_large() -> bool:
 
 
 def _table(file: kept.Upload | None, options: ReadOptions) -> Table:
-    def read() -> Table:
-        return with_filters_apart(read_file(file.read() if file else example_file(), options))
+    size = file.size if file else 0
+    return stage("table", (file and file.id, options), lambda: _read(file, options), size)
 
-    return stage("table", (file and file.id, options), read, file.size if file else 0)
+
+def _read(file: kept.Upload | None, options: ReadOptions) -> Table:
+    return with_filters_apart(read_file(file.read() if file else example_file(), options))
 
 
 def _refuse_if_hopeless(file: kept.Upload) -> None:
