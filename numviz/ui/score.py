@@ -18,9 +18,10 @@ from numviz.ui.score_reading import is_large, stage
 
 ROWS_LISTED, PROBLEMS_LISTED = 10, 100
 _TERMS = (
-    "MAE and MSE: mean absolute and squared error. MSLE: mean squared log error. LogMAE: mean "
-    "distance in powers of ten. E-Acc: the share in the target's power of ten. Accuracy: the share "
-    "that is exactly right. T1 and T2: MALL's terms for precision and for magnitude."
+    "MAE: mean absolute error. MSE: mean squared error. MSLE: mean squared logarithmic error. "
+    "LogMAE: mean absolute error of the logarithms, in powers of ten. E-Acc: exponent accuracy, "
+    "the share in the target's power of ten. Accuracy: the share that is exactly right. T1 and T2: "
+    "MALL's precision term and magnitude term."
 )
 
 
