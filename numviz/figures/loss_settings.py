@@ -85,13 +85,11 @@ class LossSettings(OpenSettings):
 
     def bound(self, name: str) -> BoundLoss:
         """A loss with its constants at these settings, in a colour of its own in this figure."""
-        loss, layout, values = find_loss(name), self._layout, dict(self.extra)
+        layout = self._layout
+        loss = layout.chosen.get(name) or find_loss(name)
         names = layout.names.get(loss, {})
-        constants = tuple(
-            (key, values.get(names.get(key, ""), constant.default))
-            for key, constant in loss.constants.items()
-        )
-        return BoundLoss(loss, constants, layout.colours.get(loss, loss.colour))
+        changes = tuple(pair for pair in self.extra if pair[0] in names.values())
+        return _bind(layout, loss, changes)
 
     def losses_as_python(self, names: Sequence[str]) -> str:
         """The lines of a script that define `losses`. It must import torch and `get_loss`."""
@@ -108,6 +106,9 @@ class LossSettings(OpenSettings):
 
     def all_controls(self) -> Mapping[str, Control]:
         return self._layout.controls
+
+    def keep_controls_of(self, other: Any) -> None:
+        vars(self)["_layout"] = other._layout
 
     def meant_by(self, name: str) -> Sequence[str]:
         return self._layout.meanings.get(name, ())
@@ -156,8 +157,9 @@ class NamedNumber(Choice):
         return next(text for text, number in self.numbers if number == value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Layout:
+    chosen: Mapping[str, Loss]
     controls: Mapping[str, Control]
     names: Mapping[Loss, Mapping[str, str]]
     """Each loss's constants, and the setting that holds each."""
@@ -194,7 +196,18 @@ def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) 
     order.sort(key=lambda name: bool(controls[name].group))
     owns = [loss for loss in dict.fromkeys(chosen) if not loss.is_built_in]
     colours = {loss: COLOURS[place % len(COLOURS)] for place, loss in enumerate(owns)}
-    return _Layout({name: controls[name] for name in order}, names, meanings, colours)
+    by_name = {loss.name: loss for loss in chosen}
+    return _Layout(by_name, {name: controls[name] for name in order}, names, meanings, colours)
+
+
+@functools.lru_cache(maxsize=2048)
+def _bind(layout: _Layout, loss: Loss, changes: tuple[tuple[str, float], ...]) -> BoundLoss:
+    names, values = layout.names.get(loss, {}), dict(changes)
+    constants = tuple(
+        (key, values.get(names.get(key, ""), constant.default))
+        for key, constant in loss.constants.items()
+    )
+    return BoundLoss(loss, constants, layout.colours.get(loss, loss.colour))
 
 
 def _chosen_names(kind: Any, values: Mapping[str, Any]) -> list[str]:

@@ -137,6 +137,9 @@ class OpenSettings:
     def all_controls(self) -> Mapping[str, Control]:
         raise NotImplementedError
 
+    def keep_controls_of(self, other: Any) -> None:
+        """These settings differ from `other` in a slider alone, so they have the same controls."""
+
     def meant_by(self, name: str) -> Sequence[str]:
         """The further controls that a name in a URL or in `--set` stands for."""
         raise NotImplementedError
@@ -256,12 +259,18 @@ def read_settings(settings: type[S], texts: Mapping[str, str]) -> tuple[S, dict[
 def with_value(settings: S, name: str, value: Any) -> S:
     """Return the settings with one control's value replaced."""
     old: Any = settings
-    if name in declared_controls(type(old)):
-        return dataclasses.replace(old, **{name: value})
-    extra = {key: kept for key, kept in old.extra if key != name}
-    if value != controls_of(old)[name].default:
-        extra[name] = value
-    return dataclasses.replace(old, extra=tuple(sorted(extra.items())))
+    kind, is_field = type(old), name in declared_controls(type(old))
+    control = (declared_controls(kind) if is_field else controls_of(old))[name]
+    values = {field: getattr(old, field) for field in _field_names(kind)}
+    if is_field:
+        values[name] = value
+    else:
+        extra = [pair for pair in old.extra if pair[0] != name]
+        values["extra"] = tuple(sorted(extra + [(name, value)] * (value != control.default)))
+    new = kind(**values)
+    if isinstance(new, OpenSettings) and isinstance(control, Slider):
+        new.keep_controls_of(old)
+    return new  # type: ignore[no-any-return]
 
 
 def write_settings(settings: Any) -> dict[str, str]:
@@ -276,6 +285,11 @@ def write_settings(settings: Any) -> dict[str, str]:
 def default_texts(settings: Any) -> dict[str, str]:
     """Return the default of each of these settings' controls, as text."""
     return {name: control.write(control.default) for name, control in controls_of(settings).items()}
+
+
+@functools.lru_cache(maxsize=256)
+def _field_names(settings: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(settings)]
 
 
 def _linear_stops(low: float, high: float, step: float) -> list[float]:

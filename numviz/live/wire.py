@@ -39,6 +39,8 @@ class Packet:
         self._by_start: dict[bytes, list[int]] = {}
         self._magnified: set[int] = set()
         self._used: list[int] = []
+        # Frames mostly share the very same arrays. Each is held, so that its id stays its own.
+        self._met: dict[int, tuple[Any, int, orjson.Fragment]] = {}
 
     def add(self, frame: Chart | str, **more: Any) -> None:
         if isinstance(frame, Chart):
@@ -63,6 +65,9 @@ class Packet:
         return _framed(orjson.dumps(summary), body, codes)
 
     def _plain(self, value: Any) -> Any:
+        if met := self._met.get(id(value)):
+            self._used.append(met[1])
+            return met[2]
         if isinstance(value, np.generic):
             return value.item()
         data = np.asarray(value, dtype="<f8").tobytes()
@@ -79,7 +84,9 @@ class Packet:
             alike.append(number := len(self._arrays))
             self._arrays.append(data)
         self._used.append(number)
-        return {"#": (number, len(data) // 8)}
+        place = orjson.Fragment(b'{"#":[%d,%d]}' % (number, len(data) // 8))
+        self._met[id(value)] = value, number, place
+        return place
 
 
 def summary(packet: bytes) -> dict[str, Any]:

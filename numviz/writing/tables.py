@@ -55,7 +55,7 @@ def latex_table(
     )
     count = len(rows[0])
     head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in rows)
-    note = rf"\multicolumn{{{count}}}{{l}}{{\footnotesize {_latex_cell(footnote)}}} \\"
+    note = rf"\multicolumn{{{count}}}{{l}}{{\footnotesize\strut {_latex_cell(footnote)}}} \\"
     lines = [top, head, middle, *body, bottom, *([note] if footnote else [])]
     return "\n".join([rf"\begin{{tabular}}{{{align[0] * count}}}", *lines, r"\end{tabular}"])
 

@@ -17,7 +17,7 @@ from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, write_settings
-from numviz.losses import BoundLoss, all_losses
+from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text, short_text
 
 OPTIMISER_LABELS = {"sgd": "SGD", "momentum": "Momentum", "rmsprop": "RMSProp", "adam": "Adam"}
@@ -47,7 +47,7 @@ class RaceSettings(LossSettings):
     @functools.cached_property
     def field(self) -> "Field":
         require_sizes(start=self.start, target=self.target)
-        losses = _bound(self.losses, self.extra, tuple(all_losses().values()))
+        losses = tuple(map(self.bound, self.losses))
         return _field(losses, self.start, self.target, self.rate, self.symlog, self.parameter)
 
 
@@ -60,12 +60,6 @@ class Field:
 
     def paths(self, optimiser: str) -> list[Path]:
         return shared_paths(optimiser, self.in_logs).of(self.lanes.values())
-
-
-@functools.lru_cache(maxsize=128)
-def _bound(names: tuple[str, ...], extra: Any, registered: object) -> tuple[BoundLoss, ...]:
-    """`registered` is in the key because a name can be registered again."""
-    return tuple(map(RaceSettings(losses=names, extra=extra).bound, names))
 
 
 @functools.lru_cache(maxsize=128)

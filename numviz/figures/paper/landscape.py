@@ -137,7 +137,7 @@ FIGURE_1 = Figure(
     look_for="The loss is 0 at the target and rises on both sides. T1 gives the notch and then "
     "flattens; T2 grows with the number of decades. With an exponent above 1 the notch is deeper "
     "for large targets, and at 1 the three panels are the same.",
-    finding="T1 is solid blue, T2 dashed red, and MALL, their sum, black. T2 takes over from T1 "
+    finding="MALL is the sum of T1 and the dashed T2. T2 takes over from T1 "
     "several decades from the target.",
     formula=MALL_FORMULA,
     assumed=lambda s: f"each panel's {exact_text(s.decades)} decades are centred on its target.",

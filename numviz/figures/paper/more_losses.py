@@ -1,6 +1,5 @@
 """A visitor's own losses, beside those that a figure of the paper is about."""
 
-import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -27,15 +26,7 @@ def more_losses(*drawn: str, tokens: bool = False) -> Any:
 
 def every_loss(s: Any) -> list[BoundLoss]:
     """The figure's own losses, and then the further ones."""
-    kind: Any = type(s)
-    return _bound(kind, s.losses, s.extra, tuple(all_losses().values()))
-
-
-@functools.lru_cache(maxsize=256)
-def _bound(kind: Any, losses: tuple[str, ...], extra: Any, _registered: Any) -> list[BoundLoss]:
-    """Kept, because most sliders leave the losses alone."""
-    s = kind(losses=losses, extra=extra)
-    return [s.bound(name) for name in dict.fromkeys([*s.always, *losses])]
+    return [s.bound(name) for name in dict.fromkeys([*s.always, *s.losses])]
 
 
 def gap_notes(curves: Iterable[tuple[str, ArrayLike]]) -> list[str]:
