@@ -112,5 +112,5 @@ def test_latex():
     assert lines[4:7] == [
         r"1$^*$ & 2 \\",
         r"\bottomrule",
-        r"\multicolumn{2}{l}{\footnotesize $^*$Differs.} \\",
+        r"\multicolumn{2}{l}{\footnotesize\strut $^*$Differs.} \\",
     ]
