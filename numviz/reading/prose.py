@@ -21,21 +21,23 @@ _LETTER = "A-Za-zÀ-ÖØ-öø-ԯ"  # Not \w: Chinese and Japanese set no space a
 _SPACE = r"[ \xa0\u2009\u202f]"
 _MINUS = "[-−–]"
 _WORD = rf"(?i:{'|'.join(_WORDS)})"
-_SCALE = rf"(?:{_SPACE}|-|\\text\{{\ ?)?{_WORD}s?(?![{_LETTER}])"
+_SCALE = rf"(?:(?:\*\*|__|\$)?{_SPACE}|-)?(?:\\text\{{\ ?)?{_WORD}s?(?![{_LETTER}])"
 _POWER = r"[-+−]?\d{1,3}"
 _RAISED = rf"""(?:\ ?\^\ ?|\*\*)(?:\{{{_POWER}\}}|\({_POWER}\)|{_POWER}(?!\.?\d))
     |[⁺⁻]?[⁰¹²³⁴-⁹]{{1,3}}"""
 _NUMBER = re.compile(
     rf"""(?=[-−–(.\\\d¼-¾⅐-⅞A-Zk$¢-¥֏฿₠-⃀])                       # Passes over most text quickly.
-    (?:(?<![\d{_LETTER})\]}}%°'’.^\-–])(?<![\w)]\*\*)(?P<minus>{_MINUS}))?   # Not the dash of 2-5.
+    (?:(?<![\d{_LETTER})\]}}%°'’.^\-–])(?<![\w)]\*\*)  # Not the dash of 2-5.
+        (?P<minus>{_MINUS}(?:(?:(?<==.)|(?<==\ .))\ )?))?                # But that of x = - 3.
     (?P<early_bracket>\()?
     (?:(?<![{_LETTER}])\\?(?P<currency>{CURRENCY}){_SPACE}?(?P<late_minus>{_MINUS})?(?P<bracket>\()?
-      | (?:(?<![\d_^{_LETTER}])|(?<=\dx))(?<!\d[.,])                   # Not in Q4 or v1.2,
+      | (?:(?<![\d_^{_LETTER}])|(?<=\dx)|(?<=\W__)|(?<=^__))(?<!\d[.,])  # Not in Q4 or v1.2,
         (?<![\w)]\*\*)(?<!\w\*\*-)(?<!\^[-−{{(])(?<!\^[{{(][-−]))      # nor the power of a unit.
     (?P<figure>
         (?:(?P<whole>\d{{1,3}})(?:{_SPACE}|-(?=\d/\d(?!\d)))?)??
         (?: (?<![\d/])(?P<over>\d{{1,15}})[/⁄](?P<under>[1-9]\d{{0,14}})(?![.,/]?\d|\^)
-          | \\[dt]?frac\{{(?P<tex_over>\d{{1,15}})\}}\{{(?P<tex_under>[1-9]\d{{0,14}})\}}
+          | \\[dt]?frac\ ?(?P<tex_over>\d|\{{\d{{1,15}}\}})
+            (?P<tex_under>[1-9]|\{{[1-9]\d{{0,14}}\}})
           | (?P<glyph>[¼-¾⅐-⅞]) )
       | (?P<base>\d{{1,2}})(?P<raised>{_RAISED})
       | (?P<digits>
@@ -119,8 +121,8 @@ def _fraction(match: re.Match[str]) -> Iterator[Found]:
     if match["glyph"]:
         over, under = map(Decimal, unicodedata.normalize("NFKC", match["glyph"]).split("⁄"))
     else:
-        over = Decimal(match["over"] or match["tex_over"])
-        under = Decimal(match["under"] or match["tex_under"])
+        over = Decimal(match["over"] or match["tex_over"].strip("{}"))
+        under = Decimal(match["under"] or match["tex_under"].strip("{}"))
     start, end = match.span("figure")
     whole = Decimal(match["whole"] or 0)
     if match["whole"] and match["over"] and over >= under:  # "5 48/2" is no mixed number.

@@ -90,6 +90,22 @@ def test_nested_answers_are_models_and_the_question_is_none():
     assert accuracy(json.dumps(record), extract="last") == {"small.text": 0, "large.text": 1}
 
 
+@pytest.mark.parametrize("end", ["first", "last"])
+def test_a_chat_log_gives_its_message_and_not_its_bookkeeping(end):
+    choice = {"index": 0, "message": {"role": "assistant", "content": "I think that it is\n14"}}
+    body = {"created": 1_900_000_000, "model": "small-2", "choices": [choice], "usage": {"n": 50}}
+    record = {"answer": "14", "latency": 2.5, "response": {"status_code": 200, "body": body}}
+    name = "response.body.choices.0.message.content"
+    assert accuracy(json.dumps(record) + "\n" + json.dumps(record), extract=end) == {name: 1}
+
+
+def test_each_of_several_samples_is_a_model_and_a_longer_list_is_noted():
+    lines = [json.dumps({"answer": 4, "output": ["It is 4", "It is 1"]})] * 2
+    assert accuracy("\n".join(lines), extract="last") == {"output.0": 1, "output.1": 0}
+    lines = [json.dumps({"answer": 4, "output": ["It is 4"] * 30})] * 2
+    assert "a list in 2 rows" in report("\n".join(lines), extract="last")["notes"][0]
+
+
 def test_written_answers_follow_the_files_decimal_mark():
     text = "target;output\n1250;Es sind 1.250 Stück\n2,5;Etwa 2,500 Liter\n"
     assert accuracy(text, extract="last") == {"output": 1}

@@ -157,6 +157,8 @@ SHOPS = "Laden;Actual;Forecast\nGraz;25;25\nLinz;600;618\nWels;9;9\n"
         (SHOPS + "合計;634;652\n;;\nQuelle: Kasse;;\n", [5]),
         (SHOPS + ";634;652\nStand;2031;\n", [5]),
         (SHOPS + "Yhteensä;634;\n", [5]),
+        (SHOPS + "Mittelwert;211,33;217,33\n", [5]),
+        ("Year,Actual,Forecast\n2030,25,25\n2031,600,612\nMean,312.5,318.5\n", [4]),
         (SHOPS + "Total;634;652\nMean;211,33;217,33\n", [5, 6]),
         ("Laden;Actual;Forecast\nGraz;25;25\nLinz;600;612\nZusammen;625;637\n", [4]),
         ("Laden;Actual;Forecast\nGraz;250,4;256,4\nLinz;600,4;606,4\nAlle;850,9;862,9\n", [4]),
@@ -187,6 +189,19 @@ def test_a_total_in_any_language_is_reported_and_left_out(text, lines):
 )
 def test_a_sum_by_chance_is_data(text):
     assert report(text)["rows"] == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (SHOPS.replace("Graz", "Alle;634;652\nGraz"), "line 2, though it is the sum of the rows"),
+        (SHOPS + "Total;700;750\n", "line 5, though it is called a total"),
+        ("model,y_true,y_pred\na,1,2\na,5,6\nb,1,3\nb,5,9\n", "'a', 'b' in 'model' are pooled"),
+    ],
+)
+def test_doubtful_rows_are_scored_with_a_note(text, note):
+    result = report(text)
+    assert result["rows"] == 4 and note in " ".join(result["notes"])
 
 
 def columns(names, *rows):
@@ -323,6 +338,11 @@ def test_each_file_of_a_join_has_its_own_decimal_mark():
     assert errors("id;pred\n1.0;7,250\n2.0;13,500\n", truth=truth, decimal="comma") == {"pred": 6}
     with pytest.raises(InputError, match="--decimal"):
         report("id;pred\n1;7.250\n", truth=b"id,target\n1,0.5\n")
+
+
+def test_leading_zeros_of_ids_count_only_where_a_file_needs_them():
+    assert errors("id,pred\n2,8\n1,7\n", truth=b"id,target\n001,1\n002,2\n") == {"pred": 6}
+    assert errors("id,pred\n01,8\n1,7\n", truth=b"id,target\n1,1\n01,2\n") == {"pred": 6}
 
 
 def test_a_join_asks_for_its_id():

@@ -73,7 +73,10 @@ def read_answers(table: Table, names: Sequence[str], extract: str) -> dict[str, 
         floats = np.array([float(text or math.nan) for text in found])
         evidence = known.evidence if known else "--decimal" if decimal else "the rule for prose"
         found_cells = pa.chunked_array([found], pa.string())
-        columns[name] = Answers(table, name, floats, mark or ".", [], evidence, found_cells)
+        lists = int(matches(cells, r"(?s)^\[.*,.*\]$").sum())
+        note = f"{quoted(name)} has a list in {lists:,} rows. Each is searched as one text."
+        notes = [note] if lists else []
+        columns[name] = Answers(table, name, floats, mark or ".", notes, evidence, found_cells)
     return columns
 
 

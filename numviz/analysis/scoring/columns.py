@@ -31,9 +31,11 @@ _STATISTIC = re.compile(
 )
 # With a number, as in pred_epoch10, such a word tells one model from another.
 _CIRCUMSTANCE = re.compile(r"\b(time|seconds|epoch|step|seed|fold)\b(?! \d)|^(year|month|ds)$")
+_BOOKKEEPING = re.compile(r"\b(tokens|usage|created|status|latency|length|temperature|score)\b")
+_GROUPING = re.compile(r"(model|method|system|algorithm|checkpoint|run)( name| id)?")
 _PROMPT = re.compile(
     r"\b(question|prompt|input|problem|query|context|instruction|doc|item|name|hash|task|id"
-    r"|comment|notes?|description)\b|^model$"
+    r"|comment|notes?|description|fingerprint)\b|^((response|body|request) )*model$"
 )
 
 
@@ -87,6 +89,12 @@ def give_roles(
     wordy = [p.name for p in unread if p.has_sentences and (p.name in named or not _is_prompt(p))]
     if wordy and not extract:
         notes.append(f"There are sentences in {_listed(wordy)}: {SUGGEST_EXTRACT}.")
+    for p in rest:
+        if _GROUPING.fullmatch(p.words) and 1 < len(set(p.sample)) <= len(p.sample) / 2:
+            notes.append(
+                f"The rows of {_listed(dict.fromkeys(p.sample))} in {quoted(p.name)} are pooled. "
+                "To compare them, give each a column of its own."
+            )
     label = next((p.name for p in rest if p.name not in named and _is_label(p)), None)
     return Roles(Columns(truth.name, named, label, notes), reasons)
 
@@ -138,6 +146,12 @@ def _find_models(
         for p in rest
         if (reason := _why_no_model(p, truth, rest, p in called, extract))
     } | dict.fromkeys(bounds - set(usual), "a bound of an interval")
+    if extract and any(p.has_sentences and p.name not in reasons for p in rest):
+        # A log keeps its counts and codes beside the answer, or in objects around it.
+        for p in rest:
+            is_nested = "." in p.name and p.name in table.typed
+            if p.is_numeric and p not in called and (is_nested or _BOOKKEEPING.search(p.words)):
+                reasons.setdefault(p.name, "a count or a code beside written answers")
     left = [p for p in rest if p.name not in reasons]
     unsure = [p.name for p in called if reasons.get(p.name, "").startswith("may be")]
     dropped = [p.name for p in called if p.name in reasons and p.name not in bounds]

@@ -85,7 +85,7 @@ def read_inputs(
         unanswered = []
     read, label = list(numbers.values()), roles.columns.label
     is_report = not (keep_totals or join or any(isinstance(c, Answers) for c in read))
-    totals = find_totals(read, label) if is_report else Totals([], [])
+    totals = find_totals(read, label) if is_report else Totals([], {})
     table = replace(table, broken=table.broken | dict.fromkeys(totals.rows, REASON))
     target_column = _without(read[0], totals.rows, table)
     models = [_without(column, totals.rows + unanswered, table) for column in read[1:]]
@@ -93,11 +93,10 @@ def read_inputs(
     notes = [*table.notes, *roles.columns.notes, *(note for c in read for note in c.notes)]
     if totals.rows:
         places = ", ".join(map(table.place, totals.rows[:10]))
-        notes.append(f"Left out as a total of the rows above: {places}. --keep-totals scores it.")
+        notes.append(f"Left out as a total or a mean: {places}. --keep-totals scores it.")
     notes += [
-        f"Scored {table.place(row)}, though it is the sum of the rows above: delete it if it is a "
-        "total."
-        for row in totals.doubtful
+        f"Scored {table.place(row)}, though {why}: delete it if it is a total."
+        for row, why in list(totals.doubtful.items())[:5]
     ]
     reading = describe_layout(table) | {
         "decimal": _describe_marks(read),

@@ -65,7 +65,8 @@ def join_truth(table: Table, truth: Table, id_column: str | None, target: str | 
     if (rows < 0).all():
         raise InputError(
             f"No {quoted(key)} of the predictions is in the truth, whose first is "
-            f"{quoted(theirs[0].as_py())}. Name the column that the files share with --id."
+            f"{quoted(theirs[0].as_py())}. Its ids must be written alike, or --id must name "
+            "another column."
         )
     twice_here, twice_there = _repeated(ours), _repeated(theirs)
     repeated = np.asarray(pc.is_in(ours, pa.concat_arrays([twice_here, twice_there])), dtype=bool)
@@ -134,9 +135,11 @@ def _target_column(truth: Table, key: str, table: Table) -> str:
 
 
 def _ids(table: Table, name: str) -> pa.Array:
-    """As text, but 7.0 is 7: pandas writes whole numbers so in a column with a gap."""
+    """As text, but 7.0 is 7, as is 007 unless the file tells them apart."""
     cells = pc.utf8_trim_whitespace(table.columns[name]).combine_chunks()
     cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")
+    bare = pc.replace_substring_regex(cells, r"^0+(\d+)$", r"\1")
+    cells = bare if pc.count_distinct(bare) == pc.count_distinct(cells) else cells
     return pc.if_else(pc.equal(cells, ""), None, cells)
 
 

@@ -16,8 +16,8 @@ _SHORT_TABLE, _LAST_ROWS = 1000, 10  # Of a longer table, only the last rows are
 
 class Totals(NamedTuple):
     rows: list[int]
-    doubtful: list[int]
-    """Rows that are a sum, but may be so by chance. They are scored."""
+    doubtful: dict[int, str]
+    """Rows that are scored though they may be totals, and why they may."""
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
@@ -30,28 +30,68 @@ def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
     last = start + np.flatnonzero(complete).max(initial=0)
     # Each row is held against all the rows above, and against those since the last total.
     everything = _Sums.of([column.floats[:start] for column in columns])
-    section, found, doubtful = everything, [], []
+    section, found, doubtful = everything, [], _first_row_doubts(columns)
+    scored = {column.name for column in columns}
+    # "Mean" may stand in a column of years.
+    others = [cells for name, cells in table.columns.items() if name not in scored][:5]
     for row, values in enumerate(tail, start=start):
         if np.isnan(values[0]):
             section, everything = section.plus(values), everything.plus(values)
             continue
-        text = table.columns[label][row].as_py()[:100] if label else ""
-        called = bool(_CALLED.fullmatch(text))
+        texts = [cells[row].as_py()[:100] for cells in others]
+        called = any(map(_CALLED.fullmatch, texts))
         sums = [s for s in (section, everything) if s.are_in(values, columns, row, called)]
-        if sums and (called or _stands_out(columns, label, row, sums[0], values)):
+        is_mean = row == last and _are_means(columns, row, found) and any(map(_is_word, texts))
+        if is_mean and _stands_out(columns, label, row, everything, values):
+            found.append(row)
+        elif sums and (called or _stands_out(columns, label, row, sums[0], values)):
             found.append(row)
             section = _Sums.of([np.empty(0)] * len(columns))
         else:
-            doubtful += [row] * bool(sums and row >= last)
+            if called:
+                doubtful.setdefault(row, "it is called a total or a mean")
+            elif sums and row >= last:
+                doubtful[row] = "it is the sum of the rows above"
             section, everything = section.plus(values), everything.plus(values)
     if found and found[-1] >= last:
-        return Totals(found, [])
+        return Totals(found, doubtful)
     # A sum by chance may have kept its row out of the grand total.
     above = _Sums.of([column.floats[:last] for column in columns]) if found else None
     values = tail[last - start]
     if above and above.are_in(values, columns, last, False):
-        return Totals([int(last)], [])
+        return Totals([int(last)], {})
     return Totals([], doubtful)
+
+
+def _first_row_doubts(columns: Sequence[NumberColumn]) -> dict[int, str]:
+    if len(columns[0].floats) < 4 or not columns[0].floats[0]:
+        return {}
+    is_sum = all(np.isclose(c.floats[0], _sum(c.floats[1:]), 1e-9, 0) for c in columns)
+    return {0: "it is the sum of the rows below"} if is_sum else {}
+
+
+def _are_means(columns: Sequence[NumberColumn], row: int, totals: list[int]) -> bool:
+    """Whether each number is the mean of three or more above it, to its last written place."""
+    if len(columns[0].floats) > _SHORT_TABLE:
+        return False
+    for column in columns:
+        above = np.delete(column.floats[:row], totals)
+        above = above[~np.isnan(above)]
+        if np.isnan(column.floats[row]) or above.size < 3 or np.isin(column.floats[row], above):
+            return False
+        last_place = 10.0 ** min(int(column.exact(row).as_tuple().exponent), 0)
+        slack = min(0.51 * last_place, 1e-3 * abs(column.floats[row]))
+        if not np.isclose(column.floats[row], above.mean(), 1e-12, slack):
+            return False
+    return True
+
+
+def _is_word(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _sum(values: np.ndarray) -> float:
+    return total if np.isfinite(total := values.sum()) else np.nansum(values)
 
 
 class _Sums(NamedTuple):
@@ -63,7 +103,7 @@ class _Sums(NamedTuple):
     @classmethod
     def of(cls, columns: list[np.ndarray]) -> "_Sums":
         targets = columns[0]
-        totals = [total if np.isfinite(total := c.sum()) else np.nansum(c) for c in columns]
+        totals = [_sum(column) for column in columns]
         largest = max(np.fmax.reduce(targets, initial=0), -np.fmin.reduce(targets, initial=0))
         gaps = int(np.count_nonzero(np.isnan(targets)))
         return cls(np.array(totals), len(targets) - gaps, largest)

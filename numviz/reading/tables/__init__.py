@@ -52,8 +52,7 @@ def read_table(
         data = fence[1] + data[fence.end() :].rstrip().removesuffix(b"```")
     if not data or data.isspace():
         raise InputError("The file is empty.")
-    reader = read_json if JSON_START.match(data) else read_delimited
-    table = reader(data, expected, options)
+    table = (read_json if JSON_START.match(data) else read_delimited)(data, expected, options)
     if note:
         table.notes.insert(0, note)
     return table

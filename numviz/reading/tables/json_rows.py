@@ -18,7 +18,7 @@ _LIST = rb'\[\s*(?:[\[{"]|\]\s*$|-?\d[^\]\n,]*,[^\]\n]*\]\s*\[)'
 JSON_START = re.compile(_COMMENTS.pattern + rb'\s*+(?:\{\s*["}\']|' + _LIST + b")")
 """How JSON opens, and a title such as "[draft] results" does not."""
 _GAP = re.compile(r"[\s,]*")
-_NESTING = 6
+_NESTING, _MOST_ITEMS = 8, 20
 _Records = Iterable[tuple[int, Any]]
 
 
@@ -127,8 +127,7 @@ def _unwrap_objects(document: dict[str, dict[str, Any]]) -> list[Any]:
 def _tabulate(records: _Records, unit: str, expected: Expected, options: ReadOptions) -> Table:
     places: dict[str, int] = {}
     spelled: dict[str, str] = {}
-    rows: list[tuple[int, Any]] = []
-    arrays = []
+    rows, arrays = [], []
     for line, record in records:
         if isinstance(record, dict):
             flat, own = dict(_flatten(record)), {}
@@ -151,12 +150,15 @@ def _tabulate(records: _Records, unit: str, expected: Expected, options: ReadOpt
     raise InputError("The JSON holds no table: give a list of objects, or an object of lists.")
 
 
-def _flatten(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+def _flatten(record: dict[Any, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
     for key, value in record.items():
+        if isinstance(value, list) and 0 < len(value) <= _MOST_ITEMS:
+            is_several = isinstance(value[0], dict) or (len(value) > 1 and type(value[0]) is str)
+            value = dict(enumerate(value)) if is_several else value  # choices.0.text, samples.1
         if isinstance(value, dict) and depth < _NESTING:
             yield from _flatten(value, f"{prefix}{key}.", depth + 1)
         else:
-            yield prefix + key, _cell(value)
+            yield f"{prefix}{key}", _cell(value)
 
 
 def _cell(value: Any) -> str:

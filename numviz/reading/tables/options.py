@@ -45,9 +45,8 @@ UPLOAD_LIMITS = Limits(
 class ReadOptions:
     """Settles what a file leaves open. `None` lets the file decide.
 
-    `decimal` and `separator` take the character or its name. Messages call these options
-    --decimal, --separator, --encoding, --sheet and --header. `header` is the header's line or
-    row from 1, and 0 for none.
+    `decimal` and `separator` take the character or its name, and `header` a line from 1, or 0 for
+    none. Messages call each option as the command does: --decimal, --header and so on.
     """
 
     decimal: str | None = None
