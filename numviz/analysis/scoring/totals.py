@@ -30,7 +30,8 @@ def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
     last = start + np.flatnonzero(complete).max(initial=0)
     # Each row is held against all the rows above, and against those since the last total.
     everything = _Sums.of([column.floats[:start] for column in columns])
-    section, found, doubtful = everything, [], _first_row_doubts(columns)
+    found: list[int] = []
+    section, doubtful = everything, _first_row_doubts(columns)
     scored = {column.name for column in columns}
     # "Mean" may stand in a column of years.
     others = [cells for name, cells in table.columns.items() if name not in scored][:5]
