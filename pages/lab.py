@@ -21,8 +21,8 @@ else:
 st.subheader("Published on other data", anchor=False)
 st.caption(
     spell_out(
-        "Table 1 of *Estimating Numbers without Regression*, as printed: BERT-base on the paper's own "
-        "corpora, so not comparable with the scores of this lab. The dotted line is DExp."
+        "Table 1 of *Estimating Numbers without Regression*, as printed: BERT-base on the paper's "
+        "own corpora, so not comparable with the scores of this lab. The dotted line is DExp."
     )
 )
 show_figure("reported", words=False)

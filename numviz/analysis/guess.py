@@ -103,7 +103,7 @@ def _first_guesses(targets: Floats, shares: Floats) -> Floats:
     sizes = np.abs(targets[targets != 0]) if targets.any() else np.ones(1)
     low, high = sizes.min(), sizes.max()
     beyond = np.concatenate([low / _BEYOND, high * _BEYOND, targets[[0, -1]]])
-    grid = np.geomspace(low, high, 60)[1:-1] if high > 1.01 * low else []
+    grid = np.geomspace(low, high, 60)[1:-1] if high > 1.01 * low else np.empty(0)
     other_side = -np.append(grid, beyond) if targets[0] < 0 else -high * _BEYOND
     zero = [0] if targets[0] <= 0 <= targets[-1] else []
     return np.unique(np.concatenate([tried, grid, beyond, other_side, zero]))

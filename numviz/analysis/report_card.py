@@ -73,8 +73,8 @@ class Subject:
         self.noise = 1e-13 * min(np.abs(self.table[np.isfinite(self.table)]).max(initial=0), 1)
 
     def __call__(self, v: ArrayLike, t: ArrayLike, quantity: str = "loss") -> Floats:
-        pair = (torch.from_numpy(np.array(x, dtype=np.float64)) for x in (v, t))
-        return loss_or_slope(self.loss, *pair, quantity).detach().numpy()
+        said, target = (torch.from_numpy(np.array(x, dtype=np.float64)) for x in (v, t))
+        return loss_or_slope(self.loss, said, target, quantity).detach().numpy()
 
     def says(self, v: float, t: float) -> str:
         value = float(self(v, t))

@@ -53,7 +53,7 @@ def signed_magnitude(default: float, label: str, *, thumb: bool = True, **common
     """The same, with 0 and negative values too. Without `thumb` those can only be typed."""
     below = (*(-float(f"1e{power}") for power in range(18, -16, -3)), 0.0) if thumb else ()
     stops = tuple(sorted({*below, *slider_stops(default, SMALLEST, LARGEST, 1, log=True)}))
-    shape = {"log": True, "whole": False, "playable": False}
+    shape: dict[str, Any] = {"log": True, "whole": False, "playable": False}
     return setting(
         default, Slider(label=label, low=-LARGEST, high=LARGEST, stops=stops, **shape | common)
     )

@@ -93,7 +93,8 @@ class LossSettings(OpenSettings):
 
     def losses_as_python(self, names: Sequence[str]) -> str:
         """The lines of a script that define `losses`. It must import torch and `get_loss`."""
-        functions, entries = [], []
+        functions: list[str] = []
+        entries = []
         for loss in map(self.bound, names):
             if isinstance(loss.loss.formula, Formula) and not loss.loss.is_built_in:
                 source = f"own_loss{len(functions) + 1 if functions else ''}"

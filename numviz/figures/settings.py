@@ -8,9 +8,9 @@ import dataclasses
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from numviz.errors import InputError, quoted
 from numviz.reading import read_number
@@ -226,7 +226,7 @@ def declared_controls(settings: Any) -> Mapping[str, Control]:
 
 def controls_of(settings: Any) -> Mapping[str, Control]:
     """Return the controls of some settings, or of a settings class at its defaults."""
-    kind = settings if isinstance(settings, type) else type(settings)
+    kind: Any = settings if isinstance(settings, type) else type(settings)
     if not issubclass(kind, OpenSettings):
         return declared_controls(kind)
     return (kind() if settings is kind else settings).all_controls()
@@ -243,7 +243,7 @@ def read_settings(settings: type[S], texts: Mapping[str, str]) -> tuple[S, dict[
             rejected[name] = f"{control.label}: {error}"
             return control.default
 
-    declared = declared_controls(settings)
+    declared = declared_controls(cast(Hashable, settings))
     chosen = settings(**{name: read(name, declared[name]) for name in texts if name in declared})
     controls = controls_of(chosen)
     # The shorter name is the more general one, so the longer one overrides it.
@@ -259,7 +259,8 @@ def read_settings(settings: type[S], texts: Mapping[str, str]) -> tuple[S, dict[
 def with_value(settings: S, name: str, value: Any) -> S:
     """Return the settings with one control's value replaced."""
     old: Any = settings
-    kind, is_field = type(old), name in declared_controls(type(old))
+    kind: Any = type(old)
+    is_field = name in declared_controls(kind)
     control = (declared_controls(kind) if is_field else controls_of(old))[name]
     values = {field: getattr(old, field) for field in _field_names(kind)}
     if is_field:
@@ -270,7 +271,7 @@ def with_value(settings: S, name: str, value: Any) -> S:
     new = kind(**values)
     if isinstance(new, OpenSettings) and isinstance(control, Slider):
         new.keep_controls_of(old)
-    return new  # type: ignore[no-any-return]
+    return new
 
 
 def write_settings(settings: Any) -> dict[str, str]:

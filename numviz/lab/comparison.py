@@ -81,7 +81,7 @@ def _fingerprint(decoder: str) -> str:
 
 
 def _paths(
-    folder: Path | str, decoder: str, seed: int, data: list[object], recipe: Recipe
+    folder: Path | str, decoder: str, seed: int, data: Sequence[object], recipe: Recipe
 ) -> list[Path]:
     """Where the run is kept, and then where format 1 would have kept it."""
     settings = [

@@ -59,7 +59,8 @@ def _uploads() -> tuple[list[kept.Upload | None], tuple[str | None, str | None]]
         )
         for column, (slot, label) in zip(st.columns(2), labels.items(), strict=True):
             with column:
-                upload, mark = kept.uploader(slot, label, MAX_UPLOAD_BYTES), _MARKS[0]
+                upload = kept.uploader(slot, label, MAX_UPLOAD_BYTES)
+                mark: str | None = _MARKS[0]
                 if upload and not upload.is_lost:
                     mark = kept.setting(
                         upload, "decimal", st.radio, "Decimal mark", _MARKS, horizontal=True

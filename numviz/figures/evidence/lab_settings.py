@@ -121,7 +121,8 @@ class LabSettings(LossSettings):
         }
         shared = {name: value for name, value in vars(self).items() if hasattr(_DEFAULT, name)}
         weight = self.weight if self.one_weight else None
-        return Recipe(**shared | {"weight": weight, "constants": constants})
+        shared.update(weight=weight, constants=constants)
+        return Recipe(**shared)
 
     def all_controls(self) -> Mapping[str, Control]:
         """Only the controls that act are shown."""

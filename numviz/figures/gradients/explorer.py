@@ -75,13 +75,13 @@ def explore(s: ExplorerSettings) -> Chart:
         x.range = -s.high if s.symlog else s.low, s.high
         panels = [Panel(x, scale, series, rules=[target_rule(s.target)])]
     else:
-        style = scale, "diverging", s.view == "surface"
+        is_3d = s.view == "surface"
         panels = [
             Panel(
                 x,
                 y,
                 title=loss.label,
-                grid=Grid(f.v, f.v, abs(f.values), *style, f.marks, mark_names),
+                grid=Grid(f.v, f.v, abs(f.values), scale, "diverging", is_3d, f.marks, mark_names),
             )
             for loss, f in fields.items()
         ]

@@ -105,7 +105,7 @@ class Design(NamedTuple):
         extras = (EXTRAS[extra] for extra in self.extras if extra != "place")
         return " + ".join(filter(None, [REPRESENTATIONS[self.representation].title, loss, *extras]))
 
-    def __call__(self, setup: Setup) -> Decoder:
+    def make(self, setup: Setup) -> Decoder:
         kind = REPRESENTATIONS[self.representation]
         return kind.make(setup, self.loss, self.extras) if kind.takes_loss else kind.make(setup)
 
@@ -140,7 +140,7 @@ _LISTED = [
     *(Design("digit", loss) for loss in ("ntl", "mall")),
     Design("digit", "mall", ("place",)),
 ]
-DECODERS: dict[str, Callable[[Setup], Decoder]] = {design.name: design for design in _LISTED}
+DECODERS: dict[str, Callable[[Setup], Decoder]] = {each.name: each.make for each in _LISTED}
 """The decoders of the two papers. `decoder_for` names those of any other loss."""
 
 
@@ -186,7 +186,7 @@ def decoder_name(typed: str) -> str:
 
 
 def make_decoder(name: str, setup: Setup) -> Decoder:
-    return (DECODERS.get(name) or Design.of(name))(setup)
+    return (DECODERS.get(name) or Design.of(name).make)(setup)
 
 
 def every_decoder() -> list[str]:

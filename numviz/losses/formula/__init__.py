@@ -28,7 +28,7 @@ MOST_CONSTANTS = 8
 class Formula:
     """Called as `formula(v, t, **constants)`. It computes in v's dtype, step by step as written."""
 
-    def __init__(self, text: str, **defaults: float) -> None:
+    def __init__(self, text: str, /, **defaults: float) -> None:
         self.text, self.tree = text.strip(), parse(text)
         names = names_in(self.tree)
         self.defaults = {name: defaults.get(name, 1.0) for name in names if name not in ("v", "t")}
