@@ -126,8 +126,10 @@ def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
                 answer = functools.partial(answers.update, {step.id: number})
                 st.button(literal(option), on_click=answer, width="stretch")
     with chart:
-        page = get_figure(step.full_figure).page
-        onward = Onward("Open this on its own page", page, step.full_figure, step.full_settings)
+        full = get_figure(step.full_figure)
+        onward = Onward(
+            f"More on its own page: {full.title}", full.page, full.id, step.full_settings
+        )
         show_figure(step.figure(bool(chosen)), words=False, downloads=False, onward=onward)
 
 

@@ -44,7 +44,7 @@ def test_answers_and_settings_last_over_a_reload_and_another_page(open_page):
     expect(page.get_by_test_id("stAlert")).to_contain_text(verdict)
     assert LiveFigure(page, "step4").value("pred") == "3500"
 
-    page.get_by_role("link", name="Open this on its own page").click()
+    page.get_by_role("link", name="More on its own page").click()
     slots = LiveFigure(page, "slots")
     assert [slots.value(name) for name in ("pred", "target")] == ["3500", "2000"]
     assert "slots.loss" not in page.url

@@ -109,6 +109,12 @@ def test_series_differ_by_more_than_colour(kind):
         assert len({looks.of(one) for one in series}) == count
 
 
+def test_a_band_is_never_dashed():
+    bands = [Series(name, [0, 1], [0, 0], name, size=8) for name in ("red", "sky")]
+    looks = Looks([Panel(Axis(), Axis(), bands)])
+    assert [looks.of(band).dash for band in bands] == ["solid", "solid"]
+
+
 def test_the_default_sizes():
     sizes = {"fig1": (12, 5.2), "fig3": (10, 5.2), "fig6": (7.5, 5.2)}
     for name, size in sizes.items():

@@ -19,8 +19,8 @@ SUMMARY = (
     "A **loss** scores a prediction, and training follows its **slope**, not its height.",
     "When numbers span many **decades**, the absolute and the squared error care only for the "
     "largest. Their slopes stall below the target and explode above it.",
-    "**MALL** looks at the ratio, so its value and its slope per decade stay moderate at every "
-    "scale. MSLE is blind below 1.",
+    "**MALL** looks at the ratio, so far from the target its value and its slope per decade stay "
+    "moderate at every scale. MSLE is blind below 1.",
     "A language model writes **tokens**. Under BPE they forget their size. Under NST they carry "
     "it, but a sum over tokens still jumps at every carry.",
     "Tokens that are drawn one by one make **phantom** numbers, which only a loss on the whole "

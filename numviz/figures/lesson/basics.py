@@ -13,19 +13,19 @@ from numviz.writing.numbers import short_text
 
 TARGET = 10
 BOTH = ("ntl", "mse")
-_RACE = preset(losses="ntl,mse", parameter="v", target=TARGET)
-_V = np.linspace(4, 19, 61)
+_RACE = preset(losses="ntl,mse", parameter="v", target=TARGET, step=0)
+_V = np.linspace(4, 17, 53)
 
 
 @dataclass(frozen=True)
 class Guess:
-    start: float = slider(14, 5, 18, "Prediction v", step=0.5)
+    start: float = slider(14, 5, 15, "Prediction v", step=0.5)
 
 
 def _panel(v: float, *more: Series) -> Panel:
     series = [curve(loss, _V, cost(loss, _V, TARGET)) for loss in BOTH]
     return Panel(
-        Axis("Prediction v", range=(4, 19.5)),
+        Axis("Prediction v", range=(4, 17.5)),
         Axis("Loss", range=(-2.5, 27)),
         [*series, *more, *(dot(loss, v, cost(loss, v, TARGET)) for loss in BOTH)],
         rules=[Rule("x", TARGET, f"target t = {TARGET}")],
@@ -87,15 +87,15 @@ SLOPE = Step(
     "the curve, the larger the step.",
     invitation="Drag the prediction, and watch the dashed lines.",
     question=f"The target is {TARGET}. Where is the step largest?",
-    measure="Size of the slope",
-    says="has slope {}",
+    measure="Steepness: the slope without its sign",
+    says="has steepness {}",
     spots=lambda _: {
-        "NTL at 17": _slope_at("ntl", 17, "above"),
+        "NTL at 15": _slope_at("ntl", 15, "below"),
         "MSE at 8": _slope_at("mse", 8, "above"),
         "MSE at 11": _slope_at("mse", 11, "below"),
     },
     pick=max,
-    moral="NTL at 17 has the highest loss of the three, and the smallest step. Training feels how "
+    moral="NTL at 15 has the highest loss of the three, and the smallest step. Training feels how "
     "steep a loss is, never how high.",
     settings=Guess,
     draw=_slopes,

@@ -151,17 +151,17 @@ JUMP = Step(
     number=5,
     title="Can another loss remove the jump?",
     text="999.999… and 1000 are the same number, so a fair loss is **continuous**: it gives both "
-    "the same score. Take 0 as the target, charge each NST token by some function of its value, "
-    "and add up. A **linear** function charges the value itself. The chart follows that sum as "
-    "the nines go on.",
+    "the same score. Decimals get NST tokens too: 999.999 has one worth 999 and one worth 0.999. "
+    "Take 0 as the target, charge each token by some function of its value, and add up. A "
+    "**linear** function charges the value itself. The chart follows that sum as the nines go on.",
     question="Under which function does the sum for 999.999 come closest to the sum for 1000?",
     measure="The gap that is left",
     says="is {} off",
     spots=_gaps,
     pick=min,
     write=percent_text,
-    moral="Only a linear function is continuous, and that is the absolute error, which scale "
-    "breaks. This dilemma is called the No-Go theorem.",
+    moral="Only a linear charge keeps the sum continuous, however a number is cut. But that is "
+    "the absolute error, which scale breaks. This dilemma is called the No-Go theorem.",
     settings=Function,
     draw=_approaches,
     full_figure="nogo",
@@ -176,7 +176,7 @@ FLOATS = Step(
     "keeps 3, in a small range, and bfloat16 keeps 2, in float32's range. A number that is too "
     "large for its type **overflows** to infinity, and one that is too small **vanishes** to 0.",
     question="Over these 33 decades of predictions, in which type does MALL fail most often?",
-    measure="Share of the range on which it fails",
+    measure=f"Share on which it fails, for t = {exact_text(Target().target)}",
     says="fails on {}",
     spots=lambda s: {
         name: Spot(1e11, row + 0.2, "above", float(_failures(name, s.target).mean()))
@@ -207,7 +207,7 @@ LOGITS = Step(
     spots=lambda s: {
         name: Spot(NEAR_DIGIT + shift, push[NEAR_DIGIT], side)
         for (name, push), shift, side in zip(
-            _pushes(s.peak)[1].items(), (-0.18, 0.18), ("below", "above"), strict=True
+            _pushes(s.peak)[1].items(), (-0.18, 0.18), ("below", "right"), strict=True
         )
     },
     pick=max,
@@ -228,7 +228,7 @@ EMBEDDINGS = Step(
     "embedding of 5 to lie between those of 4 and 6. **Triangle Loss** measures how far each "
     "point is from the straight line between its two neighbours, and adds up the squares.",
     question="Which layout has the lowest Triangle Loss?",
-    measure="Triangle Loss",
+    measure=f"Triangle Loss, with noise {exact_text(Noise().noise)}",
     says="\ncosts {}",
     spots=lambda s: {
         name: Spot(2.8 * place, 1.4, "above", float(triangle.triangle_loss(on_device(points))))

@@ -9,7 +9,7 @@ import numpy as np
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import preset
 from numviz.figures.grids import log_grid
-from numviz.figures.lesson.drawing import NAMES, cost, curve, dot, slope_per_decade
+from numviz.figures.lesson.drawing import cost, curve, dot, slope_per_decade
 from numviz.figures.lesson.step import Spot, Step
 from numviz.figures.settings import slider
 from numviz.losses.magnitude_aware import EXPONENT
@@ -82,7 +82,8 @@ def _pulls(losses: Sequence[str], s: Start, _: bool) -> Chart:
         rules=[Rule("x", FAR_TARGET, f"target t = {FAR_TARGET}")],
         picks=["start"],
     )
-    return Chart([panel], readouts=[(NAMES[n], short_text(pull, 3)) for n, pull in here.items()])
+    readouts = [(f"{n.upper()}'s slope per decade", short_text(x, 3)) for n, x in here.items()]
+    return Chart([panel], readouts=readouts)
 
 
 def _misses(s: Small, _: bool) -> Chart:
@@ -149,7 +150,7 @@ STALL = Step(
     settings=Start,
     draw=functools.partial(_pulls, ("ntl", "mse")),
     full_figure="race",
-    full_settings=preset(losses="ntl,mse", target=FAR_TARGET),
+    full_settings=preset(losses="ntl,mse", target=FAR_TARGET, step=0),
 )
 
 MALL = Step(
@@ -191,7 +192,7 @@ PULL = Step(
     settings=Start,
     draw=functools.partial(_pulls, ("ntl", "mse", "mall")),
     full_figure="race",
-    full_settings=preset(losses="mall,ntl,mse", target=FAR_TARGET),
+    full_settings=preset(losses="mall,ntl,mse", target=FAR_TARGET, step=0),
 )
 
 BLIND = Step(
@@ -225,7 +226,7 @@ WEIGHT = Step(
     "called **scale-invariant**: it would draw the same valley around each of these targets.",
     invitation="Drag the exponent.",
     question=f"A prediction is {TIMES} times too high. At which target does MALL charge most?",
-    measure="MALL",
+    measure=f"MALL, with the exponent {EXPONENT}",
     spots=lambda s: {
         f"t = {exact_text(t)}": Spot(
             TIMES * t, float(cost("mall", TIMES * t, t, exponent=s.exponent)), "above"
@@ -233,8 +234,8 @@ WEIGHT = Step(
         for t in SCALES
     },
     pick=max,
-    moral="MALL is not quite scale-invariant: large numbers weigh more. With an exponent of 1 "
-    "the three valleys agree.",
+    moral="MALL is not quite scale-invariant: large numbers weigh more, and their valley is "
+    "steeper. With an exponent of 1 the three valleys agree.",
     settings=Exponent,
     draw=_same_mistake,
     full_figure="fig1",

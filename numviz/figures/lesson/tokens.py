@@ -151,7 +151,11 @@ def _coherence(s: Coherence, is_answered: bool) -> Chart:
             along = [_both_losses(coherence)[name] for coherence in _COHERENCES.tolist()]
             series.append(Series(name, _COHERENCES, along, colour, legend=False))
     panel = Panel(
-        Axis("Coherence: 0 is independent", range=(-0.05, 1.05)),
+        Axis(
+            "Coherence: 0 is independent",
+            range=(-0.05, 1.75),
+            ticks=[(x, f"{x:g}") for x in (0, 0.5, 1)],
+        ),
         Axis("Mean MALL", range=(-0.2, 2.6)),
         series,
         picks=["coherence"],
@@ -192,7 +196,7 @@ CARRY = Step(
     text="**N-adic Suffix Tokenization**, NST, gives each token its size: 2,400 becomes [2K] "
     "[400], and [2K] is worth 2,000. Each token is scored against the target's token in the same "
     "place, and the sum is the **per-token loss**. The dot shows it for one prediction.",
-    invitation="Drag it.",
+    invitation="Drag it, or type a number.",
     question=f"The target is {TARGET}, or [2K] [000]. Which prediction has the largest per-token "
     "loss?",
     measure="MALL, summed over the tokens",
@@ -240,11 +244,11 @@ DECODED = Step(
     question="The model goes from independent tokens to coherent ones. Which loss falls?",
     measure="How far it falls",
     spots=lambda _: {
-        name: Spot(0.7, loss, "above", round(_both_losses(0)[name] - _both_losses(1)[name], 12))
-        for name, loss in _both_losses(0.7).items()
+        name: Spot(1, loss, "right", round(_both_losses(0)[name] - _both_losses(1)[name], 12))
+        for name, loss in _both_losses(1).items()
     },
     pick=max,
-    says="falls by {}",
+    says="\nfalls by {}",
     moral="Each token is as likely as before, so the per-token loss cannot tell. Only a loss on "
     "the whole number sees phantoms.",
     settings=Coherence,

@@ -44,7 +44,14 @@ def slot_by_slot(s: SlotSettings) -> Chart:
         Axis(loss.label),
         [
             Series("Per token", range(count), heights[:count], loss.colour, "bars", opacity=0.45),
-            Series("Whole number", [count, count + 1], heights[count:], loss.colour, "bars"),
+            Series(
+                "Whole number",
+                [count, count + 1],
+                heights[count:],
+                loss.colour,
+                "bars",
+                label="In all",
+            ),
         ],
         labels=[Label(x, y, short_text(y)) for x, y in enumerate(heights)],
     )
@@ -83,11 +90,12 @@ SLOTS = Figure(
     settings=SlotSettings,
     build=slot_by_slot,
     slow=lambda s: needs_hub(s.scheme),
-    look_for="Type two numbers. Each pale bar scores one pair of tokens. Compare their sum with "
-    "the decoded loss, which scores the whole numbers.",
+    look_for="Type two numbers. Each pale bar scores one pair of tokens. Compare their sum, "
+    "the aggregated or per-token loss, with the decoded loss, which scores the whole numbers.",
     finding="999 is almost 1000, yet every one of its tokens is wrong, so the sum over tokens is "
     "large while the decoded loss is tiny.",
-    assumed="a token with no partner is compared with 0, and the point and the sign are skipped.",
+    assumed="a token with no partner is compared with 0, and the point and the sign are skipped. "
+    "The leading tokens are compared with each other, wherever they stand.",
     presets={
         "1999 for 2000": preset(pred=1999, target=2000, scheme="nst3", loss="mall"),
         "9000 for 2000 scores better": preset(pred=9000, target=2000, scheme="nst3", loss="mall"),

@@ -15,6 +15,7 @@ DASHES = {
 }
 MARKERS = ("o", "s", "^", "D", "v", "P", "*", "X", "<", ">", "p", "h")
 HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "----", "||||", "++++", "oo")
+_BAND = 6
 
 
 class Look(NamedTuple):
@@ -66,9 +67,13 @@ class Looks:
         return Look(series.dash, MARKERS[(rank - 1) % len(MARKERS)] if rank else "", "")
 
     def _needs_look(self, series: Series) -> bool:
-        """An ordered scale is told by its lightness, and a faint line by being faint."""
-        is_faint = series.kind == "line" and series.opacity < 0.5
-        return series.name in self._listed and ":" not in series.colour and not is_faint
+        """An ordered scale is told by its lightness, and a faint line by being faint.
+
+        A band marks a range, in which dashes would read as gaps.
+        """
+        is_band = (series.size or 0) >= _BAND
+        stands_out = series.kind == "line" and (series.opacity < 0.5 or is_band)
+        return series.name in self._listed and ":" not in series.colour and not stands_out
 
 
 def _stroke(series: Series) -> str:
