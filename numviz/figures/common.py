@@ -1,5 +1,6 @@
 """Settings and small pieces that many figures share."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from numviz.devices import choose_device
 from numviz.figures.chart import Rule
 from numviz.figures.loss_settings import constant_control
 from numviz.figures.settings import Slider, setting, slider, slider_stops
-from numviz.losses import LOSSES
+from numviz.losses import LOSSES, BoundLoss
 from numviz.writing.numbers import exact_text
 
 SMALLEST, LARGEST = 1e-15, 1e18
@@ -57,6 +58,18 @@ def signed_magnitude(default: float, label: str, *, thumb: bool = True, **common
     return setting(
         default, Slider(label=label, low=-LARGEST, high=LARGEST, stops=stops, **shape | common)
     )
+
+
+def sign_notes(losses: Iterable[BoundLoss]) -> list[str]:
+    """For a chart with values of both signs."""
+    return [
+        f"{loss.label} cannot see a sign: it takes −x for x." for loss in losses if _is_blind(loss)
+    ]
+
+
+@functools.lru_cache(maxsize=64)
+def _is_blind(loss: BoundLoss) -> bool:
+    return bool((loss.values([-2, -1000], [2, 1000]) == loss.values([2, 1000], [2, 1000])).all())
 
 
 def target_rule(target: float) -> Rule:

@@ -69,3 +69,16 @@ def test_a_negative_start_for_a_positive_true_value():
 def test_a_function_or_a_formula_is_a_loss_like_any_other():
     assert results(loss=lambda v, t: (v - t) ** 2) == results()
     assert results(loss="formula:abs(v-t)^p", p=2) == results()
+
+
+@pytest.mark.parametrize(
+    ("figure", "settings"),
+    [
+        ("ball", {"target": -5, "loss": "msle"}),
+        ("race", {"target": -5, "losses": "msle,asinh,ntl"}),
+        ("playground", {"signs": "on", "losses": "msle,asinh,ntl"}),
+    ],
+)
+def test_a_loss_that_is_blind_to_signs_is_named_on_signed_data(figure, settings):
+    notes = get_figure(figure).chart(**settings).notes
+    assert notes == ["MSLE cannot see a sign: it takes −x for x."]

@@ -162,7 +162,7 @@ def test_each_preset_makes_its_point(seed):
 
 
 def test_losses_that_cannot_score_the_data_are_named():
-    assert PLAYGROUND.chart(signs=True).notes == ["MALL cannot score the negative values."]
+    assert PLAYGROUND.chart(signs=True).notes[0] == "MALL cannot score the negative values."
     with pytest.raises(InputError, match=r"MALL cannot score.*asinh"):
         PLAYGROUND.chart(signs=True, losses="mall")
     flat = PLAYGROUND.chart(losses="formula:0*v+t", view="map")

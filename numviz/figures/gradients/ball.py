@@ -10,7 +10,7 @@ import numpy as np
 from numviz.analysis.descent import Path, Run
 from numviz.analysis.outcomes import Outcome, outcome_of, place_of
 from numviz.figures.chart import Chart, Label, Panel, Rule, Series
-from numviz.figures.common import preset, signed_magnitude
+from numviz.figures.common import preset, sign_notes, signed_magnitude
 from numviz.figures.figure import Figure
 from numviz.figures.gradients.hills import Hills, Track, require_sizes, symlog_for
 from numviz.figures.gradients.race_paths import shared_paths
@@ -38,8 +38,8 @@ class BallSettings(LossSettings):
     loss: str = setting("mse", LossChoice(label="Loss", options=_full_names))
     step: int = slider(0, 0, STEPS, "Step", whole=True, playable=True)
     start: float = slider(
-        -1.0, -REACH, REACH, "Start", step=0.05,
-        help="In factors of ten: -1 is a tenth of the true value, and 2 a hundred times it.",
+        -1.0, -REACH, REACH, "Start, in factors of ten", step=0.05,
+        help="-1 is a tenth of the true value, and 2 a hundred times it.",
     )  # fmt: skip
     rate: float = slider(
         0.1, 1e-15, 1e12, "Learning rate", log=True, group=MORE,
@@ -87,7 +87,8 @@ def roll(s: BallSettings) -> Chart:
         f"A ball that starts at {short_text(run.start, 3)} {_in_words(outcome)}. "
         "The Start slider moves it, and Play lets it roll."
     )
-    return Chart([panel], readouts=readouts, description=description)
+    notes = sign_notes([loss]) if run.symlog else []
+    return Chart([panel], readouts=readouts, notes=notes, description=description)
 
 
 def _in_words(outcome: Outcome) -> str:

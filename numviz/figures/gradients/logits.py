@@ -231,6 +231,8 @@ def _notes(steps: Sequence[NumberStep], step: NumberStep) -> list[str]:
             f"{percent_text(step.word_mass)} to all the rest."
         )
     written = "".join([*names, *map(_readable, step.spelling)])
+    if "-" in "".join(step.spelling):
+        notes.append("It compares sizes. The minus sign is left to cross-entropy.")
     meanings = {"␣": "a token that starts with a space", "##": "a token that continues a word"}
     return notes + [f"{mark} marks {what}." for mark, what in meanings.items() if mark in written]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numviz.analysis.descent import STEPS, Path, Run
 from numviz.analysis.outcomes import Outcome, outcome_of, place_of, places, winners
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
-from numviz.figures.common import preset, signed_magnitude
+from numviz.figures.common import preset, sign_notes, signed_magnitude
 from numviz.figures.figure import Figure
 from numviz.figures.gradients.hills import Hills, Track, require_sizes, symlog_for
 from numviz.figures.gradients.race_paths import shared_paths
@@ -125,7 +125,10 @@ def race(s: RaceSettings) -> Chart:
         Panel(_STEP_AXIS, v_axis, positions, "Where each is", [target]),
         Panel(_STEP_AXIS, _ERROR_AXIS, errors, "How far off"),
     ]
-    return Chart([*history, *hills], readouts=readouts, data=lambda: _data(paths, s.step))
+    notes = sign_notes(paths) if s.symlog else []
+    return Chart(
+        [*history, *hills], readouts=readouts, notes=notes, data=lambda: _data(paths, s.step)
+    )
 
 
 @functools.lru_cache(maxsize=128)
@@ -181,6 +184,8 @@ def _result(outcomes: dict[str, Outcome]) -> str:
     *others, last = winners(outcomes) or [""]
     if not last:
         return f"no loss arrives in {STEPS} steps"
+    if not outcomes[last].step:
+        return f"the start is already close, and it stays so under {', '.join([*others, last])}"
     alone = f"{last} arrives{' first,' * (len(outcomes) > 1)}"
     who = f"{', '.join(others)} and {last} tie" if others else alone
     return f"{who} at step {outcomes[last].step}"

@@ -8,7 +8,7 @@ from numviz.analysis.playground.data import Data
 from numviz.analysis.playground.network import STEPS, UNITS
 from numviz.errors import InputError
 from numviz.figures.chart import Chart
-from numviz.figures.common import preset
+from numviz.figures.common import preset, sign_notes
 from numviz.figures.figure import Figure
 from numviz.figures.gradients.playground.fits import HEARD, Moment
 from numviz.figures.gradients.playground.script import plain_loop
@@ -24,22 +24,23 @@ from numviz.writing.numbers import exact_text, percent_text
 
 def playground(s: RunSettings, runs: Runs) -> Chart:
     cause = "the negative values" if runs.data.is_signed else "some of these values"
-    left_out = [f"{loss.label} cannot score {cause}." for loss in runs.left_out]
+    notes = [f"{loss.label} cannot score {cause}." for loss in runs.left_out]
     if not runs.losses:
-        raise InputError(f"{' '.join(left_out)} Try the loss asinh.", setting="losses")
+        raise InputError(f"{' '.join(notes)} Try the loss asinh.", setting="losses")
+    notes += sign_notes(runs.losses) if runs.data.is_signed else []
     for _ in runs.compute(s.shows_surface):
         pass
     moment = Moment(runs, s.step)
     readouts = moment.readouts()
-    chart = Chart(readouts=readouts, notes=left_out, data=moment.table)
+    chart = Chart(readouts=readouts, notes=notes, data=moment.table)
     if s.shows_surface:
         chart.panels = surface_panels(runs, s.step, s.view == "surface")
-        chart.notes = left_out + surface_notes(runs)
+        chart.notes = notes + surface_notes(runs)
         chart.data = lambda: surface_table(runs, s.step)
     elif s.view == "points":
         chart.panels = moment.heard_points()
         heard = f"The large points give {percent_text(HEARD)} of the gradient at this step."
-        chart.notes = [*left_out, heard]
+        chart.notes = [*notes, heard]
     else:
         chart.panels = moment.overview()
     outcome = "; ".join(f"{label}: {text}" for label, text in readouts)

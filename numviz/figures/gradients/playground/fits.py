@@ -1,7 +1,6 @@
 """The fits at one step, their error in each decade, and the points that each loss listens to."""
 
 import functools
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +48,7 @@ class Moment:
         self.predictions = training.network.predict(self.weights).numpy()
         decades = self.data.scale.decades
         self.errors = abs(decades(self.predictions) - decades(self.data.truth))
+        self.diverged = {row: at for row, at in training.diverged.items() if at <= step}
 
     @functools.cached_property
     def pulls(self) -> Floats:
@@ -57,11 +57,9 @@ class Moment:
     def readouts(self) -> list[tuple[str, str]]:
         readouts = []
         for row, loss in enumerate(self.training.losses):
-            failure = self.training.diverged.get(row, math.inf)
             off = f"{fixed_text(self.errors[row].mean(), 2)} decades off"
-            readouts.append(
-                (loss.label, f"diverged at step {failure}" if failure <= self.step else off)
-            )
+            failure = self.diverged.get(row)
+            readouts.append((loss.label, off if failure is None else f"diverged at step {failure}"))
         return readouts
 
     def overview(self) -> list[Panel]:
@@ -124,7 +122,8 @@ class Moment:
         return [
             Series(
                 loss.label, x, y, loss.colour, size=max(3.2 - 0.5 * row, 1.5),
-                label=loss.loss.full_name,
+                dash="dotted" if row in self.diverged else "solid",
+                label=loss.loss.full_name + ", before it exploded" * (row in self.diverged),
             )
             for row, (loss, y) in enumerate(zip(self.training.losses, heights, strict=True))
         ]  # fmt: skip
