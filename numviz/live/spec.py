@@ -11,6 +11,8 @@ from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossChoice, LossChoices
 from numviz.figures.settings import Choice, Control, Several, Slider, Text, Toggle, controls_of
 from numviz.losses import find_loss
+from numviz.losses.formula import Formula
+from numviz.losses.formula.writers import latex_terms
 from numviz.losses.own import STARTERS
 from numviz.losses.registry import FORMULA
 from numviz.render.formats import PRINT_PRESETS
@@ -103,10 +105,11 @@ def _texts(stops: tuple[float, ...]) -> list[str]:
 
 def _own_loss(name: str, settings: Any) -> dict[str, Any]:
     loss = find_loss(name)
-    if not name.startswith(FORMULA):
+    if not (name.startswith(FORMULA) and isinstance(loss.formula, Formula)):
         return {"label": loss.label}
+    terms = (mathml(rf"\displaystyle {term}", "inline") for term in latex_terms(loss.formula.tree))
     holders = {key: settings.meant_by(f"formula.{key}")[0] for key in loss.constants}
-    return {"label": loss.label, "mathml": mathml(loss.latex), "constants": holders}
+    return {"label": loss.label, "mathml": "".join(terms), "constants": holders}
 
 
 @functools.lru_cache(maxsize=64)

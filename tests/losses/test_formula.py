@@ -18,6 +18,7 @@ from numviz.losses import find_loss, get_loss, split_losses
 from numviz.losses.declaration import slope_by_autograd
 from numviz.losses.formula import Formula
 from numviz.losses.formula.operations import FUNCTIONS
+from numviz.losses.formula.writers import latex_terms
 from numviz.losses.own import STARTERS
 
 V, T = torch.tensor(10 ** np.random.default_rng(0).uniform(-2, 3, (2, 200)))
@@ -173,3 +174,24 @@ def test_a_formula_pickles_and_trains():
     assert v.grad.tolist() == [6.0]
     with pytest.raises(numviz.InputError, match="no constant 'q', only k, p"):
         get_loss("formula:k*abs(v-t)^p", q=2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "where(v*t > 0, abs(log(v/t)), abs(v-t))",
+        "where(v > 0, where(t > 0, abs(log(v/t)), abs(v-t)), abs(v-t))",
+    ],
+)
+def test_a_branch_that_is_not_taken_stays_out_of_the_gradient(text):
+    scope = {"torch": torch}
+    exec(Formula(text).python("copied", {}), scope)
+    t = torch.tensor([1.0, 0, 0, 2, -3])
+    for loss in (get_loss(f"formula:{text}"), scope["copied"]):
+        v = torch.tensor([0.0, 2, 0, 4, 1], requires_grad=True)
+        loss(v, t).sum().backward()
+        assert v.grad.tolist() == [-1, 1, 0, 0.25, 1]
+
+
+def test_a_sum_is_typeset_term_by_term():
+    assert latex_terms(Formula("v - (t+1) + k").tree) == ["v", r"{}-\left(t+1\right)", "{}+k"]

@@ -19,7 +19,7 @@ from torch import Tensor
 from numviz.errors import InputError
 from numviz.losses.formula.operations import OPERATIONS, Node, names_in
 from numviz.losses.formula.parser import parse
-from numviz.losses.formula.slope import slope_of
+from numviz.losses.formula.slope import for_autograd, slope_of
 from numviz.losses.formula.writers import as_latex, as_python
 
 MOST_CONSTANTS = 8
@@ -38,10 +38,11 @@ class Formula:
             raise InputError(
                 f"The formula has {len(self.defaults)} constants; the limit is {MOST_CONSTANTS}."
             )
-        self._value = _Program(self.tree)
+        self._value, self._differentiable = _Program(self.tree), _Program(for_autograd(self.tree))
 
     def __call__(self, v: Tensor, t: Tensor, /, **constants: Any) -> Tensor:
-        return self._value.run(v, t, self.defaults | constants)
+        program = self._differentiable if v.requires_grad else self._value
+        return program.run(v, t, self.defaults | constants)
 
     def slope(self, v: Tensor, t: Tensor, /, **constants: Any) -> Tensor:
         return self._slope.run(v, t, self.defaults | constants)
@@ -62,8 +63,15 @@ class Formula:
             f"{key} = torch.as_tensor({key}, dtype=v.dtype, device=v.device)"
             for key in ("t", *values)
         ]
-        body = "\n".join([f"# {' '.join(self.text.split())}", *lines])
-        body += f"\nreturn {as_python(self.tree)}\n"
+        guards: list[str] = []
+
+        def named(part: Node) -> Node:
+            guards.append(f"_{len(guards) + 1} = {as_python(part)}")
+            return f"_{len(guards)}"
+
+        result = f"return {as_python(for_autograd(self.tree, named))}\n"
+        lines += ["# Keeps the other branch's NaN out of the gradient."] * bool(guards)
+        body = "\n".join([f"# {' '.join(self.text.split())}", *lines, *guards, result])
         return f"def {name}({', '.join(arguments)}):\n{textwrap.indent(body, '    ')}"
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -62,7 +62,7 @@ FUNCTIONS = {
         r"\left\{%s:\ %s,\ \mathrm{else}\ %s\right\}",
     ),
 }
-OPERATIONS = OPERATORS | COMPARISONS | FUNCTIONS
+OPERATIONS = OPERATORS | COMPARISONS | FUNCTIONS | {"detach": Operation(torch.detach, ("0",))}
 
 
 def names_in(node: Node) -> list[str]:

@@ -1,8 +1,9 @@
 """dL/dv of a formula, as another formula. It costs a third of what autograd does."""
 
 import functools
+from collections.abc import Callable
 
-from numviz.losses.formula.operations import OPERATIONS, Node
+from numviz.losses.formula.operations import OPERATIONS, Node, names_in
 from numviz.losses.formula.parser import parse
 
 
@@ -20,6 +21,25 @@ def slope_of(node: Node) -> Node:
         term = _times(_filled(_rule(rule), named), slope)
         total = ("+", total, term) if total and term else total or term
     return total
+
+
+def for_autograd(node: Node, name: Callable[[Node], Node] = lambda x: x, v: Node = "v") -> Node:
+    """The same values, but each branch of a `where` sees a detached v where it is not taken.
+
+    Autograd would multiply that branch's slope by 0, and 0 times NaN is NaN. `name` may put a
+    name in place of a part that is used several times.
+    """
+    if not isinstance(node, tuple):
+        return v if node == "v" else node
+    if node[0] != "where":
+        return node[0], *(for_autograd(part, name, v) for part in node[1:])
+    test, fixed = name(node[1]), ("detach", "v")
+    sides = ("where", test, v, fixed), ("where", test, fixed, v)
+    branches = (
+        for_autograd(branch, name, name(side)) if "v" in names_in(branch) else branch
+        for branch, side in zip(node[2:], sides, strict=True)
+    )
+    return "where", test, *branches
 
 
 _rule = functools.cache(parse)

@@ -40,11 +40,20 @@ def as_latex(node: Node) -> str:
     return (OPERATIONS[str(name)].latex or plain) % parts
 
 
+def latex_terms(node: Node) -> list[str]:
+    """The terms of a sum, each with its sign, so that a line can break between them."""
+    if not (isinstance(node, tuple) and node[0] in ("+", "-")):
+        return [as_latex(node)]
+    return [*latex_terms(node[1]), "{}" + as_latex((node[0], 0.0, node[2])).removeprefix("0")]
+
+
 def as_python(node: Node) -> str:
     """An expression over tensors named as in the formula."""
     if not isinstance(node, tuple):
         return node if isinstance(node, str) else _number(node)
     name, *arguments = node
+    if name == "detach":
+        return f"{as_python(arguments[0])}.detach()"
     if name in FUNCTIONS:
         takes_numbers = name in ("where", "xlogy") and names_in(node)
         parts = map(as_python if takes_numbers else _as_tensor, arguments)
