@@ -16,6 +16,7 @@ from numviz.analysis.gradients import loss_or_slope, precision_failures
 from numviz.analysis.search import maximise
 from numviz.errors import InputError
 from numviz.losses import AnyLoss, BoundLoss, bind_loss
+from numviz.losses.declaration import slope_by_autograd
 from numviz.writing.numbers import exact_text, percent_text, short_text
 
 Floats = NDArray[np.float64]
@@ -76,10 +77,17 @@ class Subject:
         said, target = (torch.from_numpy(np.array(x, dtype=np.float64)) for x in (v, t))
         return loss_or_slope(self.loss, said, target, quantity).detach().numpy()
 
-    def says(self, v: float, t: float) -> str:
+    def says(self, v: float, t: float, unlike: tuple[float, ...] = ()) -> str:
+        """With enough digits to differ from the loss of the pair `unlike`."""
         value = float(self(v, t))
         result = "has no value" if math.isnan(value) else "is infinite" if math.isinf(value) else ""
-        return f"L({exact_text(v)}, {exact_text(t)}) {result or f'= {short_text(value)}'}"
+        other = float(self(unlike[0], unlike[1])) if unlike else math.nan
+        digits = next((n for n in range(4, 10) if f"{value:.{n}g}" != f"{other:.{n}g}"), 4)
+        return f"L({exact_text(v)}, {exact_text(t)}) {result or f'= {short_text(value, digits)}'}"
+
+    def contrast(self, first: tuple[float, ...], second: tuple[float, ...], joint: str = "") -> str:
+        one, other = self.says(first[0], first[1], second), self.says(second[0], second[1], first)
+        return f"{one}, but {joint}{other}."
 
     def excess(self, first: Floats, second: Floats) -> Floats:
         """By what share the first is larger, beyond rounding. To have no value is worst."""
@@ -116,9 +124,20 @@ def _zero_at_target(loss: Subject) -> Finding:
     return True, f"L(t, t) is 0 at all {len(t)} targets tried."
 
 
+def _slope_at_target(loss: Subject) -> Finding:
+    """By autograd, as a training step would take it."""
+    t = torch.tensor(loss.plainest)
+    for wrong in t[~slope_by_autograd(loss.loss.values, t, t).isfinite()][:1].tolist():
+        return (
+            False,
+            f"At v = t = {exact_text(wrong)} it is not finite, which spoils a training step.",
+        )
+    return True, f"It is finite at all {len(t)} targets tried."
+
+
 def _finite(loss: Subject) -> Finding:
     if found := loss.counterexample(lambda v, t: 1.0 - np.isfinite(loss(v, t))):
-        return False, f"{loss.says(*found)}, in float64."
+        return False, f"{loss.says(found[0], found[1])}, in float64."
     return True, f"The largest value found is {short_text(loss.table.max())}."
 
 
@@ -134,12 +153,12 @@ def _monotone(loss: Subject) -> Finding:
     v, t = found
     between = float(nearer(np.array(v), np.array(t)))
     near = next(x for x in (_rounded(between), between, t) if x == t or loss(x, t) > loss(v, t))
-    return False, f"{loss.says(near, t)}, but further off {loss.says(v, t)}."
+    return False, loss.contrast((near, t), (v, t), "further off ")
 
 
 def _symmetric(loss: Subject) -> Finding:
     if found := loss.counterexample(lambda v, t: _apart(loss, loss(v, t), loss(t, v))):
-        return False, f"{loss.says(*found)}, but {loss.says(*found[::-1])}."
+        return False, loss.contrast(found, found[::-1])
     return True, "A search finds no pair with L(v, t) ≠ L(t, v)."
 
 
@@ -152,8 +171,8 @@ def _scale_invariant(loss: Subject) -> Finding:
         return v * factor, t * factor
 
     if found := loss.counterexample(lambda v, t: _apart(loss, loss(v, t), loss(*scaled(v, t)))):
-        other = (float(f"{x:.12g}") for x in scaled(*np.array(found)))
-        return False, f"{loss.says(*found)}, but {loss.says(*other)}."
+        other = tuple(float(f"{x:.12g}") for x in scaled(*np.array(found)))
+        return False, loss.contrast(found, other)
     return True, "A search finds no pair whose loss changes when both are scaled."
 
 
@@ -251,6 +270,7 @@ CHECKS: dict[str, tuple[str, Callable[[Subject], Finding]]] = {
     "scale-invariant": ("Does only the ratio matter?", _scale_invariant),
     "finite-at-zero": ("Is it finite at 0?", _finite_at_zero),
     "sees-sign": ("Does a wrong sign cost something?", _sees_sign),
+    "slope-at-target": ("Has it a slope at the target?", _slope_at_target),
     "steady-slope": ("Is its slope steady?", functools.partial(_steady, "dv", "|dL/dv|")),
     "steady-log-slope": (
         "Is its slope by log v steady?",

@@ -107,7 +107,7 @@ def _print_report(report: dict[str, Any]) -> None:
         of = f" of {model['column']!r}" if len(report["predictions"]) > 1 else ""
         _print_table(f"\nMeans{of} by decade", tables.decade_rows(report, model))
         if model["worst"]:
-            _print_table(f"\nWorst rows{of}", tables.worst_rows(report, model))
+            _print_table(f"\nWorst rows{of} by MALL", tables.worst_rows(report, model))
         _print_table(
             f"\nErrors{of} at a token boundary of {report['scheme']}: {model['boundary_count']:,}",
             tables.boundary_rows(report, model),

@@ -88,7 +88,7 @@ def _show_details(report: Record) -> None:
     models = {model["column"]: model for model in report["predictions"]}
     model = models[st.selectbox("Details of", models) if len(models) > 1 else next(iter(models))]
     _show_table(tables.decade_rows(report, model), "decade-means")
-    st.subheader("Worst rows", anchor=False)
+    st.subheader("Worst rows by MALL", anchor=False)
     _show_table(tables.worst_rows(report, model), "worst")
     st.subheader(f"Errors at a token boundary: {model['boundary_count']:,}", anchor=False)
     st.markdown(

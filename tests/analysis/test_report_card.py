@@ -152,3 +152,15 @@ def test_the_best_guess_presets_make_their_points():
     assert 1e4 < groups["mall"] < 1e6 and groups["ntl"] == 1
     assert [name for name, guess in giant.items() if guess > 200] == ["mse"]
     assert list(pinball.values()) == pytest.approx([100, 100 * 10**1.2816], rel=0.06)
+
+
+def test_a_counterexample_has_the_digits_that_show_it():
+    checks = report_card("formula:abs(asinh(v/s)-asinh(t/s))", s=0.001)
+    (evidence,) = (check.evidence for check in checks if check.id == "scale-invariant")
+    first, second = re.findall(r"= ([\d.]*\d)", evidence)
+    assert first != second
+
+
+def test_a_root_has_no_slope_at_the_target():
+    losses = ["mall", "ntl", "asinh", "log-ratio", "formula:abs(v-t)^1.2", "formula:sqrt(abs(v-t))"]
+    assert [loss for loss in losses if failing(loss, ["slope-at-target"])] == losses[-1:]

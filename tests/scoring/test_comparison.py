@@ -114,3 +114,8 @@ def test_a_constant_reaches_the_losses_that_have_it():
 def test_rows_without_a_value_of_a_loss_are_counted():
     result = report({"loss": "log-ratio"}, a=[0, *TARGET[1:10]])
     assert result["rows_used"]["log-ratio"] == 9 and "no finite value for 1" in result["notes"][0]
+
+
+def test_a_loss_below_zero_is_pointed_out():
+    result = report({"loss": "formula:v-t"}, a=[*TARGET[:3] / 2, *TARGET[3:10] * 2])
+    assert any("is below 0 for 3 of the rows" in note for note in result["notes"])

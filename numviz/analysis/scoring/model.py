@@ -17,6 +17,7 @@ from numviz.analysis.scoring.rows import METRICS, NO_DECADE, SHARES, Floats, Row
 _BLOCK_ROWS = 1 << 16
 _MOST_THREADS = 4  # More would only queue for the GIL between the short array operations.
 _LOWEST_DECADE = -324
+_ROUNDING = 1e-9
 _BINS = NO_DECADE - _LOWEST_DECADE + 1
 
 
@@ -40,6 +41,8 @@ class ModelScores(Means):
     """The rows whose error lies at a token boundary, the nearest miss first."""
     boundaries: Floats
     """The round number that each of those rows straddles."""
+    below_zero: dict[str, int]
+    """For each added loss, the rows in which it is negative."""
 
     @property
     def name(self) -> str:
@@ -74,16 +77,16 @@ def score_models(
     length, size = len(scorers[0].target.floats), _BLOCK_ROWS // math.ceil(len(scorers) / 2)
     kept = {key: np.empty((len(scorers), length)) for key in ("mall", deciding)}
 
-    def score_block(start: int) -> tuple[list[tuple[np.ndarray, Carries]], Any]:
+    def score_block(start: int) -> tuple[list[tuple[np.ndarray, Carries, list[int]]], Any]:
         rows, parts, blocks = slice(start, start + size), [], []
         for at, scorer in enumerate(scorers):
             metrics, decades = scorer(rows)
             for key, values in kept.items():
                 values[at, rows] = metrics[key]
             found = find_carries(scorer.pred.floats[rows], scorer.target.floats[rows], group_size)
-            parts.append(
-                (_sums_by_decade(metrics, decades), found._replace(rows=found.rows + start))
-            )
+            found = found._replace(rows=found.rows + start)
+            negative = [int((metrics[key] < -_ROUNDING).sum()) for key in scorer.losses]
+            parts.append((_sums_by_decade(metrics, decades), found, negative))
             blocks.append(metrics)
         return parts, paired_sums(blocks) if len(scorers) > 1 else 0
 
@@ -98,7 +101,7 @@ def score_models(
 
 @np.errstate(over="ignore", invalid="ignore")
 def _gathered(scorer: RowScorer, mall: Floats, parts: list[Any]) -> ModelScores:
-    sums, carries = zip(*parts, strict=True)
+    sums, carries, negative = zip(*parts, strict=True)
     binned = np.sum(sums, axis=0)
     by_decade = {
         None if place == _BINS - 1 else place + _LOWEST_DECADE: _means(
@@ -109,8 +112,10 @@ def _gathered(scorer: RowScorer, mall: Floats, parts: list[Any]) -> ModelScores:
     rows, boundaries, gaps = map(np.concatenate, zip(*carries, strict=True))
     order = np.argsort(gaps, kind="stable")
     overall = _means(scorer.labels, binned.sum(axis=-1))
+    below_zero = dict(zip(scorer.losses, np.sum(negative, axis=0).tolist(), strict=True))
+    at_boundary = rows[order], boundaries[order]
     return ModelScores(
-        overall.means, overall.used, scorer, by_decade, mall, rows[order], boundaries[order]
+        overall.means, overall.used, scorer, by_decade, mall, *at_boundary, below_zero
     )
 
 

@@ -169,3 +169,8 @@ def _cautions(models: list[ModelScores]) -> Iterator[str]:
         for key in model.scorer.losses:
             if lacking := model.used["mae"] - model.used[key]:
                 yield f"{labels[key]} has no finite value for {lacking:,} of the rows of {name}."
+            if negative := model.below_zero[key]:
+                yield (
+                    f"{labels[key]} is below 0 for {negative:,} of the rows of {name}, so a larger "
+                    "error may score better there."
+                )
