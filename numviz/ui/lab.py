@@ -35,7 +35,8 @@ def show_lab() -> None:
         test=test,
         decimals=decimals,
     )
-    _keep_a_success()
+    if _keep_a_success():
+        st.rerun()  # So that the tab learns that it has results now, and no job to lose.
     job: Job | None = kept.get(_JOB)
     is_active = bool(job and job.is_active)
     with buttons:
@@ -109,11 +110,14 @@ def _cancel() -> None:
         kept.remove(_JOB)
 
 
-def _keep_a_success() -> None:
-    """Count a finished job against the server's limits. Only a success replaces the result."""
+def _keep_a_success() -> bool:
+    """Count a finished job against the server's limits, and say whether its slot was emptied.
+
+    Only a success replaces the result.
+    """
     job: Job | None = kept.get(_JOB)
     if not job or job.is_active:
-        return
+        return False
     job.payer = job.payer or kept.visitor_id()
     memory, disk = (_JOB_MEMORY, job.disk) if job.payer == kept.visitor_id() else (0, 0)
     is_done = job.state is State.DONE
@@ -124,6 +128,7 @@ def _keep_a_success() -> None:
         is_done = True
     if is_done:
         kept.remove(_JOB)
+    return is_done
 
 
 def _follow(job: Job) -> None:

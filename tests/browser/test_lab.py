@@ -128,3 +128,13 @@ def test_the_operator_can_turn_training_off(open_page):
         LiveFigure(page, "reported")
         expect(page.get_by_text("Training is turned off")).to_be_visible()
         expect(page.get_by_role("button", name="Train", exact=True)).to_have_count(0)
+
+
+def test_a_reload_after_a_job_has_lost_nothing(open_page):
+    page = open_page("lab?lab.decoders=median")
+    LiveFigure(page, "lab")
+    press(page, "Train")
+    expect(page.get_by_label("A sentence with one")).to_be_visible(timeout=TRAINING)
+    page.reload()
+    expect(page.get_by_label("A sentence with one")).to_be_visible()
+    expect(page.get_by_text("The server has lost")).to_have_count(0)
