@@ -137,7 +137,7 @@ def test_a_taken_port_is_named(cli):
             "import numviz.cli as c, contextlib as x\nwith x.suppress(SystemExit): c.main(['-h'])",
             "torch",
         ),
-        ("import numviz.render.image, numviz.server.images", "torch"),
+        ("import numviz.render.image, numviz.server.drawing", "torch"),
     ],
 )
 def test_light_imports(code, unwanted):

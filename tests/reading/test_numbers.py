@@ -65,8 +65,9 @@ def test_refusals_name_the_cause(text, cause):
 
 def test_the_manuals_examples_read_as_it_says():
     manual = (Path(__file__).parents[2] / "docs" / "scoring.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| (`.*`) \| (-?[\d.]+) \|$", manual, re.MULTILINE)
-    assert len(rows) == 8
+    of_cells = manual[manual.index("| `1,234,567.89`") :]
+    rows = re.findall(r"^\| (`.*`) \| (-?[\d.]+) \|$", of_cells, re.MULTILINE)
+    assert len(rows) == 9
     for typed, value in rows:
         assert {read_number(text).value for text in typed[1:-1].split("`, `")} == {Decimal(value)}
 
