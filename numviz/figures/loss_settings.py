@@ -187,12 +187,14 @@ def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) 
             label = key if _is_typed(loss) else f"{loss.label} {loss.constants[key].label or key}"
             group = FOLDED if loss.name in usual and loss.is_built_in else ""
             control = constant_control(loss.constants[key], label, group)
-            constants[name] = dataclasses.replace(control, hidden=loss not in chosen)
+            constants[name] = dataclasses.replace(
+                control, hidden=loss not in chosen, full_name=full
+            )
         meanings[key] = [names[loss][key] for loss in having if _family(loss) in owners]
     # A loss that the visitor adds shows its sliders right under the choice of losses.
     order = list(declared)
     after = max((i + 1 for i, c in enumerate(declared.values()) if _is_loss(c)), default=len(order))
-    order[after:after] = constants
+    order[after:after] = dict.fromkeys(name for own in names.values() for name in own.values())
     controls = {**declared, **constants}
     order.sort(key=lambda name: bool(controls[name].group))
     owns = [loss for loss in dict.fromkeys(chosen) if not loss.is_built_in]

@@ -29,6 +29,8 @@ class Control(ABC):
     """Show it only while that other setting has one of these values."""
     hidden: bool = False
     """It acts on nothing at present. Its value is kept, but no control is shown."""
+    full_name: str = ""
+    """A name that means this control whatever else is chosen, if its own may not."""
     default: Any = None
 
     @property

@@ -147,3 +147,28 @@ def test_a_formula_brings_sliders_and_follows_the_visitor(open_page):
     report.formula("abs(v-t)^w")
     expect(guess.root.locator("[data-name=w]")).to_have_count(1)
     assert "formula.q" not in page.url
+
+
+def test_a_constant_stays_with_its_own_loss(open_page):
+    """MALL has a floor of 0.001 and a power of 3 too."""
+    page = open_page("explorer?explorer.losses=ntl&explorer.quantity=loss")
+    figure = LiveFigure(page, "explorer").formula("abs(v-t)^power + floor")
+    figure.type("floor", 0.001).type("power", 2)
+    page.reload()
+    figure = LiveFigure(page, "explorer")
+    _, x, y = figure.plotted()[0][1]
+    assert y == pytest.approx([(v - 1) ** 2 + 0.001 for v in x])
+    figure.choose("losses", "mall")
+    assert (figure.value("mall.power"), figure.value("formula.power")) == ("3", "2")
+
+
+def test_a_formulas_constant_changes_wherever_that_formula_is(open_page):
+    page = open_page("explorer")
+    LiveFigure(page, "explorer").formula("abs(v-t)^w").type("w", 2)
+    page.locator('[data-testid=stSidebarNavLink][href*="/own_loss"]').click()
+    guess = LiveFigure(page, "best_guess")
+    LiveFigure(page, "report").type("w", 0.5)
+    page.wait_for_url("**best_guess.w=0.5*")
+    assert guess.value("w") == "0.5"
+    page = open_page("explorer?" + page.url.partition("?")[2])
+    assert LiveFigure(page, "explorer").value("w") == "0.5"

@@ -7,7 +7,7 @@ import { ChartView } from "./chart.js";
 import { Controls } from "./controls.js";
 import { el, setText } from "./dom.js";
 import { Downloads, waitBeforeDownloads } from "./downloads.js";
-import { formulaIn, withFormula } from "./losses.js";
+import { formulaIn, underFullNames, withFormula } from "./losses.js";
 import { Picker, Player } from "./player.js";
 import { Presets, resetButtons } from "./presets.js";
 import { Status } from "./status.js";
@@ -36,6 +36,7 @@ export class LiveFigure {
     // `values` are those of the chart on the screen, and `wanted` those last asked for.
     this.values = this.defaults();
     this.wanted = { ...this.values, ...store.read() };
+    this.given = Object.keys(store.read());
     const picker = new Picker(this);
     const share = this.hides("text") ? 0.75 : 0.45;
     this.chart = new ChartView({ share, plotly, onPick: (...pick) => picker.pick(...pick) });
@@ -69,9 +70,13 @@ export class LiveFigure {
     return { ...Object.fromEntries(pairs), ...this.spec.start };
   }
 
-  /** Defaults are left out, because a constant's name and default depend on the chosen losses. */
+  /**
+   * Defaults are left out, because a constant's name and default depend on the chosen losses.
+   * What was `given` together with a choice of losses stays, until the answer has the new defaults.
+   */
   texts(values) {
-    return filtered(values, ([name, text]) => text !== this.control(name)?.default);
+    const isKept = ([name, text]) => text !== this.control(name)?.default || this.given.includes(name);
+    return filtered(values, isKept);
   }
 
   declare(controls) {
@@ -122,7 +127,7 @@ export class LiveFigure {
   }
 
   followFormula() {
-    const changes = this.followedFormula();
+    const changes = { ...this.host.store.newConstants?.(), ...this.followedFormula() };
     if (Object.keys(changes).length) this.commit(changes, { isTypable: false, isFollowing: true });
   }
 
@@ -152,11 +157,16 @@ export class LiveFigure {
     this.refused = {};
     this.status.clear("");
     this.wanted = { ...this.defaults(), ...texts };
+    this.given = Object.keys(texts);
     return this.commit({}, { isEdit: true });
   }
 
   /** Change what is wanted. The caller shows it. */
   want(changes) {
+    if (Object.keys(changes).some((name) => this.control(name)?.starters)) {
+      this.wanted = underFullNames(this.wanted, [...this.declared.values()], changes);
+      this.given = [...this.given, ...Object.keys(changes)];
+    }
     this.wanted = { ...this.wanted, ...changes };
     this.refused = filtered(this.refused, ([name]) => !(name in changes));
   }
@@ -197,6 +207,7 @@ export class LiveFigure {
     }
     const messages = how.isEdit ? [] : Object.values(rejected);
     if (messages.length) this.status.clear(`Left out of this link: ${messages.join(" ")}`);
+    this.given = [];
     const known = byName([...this.spec.controls, ...controls]);
     const isNewFormula = Object.keys(losses).some((name) => !(name in this.losses));
     this.losses = losses;
@@ -222,7 +233,7 @@ export class LiveFigure {
     if (frame.need && offerDownload)
       this.status.element.replaceChildren(offerDownload(frame.need, () => this.refresh()));
     const formula = formulaIn(values, this.losses);
-    if (formula && isEdit) store.keepFormula?.(formula, Boolean(isTyped));
+    if (formula && isEdit && !isFollowing) store.keepFormula?.(formula, Boolean(isTyped));
     this.show(frame, values, this.theme());
     const defaults = this.defaults();
     const changes = filtered(values, ([name, text]) => text !== defaults[name]);

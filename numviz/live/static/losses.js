@@ -28,6 +28,23 @@ export function withFormula(control, chosen, { text, constants }) {
 }
 
 /**
+ * Ties each changed constant to its loss, since its short name may pass to a newly chosen one.
+ * @param {Texts} values
+ * @param {Control[]} controls
+ * @param {Texts} replaced Those that get a new value anyway.
+ * @returns {Texts}
+ */
+export function underFullNames(values, controls, replaced) {
+  const tied = { ...values };
+  for (const { name, full_name: full, default: usual } of controls) {
+    if (!full || name in replaced || values[name] === usual) continue;
+    tied[name] = usual;
+    tied[full] = values[name];
+  }
+  return tied;
+}
+
+/**
  * @param {Texts} values
  * @param {Record<string, OwnLoss>} losses
  * @returns {Formula | null} The last of the chosen formulas, with its constants' values.

@@ -25,7 +25,7 @@ const megabytes = (bytes) => `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
  */
 function wording({ model, weights }, { state, fetched, size }) {
   const what = weights ? model : `The tokenizer of ${model}`;
-  if (state === "waiting") return `${what} waits for another download to end.`;
+  if (state === "waiting") return `${what} is about to be fetched. Downloads run one at a time.`;
   if (state === "fetching") {
     const share = size ? `: ${megabytes(fetched)} of about ${megabytes(size)}` : "…";
     return `Downloading ${model}${share}`;

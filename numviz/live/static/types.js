@@ -12,6 +12,7 @@
  * @property {string} label
  * @property {string} default
  * @property {boolean} hidden
+ * @property {string} full_name Of a constant, with that of its loss.
  * @property {[string, string][]} options
  * @property {[string, string, Texts][]} starters Label, formula and constants.
  * @property {string[]} stops
@@ -62,6 +63,7 @@
  * @property {(changes: Texts) => void} write
  * @property {() => Formula | null} [formula] The one that the visitor typed last, in any figure.
  * @property {(formula: Formula | null, isTyped: boolean) => void} [keepFormula]
+ * @property {() => Texts} [newConstants] Once: those of its formula that another figure changed.
  * @property {() => boolean} [isFormulaNew] True once for each figure, after one was typed.
  */
 

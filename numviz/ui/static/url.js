@@ -12,6 +12,8 @@ const opened = new Map();
 const listeners = [];
 /** The figures that have met the formula, if one was typed since the page loaded. */
 let followers = null;
+/** For each figure, the constants of its formula that were changed elsewhere. */
+const unheard = new Map();
 
 /** A link replaces the settings of the figures that it names. */
 function adopt(entries, into) {
@@ -88,6 +90,18 @@ export function writeSettings(owner, changes) {
 
 export const allSettings = () => Object.fromEntries(kept);
 
+/** One formula is one loss, so its constants go to every other figure that has it. */
+function spread({ text, constants }, source) {
+  const changes = Object.entries(constants).map(([key, value]) => [`${FORMULA}.${key}`, value]);
+  unheard.delete(source);
+  for (const [name, chosen] of [...kept]) {
+    const owner = ownerOf(name);
+    if (owner === source || !`,${chosen},`.includes(`,${FORMULA}:${text},`)) continue;
+    changes.forEach(([key, value]) => kept.set(`${owner}.${key}`, value));
+    unheard.set(owner, Object.fromEntries(changes));
+  }
+}
+
 /** The last formula is kept as `formula.as-typed=…`, a name that none of its constants can have. */
 export function addressStore(owner) {
   return {
@@ -105,8 +119,16 @@ export function addressStore(owner) {
       }
       const { text, constants } = formula;
       if (isTyped) followers = new Set([owner]);
-      if (isTyped || text === this.formula()?.text)
-        writeSettings(FORMULA, { "as-typed": text, ...constants });
+      const last = this.formula();
+      if (!isTyped && text !== last?.text) return;
+      if (Object.entries(constants).some(([key, value]) => value !== last?.constants[key]))
+        spread(formula, owner);
+      writeSettings(FORMULA, { "as-typed": text, ...constants });
+    },
+    newConstants() {
+      const changes = unheard.get(owner);
+      unheard.delete(owner);
+      return changes ?? {};
     },
     isFormulaNew: () => Boolean(followers && !followers.has(owner) && followers.add(owner)),
   };
