@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numviz import lab
 from numviz.lab.recipe import READOUTS
@@ -53,7 +53,7 @@ def trials(corpus: lab.Corpus, folder: Path) -> Iterator[Trial]:
         recipe, tried = recipes[arm.base], {}
         if arm.weight:
             tried = tune(functools.partial(_on_dev, corpus, arm, recipe, folder), arm.steps)
-            recipe = replace(recipe, **{arm.weight: best_weight(tried)})
+            recipe = _weighted(recipe, arm, best_weight(tried))
         recipes[arm.decoder] = recipe
         results = lab.compare(
             corpus, [arm.decoder], SEEDS, recipe=recipe, folder=folder, readouts=[*READOUTS]
@@ -61,8 +61,12 @@ def trials(corpus: lab.Corpus, folder: Path) -> Iterator[Trial]:
         yield Trial(arm.decoder, arm.base, tried, list(results))
 
 
+def _weighted(recipe: lab.Recipe, arm: Arm, weight: Any) -> lab.Recipe:
+    return replace(recipe, **{arm.weight: weight})
+
+
 def _on_dev(
     corpus: lab.Corpus, arm: Arm, recipe: lab.Recipe, folder: Path, weight: float
 ) -> Result:
-    tried = replace(recipe, **{arm.weight: weight})
+    tried = _weighted(recipe, arm, weight)
     return next(lab.compare(corpus, [arm.decoder], [0], recipe=tried, split="dev", folder=folder))

@@ -89,7 +89,7 @@ def chart(studies: Studies) -> Chart:
                 mean, ends = change(studies[name], methods[name != CAUSAL], readout)
                 y, colour = row + 0.22 * ((len(corpora) - 1) / 2 - place), _COLOURS[name]
                 series += [
-                    Series(name, ends, [y, y], colour, size=2, legend=False),
+                    Series("Interval", ends, [y, y], colour, size=2, legend=False),
                     Series(name, [mean], [y], colour, "points", size=8),
                 ]
         rows = Axis(range=(-0.6, len(_CHARTED) - 0.4), ticks=categories(reversed(_CHARTED)))
