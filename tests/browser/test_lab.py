@@ -68,9 +68,9 @@ def test_training_on_an_upload_that_no_one_else_sees(open_page):
     expect(table).to_contain_text("read as the median")
 
     page.reload()
-    expect(page.get_by_text("On *mine*.jsonl")).to_be_visible()
+    expect(page.get_by_text("On *mine*.jsonl, for")).to_be_visible()
     choose_file(page, "Train on", "words.txt", b"No number here.")
-    expect(page.get_by_text("On words.txt")).to_be_visible()
+    expect(page.get_by_text("On words.txt, for")).to_be_visible()
     press(page, "Train")
     expect(page.get_by_text("Your earlier results are kept.")).to_be_visible(timeout=TRAINING)
     expect(table).to_contain_text("Trained on *mine*.jsonl")
@@ -97,7 +97,7 @@ def test_the_controls_ask_for_parts_and_take_a_formula(open_page):
     )
     controls = LiveFigure(page, "lab")
     expect(controls.control("p")).to_be_visible()
-    expect(controls.control("decoders")).to_be_hidden()
+    expect(controls.root.locator("[data-name=decoders]")).to_have_count(0)
     controls.control("extras").get_by_text("Place-aware", exact=True).click()
     expect(page.get_by_text("To train:")).not_to_contain_text("place-aware")
 

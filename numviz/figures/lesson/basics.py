@@ -26,7 +26,7 @@ def _panel(v: float, *more: Series) -> Panel:
     series = [curve(loss, _V, cost(loss, _V, TARGET)) for loss in BOTH]
     return Panel(
         Axis("Prediction v", range=(4, 17.5)),
-        Axis("Loss", range=(-2.5, 27)),
+        Axis("Loss", range=(-4, 27)),
         [*series, *more, *(dot(loss, v, cost(loss, v, TARGET)) for loss in BOTH)],
         rules=[Rule("x", TARGET, f"target t = {TARGET}")],
         picks=["start"],
@@ -88,9 +88,9 @@ SLOPE = Step(
     invitation="Drag the prediction, and watch the dashed lines.",
     question=f"The target is {TARGET}. Where is the step largest?",
     measure="Steepness: the slope without its sign",
-    says="has steepness {}",
+    says="\nsteepness {}",
     spots=lambda _: {
-        "NTL at 15": _slope_at("ntl", 15, "below"),
+        "NTL at 15": _slope_at("ntl", 15, "above"),
         "MSE at 8": _slope_at("mse", 8, "above"),
         "MSE at 11": _slope_at("mse", 11, "below"),
     },

@@ -248,7 +248,7 @@ DECODED = Step(
         for name, loss in _both_losses(1).items()
     },
     pick=max,
-    says="\nfalls by {}",
+    says="\n falls by {}",
     moral="Each token is as likely as before, so the per-token loss cannot tell. Only a loss on "
     "the whole number sees phantoms.",
     settings=Coherence,

@@ -76,10 +76,10 @@ class Moment:
             ),
             Panel(
                 values,
-                _padded("Pull of a point on the weights", PULLS),
+                _padded("Pull of a point; 1 is an equal share", PULLS),
                 self._means(frame.by_target, len(data.x) * self.pulls, PULLS),
                 "Where each listens",
-                [Rule("y", 1, "an equal share")],
+                [Rule("y", 1)],
             ),
         ]
 
