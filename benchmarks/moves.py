@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from benchmarks.servers import cpu_seconds, numviz_app
+from benchmarks.servers import MALLOC, cpu_seconds, numviz_app
 from numviz.errors import InputError
 from numviz.figures import get_figure
 from numviz.figures.settings import controls_of
@@ -90,12 +90,13 @@ def measure(versions: list[Version]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", type=Path, help="a checkout of another version")
+    parser.add_argument("--baseline", type=Path, help="another checkout, with its own .venv")
     folder = parser.parse_args().baseline
     with contextlib.ExitStack() as servers:
         versions = [Version(servers.enter_context(numviz_app()))]
         if folder:
-            variables = {"PYTHONPATH": str(folder.resolve()), "MALLOC_ARENA_MAX": "2"}
-            app = servers.enter_context(running_app(env=variables, cwd=folder))
+            command = [str(folder.resolve() / ".venv/bin/numviz"), "app", "--no-browser"]
+            started = running_app([*command, "--port={port}"], env=MALLOC, cwd=folder)
+            app = servers.enter_context(started)
             versions.append(Version(app, is_baseline=True))
         measure(versions)

@@ -11,11 +11,12 @@ import psutil
 from tests.support import App, running_app
 
 HERE = Path(__file__).parent
+MALLOC = {"MALLOC_ARENA_MAX": "2"}
 
 
 def numviz_app() -> AbstractContextManager[App]:
     """With the Dockerfile's malloc setting, and time for a training job to outlast a class."""
-    return running_app(env={"MALLOC_ARENA_MAX": "2", "NUMVIZ_TRAINING_SECONDS": "3600"})
+    return running_app(env=MALLOC | {"NUMVIZ_TRAINING_SECONDS": "3600"})
 
 
 def plain_app() -> AbstractContextManager[App]:
@@ -33,12 +34,13 @@ def cpu_seconds(app: App) -> float:
 
 
 def megabytes(app: App) -> int:
-    """The resident memory of the server and its workers."""
-    server, total = psutil.Process(app.process.pid), 0
+    """The resident memory of the server and its workers, with their shared libraries once."""
+    server, parts = psutil.Process(app.process.pid), []
     for process in (server, *server.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return round(total / 1e6)
+            parts.append(process.memory_info())
+    own = sum(part.rss - part.shared for part in parts)
+    return round((own + max(part.shared for part in parts)) / 1e6)
 
 
 class MemoryWatch:

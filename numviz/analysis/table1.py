@@ -1,5 +1,6 @@
 """Table 1 of "Number Value Loss in LLMs and N-adic Tokenization": computed, and as printed."""
 
+import functools
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -50,6 +51,7 @@ def compute_rows(
     return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
 
 
+@functools.lru_cache(maxsize=256, typed=True)
 def leading_triad(number: Number) -> int:
     """The first triad that is not 0, with triads aligned to the point: 0.01 → 10, 2e9 → 2."""
     tokens = get_tokenizer("bpe-r2l").tokenize(number)
@@ -69,5 +71,6 @@ def differing_cells(rows: list[dict[str, float]]) -> list[tuple[int, str]]:
     ]
 
 
+@functools.cache
 def _half_of_last_digit(text: str) -> float:
     return 0.5 * 10.0 ** int(Decimal(text).as_tuple().exponent)

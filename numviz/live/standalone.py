@@ -5,7 +5,6 @@ import dataclasses
 import itertools
 import math
 import re
-import zlib
 from collections.abc import Mapping, Sequence
 from html import escape
 from string import Template
@@ -128,7 +127,7 @@ def _frames(figure: Figure[Any], settings: Any, stops: Stops) -> Job[bytes]:
         for one in batch:
             add_frame(packet, figure, one, captioned=True)
             yield
-    return zlib.compress(packet.to_bytes(rough=True))
+    return packet.to_bytes(rough=True)
 
 
 def _page(figure: Figure[Any], settings: Any, stops: Stops, frames: bytes) -> str:

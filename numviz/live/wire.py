@@ -7,25 +7,23 @@ A packet has three parts, each after its length as a uint32:
    `{"#": [number, count]}`, and the exact arrays as float64.
 3. The rough arrays. A value is cut to 13 binary digits, whatever its size, and what a straight line
    through the two before it misses takes one byte. Larger misses follow as int16, and then int32.
-   This part is deflated too, if it is long.
+   This part is deflated too.
 
 An array that repeats another, or its beginning, is stored once.
 """
 
 import struct
-import zlib
 from typing import Any
 
 import numpy as np
 import orjson
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from numviz.figures.chart import Chart
 
 _SHOWN = ("panels", "table", "readouts", "notes", "share_y", "description")
 _DROPPED_BITS = 8
-_WORTH_DEFLATING = 100_000
-"""Bytes. Deflating takes about 12 µs for each kB, and leaves about a third."""
 _NARROW = 1 / 4
 """Values that span less than this share of their size stay exact. Others are off by 0.2 px."""
 
@@ -60,8 +58,8 @@ class Packet:
             is_rough, codes = _roughened(self._arrays, counts, [*self._magnified])
         text = orjson.dumps({"frames": self._frames, "counts": counts, "rough": is_rough})
         exact = (data for data, skip in zip(self._arrays, is_rough, strict=True) if not skip)
-        body = zlib.compress(_framed(text, b"".join(exact)), int(len(self._frames) > 1))
-        codes = zlib.compress(codes, int(len(codes) > _WORTH_DEFLATING))
+        # ISA-L writes zlib's format about eight times as fast.
+        body, codes = (isal_zlib.compress(x, 1) for x in (_framed(text, b"".join(exact)), codes))
         return _framed(orjson.dumps(summary), body, codes)
 
     def _plain(self, value: Any) -> Any:

@@ -59,6 +59,7 @@ def routes(prefix: str) -> list[Route]:
 async def chart(request: Request) -> Response:
     figure = _figure(request)
     settings, rejected = read_settings(figure.settings, _texts(request))
+    second_core.note_visitor(request.query_params.get("_visitor", "")[:64])
     job = jobs.chart_packet(figure, settings, rejected)
     return _packet(await _run(_lane(figure, settings), job, request))
 
@@ -71,7 +72,7 @@ async def sweep(request: Request) -> Response:
     packet = sweeps.get(key)
     if packet is None:
         lane, answer = _lane(figure, settings), None
-        if is_public and lane is quick_lane and lane.length and second_core.can_take(figure):
+        if is_public and lane is quick_lane and second_core.can_take(figure):
             answer = await second_core.sweep(figure.id, _texts(request), slider)
         job = jobs.sweep_packet(figure, settings, slider, lane.is_crowded)
         packet, is_whole = answer or await _run(lane, job, request)
@@ -172,10 +173,13 @@ def _lane(figure: Figure[Any], settings: Any) -> Lane:
     return slow_lane if figure.slow and figure.slow(settings) else quick_lane
 
 
+def _visitor(request: Request) -> str:
+    """A class often shares one address, so each browser tab names itself."""
+    return (request.query_params.get("_visitor") or str(request.client))[:64]
+
+
 async def _run(lane: Lane, job: Job[T], request: Request) -> T:
-    # A class often shares one address, so each browser tab names itself.
-    visitor = request.query_params.get("_visitor") or str(request.client)
-    return await lane.run(job, visitor[:64])
+    return await lane.run(job, _visitor(request))
 
 
 async def _built(figure: Figure[Any], settings: Any, request: Request) -> Chart:

@@ -52,7 +52,8 @@ async def _keep_tidy() -> None:
         api.second_core.leave_if_idle()
         _drop_ended_sessions()
         await asyncio.to_thread(STORE.drop_abandoned)
-        await asyncio.to_thread(memory.give_back)
+        if not (api.quick_lane.length or api.second_core.is_running):  # It would stall a class.
+            await asyncio.to_thread(memory.give_back)
 
 
 def _drop_ended_sessions() -> None:

@@ -18,3 +18,5 @@ def warm_up() -> None:
     # Walking torch's modules takes the collector a third of a second, and they never die.
     gc.collect()
     gc.freeze()
+    # A sweep makes thousands of objects that die with it, and none of them needs the collector.
+    gc.set_threshold(20_000)

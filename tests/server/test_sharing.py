@@ -186,6 +186,21 @@ def test_a_killed_image_process_is_named_and_replaced(caplog):
     images.close()
 
 
+def test_a_filling_hall_starts_the_second_process_which_leaves_the_race_alone(monkeypatch):
+    monkeypatch.setattr(second_core, "_cores", lambda: 2)
+    monkeypatch.setattr(memory, "before_large_work", [])
+    core = second_core.SecondCore()
+    for visitor in [*range(second_core.HALL - 1), 0, 0, "the last"]:
+        assert not core.is_running
+        core.note_visitor(str(visitor))
+    deadline = time.monotonic() + 300
+    while not core.can_take(get_figure("explorer")):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    assert not core.can_take(get_figure("race"))
+    core.close()
+
+
 def test_a_second_process_sweeps_when_many_are_cut_short_and_makes_way_for_files(monkeypatch):
     monkeypatch.setattr(second_core, "_cores", lambda: 2)
     monkeypatch.setattr(memory, "before_large_work", [])

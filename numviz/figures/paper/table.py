@@ -1,5 +1,6 @@
 """Table 1: every cell computed, with the printed one beside it on request."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 from decimal import Decimal
@@ -75,6 +76,7 @@ def _rows(s: TableSettings) -> tuple[list[dict[str, float]], list[str]]:
         return table1.compute_rows([*table1.PAPER_PAIRS, *own_pairs], **constants), notes
 
 
+@functools.lru_cache(maxsize=512)
 def _cell(column: str, value: float) -> str:
     if column in ("v_true", "v_pred"):
         return exact_text(value)

@@ -3,7 +3,7 @@
 
 import { nearestStop } from "./fields.js";
 import { LiveFigure } from "./figure.js";
-import { inflate, readPacket } from "./wire.js";
+import { readPacket } from "./wire.js";
 
 /** @import { Spec, Texts, Transport } from "./types.js" */
 
@@ -50,9 +50,8 @@ async function start() {
   if (spec.hide.includes("text"))
     document.querySelectorAll(".words").forEach((one) => one.remove());
   const bytes = Uint8Array.from(atob(part("frames").textContent), (sign) => sign.charCodeAt(0));
-  const inflating = inflate(bytes);
   part("waiting").textContent = "Loading…";
-  const { frames } = await readPacket(await inflating);
+  const { frames } = await readPacket(bytes.buffer);
   part("waiting").remove();
   const figure = new LiveFigure({
     parent: part("figure"),
