@@ -31,7 +31,8 @@ def product(path: Path) -> list[float]:
     """All that `numviz score --json` computes."""
     from numviz.analysis.scoring import score_file, summary
 
-    return list(summary(score_file(path, device="cpu"))["metrics"].values())
+    metrics = summary(score_file(path, device="cpu"))["metrics"]
+    return [mean for name, mean in metrics.items() if name != "accuracy"]
 
 
 def write_sample(path: Path, rows: int, *, labels: bool, digits: int, **dialect: str) -> Path:

@@ -95,5 +95,5 @@ export function sceneOf(view, width, height, em) {
 export function brightness({ turn }, xRise, yRise) {
   const [x, y] = [-xRise * BOX.z, -yRise * BOX.z];
   const facing = 0.6 * (x * Math.cos(turn - 0.7) + y * Math.sin(turn - 0.7)) + 0.8;
-  return 0.66 + 0.38 * Math.max(0, facing / Math.hypot(x, y, 1));
+  return 0.66 + 0.38 * Math.max(0, facing / Math.sqrt(x * x + y * y + 1));
 }

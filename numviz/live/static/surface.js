@@ -7,22 +7,34 @@ export const MARKED = [
   [140, 140, 140],
   [166, 18, 121],
 ];
+const LIGHT_LEVELS = 50;
+const shades = new WeakMap();
 export const paled = (colour) => colour.map((part) => Math.round(part + 0.6 * (255 - part)));
 
-/** Each cell as its four corners' indices, and whether it lies wholly beyond the scale. */
-export function cellsOf({ x, y, z, scale }) {
+/**
+ * Each cell as its four corners' indices, and whether it lies wholly beyond the scale.
+ * Those that are far from the eye come first, so that near ones cover them.
+ */
+export function cellsOf({ x, y, z, scale }, eye = { x: 1, y: 1 }) {
   const [low, high] = scale.range;
   const cells = [];
-  for (let row = 0; row < y.length - 1; row++) {
-    for (let column = 0; column < x.length - 1; column++) {
+  const columns = farFirst(x.length - 1, eye.x);
+  for (const row of farFirst(y.length - 1, eye.y)) {
+    for (const column of columns) {
       const first = row * x.length + column;
-      const corners = [first, first + 1, first + x.length + 1, first + x.length];
-      const values = corners.map((index) => z[index]);
-      const isClipped = Math.min(...values) > high || Math.max(...values) < low;
-      if (!values.some(Number.isNaN)) cells.push({ row, column, corners, isClipped });
+      const next = first + x.length;
+      const least = Math.min(z[first], z[first + 1], z[next], z[next + 1]);
+      const most = Math.max(z[first], z[first + 1], z[next], z[next + 1]);
+      const corners = [first, first + 1, next + 1, next];
+      if (!Number.isNaN(least)) cells.push({ row, corners, isClipped: least > high || most < low });
     }
   }
   return cells;
+}
+
+function farFirst(count, eye) {
+  const distance = (index) => Math.abs(index / count - 0.5 - eye);
+  return [...Array(count).keys()].sort((one, other) => distance(other) - distance(one));
 }
 
 /** Clipped cells are striped, so that they do not pass for a plateau. */
@@ -42,31 +54,39 @@ export function drawSurface(pen, grid, { project, camera, view }, theme) {
       share,
     ),
   );
-  // Far cells first, so that near ones cover them.
-  const distance = ({ row, column }) =>
-    Math.abs(column / x.length - 0.5 - camera.eye.x) +
-    Math.abs(row / y.length - 0.5 - camera.eye.y);
-  for (const cell of cellsOf(grid).sort((one, other) => distance(other) - distance(one))) {
-    const [p, q, r, s] = cell.corners.map((index) => heights[index]);
+  for (const cell of cellsOf(grid, camera.eye)) {
+    const { corners } = cell;
+    const p = heights[corners[0]];
+    const q = heights[corners[1]];
+    const r = heights[corners[2]];
+    const s = heights[corners[3]];
     const light = brightness(
       view,
       ((q + r - p - s) / 2) * (x.length - 1),
       ((r + s - p - q) / 2) * (y.length - 1),
     );
-    const colour = colourOfCell(cell, grid, (p + q + r + s) / 4, theme);
-    const corners = cell.corners.map((index) => pixels[index]);
-    const [a, , c] = corners;
-    pen.fillStyle = `rgb(${colour.map((part) => Math.round(part * light))})`;
+    pen.fillStyle = shaded(colourOfCell(cell, grid, (p + q + r + s) / 4, theme), light);
+    const a = pixels[corners[0]];
+    const c = pixels[corners[2]];
     pen.beginPath();
     // Half a pixel of overlap hides the seams.
-    for (const [px, py] of corners) {
+    for (const index of corners) {
+      const at = pixels[index];
       pen.lineTo(
-        px + Math.sign(2 * px - a[0] - c[0]) / 2,
-        py + Math.sign(2 * py - a[1] - c[1]) / 2,
+        at[0] + Math.sign(2 * at[0] - a[0] - c[0]) / 2,
+        at[1] + Math.sign(2 * at[1] - a[1] - c[1]) / 2,
       );
     }
     pen.fill();
   }
+}
+
+/** A canvas knows a string that it has met, where a new one for each cell would be parsed. */
+function shaded(colour, light) {
+  if (!shades.has(colour)) shades.set(colour, []);
+  const level = Math.round(light * LIGHT_LEVELS);
+  const lit = (part) => Math.round((part * level) / LIGHT_LEVELS);
+  return (shades.get(colour)[level] ??= `rgb(${colour.map(lit)})`);
 }
 
 /** Paths and labels lie over the surface, so that a ridge never hides them. */

@@ -10,8 +10,9 @@ export function readTheme(element, palettes) {
 
   /** 256 [red, green, blue] steps along a scale. */
   const steps = (name) => {
+    if (tables[name]) return tables[name];
     const stops = scales[name].map(channels);
-    return (tables[name] ??= Array.from({ length: 256 }, (_, index) => {
+    return (tables[name] = Array.from({ length: 256 }, (_, index) => {
       const along = (index / 255) * (stops.length - 1);
       const low = Math.min(Math.floor(along), stops.length - 2);
       return stops[low].map((from, c) =>
