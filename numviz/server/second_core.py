@@ -18,7 +18,7 @@ from cachetools import TTLCache
 from numviz.errors import InputError
 from numviz.figures import get_figure
 from numviz.figures.figure import Figure
-from numviz.figures.settings import Slider, declared_controls
+from numviz.figures.settings import Slider, controls_of
 from numviz.live.sweeps import finished, sweep_packet
 from numviz.processes import Worker, WorkerEnded
 from numviz.server import memory
@@ -98,7 +98,7 @@ class SecondCore:
 
 def _keeps_its_runs(figure: Figure[Any]) -> bool:
     """What such a sweep prepares, the release and Play would have to compute again here."""
-    controls = declared_controls(figure.settings).values()
+    controls = controls_of(figure.settings).values()
     return bool(figure.prepare) and any(isinstance(c, Slider) and c.playable for c in controls)
 
 
