@@ -17,7 +17,8 @@ def test_the_pins_lie_in_the_declared_ranges():
         ("requirements.txt", project["dependencies"]),
         ("requirements-hf.txt", project["optional-dependencies"]["hf"]),
     ):
-        pins = dict(line.split("==") for line in (ROOT / name).read_text().split())
+        lines = (ROOT / name).read_text().splitlines()
+        pins = dict(line.partition(";")[0].split("==") for line in lines)
         wanted = {r.name: r.specifier for r in map(Requirement, ranges)}
         assert pins.keys() == wanted.keys()
         assert all(version in wanted[package] for package, version in pins.items())
