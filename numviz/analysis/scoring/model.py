@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class ModelScores(Means):
     """The rows whose error lies at a token boundary, the nearest miss first."""
     boundaries: Floats
     """The round number that each of those rows straddles."""
-    below_zero: dict[str, int]
+    below_zero: dict[str, int] = field(default_factory=dict)
     """For each added loss, the rows in which it is negative."""
 
     @property
