@@ -39,6 +39,8 @@ _PRINTED = re.compile(
 _EVERYDAY = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 _MAY_BE_NUMBER = re.compile(r"(?![A-Za-z]{4,} )\D*\d")
 _BRACKETED = re.compile(rf"({CURRENCY} ?)?\( ?([^()]*?) ?\)(\D*)")
+_TRAILING_MINUS = re.compile(rf"(.*\d)-( ?{CURRENCY})?")
+_NO_CENTS = re.compile(rf"(?<=\d)([.,])--?(?=( ?{CURRENCY})?$)")  # 340,- is 340,00.
 _POWER_OF_TEN = r"10\ ?(?:\^|\*\*)\ ?"
 _NUMBER = re.compile(
     rf"""(?P<sign>[+-])?\ ?(?:(?P<before>{CURRENCY})\ ?(?P<inner_sign>[+-])?\ ?)?
@@ -114,12 +116,14 @@ def is_number(text: str) -> bool:
 
 
 def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:
-    tidy = _tidy(text)
-    bracketed = _BRACKETED.fullmatch(tidy)  # As accounts write a loss: (40), $(40) or (7)%.
-    parts = _NUMBER.fullmatch("".join(bracketed.groups("")) if bracketed else tidy)
+    tidy = _NO_CENTS.sub(r"\g<1>00", _tidy(text))
+    # As accounts write a loss: (40), $(40), (7)% or 40-.
+    bracketed, trailing = _BRACKETED.fullmatch(tidy), _TRAILING_MINUS.fullmatch(tidy)
+    loss = bracketed or trailing
+    parts = _NUMBER.fullmatch("".join(loss.groups("")) if loss else tidy)
     if parts is None:
         raise NumberError(text, _why_no_number(tidy))
-    signs = [sign for sign in (parts["sign"], parts["inner_sign"], bracketed and "-") if sign]
+    signs = [sign for sign in (parts["sign"], parts["inner_sign"], loss and "-") if sign]
     if len(signs) > 1:
         raise NumberError(text, "has more than one sign")
 
@@ -138,8 +142,8 @@ def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:
         remarks.append(f"{scale} is 1e{shift}")
     if parts["before"] or parts["after"]:
         remarks.append("currency dropped")
-    if bracketed:
-        remarks.append("brackets mean minus")
+    if loss:
+        remarks.append("brackets mean minus" if bracketed else "the minus stands last")
     if any(char.isdecimal() and not char.isascii() for char in text):
         remarks.append("digits of another script")
     return _in_range(Decimal(f"{''.join(signs)}{digits}e{power}"), text), remarks

@@ -53,6 +53,8 @@ _NUMBER = re.compile(
         (?![\d{_LETTER}]) )?""",
     re.VERBOSE,
 )
+# Not in "false negative 3" or "tested negative 3 times".
+_SPELLED_MINUS = re.compile(r"(?i)(?:^|[=:]|\b(?:is|was|be|equals|of)) ?(negative )$")
 _RANGE = re.compile(rf"{_SPACE}?(?:[-–—~]|to|or|(?P<and>and)){_SPACE}?(?:{CURRENCY})?")
 
 
@@ -139,6 +141,8 @@ def _start_and_sign(match: re.Match[str]) -> tuple[int, bool]:
     for sign in ("minus", "late_minus"):
         if match[sign] and not (match["early_bracket"] and sign == "minus"):
             return match.start(sign), True
+    if spelled := _SPELLED_MINUS.search(match.string, max(match.start() - 20, 0), match.start()):
+        return spelled.start(1), True
     # Brackets are a minus only as accounts write them: $(40), (6.2) million or (7)%.
     for bracket in ("bracket", "early_bracket"):
         if match[bracket] and match["closed"]:

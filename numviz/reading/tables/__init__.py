@@ -53,6 +53,5 @@ def read_table(
     if not data or data.isspace():
         raise InputError("The file is empty.")
     table = (read_json if JSON_START.match(data) else read_delimited)(data, expected, options)
-    if note:
-        table.notes.insert(0, note)
+    table.notes[:0] = [note] if note else []
     return table

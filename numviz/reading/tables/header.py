@@ -64,6 +64,8 @@ def _find_header(rows: Sequence[Sequence[str]], expected: Expected) -> tuple[int
     """The row that names the numeric columns below it; whether it is data; whether it names all."""
     filled = [{at for at, cell in enumerate(row[:_COLUMNS_SEEN]) if cell.strip()} for row in rows]
     numbers = [{at for at in filled[r] if is_number(rows[r][at])} for r in range(len(rows))]
+    if filled[:2] == [{1}, {0, 1}] and not numbers[0] and 1 in numbers[1]:
+        filled[0].add(0)  # One column of pandas, beside its index.
     usual = max(statistics.multimode(len(places) for places in filled if places), default=0)
     votes = Counter(at for places in numbers for at in places)
     votes.subtract(at for r, own in enumerate(numbers) if own for at in filled[r] - own)

@@ -143,8 +143,7 @@ def _tabulate(records: _Records, unit: str, expected: Expected, options: ReadOpt
         rows.append((line, record))
         options.limits.check(len(rows), len(places))
     if places:
-        names = column_names([_cell(key) for key in places])
-        return collect(names, rows, options, unit).finished()
+        return collect(column_names([*map(_cell, places)]), rows, options, unit).finished()
     if arrays and len(arrays) == sum(bool(cells) for _, cells in rows):
         return from_rows(iter(arrays), expected, options, unit)
     raise InputError("The JSON holds no table: give a list of objects, or an object of lists.")
