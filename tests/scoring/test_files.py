@@ -158,6 +158,11 @@ SHOPS = "Laden;Actual;Forecast\nGraz;25;25\nLinz;600;618\nWels;9;9\n"
         (SHOPS + ";634;652\nStand;2031;\n", [5]),
         (SHOPS + "Yhteensä;634;\n", [5]),
         (SHOPS + "Mittelwert;211,33;217,33\n", [5]),
+        (SHOPS + ";635;651\n", [5]),
+        (SHOPS + "Alle;635;651\n", [5]),
+        (SHOPS + "Total;634;652\nMax;600;618\n", [5, 6]),
+        (SHOPS + "Yhteensä;634;652\nMäärä;3;3\n", [5, 6]),
+        (SHOPS + "Kleinster;9;9\nSchnitt;211;217\nMitte;25;25\n", [5, 6, 7]),
         ("Year,Actual,Forecast\n2030,25,25\n2031,600,612\nMean,312.5,318.5\n", [4]),
         (SHOPS + "Total;634;652\nMean;211,33;217,33\n", [5, 6]),
         ("Laden;Actual;Forecast\nGraz;25;25\nLinz;600;612\nZusammen;625;637\n", [4]),
@@ -184,6 +189,7 @@ def test_a_total_in_any_language_is_reported_and_left_out(text, lines):
         "target,pred\n1,1\n2,2\n5000000,5000000\n5000000,5000000\n",
         "target,pred\n0,0\n0,0\n0,0\n0,0\n",
         SHOPS + "Wien;634;700\n",
+        "shop,target,pred\nGraz,1,1\nLinz,4,4\nWels,4,4\nWien,3,3\nEnns,4,4\n",
         SHOPS + "Wien;634;652\nEnns;3;4\n",
     ],
 )
@@ -196,12 +202,75 @@ def test_a_sum_by_chance_is_data(text):
     [
         (SHOPS.replace("Graz", "Alle;634;652\nGraz"), "line 2, though it is the sum of the rows"),
         (SHOPS + "Total;700;750\n", "line 5, though it is called a total"),
+        (SHOPS + "Max;600;618\n", "line 5, though it is called a statistic"),
+        (SHOPS + "Total;634;652\nPlan;700;700\n", "line 6, though it stands below the total"),
+        (SHOPS.replace("Graz", ";2031;2031\nGraz"), "line 2, though it may be a second header"),
+        ("y_true,y_pred\n10,12\n20,23\n31,30\n62,65\n", "line 5, though it is about the sum"),
+        ("Actual (kEUR),Forecast (EUR)\n1,900\n2,2100\n5,4000\n3,2900\n", "another unit"),
         ("model,y_true,y_pred\na,1,2\na,5,6\nb,1,3\nb,5,9\n", "'a', 'b' in 'model' are pooled"),
     ],
 )
 def test_doubtful_rows_are_scored_with_a_note(text, note):
     result = report(text)
     assert result["rows"] == 4 and note in " ".join(result["notes"])
+
+
+@pytest.mark.parametrize("count", [5, 30, 3000])
+def test_the_statistics_that_pandas_appends_are_left_out(count):
+    rng = np.random.default_rng(count)
+    frame = pd.DataFrame(rng.lognormal(5, 2, (count, 2)).round(2), columns=["y_true", "y_pred"])
+    mae = (frame.y_true - frame.y_pred).abs().mean()
+    for footer in (frame.describe(), frame.agg(["sum", "mean", "std"]), frame.agg(["var", "sum"])):
+        for written in (footer, footer.round(2)):
+            result = report(pd.concat([frame, written]).to_csv())
+            assert (result["rows"], result["metrics"]["mae"]) == (count, pytest.approx(mae))
+
+
+def test_a_sum_before_the_end_is_scored_with_a_note():
+    result = report(SHOPS + "Alle;634;652\nPlan;700;700\n")
+    assert result["rows"] == 5 and "line 5, though it is the sum" in " ".join(result["notes"])
+
+
+def test_the_numbers_that_pandas_gives_to_columns_are_no_row():
+    unnamed = pd.DataFrame(np.c_[TRUE, PREDICTED])
+    for text, target, model in (
+        (unnamed.to_csv(index=False), "1", "2"),
+        (unnamed.to_csv(), "2", "3"),
+        (unnamed.astype(int).to_csv(), "2", "3"),
+    ):
+        result = report(text, target=target, predictions=[model])
+        assert (result["rows"], result["metrics"]["mae"], result["reading"]["header"]) == (3, 6, 1)
+    result = report(unnamed.astype(int).to_csv(index=False), target="1")
+    assert result["rows"] == 4 and "may only number the columns" in " ".join(result["notes"])
+
+
+def test_two_files_with_the_index_of_pandas():
+    truth = FRAME.y_true.to_csv().encode()
+    assert errors(FRAME.y_pred.to_csv(), truth=truth, target="y_true") == {"y_pred": 6}
+    solution, submission = (pd.DataFrame({"Id": [7, 3, 5], "Price": v}) for v in (TRUE, PREDICTED))
+    assert errors(submission.to_csv(), truth=solution.to_csv().encode()) == {"Price": 6}
+
+
+@pytest.mark.parametrize("extract", [None, "last"])
+def test_dashes_as_accounts_write_them(extract):
+    text = "Actual;Forecast\n340,-;352,-\n96,10-;90,10-\n1.200,- €;1200\n7-;-13\n"
+    assert errors(text, extract=extract) == {"Forecast": 6}
+
+
+def test_a_decimal_mark_is_not_put_down_to_an_option_that_was_not_given():
+    text = "output;target\nIt is 2,5.;2,5\nAbout 1.200 euros;1200\n"
+    result = report(text, extract="last")
+    assert result["metrics"]["accuracy"] == 1 and "--decimal" not in str(result["reading"])
+
+
+def test_a_count_beside_short_answers_is_no_model():
+    rows = [{"answer": n, "model_answer": f"so {n}.", "completion_tokens": n * n} for n in TRUE]
+    assert errors("\n".join(map(json.dumps, rows)), extract="last") == {"model_answer": 0}
+
+
+def test_a_spelled_minus():
+    text = "target,output\n-3,It is negative 3.\n-3,Negative 3\n3,She tested negative 3 times\n"
+    assert errors(text, extract="last") == {"output": 0}
 
 
 def columns(names, *rows):

@@ -52,6 +52,8 @@ def read_answers(table: Table, names: Sequence[str], extract: str) -> dict[str, 
     numbers = read_numbers(table, plain)
     marks = {column.mark for column in numbers.values()} - {None}
     decimal = table.options.decimal or ("," if marks == {","} else None)
+    shown = next(c.evidence for c in numbers.values() if c.mark) if marks == {","} else None
+    source = "--decimal" if table.options.decimal else shown or "the rule for prose"
     columns: dict[str, NumberColumn] = {}
     for name in names:
         cells = table.columns[name]
@@ -71,7 +73,7 @@ def read_answers(table: Table, names: Sequence[str], extract: str) -> dict[str, 
             for text, part, is_typed in zip(texts, searched, typed, strict=True)
         ]
         floats = np.array([float(text or math.nan) for text in found])
-        evidence = known.evidence if known else "--decimal" if decimal else "the rule for prose"
+        evidence = known.evidence if known else source
         found_cells = pa.chunked_array([found], pa.string())
         lists = int(matches(cells, r"(?s)^\[.*,.*\]$").sum())
         note = f"{quoted(name)} has a list in {lists:,} rows. Each is searched as one text."

@@ -89,6 +89,11 @@ def give_roles(
     wordy = [p.name for p in unread if p.has_sentences and (p.name in named or not _is_prompt(p))]
     if wordy and not extract:
         notes.append(f"There are sentences in {_listed(wordy)}: {SUGGEST_EXTRACT}.")
+    if truth.unit and (odd := [n for n in named if profiles[n].unit not in ("", truth.unit)]):
+        notes.append(
+            f"{_listed(odd)} may have another unit than {quoted(truth.name)}. "
+            "Nothing was converted."
+        )
     for p in rest:
         if _GROUPING.fullmatch(p.words) and 1 < len(set(p.sample)) <= len(p.sample) / 2:
             notes.append(
@@ -146,7 +151,8 @@ def _find_models(
         for p in rest
         if (reason := _why_no_model(p, truth, rest, p in called, extract))
     } | dict.fromkeys(bounds - set(usual), "a bound of an interval")
-    if extract and any(p.has_sentences and p.name not in reasons for p in rest):
+    kept = [p for p in rest if p.name not in reasons]
+    if extract and any(p.has_sentences or (p.has_answers and not p.has_numbers) for p in kept):
         # A log keeps its counts and codes beside the answer, or in objects around it.
         for p in rest:
             is_nested = "." in p.name and p.name in table.typed

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from numviz.analysis.scoring.answers import Answers, read_answers
 from numviz.analysis.scoring.columns import EXPECTED, SUGGEST_EXTRACT, Roles, give_roles
-from numviz.analysis.scoring.joins import Join, join_truth, with_filters_apart
+from numviz.analysis.scoring.joins import Join, join_truth, take_rows, with_filters_apart
 from numviz.analysis.scoring.profiles import Profile
 from numviz.analysis.scoring.totals import REASON, Totals, find_totals
 from numviz.errors import InputError
@@ -46,7 +46,25 @@ def read_file(
         for names in ([target], _listed(predictions))
     ]
     expected = [(*usual, *own) for usual, own in zip(EXPECTED, given, strict=True)]
-    return read_table(source, expected, options)
+    return _without_column_numbers(read_table(source, expected, options))
+
+
+def _without_column_numbers(table: Table) -> Table:
+    """pandas heads unnamed columns with 0, 1 and so on. They go on being called by position."""
+    if table.header or table.options.header == 0 or table.format not in ("text", "xlsx"):
+        return table
+    first = [cells[0].as_py() for cells in table.columns.values()]
+    numbers = first[not first[0] :]
+    if len(table) < 2 or len(numbers) < 2 or numbers != [*map(str, range(len(numbers)))]:
+        return table
+    below = [cells[1:6].to_pylist() for cells in table.columns.values()]
+    if not first[0] or any(all("." in text for text in texts) for texts in below):
+        return replace(take_rows(table, np.arange(1, len(table))), header=int(table.lines[0]))
+    table.notes.append(
+        f"Scored {table.place(0)}, though it may only number the columns: --header makes it "
+        "their names."
+    )
+    return table
 
 
 def read_truth(
@@ -93,9 +111,9 @@ def read_inputs(
     notes = [*table.notes, *roles.columns.notes, *(note for c in read for note in c.notes)]
     if totals.rows:
         places = ", ".join(map(table.place, totals.rows[:10]))
-        notes.append(f"Left out as a total or a mean: {places}. --keep-totals scores it.")
+        notes.append(f"Left out as a total or a statistic: {places}. --keep-totals scores it.")
     notes += [
-        f"Scored {table.place(row)}, though {why}: delete it if it is a total."
+        f"Scored {table.place(row)}, though {why}: delete it if it is no data."
         for row, why in list(totals.doubtful.items())[:5]
     ]
     reading = describe_layout(table) | {

@@ -45,7 +45,7 @@ def with_filters_apart(table: Table) -> Table:
         return table
     ids = table.columns["doc_id"]
     firsts = pc.index_in(pc.unique(ids), ids).to_numpy()
-    joined = _taken(table, firsts)
+    joined = take_rows(table, firsts)
     del joined.columns["filter"], joined.columns[HARNESS_ANSWERS]
     for name in filters:
         own = pc.equal(table.columns["filter"], name)
@@ -84,12 +84,12 @@ def join_truth(table: Table, truth: Table, id_column: str | None, target: str | 
     is_first = pc.index_in(ours, ours).fill_null(-1).to_numpy() == np.arange(len(table))
     rows = np.append(np.where(is_first, rows, -1), missing)
 
-    joined = _taken(table, np.append(np.arange(len(table)), np.full(len(missing), -1)))
+    joined = take_rows(table, np.append(np.arange(len(table)), np.full(len(missing), -1)))
     joined.lines[len(table) :] = truth.lines[missing]
     joined.broken = broken | table.broken
     joined.columns[key] = pa.chunked_array([*table.columns[key].chunks, theirs.take(missing)])
     name = f"{source} of the truth" if source in table.columns else source
-    targets = _taken(truth, rows)
+    targets = take_rows(truth, rows)
     joined.columns[name] = targets.columns[source]
     if source in targets.typed:
         joined.typed[name] = targets.typed[source]
@@ -126,7 +126,7 @@ def _target_column(truth: Table, key: str, table: Table) -> str:
         [column for column in others if column.name in truth.find(TARGET_NAMES)],
         [column for column in numeric if column.says_target],
         numeric,
-        [column for column in numeric if table.find([column.name])],
+        [column for column in numeric if table.find([column.name]) and not column.is_unnamed],
         others,
     ):
         if len(candidates) == 1:
@@ -148,7 +148,7 @@ def _repeated(ids: pa.Array) -> pa.Array:
     return counts.field("values").filter(pc.greater(counts.field("counts"), 1))
 
 
-def _taken(table: Table, rows: np.ndarray) -> Table:
+def take_rows(table: Table, rows: np.ndarray) -> Table:
     """Some rows of a table. −1 gives an empty row."""
     places = pa.array(rows, mask=rows < 0)
     broken = np.flatnonzero(np.isin(rows, list(table.broken))).tolist()

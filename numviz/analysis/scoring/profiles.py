@@ -33,6 +33,17 @@ class Profile:
         return " ".join(re.findall(r"\d+|[^\W\d_]+", spaced.casefold()))
 
     @property
+    def is_unnamed(self) -> bool:
+        """As pandas leaves its index."""
+        return bool(re.fullmatch(r"(column|unnamed) \d+", self.words))
+
+    @property
+    def unit(self) -> str:
+        """What stands in brackets at the end of the name."""
+        found = re.search(r"[(\[]([^()\[\]]*)[)\]]$", self.name[-200:])
+        return found[1].strip() if found else ""
+
+    @property
     def says_prediction(self) -> bool:
         return bool(_PREDICTION.search(self.words))
 

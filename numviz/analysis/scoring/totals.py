@@ -11,7 +11,8 @@ from numviz.reading.tables import NumberColumn
 
 REASON = "it sums up the rows above"
 _CALLED = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|mean|average|avg|overall)\W*", re.I)
-_SHORT_TABLE, _LAST_ROWS = 1000, 10  # Of a longer table, only the last rows are looked at.
+_STATISTIC = re.compile(r"\W*(median|min(imum)?|max(imum)?|std(ev)?|sd|count)\W*", re.I)
+_SHORT_TABLE, _LAST_ROWS = 1000, 12  # Of a longer table, only the last rows are looked at.
 
 
 class Totals(NamedTuple):
@@ -31,6 +32,7 @@ def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
     # Each row is held against all the rows above, and against those since the last total.
     everything = _Sums.of([column.floats[:start] for column in columns])
     found: list[int] = []
+    named: list[int] = []
     section, doubtful = everything, _first_row_doubts(columns)
     scored = {column.name for column in columns}
     # "Mean" may stand in a column of years.
@@ -41,18 +43,24 @@ def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
             continue
         texts = [cells[row].as_py()[:100] for cells in others]
         called = any(map(_CALLED.fullmatch, texts))
+        is_near_end = last - _LAST_ROWS < row <= last
+        if is_near_end and complete[row - start] and any(map(_is_word, texts)):
+            rest = (row + np.flatnonzero(complete[row - start :])).tolist()
+            is_footer = _are_statistics(columns, rest, found, everything)
+            if is_footer and _stands_out(columns, label, row, everything, values):
+                return Totals([*found, *rest], doubtful)
         sums = [s for s in (section, everything) if s.are_in(values, columns, row, called)]
-        is_mean = row == last and _are_means(columns, row, found) and any(map(_is_word, texts))
-        if is_mean and _stands_out(columns, label, row, everything, values):
+        if sums and (called or _stands_out(columns, label, row, sums[0], values)):
             found.append(row)
-        elif sums and (called or _stands_out(columns, label, row, sums[0], values)):
-            found.append(row)
+            named += [row] * called
             section = _Sums.of([np.empty(0)] * len(columns))
         else:
             if called:
                 doubtful.setdefault(row, "it is called a total or a mean")
-            elif sums and row >= last:
-                doubtful[row] = "it is the sum of the rows above"
+            elif is_near_end and any(map(_STATISTIC.fullmatch, texts)):
+                doubtful[row] = "it is called a statistic"
+            elif row >= last and (sums or everything.are_in(values, columns, row, False, 0.1)):
+                doubtful[row] = f"it is {'about ' * (not sums)}the sum of the rows above"
             section, everything = section.plus(values), everything.plus(values)
     if found and found[-1] >= last:
         return Totals(found, doubtful)
@@ -61,30 +69,58 @@ def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
     values = tail[last - start]
     if above and above.are_in(values, columns, last, False):
         return Totals([int(last)], {})
-    return Totals([], doubtful)
+    doubtful |= {row: "it is the sum of the rows above" for row in found if row not in named}
+    if named and named[-1] > last - _LAST_ROWS:
+        below = (row for row in range(named[-1] + 1, last + 1) if complete[row - start])
+        doubtful = dict.fromkeys(below, "it stands below the total") | doubtful
+    return Totals(named, doubtful)
 
 
 def _first_row_doubts(columns: Sequence[NumberColumn]) -> dict[int, str]:
-    if len(columns[0].floats) < 4 or not columns[0].floats[0]:
+    targets, first = columns[0].floats, [column.floats[0] for column in columns]
+    if len(targets) < 4:
         return {}
+    are_years = np.isin([*first, *targets[1:4]], np.arange(1900, 2101))
+    if are_years[: len(first)].all() and not are_years[len(first) :].any():
+        return {0: "it may be a second header, of years"}
     is_sum = all(np.isclose(c.floats[0], _sum(c.floats[1:]), 1e-9, 0) for c in columns)
-    return {0: "it is the sum of the rows below"} if is_sum else {}
+    return {0: "it is the sum of the rows below"} if is_sum and first[0] else {}
 
 
-def _are_means(columns: Sequence[NumberColumn], row: int, totals: list[int]) -> bool:
-    """Whether each number is the mean of three or more above it, to its last written place."""
-    if len(columns[0].floats) > _SHORT_TABLE:
+def _are_statistics(
+    columns: Sequence[NumberColumn], rows: list[int], totals: list[int], sums: "_Sums"
+) -> bool:
+    """Whether each row is another statistic of those above, to its last written place.
+
+    A maximum or a median may be a row that comes again, so one must be a new sum or mean.
+    """
+    share, targets = 1e-3 if len(rows) == 1 else 1e-2, columns[0].floats[rows]
+    anchors = sums.totals[0] / np.array([1, sums.rows])
+    anchored = targets[np.isclose(targets[:, None], anchors, share, 0).any(axis=1)]
+    if sums.rows < 3 or not anchored.size or np.isin(anchored, columns[0].floats[: rows[0]]).all():
         return False
+    # Among several small whole numbers, one is often such a sum or mean by chance.
+    if len(rows) > 1 and np.isin(np.abs(anchored), np.arange(100)).all():
+        return False
+    fits = np.array(True)
     for column in columns:
-        above = np.delete(column.floats[:row], totals)
-        above = above[~np.isnan(above)]
-        if np.isnan(column.floats[row]) or above.size < 3 or np.isin(column.floats[row], above):
+        above = np.delete(column.floats[: rows[0]], totals)
+        above, values = above[~np.isnan(above)], column.floats[rows]
+        if above.size < 3 or np.isnan(values).any():
             return False
-        last_place = 10.0 ** min(int(column.exact(row).as_tuple().exponent), 0)
-        slack = min(0.51 * last_place, 1e-3 * abs(column.floats[row]))
-        if not np.isclose(column.floats[row], above.mean(), 1e-12, slack):
-            return False
-    return True
+        spreads = [spread(above, ddof=ddof) for spread in (np.std, np.var) for ddof in (0, 1)]
+        quartiles = np.quantile(above, [0, 0.25, 0.5, 0.75, 1])
+        known = np.array([above.sum(), above.mean(), above.size, *spreads, *quartiles])
+        # The rows may have been rounded after their sum was taken.
+        roundings = np.array([(above.size + 1) / 2, *[1] * (len(known) - 1)])
+        places = np.array([_last_place(column, row) for row in rows])
+        slack = np.clip(places[:, None] * roundings, 1e-12 * abs(known), share * abs(known))
+        fits = fits & (np.abs(values[:, None] - known) <= slack)
+    return bool(fits.any(axis=1).all() and fits[:, :2].any() and fits.any(0).sum() >= len(rows))
+
+
+def _last_place(column: NumberColumn, row: int) -> float:
+    return 10.0 ** min(int(column.exact(row).as_tuple().exponent), 0)
 
 
 def _is_word(text: str) -> bool:
@@ -115,10 +151,15 @@ class _Sums(NamedTuple):
         return _Sums(totals, rows, max(self.largest, abs(values[0])))
 
     def are_in(
-        self, values: np.ndarray, columns: Sequence[NumberColumn], row: int, called: bool
+        self,
+        values: np.ndarray,
+        columns: Sequence[NumberColumn],
+        row: int,
+        called: bool,
+        share: float = 1e-2,
     ) -> bool:
         """Whether the row holds these sums. If it is called a total or a mean, one will do."""
-        gaps, slack = np.abs(values - self.totals), 1e-3 * np.abs(self.totals)
+        gaps, slack = np.abs(values - self.totals), share * np.abs(self.totals)
         if self.rows < 2:
             return False
         if called:
@@ -126,10 +167,9 @@ class _Sums(NamedTuple):
         # A large row that comes again after some small ones is no sum.
         if (gaps > slack).any() or not abs(abs(values[0]) - self.largest) > 10 * gaps[0]:
             return False
-        for at in np.flatnonzero(gaps > 1e-9 * slack).tolist():
+        for at in np.flatnonzero(gaps > 1e-12 * np.abs(self.totals)).tolist():
             # The rows may have been rounded after the sum was taken.
-            last_place = 10.0 ** min(int(columns[at].exact(row).as_tuple().exponent), 0)
-            if gaps[at] > (self.rows + 1) * last_place / 2:
+            if gaps[at] > (self.rows + 1) * _last_place(columns[at], row) / 2:
                 return False
         return True
 
