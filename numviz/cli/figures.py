@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     options.notify(
         f"The link's settings for {quoted(owner)} are left out: this command has no such figure."
         for owner in link.owners
-        if owner not in FIGURES
+        if owner not in (*FIGURES, "formula")  # The last one typed is only on offer.
     )
     every = link.figure_ids() or (FIGURES if args.list else PAPER_FIGURES)
     figures = [get_figure(name) for name in (every if args.only is None else read_ids(args.only))]
@@ -78,8 +78,10 @@ def run(args: argparse.Namespace) -> None:
         print(f"[{count}/{len(charts)}] {paths[figure]}", file=sys.stderr)
     if args.bare:
         drawn = [(figure, settings[figure], chart) for figure, chart in charts.items()]
-        write_atomically(args.out / "figures.tex", to_tex(drawn, args.format, width).encode())
-        print(args.out / "figures.tex", file=sys.stderr)
+        tex = args.out / "figures.tex"
+        earlier = tex.read_text("utf-8", "replace") if tex.is_file() else ""
+        write_atomically(tex, to_tex(drawn, args.format, width, earlier).encode())
+        print(tex, file=sys.stderr)
 
 
 def _live_files(

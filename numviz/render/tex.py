@@ -1,5 +1,6 @@
 """`figures.tex`: a float for each bare image, with the caption that the image leaves out."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,20 +19,32 @@ _HEAD = r"""% Written by numviz figures. To use it, with FOLDER as this file's f
 % An image keeps the width that it was laid out for, unless the line is narrower.
 \providecommand{\numvizwidth}[1]{\ifdim#1>\linewidth\linewidth\else#1\fi}
 """
+_FLOAT = re.compile(r"^\\begin\{((?:figure|table)\*?)\}.*?^\\end\{\1\}\n?", re.M | re.S)
+_LABEL = re.compile(r"\\label\{\w+:numviz-(\w+)\}")
 
 
 def to_tex(
-    drawn: Iterable[tuple[Figure[Any], Any, Chart]], format: str, width: float | None
+    drawn: Iterable[tuple[Figure[Any], Any, Chart]],
+    format: str,
+    width: float | None,
+    earlier: str = "",
 ) -> str:
-    """Each entry is a figure, its settings, and the chart that `for_print` made of them."""
-    floats = [
-        _figure(figure, settings, chart, format, width)
+    """Each entry is a figure, its settings, and the chart that `for_print` made of them.
+
+    The floats of an `earlier` file stay as they are, unless their figure was drawn again.
+    """
+    floats = {
+        label[1] if (label := _LABEL.search(found[0])) else found[0]: found[0]
+        for found in _FLOAT.finditer(earlier)
+    }
+    floats |= {
+        figure.id: _figure(figure, settings, chart, format, width)
         if chart.panels or not chart.table
         else _float("table*", _caption(figure, settings, chart), _tabular(chart))
         for figure, settings, chart in drawn
-    ]
-    head = _HEAD.replace("SVG", r"\usepackage{svg}" * (format == "svg"))
-    return "\n".join([head, *floats])
+    }
+    body = "\n".join(floats.values())
+    return _HEAD.replace("SVG", r"\usepackage{svg}" * (r"\includesvg" in body)) + f"\n{body}"
 
 
 def _figure(

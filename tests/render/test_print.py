@@ -76,6 +76,19 @@ def test_a_link_gives_the_images_of_its_settings(cli, tmp_path):
     assert files(tmp_path / "a") == files(tmp_path / "b")
 
 
+def test_drawing_one_figure_again_keeps_the_other_captions(cli, tmp_path):
+    flags = ["figures", "--out", tmp_path, "--bare", "--dpi=30"]
+    cli(*flags, "--only=1,6,table")
+    tex = tmp_path / "figures.tex"
+    edited = tex.read_text().replace("After Figure 1 of", "My own words on")
+    tex.write_text(edited)
+    link = "http://localhost:8501/?fig6.target=5&formula.text=abs(v-t)&v=1"
+    assert "left out" not in cli(*flags, "--link", link)[2]
+    assert tex.read_text().count(r"\caption") == 3 and "Changed: target = 5." in tex.read_text()
+    cli(*flags, "--only=6")
+    assert tex.read_text() == edited
+
+
 def test_a_csv_gives_its_figure_back(cli, tmp_path):
     changes = ["--set=losses=formula:k*abs(v-t)+max(v,t)", "--set=k=2", "--set=target=12345"]
     cli("figures", "--out", tmp_path / "a", "--only=6", *changes, "--csv", "--dpi=30")
