@@ -56,13 +56,22 @@ def latex_table(
     count = len(rows[0])
     head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in rows)
     note = rf"\multicolumn{{{count}}}{{l}}{{\footnotesize\strut {_latex_cell(footnote)}}} \\"
-    lines = [top, head, middle, *body, bottom, *([note] if footnote else [])]
+    lines = [
+        top,
+        head,
+        middle,
+        *body,
+        bottom,
+        *([r"\noalign{\smallskip}", note] if footnote else []),
+    ]
     return "\n".join([rf"\begin{{tabular}}{{{align[0] * count}}}", *lines, r"\end{tabular}"])
 
 
 def _latex_cell(text: str) -> str:
     # Braces keep a leading [ from being read as the argument of the line break before it.
     lines = [re.sub(r"^\* | \*(?= |$)", "$^*$", latex_text(line)) for line in text.split("\n")]
+    # A last asterisk hangs, so that a column's digits stay in line.
+    lines = [re.sub(r"\$\^\*\$$", r"\\rlap{\g<0>}", line) for line in lines]
     if lines[1:]:
         return r"\shortstack[r]{\strut " + r"\\\strut ".join(lines) + "}"
     (cell,) = lines

@@ -109,8 +109,9 @@ def test_latex():
         r"5\% of a\_b \textbackslash{}x $10^{-6}$ 10$^{-3}$"
     )
     lines = tables.latex_table([["a", "b"], ["1 *", "2"]], "* Differs.", booktabs=True).split("\n")
-    assert lines[4:7] == [
-        r"1$^*$ & 2 \\",
+    assert lines[4:8] == [
+        r"1\rlap{$^*$} & 2 \\",
         r"\bottomrule",
+        r"\noalign{\smallskip}",
         r"\multicolumn{2}{l}{\footnotesize\strut $^*$Differs.} \\",
     ]
