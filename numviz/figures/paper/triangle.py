@@ -64,7 +64,7 @@ def _triple_panel(points: Tensor, title: str = "") -> Panel:
         Axis("Dimension 2"),
         [
             Series("Segment AB", [a[0], b[0]], [a[1], b[1]], "ink", legend=False),
-            Series("X to P", [x[0], p[0]], [x[1], p[1]], "red", dash="dashed", legend=False),
+            Series("X to P", [x[0], p[0]], [x[1], p[1]], "red", dash="dotted", legend=False),
             Series("Neighbours", [a[0], b[0]], [a[1], b[1]], "ink", "points", legend=False),
             Series("X", x[:1], x[1:], "red", "points", size=11, legend=False),
             Series("P", p[:1], p[1:], "blue", "points", size=11, legend=False),
@@ -202,6 +202,10 @@ FIGURE_10 = Figure(
     "identical points has no shape left and scores a perfect 0. So watch the variance and the "
     "drift beside the loss.",
     formula=r"L_{\text{geo}} = \sum_n |X_n - P_n|^2",
+    finding=lambda _: (
+        "In the close-up, A and B are the neighbours of X, and P is the point "
+        "between them that is nearest to X."
+    ),
     assumed="60 embeddings on a spiral in two dimensions, with Gaussian noise. All interior points "
     "move at once, and the repair leaves the two ends in place.",
     presets={
