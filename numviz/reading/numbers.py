@@ -119,11 +119,11 @@ def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:
     tidy = _NO_CENTS.sub(r"\g<1>00", _tidy(text))
     # As accounts write a loss: (40), $(40), (7)% or 40-.
     bracketed, trailing = _BRACKETED.fullmatch(tidy), _TRAILING_MINUS.fullmatch(tidy)
-    loss = bracketed or trailing
-    parts = _NUMBER.fullmatch("".join(loss.groups("")) if loss else tidy)
+    negated = bracketed or trailing
+    parts = _NUMBER.fullmatch("".join(negated.groups("")) if negated else tidy)
     if parts is None:
         raise NumberError(text, _why_no_number(tidy))
-    signs = [sign for sign in (parts["sign"], parts["inner_sign"], loss and "-") if sign]
+    signs = [sign for sign in (parts["sign"], parts["inner_sign"], negated and "-") if sign]
     if len(signs) > 1:
         raise NumberError(text, "has more than one sign")
 
@@ -142,7 +142,7 @@ def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:
         remarks.append(f"{scale} is 1e{shift}")
     if parts["before"] or parts["after"]:
         remarks.append("currency dropped")
-    if loss:
+    if negated:
         remarks.append("brackets mean minus" if bracketed else "the minus stands last")
     if any(char.isdecimal() and not char.isascii() for char in text):
         remarks.append("digits of another script")
