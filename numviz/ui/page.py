@@ -56,11 +56,13 @@ def show_figure(
     words: bool = True,
     downloads: bool = True,
     onward: Onward | None = None,
+    chart_words: str = "",
 ) -> None:
     """Show a registered figure by its id, or a `Figure` made from this visitor's own data.
 
     `key` replaces the id as the prefix of its URL parameters, `start` replaces defaults, `show`
     names the only controls to show, and `words=False` leaves out the heading, text and formula.
+    `chart_words` has abbreviations that only the chart uses, for the glossary under it.
     """
     shown = get_figure(figure) if isinstance(figure, str) else figure
     key = key or shown.id
@@ -78,7 +80,7 @@ def show_figure(
     mount(f"numviz-{key}", spec)
     if words and shown.formula:
         st.latex(shown.formula)
-    texts = (shown.heading, shown.look_for, shown.finding, shown.assumed)
+    texts = (shown.heading, shown.look_for, shown.finding, shown.assumed, chart_words)
     _explain(spec, *(text for text in texts if words and isinstance(text, str)))
 
 
