@@ -18,6 +18,12 @@ ROOT = Path(__file__).parents[1]
 APP = (sys.executable, "-m", "numviz", "app", "--no-browser", "--port={port}")
 PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
+# A figure's place is on the page before the figure is, so each place is asked, not each figure.
+IS_DRAWN = """Boolean(document.querySelector("[data-test-script-state=notRunning] h1"))
+    && !document.querySelector("[data-testid=stMain] [data-testid=stSkeleton]")
+    && [...document.querySelectorAll("[data-testid=stBidiComponentRegular]")]
+        .filter(place => !place.closest(".st-key-numviz-shell, [class*=st-key-numviz-keep-]"))
+        .every(place => place.querySelector("[data-figure][data-state=ready]"))"""
 
 
 @dataclass

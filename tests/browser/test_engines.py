@@ -1,12 +1,11 @@
 """Every page in WebKit and in Firefox."""
 
 import contextlib
-import time
 
 import pytest
 
 from tests.browser.engines import Firefox, WebKit, until
-from tests.support import ROOT
+from tests.support import IS_DRAWN, ROOT
 
 pytestmark = pytest.mark.browser
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
@@ -14,12 +13,14 @@ FIGURE = "document.querySelector('[data-figure=fig1]')"
 # Streamlit follows its history without a reload, which is quicker.
 GO = """(document.title = "", history.pushState({}, "", "%s"),
     dispatchEvent(new PopStateEvent("popstate")))"""
-IS_DONE = """document.title.includes("numviz")
-    && document.querySelector("[data-test-script-state=notRunning] h1")
-    && !document.querySelector(".nv-waiting, [data-state]:not([data-state=ready]).nv-figure")
+IS_DONE = f"""document.title.includes("numviz") && {IS_DRAWN}
     && [...document.querySelectorAll("[data-figure]")].map(figure => figure.dataset.figure).join()
         + "."
 """
+# A browser also reports as an error that it put a resize off by a frame. That is a fault only if
+# it goes on, as it does when a layout never comes to rest.
+WATCH = """window.errors = [], window.lateResizes = [], addEventListener("error", ({ message }) =>
+    (message.startsWith("ResizeObserver loop") ? lateResizes : errors).push(message))"""
 FAULTS = """[...errors, ...[...document.querySelectorAll(
     "[data-testid=stException], [data-failed], .nv-error:not(:empty)")].map(one => one.textContent),
     ...[...document.querySelectorAll(".nv-panel > canvas")].filter(canvas => canvas.offsetWidth
@@ -34,9 +35,7 @@ def test_every_page_draws_and_a_slider_drags(server, engine):
         browser = engine(stack)
         browser.open(server.url + "landscape")
         until(lambda: browser.evaluate(IS_DONE) == "fig1,fig2.")
-        browser.evaluate(
-            "window.errors = [], addEventListener('error', e => errors.push(e.message))"
-        )
+        browser.evaluate(WATCH)
 
         box = browser.evaluate(f"{FIGURE}.querySelector('[type=range]').getBoundingClientRect()")
         y = round(box["y"] + box["height"] / 2)
@@ -55,8 +54,7 @@ def test_every_page_draws_and_a_slider_drags(server, engine):
         figures = set()
         for page in PAGES:
             browser.evaluate(GO % page.replace("home", "./"))
-            until(lambda: browser.evaluate(IS_DONE))
-            time.sleep(0.5)  # Components mount a moment after the text.
             figures.update(until(lambda: browser.evaluate(IS_DONE))[:-1].split(","))
+            until(lambda: not browser.evaluate("lateResizes.splice(0).length"))
             assert browser.evaluate(FAULTS) == [], page
         assert figures >= {"ball", "explorer", "race", *(f"fig{n}" for n in range(1, 11))}

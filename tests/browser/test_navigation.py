@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from numviz.figures import PAPER_FIGURES, get_figure
 from numviz.ui.terms import TERM, TERMS
-from tests.support import ROOT, LiveFigure
+from tests.support import IS_DRAWN, ROOT, LiveFigure
 
 PATHS = [
     *(path.stem.replace("home", "") for path in sorted((ROOT / "pages").glob("*.py"))),
@@ -31,10 +31,7 @@ WELL_KNOWN = {
 
 def blocks(page):
     """The visible text of each of the page's elements, once all are there."""
-    expect(page.get_by_role("heading").first).to_be_visible()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.get_by_test_id("stMain").get_by_test_id("stSkeleton")).to_have_count(0)
-    expect(page.locator('[data-figure]:not([data-state="ready"])')).to_have_count(0)
+    page.wait_for_function(IS_DRAWN)
     elements = page.get_by_test_id("stMain").get_by_test_id("stElementContainer")
     return [text for text in elements.all_inner_texts() if text.strip()]
 
