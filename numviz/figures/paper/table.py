@@ -94,7 +94,7 @@ def _finding(s: TableSettings) -> str:
     is_papers = all(s.bound(name) == s.bound(name).loss.bind() for name in s.always)
     how = " in the last digit" if is_papers else ", which has the paper's constants"
     return (
-        f"Over these rows MSE runs from {mse}, and MALL from {mall}. "
+        f"MSE runs from {mse} and MALL from {mall} over these rows. "
         f"{cells} from the printed table{how}."
     )
 
