@@ -15,12 +15,15 @@ from numviz.figures.grids import Points
 from numviz.figures.loss_settings import constant_control
 from numviz.figures.schemes import NST_SCHEMES
 from numviz.figures.settings import choice, setting, slider
-from numviz.losses import find_loss
+from numviz.losses import LossFunction, find_loss
 from numviz.tokenizers import NSTTokenizer
 from numviz.writing.numbers import exact_text, short_text
 
 FUNCTIONS = {"linear": "Linear", "power": "Power", "log": "Log", "mall": "MALL"}
 COLOURS = {"linear": "orange", "power": "violet", "log": "green", "mall": "ink"}
+# Each slider changes one part of the chart, so the other parts are kept.
+_token_function = functools.lru_cache(maxsize=64)(nogo.token_function)
+_float_ranges = functools.lru_cache(maxsize=128)(nogo.float_ranges)
 
 
 def _mall_constant(name: str, *, acts: bool = True) -> Any:
@@ -46,18 +49,17 @@ class NoGoSettings:
 
 
 def no_go(s: NoGoSettings) -> Chart:
-    f = nogo.token_function(s.function, degree=s.degree, exponent=s.exponent, floor=s.floor)
+    f = _token_function(s.function, degree=s.degree, exponent=s.exponent, floor=s.floor)
     size, colour = int(s.nst[-1]), COLOURS[s.function]
-    jumps = nogo.jumps(f, size)
-    k, relative = array(jumps.k), array(jumps.relative).round(12)
+    k, relative, limits, values = _jumps(f, size)
     here = int(np.searchsorted(k, s.k))
-    boundary, below, at = float(f"1e{s.k}"), float(jumps.below[here]), float(jumps.at[here])
-    x, token_values = _around(s.k, size)
+    boundary, below, at = float(f"1e{s.k}"), float(limits[here]), float(values[here])
+    x, sums = _sums(f, s.k, size)
     total = Panel(
         Axis("x"),
         Axis("F(x), the sum over tokens"),
         [
-            Series("F(x)", x, array(f(token_values).sum(1)), colour, size=1.5),
+            Series("F(x)", x, sums, colour, size=1.5),
             Series(
                 "Limit of 0.999…·10^k",
                 [boundary],
@@ -80,7 +82,7 @@ def no_go(s: NoGoSettings) -> Chart:
         "The jump at every 10^k",
         [Rule("x", s.k)],
     )
-    ranges = nogo.float_ranges(s.slope)
+    ranges = _float_ranges(s.slope)
     holding = [r.name for r in ranges if r.holds_linear]
     return Chart(
         [total, every, _range_panel(s.slope, ranges)],
@@ -111,6 +113,19 @@ def _range_panel(slope: float, ranges: list[nogo.FloatRange]) -> Panel:
         [Rule("x", end) for end in spans["linear f"]],
         labels,
     )
+
+
+@functools.lru_cache(maxsize=64)
+def _jumps(f: LossFunction, size: int) -> tuple[Points, Points, Points, Points]:
+    """Every k, with its relative jump, F's limit from below and F at 10^k."""
+    jumps = nogo.jumps(f, size)
+    return array(jumps.k), array(jumps.relative).round(12), array(jumps.below), array(jumps.at)
+
+
+@functools.lru_cache(maxsize=128)
+def _sums(f: LossFunction, k: int, size: int) -> tuple[Points, Points]:
+    x, token_values = _around(k, size)
+    return x, array(f(token_values).sum(1))
 
 
 @functools.lru_cache(maxsize=64)

@@ -9,12 +9,12 @@ from decimal import Decimal
 import numpy as np
 import torch
 from cachetools import LRUCache
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
 from numviz.figures.common import array, on_device, preset
 from numviz.figures.figure import Figure
+from numviz.figures.grids import Points
 from numviz.figures.settings import slider
 from numviz.losses import triangle
 from numviz.writing.numbers import exact_text, fixed_text, short_text
@@ -37,14 +37,14 @@ class TripleSettings:
 
 def one_triple(s: TripleSettings) -> Chart:
     points = on_device(np.array([[0, 0], [s.x, s.y], [4, 1]]))
-    panel = _triple_panel(points)
+    p = array(triangle.project(*points))
+    panel = _triple_panel(array(points), p)
     moved = array(triangle.repair(points, s.alpha)[1])
     after = Series(
         "X after one step", moved[:1], moved[1:], "blue", "points", marker="ring", size=11
     )
     panel.series = [*panel.series, after]
     panel.x.range, panel.y.range, panel.picks = (-2.2, 6.2), (-2.2, 3.4), ("x", "y")
-    p = array(triangle.project(*points))
     return Chart(
         [panel],
         readouts=[
@@ -54,9 +54,8 @@ def one_triple(s: TripleSettings) -> Chart:
     )
 
 
-def _triple_panel(points: Tensor, title: str = "") -> Panel:
-    a, x, b = array(points).tolist()
-    p = triangle.project(*points).tolist()
+def _triple_panel(points: Points, nearest: Points, title: str = "") -> Panel:
+    (a, x, b), p = points.tolist(), nearest.tolist()
     # Each name stands on the side that faces away from the other points.
     x_is_higher = x[1] >= p[1]
     return Panel(
@@ -95,30 +94,41 @@ class RepairSettings:
         return self.alpha, self.noise, self.seed
 
 
+@dataclass(frozen=True)
+class Curve:
+    points: Points
+    loss: float
+    variance: float
+    extent: float
+
+    @classmethod
+    def of(cls, points: Tensor) -> "Curve":
+        # Rounded, so that a collapsed curve has a variance of exactly 0.
+        variance, plain = round(float(points.var(0).sum()), 20), array(points)
+        return cls(plain, float(triangle.triangle_loss(points)), variance, float(abs(plain).max()))
+
+
 def repaired_curve(s: RepairSettings) -> Chart:
     for _ in prepare([s]):
         pass
-    both = _histories[s.run][[0, s.steps]]
-    if s.collapse:
-        both[1] = both[1].lerp(both[1].mean(0), s.collapse)
-    clean, (before, after), violations = _clean_curve(), both, triangle.violations(both)
-    worst = int(violations[0].argmax())
-    triple = before[worst : worst + 3]
-    losses, variances = violations.sum(1).tolist(), both.var(1).sum(1).round(decimals=20).tolist()
-    close_up = _triple_panel(triple, "The worst triple, before")
+    points = _histories[s.run][s.steps]
+    before, triple, nearest = _start(s.noise, s.seed)
+    after = Curve.of(points.lerp(points.mean(0), s.collapse) if s.collapse else points)
+    close_up = _triple_panel(triple, nearest, "The worst triple, before")
     # A square, so that the three panels are of one size. "Before" shows it as a frame.
-    low, high = array(triple).min(0), array(triple).max(0)
+    low, high = triple.min(0), triple.max(0)
     centre, reach = (low + high) / 2, 0.85 * max((high - low).max(), 0.05)
     (left, bottom), (right, top) = centre - reach, centre + reach
     close_up.x.range, close_up.y.range = (left, right), (bottom, top)
     corners = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
     frame = Series("Frame of the worst triple", *corners, "ink", size=1.3, legend=False)
-    extent = max(1.7, float(both.abs().max()) + 0.1)
+    extent = max(1.7, before.extent + 0.1, after.extent + 0.1)
+    clean = array(_clean_curve()).T
 
-    def panel(title: str, name: str, points: Tensor, colour: str, *marks: Series) -> Panel:
-        x, y = _columns(points)
+    def panel(title: str, name: str, curve: Curve, colour: str, *marks: Series) -> Panel:
+        x, y = curve.points.T
         series = [
-            Series("Curve without noise", *_columns(clean), "grey", dash="dashed", size=1.5),
+            Series("Curve without noise", clean[0], clean[1], "grey", dash="dashed", size=1.5),
             Series(name, x, y, colour, size=1.5, legend=False),
             Series(name, x, y, colour, "points", size=4.5, legend=False),
             *marks,
@@ -142,16 +152,20 @@ def repaired_curve(s: RepairSettings) -> Chart:
     return Chart(
         [noisy, panel(f"After {steps}", "Repaired embeddings", after, "blue"), close_up],
         readouts=[
-            ("Triangle Loss", " → ".join(short_text(loss, 3) for loss in losses)),
-            ("Variance", " → ".join(map(fixed_text, variances))),
-            ("Mean drift", fixed_text((after - before).norm(dim=1).mean())),
+            ("Triangle Loss", f"{short_text(before.loss, 3)} → {short_text(after.loss, 3)}"),
+            ("Variance", f"{fixed_text(before.variance)} → {fixed_text(after.variance)}"),
+            ("Mean drift", fixed_text(np.hypot(*(after.points - before.points).T).mean())),
         ],
     )
 
 
-def _columns(points: Tensor) -> tuple[ArrayLike, ArrayLike]:
-    x, y = array(points).T
-    return x, y
+@functools.lru_cache(maxsize=128)
+def _start(noise: float, seed: int) -> tuple[Curve, Points, Points]:
+    """The curve before any repair, its worst triple, and that triple's P."""
+    points = _noisy(noise, seed)
+    worst = int(triangle.violations(points).argmax())
+    triple = points[worst : worst + 3]
+    return Curve.of(points), array(triple), array(triangle.project(*triple))
 
 
 @functools.cache
@@ -161,6 +175,7 @@ def _clean_curve() -> Tensor:
     return torch.stack([radius * angle.cos(), radius * angle.sin()], 1)
 
 
+@functools.lru_cache(maxsize=128)
 def _noisy(noise: float, seed: int) -> Tensor:
     # NumPy draws the noise, so that a seed gives the same picture on every device.
     return _clean_curve() + noise * on_device(np.random.default_rng(seed).normal(size=(TOKENS, 2)))
