@@ -1,5 +1,6 @@
 """What a live figure asks of its host: one chart, or a sweep of them."""
 
+import math
 import time
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, TypeVar
@@ -34,14 +35,20 @@ def chart_packet(figure: Figure[Any], settings: Any, rejected: Mapping[str, str]
 
 
 def sweep_packet(
-    figure: Figure[Any], settings: Any, name: str, is_crowded: Callable[[], bool]
+    figure: Figure[Any],
+    settings: Any,
+    name: str,
+    is_crowded: Callable[[], bool],
+    *,
+    is_late: bool = False,
 ) -> Job[tuple[bytes, bool]]:
     """The chart at every stop of one slider, and whether no stop was left out.
 
     Stops are built from coarse to fine. On a crowded server the finer ones are left out once the
-    visitor has waited long enough, so a drag moves in larger steps instead of not at all.
+    visitor has waited long enough, so a drag moves in larger steps instead of not at all. With
+    `is_late` that wait is certain, so they are not even prepared.
     """
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = -math.inf if is_late else time.monotonic() + PATIENCE_SECONDS
     return _sweep(figure, settings, name, lambda: time.monotonic() > deadline and is_crowded())
 
 
@@ -55,12 +62,13 @@ def _sweep(
     if not has_sweep(figure, name):
         raise InputError(f"The slider {quoted(name)} has no sweep.")
     number = int if slider.whole else float
-    every = [with_value(settings, name, number(stop)) for stop in slider.stops]
-    yield from prepared(figure, every)
+    order = _coarse_to_fine(len(slider.stops))[: FEWEST_FRAMES if must_end() else None]
+    every = {stop: with_value(settings, name, number(slider.stops[stop])) for stop in sorted(order)}
+    yield from prepared(figure, list(every.values()))
     packet = Packet()
     stops: list[int] = []
     failed: list[int] = []
-    for stop in _coarse_to_fine(len(every)):
+    for stop in order:
         if len(stops) >= FEWEST_FRAMES and must_end():
             break
         if not add_frame(packet, figure, every[stop], captioned=slider.playable):
@@ -69,7 +77,7 @@ def _sweep(
         yield
     # A playable slider rests on its sweep's frames, so they are exact.
     data = packet.to_bytes(rough=not (is_exact or slider.playable), stops=stops, failed=failed)
-    return data, len(stops) == len(every)
+    return data, len(stops) == len(slider.stops)
 
 
 def _coarse_to_fine(count: int) -> list[int]:

@@ -74,7 +74,9 @@ async def sweep(request: Request) -> Response:
         lane, answer = _lane(figure, settings), None
         if is_public and lane is quick_lane and second_core.can_take(figure):
             answer = await second_core.sweep(figure.id, _texts(request), slider)
-        job = jobs.sweep_packet(figure, settings, slider, lane.is_crowded)
+        job = jobs.sweep_packet(
+            figure, settings, slider, lane.is_crowded, is_late=lane.is_swamped()
+        )
         packet, is_whole = answer or await _run(lane, job, request)
         if not is_whole:
             second_core.note_cut_sweep()

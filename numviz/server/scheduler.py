@@ -23,6 +23,8 @@ T = TypeVar("T")
 TURN_SECONDS = 0.003
 LONG_SECONDS = 0.05
 MOST_JOBS_EACH = 8
+LONG_QUEUE = 12
+"""Behind this many visitors, a sweep will be cut short in any case."""
 
 
 class Busy(Exception):
@@ -53,6 +55,9 @@ class Lane:
 
     def is_crowded(self) -> bool:
         return len(self._jobs) > 1
+
+    def is_swamped(self) -> bool:
+        return len(self._jobs) >= LONG_QUEUE
 
     async def run(self, job: Job[T], visitor: str) -> T:
         """Return the job's result. Cancelling this drops the job, even from the queue."""

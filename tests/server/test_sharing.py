@@ -1,6 +1,7 @@
 """Many visitors on one server."""
 
 import asyncio
+import dataclasses
 import gc
 import io
 import signal
@@ -14,13 +15,14 @@ import pytest
 from starlette.requests import Request
 
 from numviz.figures import PAPER_FIGURES, get_figure
+from numviz.figures.settings import controls_of
 from numviz.live import sweeps as jobs
 from numviz.live.wire import summary
 from numviz.render.image import to_image
 from numviz.server import api as routes
 from numviz.server import memory, private, second_core
 from numviz.server.images import ImageWorker
-from numviz.server.scheduler import MOST_JOBS_EACH, Busy, Lane
+from numviz.server.scheduler import LONG_QUEUE, MOST_JOBS_EACH, Busy, Lane
 from tests.support import fetch, running_app
 
 
@@ -122,6 +124,32 @@ def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
         assert (sorted(summary(packet)["stops"]), is_whole) == (stops, not crowded)
 
 
+def test_a_swamped_server_prepares_only_the_stops_that_it_sends():
+    race, prepared = get_figure("race"), []
+
+    def prepare(every):
+        prepared.extend(settings.target for settings in every)
+        return race.prepare(every)
+
+    async def sweep_behind_a_queue():
+        lane, figure = Lane("test", 100, 60), dataclasses.replace(race, prepare=prepare)
+        queue = []
+        for visitor in range(LONG_QUEUE):
+            assert not lane.is_swamped()
+            queue.append(asyncio.create_task(lane.run(turns(10**9), str(visitor))))
+            await asyncio.sleep(0)
+        job = jobs.sweep_packet(
+            figure, race.settings(), "target", lane.is_crowded, is_late=lane.is_swamped()
+        )
+        return jobs.finished(job)
+
+    packet, is_whole = run(sweep_behind_a_queue())
+    stops = controls_of(race.settings)["target"].stops
+    assert prepared == sorted(stops[stop] for stop in summary(packet)["stops"])
+    assert (len(prepared), prepared[0], prepared[-1]) == (jobs.FEWEST_FRAMES, stops[0], stops[-1])
+    assert not is_whole
+
+
 def test_long_work_falls_behind_what_comes_later():
     async def finishing_order():
         lane, order = Lane("test", 100, 60), []
@@ -213,7 +241,7 @@ def test_a_second_process_sweeps_when_many_are_cut_short_and_makes_way_for_files
         assert time.monotonic() < deadline
         time.sleep(0.1)
     packet, is_whole = run(core.sweep("fig1", texts, "exponent"))
-    stops = iter(range(len(summary(packet)["stops"]) - jobs.FEWEST_FRAMES, -99, -1))
+    stops = iter(range(len(summary(packet)["stops"]) - jobs.FEWEST_FRAMES + 1, -99, -1))
     monkeypatch.setattr(jobs, "PATIENCE_SECONDS", -1)
     own = jobs.sweep_packet(figure, figure.read(texts), "exponent", lambda: next(stops) <= 0)
     assert (packet, is_whole) == jobs.finished(own)
