@@ -46,7 +46,7 @@ def sweep_packet(
 
     Stops are built from coarse to fine. On a crowded server the finer ones are left out once the
     visitor has waited long enough, so a drag moves in larger steps instead of not at all. With
-    `is_late` that wait is certain, so they are not even prepared.
+    `is_late` that wait is expected, so they are not even prepared.
     """
     deadline = -math.inf if is_late else time.monotonic() + PATIENCE_SECONDS
     return _sweep(figure, settings, name, lambda: time.monotonic() > deadline and is_crowded())

@@ -24,7 +24,7 @@ TURN_SECONDS = 0.003
 LONG_SECONDS = 0.05
 MOST_JOBS_EACH = 8
 LONG_QUEUE = 12
-"""Behind this many visitors, a sweep will be cut short in any case."""
+"""Behind this many visitors, a sweep would nearly always be cut short."""
 
 
 class Busy(Exception):
