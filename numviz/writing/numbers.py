@@ -1,13 +1,14 @@
 """Numbers as text, for pages, images and tables alike.
 
 A number without a decimal point is exact. A rounded one always has a point and keeps its trailing
-zeros, so 1234.56 is never "1230" and 0.99999 is never "1".
+zeros, so 1234.56 is never "1230" and 0.99999 is never "1". A half rounds away from zero, as in a
+spreadsheet: 12.5% is 13%.
 """
 
 import functools
 import math
 import re
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import SupportsFloat
 
 NO_VALUE = "no value"
@@ -36,10 +37,12 @@ def short_text(value: SupportsFloat | None, digits: int = 4) -> str:
     number = math.nan if value is None else float(value)
     if value is None or not math.isfinite(number):
         return _in_words(number)
-    mantissa, _, exponent = f"{number:.{max(digits, 2) - 1}e}".partition("e")
+    if not number:
+        return exact_text(value)
+    mantissa, _, exponent = _rounded(number, f".{max(digits, 2) - 1}e").partition("e")
     power = int(exponent)
     if -5 < power < digits:
-        rounded = f"{number:.{max(digits - 1 - power, 1)}f}"
+        rounded = _rounded(number, f".{max(digits - 1 - power, 1)}f")
     else:
         rounded = f"{mantissa}e{power}"
     if float(f"{number:.{len(rounded)}g}") != number:
@@ -54,7 +57,7 @@ def fixed_text(value: SupportsFloat | None, places: int = 3) -> str:
     number = math.nan if value is None else float(value)
     if not abs(number) < 1e6 or 0 < abs(number) <= 0.5 * 10.0**-places:
         return short_text(number, 3)
-    return f"{number + 0.0:.{places}f}"
+    return _rounded(number, f".{places}f")
 
 
 def percent_text(share: SupportsFloat | None, places: int = 0) -> str:
@@ -62,7 +65,7 @@ def percent_text(share: SupportsFloat | None, places: int = 0) -> str:
     percent = math.nan if share is None else 100 * float(share)
     if not math.isfinite(percent):
         return _in_words(percent)
-    text, step = f"{percent + 0.0:.{places}f}", 10.0**-places
+    text, step = _rounded(percent, f".{places}f"), 10.0**-places
     if percent > 0 and float(text) == 0:
         return f"< {step:.{places}f}%"
     if percent < 100 and float(text) == 100:
@@ -109,6 +112,12 @@ def raised(text: str) -> str:
         return power if number[1] == "1" else f"{number[1]}×{power}"
 
     return E_NOTATION.sub(typeset, re.sub(r"\b10\^k\b", "10ᵏ", text))
+
+
+def _rounded(number: float, spec: str) -> str:
+    """Judged on 15 digits, since arithmetic leaves 0.225 as 0.22499999999999998."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return format(Decimal(f"{number + 0.0:.15g}"), spec)
 
 
 def _in_words(number: float) -> str:

@@ -60,7 +60,18 @@ def test_a_rounded_number_has_a_point_and_only_true_digits(digits):
         if float(text) != value:
             written = Decimal(text).as_tuple()
             assert "." in text and len(written.digits) >= digits, (value, text)
-            assert abs(Decimal(text) - Decimal(value)) <= Decimal(10) ** written.exponent / 2
+            assert (
+                abs(Decimal(text) - Decimal(f"{value:.15g}")) <= Decimal(10) ** written.exponent / 2
+            )
+
+
+def test_a_half_rounds_away_from_zero_in_every_form():
+    for half in range(5, 990, 10):
+        up = half // 10 + 1
+        assert percent_text(half / 1000) == percent_text(1 - (1 - half / 1000) + 1e-16) == f"{up}%"
+        assert fixed_text(-1 - half / 1000, 2) == f"-1.{up:02}"
+        assert short_text(float(f"1.{half:03}e20"), 3) == f"1.{up:02}e20"
+    assert percent_text(0.5 * (1 - 0.55)) == "23%" and fixed_text(0.0625) == "0.063"
 
 
 def test_exact_text_reads_back():
