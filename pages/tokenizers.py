@@ -16,5 +16,5 @@ reading = read_number(settings.number)
 if reading.note:
     st.caption(literal(reading.note))
 with st.spinner("Loading the tokenizers"):
-    found = splits(reading.value, settings.real)
+    found = splits(settings.number, settings.real)
 show_splits(found)

@@ -60,7 +60,7 @@ def compare(
     operands = [
         *([value_of(token) for token in pair] for pair in pairs),
         [next((value_of(token) for token in side if token.value), 0.0) for side in sides],
-        [float(tokenizer.decode(side)) for side in sides],
+        [float(tokenizer.decode(tokenizer.tokenize(exact(number)))) for number in (pred, target)],
     ]
     columns = torch.tensor(operands, dtype=torch.float64).unbind(1)
     *losses, leading, decoded = get_loss(loss)(*columns).tolist()

@@ -4,7 +4,7 @@ import argparse
 
 from numviz.cli import options
 from numviz.reading import plain_text
-from numviz.tokenizers import get_tokenizer
+from numviz.tokenizers import Token, get_tokenizer
 from numviz.tokenizers.base import number_notices
 
 
@@ -15,12 +15,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     tokenizer = get_tokenizer(args.scheme)
-    tokens = [
-        (token.text, None if token.value is None else plain_text(token.value))
-        for token in tokenizer.tokenize(args.number)
-    ]
+    splits = {"tokens": tokenizer.tokenize(args.number)}
+    if spaced := tokenizer.tokenize_after_space(args.number):
+        splits["after_space"] = spaced
     options.notify(number_notices(args.number, tokenizer))
     if args.json:
-        options.print_json({"tokens": [{"text": text, "value": value} for text, value in tokens]})
-    else:
-        options.print_columns([("token", "value"), *((t, value or "") for t, value in tokens)])
+        options.print_json({key: list(map(_fields, tokens)) for key, tokens in splits.items()})
+        return
+    for key, tokens in splits.items():
+        if key == "after_space":
+            print("\nAfter a space:")
+        rows = [(token.text, _fields(token)["value"] or "") for token in tokens]
+        options.print_columns([("token", "value"), *rows])
+
+
+def _fields(token: Token) -> dict[str, str | None]:
+    return {"text": token.text, "value": None if token.value is None else plain_text(token.value)}

@@ -59,7 +59,11 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def tokenize(self, number: Number) -> list[Token]:
-        """Split one number. The result depends on its value alone, not on its spelling."""
+        """Split one number. Only a real model's tokenizer sees how it is spelled."""
+
+    def tokenize_after_space(self, number: Number) -> list[Token] | None:
+        """Split it as it stands inside a sentence. None if this scheme does not see spaces."""
+        return None
 
     @abstractmethod
     def decode(self, tokens: Iterable[Token | str]) -> Decimal:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.reading import plain_text
+from numviz.reading import plain_text, read_number
 from numviz.tokenizers import base, hub
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
 
@@ -36,22 +36,30 @@ def face_value(text: str) -> Decimal | None:
 
 
 class HuggingFaceTokenizer(Tokenizer):
-    """Splits a number standing at the start of a text. Each token is worth its face value."""
+    """Splits a text as it was typed, and any other number in plain digits.
+
+    The number stands at the start of a text. Each token is worth its face value.
+    """
 
     def __init__(self, model_name: str) -> None:
         self.name = f"hf:{model_name}"
         self._tokenizer = hub.load_tokenizer(model_name)
 
     def tokenize(self, number: Number) -> list[Token]:
-        (texts,) = self._split([plain_text(base.exact(number))])
-        # T5 joins the sign to the digits, as in "-3". A token's value is a magnitude.
-        return [Token(text, face_value(text.replace("-", ""))) for text in texts]
+        return _valued(self._split([_written(number)])[0])
+
+    def tokenize_after_space(self, number: Number) -> list[Token]:
+        # After a word, since some tokenizers treat a space that starts the text differently.
+        word, both = self._split(["a", f"a {_written(number)}"])
+        return _valued(both[len(word) :])
 
     def decode(self, tokens: Iterable[Token | str]) -> Decimal:
-        text = "".join(split_marks(text)[0] for text in base.texts_of(tokens))
-        if not _NUMBER.fullmatch(text.removeprefix("-")):
-            raise InputError(f"The tokens spell {quoted(text)}, which is not a number.")
-        return Decimal(text)
+        spaced = self._tokenizer.convert_tokens_to_string(base.texts_of(tokens))
+        text = "".join(spaced.split())  # WordPiece puts spaces around a comma or a point.
+        try:
+            return read_number(text).value
+        except InputError:
+            raise InputError(f"The tokens spell {quoted(text)}, which is not a number.") from None
 
     def vocabulary(self) -> list[Token]:
         """The numeric tokens, in order of id."""
@@ -84,3 +92,13 @@ class HuggingFaceTokenizer(Tokenizer):
             raise InputError(f"{self.name} cannot spell {quoted(lost)}: it gives an unknown token.")
         names = dict(zip(distinct, self._tokenizer.convert_ids_to_tokens(distinct), strict=True))
         return [[names[token] for token in row] for row in encoded]
+
+
+def _written(number: Number) -> str:
+    value = base.exact(number)  # Refuses a text that is no number.
+    return number.strip() if isinstance(number, str) else plain_text(value)
+
+
+def _valued(texts: list[str]) -> list[Token]:
+    # T5 joins the sign to the digits, as in "-3". A token's value is a magnitude.
+    return [Token(text, face_value(text.replace("-", ""))) for text in texts]

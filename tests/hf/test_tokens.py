@@ -20,9 +20,9 @@ EVERY_FAMILY = pytest.mark.parametrize("family", ["gpt2", "bert", "t5", "smollm2
 @pytest.mark.parametrize(
     ("family", "number", "tokens"),
     [
-        ("gpt2", "1e6", [("1", 1), ("000000", 0)]),
+        ("gpt2", 1e6, [("1", 1), ("000000", 0)]),
         ("bert", "799", [("79", 79), ("##9", 9)]),
-        ("t5", "0.50", [("▁", None), ("0.5", 0.5)]),
+        ("t5", 0.50, [("▁", None), ("0.5", 0.5)]),
         ("smollm2", "-2.5", [("-", None), ("2", 2), (".", None), ("5", 5)]),
     ],
 )
@@ -55,7 +55,7 @@ def test_the_batched_path_equals_the_exact_one(model_name, family):
 
 def test_a_number_that_the_tokenizer_loses_is_refused(model_name):
     with pytest.raises(InputError, match="unknown token"):
-        get_tokenizer(f"hf:{model_name('bert')}").tokenize("1e150")
+        get_tokenizer(f"hf:{model_name('bert')}").tokenize(1e150)
 
 
 @pytest.mark.parametrize(

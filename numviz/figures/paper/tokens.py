@@ -6,7 +6,7 @@ from numviz.errors import InputError
 from numviz.figures.schemes import RARE_SCHEMES, all_schemes, needs_hub, scheme_label
 from numviz.figures.settings import text, toggle
 from numviz.tokenizers import Token, get_tokenizer
-from numviz.tokenizers.base import Number
+from numviz.tokenizers.base import Number, exact
 
 RULES = {
     "nst3": "NST in groups of three digits, each with its magnitude",
@@ -35,6 +35,7 @@ class Split:
     tokens: list[Token]
     remark: str | None
     """How the tokens differ from the number, or why there are none."""
+    has_sign: bool = False
 
     @property
     def name(self) -> str:
@@ -44,23 +45,26 @@ class Split:
     def is_rare(self) -> bool:
         return self.scheme in RARE_SCHEMES
 
-    @property
-    def has_sign(self) -> bool:
-        return any("-" in token.text for token in self.tokens)
-
 
 def splits(number: Number, real: bool) -> list[Split]:
     """The paper's schemes first, then real models if asked for, then NST's other group sizes."""
     models = [name for name in all_schemes() if needs_hub(name)]
-    return [_split(number, scheme) for scheme in (*RULES, *(models if real else []), *RARE_SCHEMES)]
+    schemes = (*RULES, *(models if real else []), *RARE_SCHEMES)
+    return [split for scheme in schemes for split in _splits(number, scheme)]
 
 
-def _split(number: Number, scheme: str) -> Split:
+def _splits(number: Number, scheme: str) -> list[Split]:
+    """A real model's tokenizer has two: at the start of a text, and after a space."""
     rule = RULES.get(scheme) or (
-        "at face value" if needs_hub(scheme) else "each with its magnitude"
+        "as typed, at the start of a text" if needs_hub(scheme) else "each with its magnitude"
     )
     try:
         tokenizer = get_tokenizer(scheme)
-        return Split(scheme, rule, tokenizer.tokenize(number), tokenizer.notice(number))
+        ways = {
+            rule: tokenizer.tokenize(number),
+            "as typed, after a space": tokenizer.tokenize_after_space(number),
+        }
     except InputError as error:
-        return Split(scheme, rule, [], str(error))
+        return [Split(scheme, rule, [], str(error))]
+    remark, has_sign = tokenizer.notice(number), exact(number) < 0
+    return [Split(scheme, way, tokens, remark, has_sign) for way, tokens in ways.items() if tokens]
