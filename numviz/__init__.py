@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from numviz.reading import find_numbers, read_number
     from numviz.tokenizers import get_tokenizer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Constant",
     "InputError",

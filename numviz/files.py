@@ -19,7 +19,7 @@ def write_atomically(path: Path | str, data: bytes | Iterable[bytes]) -> None:
     with _named(path):
         target = _replaceable(Path(path))
         if target is None:
-            with Path(path).open("wb") as file:
+            with Path(path).open("ab" if is_stream(Path(path)) else "wb") as file:
                 file.writelines(pieces)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -41,6 +41,12 @@ def require_writable(path: Path | str) -> None:
                 probe.write_bytes(b"\0")
 
 
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a device or a file that the shell has open, such as /dev/stdout."""
+    is_open = str(path.absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return is_open or (path.exists() and not path.is_file())
+
+
 def _replaceable(path: Path) -> Path | None:
     """The file that a rename should replace, or None if `path` must be written in place."""
     target = Path(os.path.realpath(path))
@@ -50,10 +56,7 @@ def _replaceable(path: Path) -> Path | None:
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
     if not os.access(path, os.W_OK):
         path.open("ab").close()  # Raises with the system's own cause.
-    # /dev/stdout can lead to a regular file, which the shell has open.
-    is_stream = str(path.absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))
-    in_place = is_stream or not path.is_file() or not os.access(target.parent, os.W_OK)
-    return None if in_place else target
+    return None if is_stream(path) or not os.access(target.parent, os.W_OK) else target
 
 
 @contextlib.contextmanager

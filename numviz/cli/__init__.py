@@ -5,13 +5,15 @@ chosen one is imported.
 """
 
 import argparse
+import contextlib
 import importlib
 import io
 import logging
 import os
 import re
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from numviz import __version__
 from numviz.errors import InputError
@@ -42,7 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         args = _parser(words[0] if words else "").parse_args(words)
-        args.run(args)
+        with _tidy_end_on_signals():
+            args.run(args)
         sys.stdout.flush()
     except InputError as error:
         return _fail(str(error))
@@ -70,6 +73,21 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+@contextlib.contextmanager
+def _tidy_end_on_signals() -> Iterator[None]:
+    """By default these signals end Python at once, which would leave half-written files."""
+    ending = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    # Under nohup a signal is ignored, and must stay so.
+    caught = [each for each in ending if signal.getsignal(each) == signal.SIG_DFL]
+    for each in caught:
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for each in caught:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def _protect_minus(word: str) -> str:

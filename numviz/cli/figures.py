@@ -14,9 +14,10 @@ from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import controls_of, write_settings
 from numviz.files import require_writable, write_atomically
+from numviz.outputs import write_outputs
 from numviz.render.data import to_csv
 from numviz.render.formats import DPI, IMAGE_TYPES, PRINT_PRESETS, read_width
-from numviz.render.tex import to_tex
+from numviz.render.tex import update_tex
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser, "for every figure that has it (exponent=1), or one (fig6.target=5)"
     )
     parser.add_argument("--list", action="store_true", help="list the settings and write nothing")
+    options.add_force(parser)
     options.add_device(parser)
 
 
@@ -68,19 +70,24 @@ def run(args: argparse.Namespace) -> None:
     paths = {figure: args.out / f"{figure.file_stem}.{args.format}" for figure in figures}
     for path in paths.values():
         require_writable(path)
-    # Every chart first, so that a bad setting leaves the folder as it was.
+    # Everything is made first, so that a bad setting or a refusal leaves the folder as it was.
     charts = {figure: figure.for_print(settings[figure]) for figure in figures}
     live = _live_files(settings, args.sliders) if args.format == "html" else {}
-    for count, (figure, chart) in enumerate(charts.items(), 1):
-        write_atomically(paths[figure], live.get(figure) or _image(figure, chart, width, args))
-        if args.csv or not chart.panels:
-            write_atomically(paths[figure].with_suffix(".csv"), to_csv(chart).encode())
-        print(f"[{count}/{len(charts)}] {paths[figure]}", file=sys.stderr)
+    tex = args.out / "figures.tex"
     if args.bare:
+        require_writable(tex)
         drawn = [(figure, settings[figure], chart) for figure, chart in charts.items()]
-        tex = args.out / "figures.tex"
-        earlier = tex.read_text("utf-8", "replace") if tex.is_file() else ""
-        write_atomically(tex, to_tex(drawn, args.format, width, earlier).encode())
+        earlier = tex.read_bytes() if tex.exists() else b""
+        updated = update_tex(earlier, drawn, args.format, width, args.force)
+    files = {}
+    for count, (figure, chart) in enumerate(charts.items(), 1):
+        print(f"[{count}/{len(charts)}] {paths[figure]}", file=sys.stderr)
+        files[paths[figure]] = live.get(figure) or _image(figure, chart, width, args)
+        if args.csv or not chart.panels:
+            files[paths[figure].with_suffix(".csv")] = to_csv(chart).encode()
+    write_outputs(files, args.force)
+    if args.bare:
+        write_atomically(tex, updated)
         print(tex, file=sys.stderr)
 
 

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from numviz.files import write_atomically
+from numviz.cli import options
+from numviz.outputs import write_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,13 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=Path("lesson"),
         help="the folder for worksheet.html and answers.html (default: lesson)",
     )
+    options.add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from numviz.render.image import to_image
     from numviz.render.worksheet import FILES, lesson_sheet
 
-    args.out.mkdir(parents=True, exist_ok=True)
-    for name, with_answers in FILES.items():
-        write_atomically(args.out / name, lesson_sheet(with_answers, to_image))
-        print(args.out / name)
+    sheets = {args.out / name: lesson_sheet(answers, to_image) for name, answers in FILES.items()}
+    write_outputs(sheets, args.force)
+    print(*sheets, sep="\n")

@@ -44,6 +44,10 @@ def use_device(args: argparse.Namespace) -> None:
         os.environ[DEVICE_VARIABLE] = args.device
 
 
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace what numviz did not write")
+
+
 def add_scheme(parser: argparse.ArgumentParser) -> None:
     schemes = "nst1 to nst6, bpe-r2l, bpe-l2r or hf:NAME"
     parser.add_argument("--scheme", default="nst3", help=f"{schemes} (default: nst3)")

@@ -14,7 +14,7 @@ from numviz import lab
 from numviz.cli import options
 from numviz.cli.table_options import add_table_options, table_options
 from numviz.errors import InputError, quoted
-from numviz.files import require_writable
+from numviz.outputs import require_replaceable, write_output
 from numviz.writing.numbers import fixed_text, percent_text, short_text
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, help="(default 0)")
     parser.add_argument("--save", metavar="FILE", type=Path, help="keep the run for numviz predict")
+    options.add_force(parser)
     parser.add_argument(
         "--probe", metavar="DECADE", type=int, help="find the neuron that best knows this decade"
     )
@@ -75,6 +76,7 @@ def run(args: argparse.Namespace) -> None:
     from numviz.lab.decoders import decoder_name
     from numviz.lab.probe import check_decade
     from numviz.lab.results import held_out
+    from numviz.lab.runs import run_to_bytes
 
     recipe, decoder = chosen_recipe(args), decoder_name(args.decoder)
     _check_destination(args)
@@ -89,7 +91,7 @@ def run(args: argparse.Namespace) -> None:
             corpus, decoder, seed=args.seed, recipe=recipe, device=args.device, progress=shown(bar)
         )
     if args.save:
-        lab.save_run(trained, args.save)
+        write_output(args.save, run_to_bytes(trained), args.force)
         print(f"Saved the run as {args.save}.", file=sys.stderr)
     score = lab.score(lab.evaluate(trained, corpus, test, args.split))
     neuron = None
@@ -168,7 +170,7 @@ def _check_destination(args: argparse.Namespace) -> None:
         raise InputError(f"{quoted(args.save, 200)} is a folder. Give --save a file name.")
     if args.save.resolve() in [Path(name).resolve() for name in (args.corpus, args.test) if name]:
         raise InputError("--save names the corpus itself. Choose another file.")
-    require_writable(args.save)
+    require_replaceable(args.save, args.force)
 
 
 def _best_neuron(neurons: "Neurons") -> dict[str, float]:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from numviz import __version__
 from numviz.files import write_atomically
 from numviz.lab.corpus import Corpus
 from numviz.lab.decoders import Design, decoder_name
@@ -20,6 +19,8 @@ from numviz.lab.training import Progress, train
 from numviz.losses import find_loss
 
 FORMAT_VERSION = 2
+TRAINING_VERSION = "0.1.0"
+"""The last release that changed what training gives. Raising it makes stored results stale."""
 _ADDED_IN_FORMAT_2 = ("readout", "weight", "constants")
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ def _paths(
 ) -> list[Path]:
     """Where the run is kept, and then where format 1 would have kept it."""
     settings = [
-        [FORMAT_VERSION, __version__, *data, asdict(recipe), decoder, _fingerprint(decoder)]
+        [FORMAT_VERSION, TRAINING_VERSION, *data, asdict(recipe), decoder, _fingerprint(decoder)]
     ]
     old = {name: x for name, x in asdict(recipe).items() if name not in _ADDED_IN_FORMAT_2}
     loss = Design.of(decoder).loss

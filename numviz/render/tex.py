@@ -1,9 +1,15 @@
-"""`figures.tex`: a float for each bare image, with the caption that the image leaves out."""
+"""`figures.tex`: a float for each bare image, with the caption that the image leaves out.
 
+The file is shared with its author. Each float holds a checksum of itself, which shows whether it
+has been edited, and everything outside the floats that are drawn again stays byte for byte.
+"""
+
+import hashlib
 import re
 from collections.abc import Iterable
 from typing import Any
 
+from numviz.errors import InputError
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.writing.latex import latex_text
@@ -12,39 +18,73 @@ from numviz.writing.tables import latex_table
 PAPER = "Number Value Loss in LLMs and N-adic Tokenization"
 # Anything wider spans both columns.
 _COLUMN_INCHES = 4.5
+_WIDTH_COMMAND = r"\providecommand{\numvizwidth}"
 _HEAD = r"""% Written by numviz figures. To use it, with FOLDER as this file's folder:
-%   \usepackage{graphicx,booktabs}SVG
+%   \usepackage{graphicx,booktabs} and, for SVG images, \usepackage{svg}
 %   \graphicspath{{FOLDER/}}
 %   \input{FOLDER/figures.tex}
 % An image keeps the width that it was laid out for, unless the line is narrower.
 \providecommand{\numvizwidth}[1]{\ifdim#1>\linewidth\linewidth\else#1\fi}
 """
-_FLOAT = re.compile(r"^\\begin\{((?:figure|table)\*?)\}.*?^\\end\{\1\}\n?", re.M | re.S)
-_LABEL = re.compile(r"\\label\{\w+:numviz-(\w+)\}")
+_START = r"\\begin\{(?:figure|table)\*?\}"
+_FLOAT = re.compile(
+    rf"^[ \t]*({_START}(?:(?!{_START}).)*?\\end\{{(?:figure|table)\*?\}})", re.M | re.S
+)
+_STAMP = re.compile(r" % numviz checksum (\w+)")
 
 
-def to_tex(
+def update_tex(
+    earlier: bytes,
     drawn: Iterable[tuple[Figure[Any], Any, Chart]],
     format: str,
     width: float | None,
-    earlier: str = "",
-) -> str:
-    """Each entry is a figure, its settings, and the chart that `for_print` made of them.
+    force: bool = False,
+) -> bytes:
+    """Put the floats of these figures into the `earlier` file, in place or else at its end.
 
-    The floats of an `earlier` file stay as they are, unless their figure was drawn again.
+    Each entry of `drawn` is a figure, its settings, and the chart that `for_print` made of them.
+    An edited float stays while numviz has nothing new to say in it. Otherwise one of the two texts
+    would be lost, which takes `force`.
     """
-    floats = {
-        label[1] if (label := _LABEL.search(found[0])) else found[0]: found[0]
-        for found in _FLOAT.finditer(earlier)
-    }
-    floats |= {
-        figure.id: _figure(figure, settings, chart, format, width)
-        if chart.panels or not chart.table
-        else _float("table*", _caption(figure, settings, chart), _tabular(chart))
-        for figure, settings, chart in drawn
-    }
-    body = "\n".join(floats.values())
-    return _HEAD.replace("SVG", r"\usepackage{svg}" * (r"\includesvg" in body)) + f"\n{body}"
+    text = earlier.decode("utf-8", "surrogateescape")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    for figure, settings, chart in drawn:
+        new = (
+            _figure(figure, settings, chart, format, width)
+            if chart.panels or not chart.table
+            else _float("table*", _caption(figure, settings, chart), _tabular(chart))
+        )
+        label = _label(figure, chart)
+        old = next((found for found in _FLOAT.finditer(text) if label in found[1]), None)
+        if old and not force and not _should_replace(old[1], new, figure):
+            continue
+        if old:
+            before, after = text[: old.start(1)], text[old.end(1) :]
+        else:
+            before, after = text + newline * (bool(text) + (text[-1:] not in "\n")), newline
+        head = "" if _WIDTH_COMMAND in text else _HEAD + "\n"
+        stamped = new.replace("\n", f" % numviz checksum {_checksum(new)}\n", 1)
+        text = before + (head + stamped).replace("\n", newline) + after
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _should_replace(old: str, new: str, figure: Figure[Any]) -> bool:
+    stamp = _STAMP.search(old)
+    as_written = stamp[1] if stamp else None
+    if _checksum(old) in (as_written, _checksum(new)):
+        return True
+    if as_written == _checksum(new):
+        return False
+    raise InputError(
+        f"In figures.tex, the float of {figure.number or figure.title} has text that numviz did "
+        "not write, and the figure has changed. --force replaces that float, and keeps the rest."
+    )
+
+
+def _checksum(float_text: str) -> str:
+    """Line ends and indents do not count, because editors and git change them."""
+    words = " ".join(_STAMP.sub("", float_text).split())
+    return hashlib.sha256(words.encode("utf-8", "surrogateescape")).hexdigest()[:12]
 
 
 def _figure(
@@ -76,10 +116,13 @@ def _caption(figure: Figure[Any], settings: Any, chart: Chart) -> str:
         remark.removeprefix(figure.origin),
     ]
     text = " ".join(s + "." * (s[-1] not in ".?!") for s in map(str.strip, sentences) if s)
-    kind = "fig" if chart.panels else "tab"
     short = f"[{{{latex_text(figure.title)}}}]"
-    return f"\\caption{short}{{{latex_text(text)}}}\n\\label{{{kind}:numviz-{figure.id}}}"
+    return f"\\caption{short}{{{latex_text(text)}}}\n{_label(figure, chart)}"
+
+
+def _label(figure: Figure[Any], chart: Chart) -> str:
+    return rf"\label{{{'fig' if chart.panels else 'tab'}:numviz-{figure.id}}}"
 
 
 def _float(kind: str, *parts: str) -> str:
-    return "\n".join([rf"\begin{{{kind}}}[tp]", r"\centering", *parts, rf"\end{{{kind}}}", ""])
+    return "\n".join([rf"\begin{{{kind}}}[tp]", r"\centering", *parts, rf"\end{{{kind}}}"])

@@ -5,6 +5,8 @@ import unicodedata
 
 from numviz.writing.numbers import E_NOTATION, RAISED_DIGITS
 
+_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
+tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"""
 _SIGNS = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
     **{sign: f"${sign}$" for sign in "<>|"},
@@ -30,13 +32,33 @@ _SIGNS = {
     "→": r"$\to$",
     "√": r"$\surd$",
     "∞": r"$\infty$",
-    "Σ": r"$\Sigma$",
-    "α": r"$\alpha$",
-    "β": r"$\beta$",
-    "δ": r"$\delta$",
-    "λ": r"$\lambda$",
-    "σ": r"$\sigma$",
-    "τ": r"$\tau$",
+    "≠": r"$\neq$",
+    "∝": r"$\propto$",
+    "∇": r"$\nabla$",
+    "∂": r"$\partial$",
+    "←": r"$\leftarrow$",
+    "↓": r"$\downarrow$",
+    "÷": r"$\div$",
+    "⋅": r"$\cdot$",
+    "‖": r"$\|$",
+    "⁄": "/",
+    "°": r"$^\circ$",
+    "µ": r"$\mu$",
+    "£": r"\pounds{}",
+    "€": r"\texteuro{}",
+    "¥": r"\textyen{}",
+    "‰": r"\textperthousand{}",
+    "␣": r"\textvisiblespace{}",
+    "ᵏ": "$^k$",
+    "✓": r"$\surd$",
+    "✕": r"$\times$",
+    "○": r"$\circ$",
+    "●": r"$\bullet$",
+    **{sign: f"$_{digit}$" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{
+        sign: f"$\\{name}$"
+        for sign, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True)
+    },
 }
 _LOWERED = {raised: plain for plain, raised in RAISED_DIGITS.items()}
 _PARTS = re.compile(rf"{E_NOTATION.pattern}|(?P<raised>[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)|-(?=-)|[^A-Za-z0-9 ]")
@@ -60,4 +82,5 @@ def _part(match: re.Match[str]) -> str:
         return _SIGNS[sign]
     if sign.isspace() or unicodedata.category(sign) == "Cc":
         return " "
-    return sign if sign.isascii() or sign in "äöüÄÖÜßáàâéèêíîóôúçñ" else f"(U+{ord(sign):04X})"
+    is_latin = sign.isascii() or ("À" <= sign <= "ÿ" and sign not in "ÐðÞþ")
+    return sign if is_latin else f"(U+{ord(sign):04X})"

@@ -61,7 +61,7 @@ def test_figures_writes_everything_and_the_same_bytes_in_another_process(cli, tm
     first, second = tmp_path / "a", tmp_path / "new" / "b"
     status, out, err = cli("figures", "--out", first, "--dpi", 40)
     assert (status, out) == (0, "") and "[11/11]" in err
-    names = sorted(path.name for path in first.iterdir())
+    names = sorted(path.name for path in first.glob("[!.]*"))
     assert names == [*(f"figure-{n:02}.png" for n in range(1, 11)), "table-1.csv", "table-1.png"]
     command = [sys.executable, "-m", "numviz", "figures", "--out", second, "--dpi", "40"]
     subprocess.run(command, check=True, capture_output=True)
@@ -91,8 +91,9 @@ def test_an_interrupted_write_keeps_the_old_file(cli, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("os.fsync", interrupt)
-    assert cli("figures", "--out", tmp_path, "--only", 8)[0] == 130
-    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("figure-08.png", "old")]
+    assert cli("figures", "--out", tmp_path, "--only", 8, "--force")[0] == 130
+    left = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert left.pop("figure-08.png") == "old" and left.keys() <= {".numviz-checksums"}
 
 
 @pytest.mark.parametrize(

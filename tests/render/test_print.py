@@ -7,6 +7,10 @@ import subprocess
 
 import pytest
 
+from numviz.figures import FIGURES, get_figure
+from numviz.render.tex import update_tex
+from numviz.writing.latex import latex_text
+
 DOCUMENT = r"""
 \documentclass[twocolumn]{article}
 \usepackage{graphicx,booktabs}
@@ -61,8 +65,27 @@ def test_the_latex_table_keeps_its_footnote(cli):
     assert out.count("$^*$") == 6 and "Differs from" in out
 
 
+@pytest.mark.parametrize("name", FIGURES)
+def test_every_caption_has_a_latex_form(name):
+    figure = get_figure(name)
+    for texts in [{}, *figure.presets.values()]:
+        if texts.get("source") != "model":
+            settings = figure.read(texts)
+            tex = update_tex(b"", [(figure, settings, figure.for_print(settings))], "pdf", None)
+            assert b"(U+" not in tex, texts
+
+
+def test_every_sign_with_a_latex_form_compiles(tmp_path):
+    forms = map(latex_text, map(chr, range(32, 0x2800)))
+    body = " ".join(form for form in forms if "(U+" not in form)
+    assert r"$\neq$" in body and r"$\omega$" in body
+    document = rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "signs.tex").write_text(document, "utf-8")
+    output_of("pdflatex", "-interaction=nonstopmode", "signs.tex", cwd=tmp_path)
+
+
 def files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_a_link_gives_the_images_of_its_settings(cli, tmp_path):
