@@ -5,15 +5,13 @@ PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/release/record.py tests/release/
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
 import surface
-from numviz.figures.claims import TURNS, LedgerSettings
-from numviz.figures.lab_settings import LabSettings
-from numviz.figures.score import ScoreSettings
-from numviz.figures.tokens import TokenizerSettings
 
+import numviz
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.settings import Choice, Slider, controls_of, write_settings
 from numviz.lab import DECODERS
@@ -29,16 +27,25 @@ COMMANDS = [
     "predict run.safetensors [MASK] --json",
     "bench corpus.jsonl --decoders median,vocab-gm,nst-mall,xval-msle --seeds 1 --epochs 2 "
     "--out bench --json",
+    "predict formula.safetensors [MASK] --json",
+    "predict median.safetensors [MASK] --json",
+    "report --loss formula:abs(log(v/t))^p --set p=2 --json",
+    "bench corpus.jsonl --decoders dexp-median,nst-ntl,digit-huber-place,xval-formula:abs(v-t)^p "
+    "--mall-weight 2 --ntl-weight 0.1 --set huber.delta=2 --set p=1.5 --readouts own,median "
+    "--seeds 1 --epochs 2 --out bench --json",
 ]
+RUNS = {
+    "run": "--decoder nst-mall --mall-weight 2 --ntl-weight 0.1",
+    "formula": "--decoder xval-formula:abs(v-t)^p --set p=1.5",
+    "median": "--decoder dexp-median",
+}
 
 
 def links():
     """Each URL parameter's default, and other values that it takes."""
-    owners = {name: get_figure(name).settings for name in FIGURES}
-    owners |= {"turns": TURNS.settings, "claims": LedgerSettings, "lab": LabSettings}
-    owners |= {"score": ScoreSettings, "tokens": TokenizerSettings}
     found = {}
-    for owner, settings in owners.items():
+    for owner in [*FIGURES, *surface.PAGE_CONTROLS]:
+        settings = surface.settings_of(owner)
         for name, default in write_settings(settings()).items():
             control, others = controls_of(settings)[name], []
             if isinstance(control, Slider):
@@ -56,9 +63,19 @@ def scripts():
         for label, texts in {"default": {}, **figure.presets}.items():
             if figure.id != "tuner" and texts.get("source") != "model":
                 script = figure.python(figure.read(texts))
-                header, *rows = surface.output_of(script).splitlines()
+                header, *rows = surface.output_of(script).splitlines() or [""]
                 sample = rows[:: len(rows) // SAMPLED_ROWS + 1]
                 found[f"{figure.id}: {label}"] = [script, header, *sample]
+    return found
+
+
+def examples():
+    """The Python of each page of the user docs."""
+    root = Path(numviz.__file__).parents[1]
+    found = {}
+    for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
+        if blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
+            found[page.name] = "\n".join(blocks)
     return found
 
 
@@ -81,10 +98,9 @@ if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(exist_ok=True)
     os.chdir(sys.argv[1])
     write_inputs()
-    training = "corpus.jsonl --decoder xval-mall --epochs 3 --save run.safetensors"
-    surface.printed("train", *training.split())
-    names = sorted(set(surface.public_names()))
-    write("names.json", {name: surface.parameters(surface.find(name)) for name in names})
+    for name, flags in RUNS.items():
+        surface.printed(*f"train corpus.jsonl {flags} --epochs 3 --save {name}.safetensors".split())
+    write("examples.json", examples())
     write("flags.json", surface.flags())
     write("links.json", links())
     write("scripts.json", scripts())

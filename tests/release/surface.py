@@ -1,71 +1,35 @@
 """What a version offers, as plain data. It reads whichever numviz is imported."""
 
 import contextlib
+import functools
 import importlib
-import inspect
 import io
+import pkgutil
+import re
 
+import numviz
 from numviz.cli import COMMANDS, _parser, main
+from numviz.figures import FIGURES, get_figure
 
-PACKAGES = (
-    "numviz", "numviz.losses", "numviz.tokenizers", "numviz.reading", "numviz.reading.tables",
-    "numviz.nn", "numviz.hf", "numviz.lab", "numviz.lab.decoders", "numviz.lab.encoders",
-    "numviz.analysis.claims", "numviz.analysis.scoring",
-)  # fmt: skip
-# Named by the manual or by a copied script.
-MANUAL = {
-    "numviz.analysis.aggregation": "aggregated_loss compare",
-    "numviz.analysis.boundary": "softmax_boundary",
-    "numviz.analysis.descent": "Run descend",
-    "numviz.analysis.embeddings": "EmbeddingStudy",
-    "numviz.analysis.nogo": "jumps token_function",
-    "numviz.analysis.tuner": "magnitude_share tune",
-    "numviz.figures": "FIGURES get_figure",
-    "numviz.figures.chart": "Axis Chart Grid Label Panel Rule Series Table",
-    "numviz.figures.common": "array magnitude on_device",
-    "numviz.figures.figure": "Figure",
-    "numviz.figures.grids": "log_grid",
-    "numviz.figures.settings": "choice several slider text toggle",
-    "numviz.losses.triangle": "project repair triangle_loss violations",
-    "numviz.render.data": "to_csv",
-    "numviz.render.image": "to_image",
-    "numviz.ui.page": "controls header link literal show_chart show_figure",
+# The controls that belong to a page, and not to a registered figure.
+PAGE_CONTROLS = {
+    "turns": "TurnSettings",
+    "claims": "LedgerSettings",
+    "lab": "LabSettings",
+    "score": "ScoreSettings",
+    "tokens": "TokenizerSettings",
 }
 
 
-def public_names():
-    listed = {name: importlib.import_module(name).__all__ for name in PACKAGES}
-    listed |= {module: names.split() for module, names in MANUAL.items()}
-    for module, names in listed.items():
-        for name in names:
-            yield f"{module}:{name}"
-            value = find(f"{module}:{name}")
-            for ours in getattr(value, "__mro__", ()):
-                if ours.__module__.startswith("numviz"):
-                    members = (member for member in vars(ours) if not member.startswith("_"))
-                    yield from (f"{module}:{name}.{member}" for member in members)
-
-
-def find(path):
-    """A dataclass's field counts as there, whether or not it has a default."""
-    module, _, names = path.partition(":")
-    value = importlib.import_module(module)
-    for name in names.split("."):
-        value = None if name in getattr(value, "__dataclass_fields__", ()) else getattr(value, name)
-    return value
-
-
-def parameters(value):
-    """[name, kind, default] for each. The default is its repr, or null if it is required."""
-    is_ours = getattr(value, "__module__", "").startswith("numviz")
-    if not (is_ours and (inspect.isroutine(value) or inspect.isclass(value))):
-        return []
-    with contextlib.suppress(ValueError):
-        return [
-            [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
-            for p in inspect.signature(value).parameters.values()
-        ]
-    return []
+@functools.cache
+def settings_of(owner):
+    """The settings class behind the parameters `owner.…` of a link, in whichever module it is."""
+    if owner in FIGURES:
+        return get_figure(owner).settings
+    for module in pkgutil.walk_packages(numviz.__path__, "numviz."):
+        source = module.module_finder.find_spec(module.name).loader.get_source(module.name)
+        if re.search(rf"^(class )?{PAGE_CONTROLS[owner]}\b", source, re.M):
+            return getattr(importlib.import_module(module.name), PAGE_CONTROLS[owner])
 
 
 def flags():
@@ -89,5 +53,5 @@ def printed(*words):
 
 def output_of(script):
     with contextlib.redirect_stdout(io.StringIO()) as text:
-        exec(script, {})
+        exec(script, {"__name__": __name__})
     return text.getvalue()

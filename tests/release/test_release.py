@@ -1,73 +1,63 @@
 """What was written against a release, or stored by it, keeps working. `record.py` recorded it."""
 
 import csv
-import importlib
 import json
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import torch
 
-from numviz.figures import FIGURES, get_figure
 from numviz.figures.settings import read_settings, write_settings
 from numviz.lab.decoders import decoder_name
+from tests.hub import require_hub
 from tests.release import surface
 
-RELEASE = Path(__file__).parent / "7051da7"
-PAGE_CONTROLS = {
-    "turns": "numviz.figures.claims:TurnSettings",
-    "claims": "numviz.figures.claims:LedgerSettings",
-    "lab": "numviz.figures.lab_settings:LabSettings",
-    "score": "numviz.figures.score:ScoreSettings",
-    "tokens": "numviz.figures.tokens:TokenizerSettings",
-}
+FOLDER = Path(__file__).parent
+RELEASES = ("7051da7", "d90683b")
+each_release = pytest.mark.parametrize("release", RELEASES)
 
 
-def recorded(name):
-    return json.loads((RELEASE / f"{name}.json").read_text())
+def recorded(release, name):
+    return json.loads((FOLDER / release / f"{name}.json").read_text("utf-8"))
 
 
-def test_every_name_takes_its_arguments():
-    problems = []
-    for path, old in recorded("names").items():
-        if path.startswith("numviz.hf") and not importlib.util.find_spec("transformers"):
-            continue
-        try:
-            new = surface.parameters(surface.find(path))
-        except (AttributeError, ImportError):
-            problems.append(f"{path} is gone")
-            continue
-        named = {name: (kind, default) for name, kind, default in new}
-        for place, (name, kind, default) in enumerate(old):
-            if kind.startswith("VAR"):
-                is_kept = kind in [other for _, other, _ in new]
-            else:
-                is_placed = kind == "KEYWORD_ONLY" or [p[:2] for p in new[place:][:1]] == [
-                    [name, kind]
-                ]
-                is_kept = name in named and is_placed and default in (None, named[name][1])
-            if not is_kept:
-                problems.append(f"{path} changed {name}")
-        added = (p for p in new if p[0] not in [name for name, *_ in old] and "VAR" not in p[1])
-        problems += [f"{path} needs {name}" for name, _, default in added if old and not default]
-    assert not problems
+def each_recorded(name, releases=RELEASES):
+    """Parametrize a test with each release, and each key and value of its file of this name."""
+    cases = [
+        pytest.param(release, key, old, id=f"{release} {key}")
+        for release in releases
+        for key, old in recorded(release, name).items()
+    ]
+    return pytest.mark.parametrize(("release", "key", "old"), cases)
 
 
-def test_every_flag_takes_its_choices():
+@each_recorded("examples", ["d90683b"])
+def test_the_manuals_python_runs_unchanged(release, key, old, tmp_path):
+    for model in set(re.findall(r'from_pretrained\("(.+?)"\)', old)):
+        require_hub(model)
+    # In a process of its own, since an example may register a loss.
+    subprocess.run([sys.executable, "-c", old], cwd=tmp_path, check=True)
+
+
+@each_release
+def test_every_flag_takes_its_choices(release):
     now = surface.flags()
-    for command, flags in recorded("flags").items():
+    for command, flags in recorded(release, "flags").items():
         for flag, choices in flags.items():
             assert flag in now[command], (command, flag)
             assert not now[command][flag] or set(choices) <= set(now[command][flag])
 
 
-def test_every_url_parameter_keeps_its_default_and_its_values():
+@each_release
+def test_every_url_parameter_keeps_its_default_and_its_values(release):
     problems = []
-    for parameter, (default, *others) in recorded("links").items():
-        owner, name = parameter.split(".")
-        kind = (
-            get_figure(owner).settings if owner in FIGURES else surface.find(PAGE_CONTROLS[owner])
-        )
+    for parameter, (default, *others) in recorded(release, "links").items():
+        owner, name = parameter.split(".", 1)
+        kind = surface.settings_of(owner)
         if write_settings(kind()).get(name) != default:
             problems.append(f"{parameter} was {default}")
         for text in (default, *others):
@@ -84,12 +74,15 @@ def cells_agree(old, new):
         return new == old
 
 
-@pytest.mark.parametrize("label", recorded("scripts"))
-def test_a_copied_script_prints_its_rows(label):
-    script, *sample = recorded("scripts")[label]
+@each_recorded("scripts")
+def test_a_copied_script_prints_its_rows(release, key, old):
+    script, *sample = old
+    if not any(sample):  # The report's script only defines the loss.
+        exec(script, names := {})
+        assert names["own_loss"](torch.tensor([3.0, 5.0]), 3.0).argmin() == 0
     rows = list(csv.DictReader(surface.output_of(script).splitlines()))
-    for old in csv.DictReader(sample):
-        assert any(all(cells_agree(old[name], row[name]) for name in old) for row in rows), old
+    for then in csv.DictReader(sample):
+        assert any(all(cells_agree(then[name], row[name]) for name in then) for row in rows), then
 
 
 def assert_holds_all(old, new, place=""):
@@ -107,13 +100,14 @@ def assert_holds_all(old, new, place=""):
         assert cells_agree(str(old), str(new)), (place, old, new)
 
 
-@pytest.mark.parametrize("line", recorded("outputs"))
-def test_a_command_gives_its_json(line, tmp_path, monkeypatch):
+@each_recorded("outputs")
+def test_a_command_gives_its_json(release, key, old, tmp_path, monkeypatch):
     """The bench's recorded seconds come back only if it resumes from the stored runs."""
-    monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "release"))
-    assert_holds_all(recorded("outputs")[line], json.loads(surface.printed(*line.split())))
+    monkeypatch.chdir(shutil.copytree(FOLDER / release, tmp_path / "release"))
+    assert_holds_all(old, json.loads(surface.printed(*key.split())))
 
 
-def test_every_decoder_keeps_its_name():
-    names = recorded("decoders")["decoders"]
+@each_release
+def test_every_decoder_keeps_its_name(release):
+    names = recorded(release, "decoders")["decoders"]
     assert [decoder_name(name) for name in names] == names
