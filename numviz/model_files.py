@@ -104,10 +104,12 @@ def _blobs(name: str) -> Path:
 
 
 def _cached_bytes(name: str) -> int:
+    """Where there are no links, as on Windows, a finished file moves from blobs to snapshots."""
     total = 0
-    for blob in _blobs(name).glob("*"):
+    for file in _blobs(name).parent.rglob("*"):
         with contextlib.suppress(OSError):  # It was finished, and renamed.
-            total += blob.stat().st_size
+            if file.is_file() and not file.is_symlink():
+                total += file.stat().st_size
     return total
 
 

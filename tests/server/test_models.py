@@ -91,6 +91,20 @@ def test_a_hanging_download_shows_its_progress_and_can_be_cancelled(remote, down
     until(lambda: not model_files.unfinished_files(MODEL))
 
 
+@pytest.mark.parametrize("has_links", [True, False])
+def test_progress_counts_finished_files_with_and_without_links(remote, monkeypatch, has_links):
+    """Without links, as on Windows, the hub's client moves each finished file out of `blobs`."""
+    monkeypatch.setenv("HF_HUB_DISABLE_SYMLINKS", str(int(not has_links)))
+    remote.files["vocab.txt"], remote.mode = bytes(3_000_000), "hang"
+    download = models.Download(MODEL, weights=True)
+    download.start()
+    try:
+        until(lambda: download.status()["fetched"] > 3_400_000)
+        assert download.fetched < download.size
+    finally:
+        download.cancel()
+
+
 def test_a_hanging_download_is_given_up(remote, download, monkeypatch):
     monkeypatch.setattr(models, "STALL_SECONDS", 2)
     remote.mode = "hang"
