@@ -30,8 +30,8 @@ def until(condition):
 
 @contextlib.contextmanager
 def listening(command, port, **variables):
-    if not shutil.which(command[0]):
-        pytest.skip(f"needs {command[0]}")
+    if os.name != "posix" or not shutil.which(command[0]):
+        pytest.skip(f"needs {command[0]} and process groups")
     process = subprocess.Popen(command, start_new_session=True, env=os.environ | variables)
 
     def is_open():

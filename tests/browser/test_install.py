@@ -1,6 +1,7 @@
 """The package, installed outside the checkout."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -40,7 +41,7 @@ def test_the_installed_command_runs_the_app_and_draws(source, tmp_path, open_pag
     python("-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target=site", package)
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     python("-c", f"import numviz; assert numviz.__file__.startswith({str(tmp_path)!r})", env=env)
-    command = [sys.executable, tmp_path / "site" / "bin" / "numviz"]
+    command = [shutil.which("numviz", path=tmp_path / "site" / "bin")]
     subprocess.run([*command, "figures", "--only=1"], check=True, cwd=tmp_path, env=env)
     assert (tmp_path / "figures" / "figure-01.png").stat().st_size > 10_000
 

@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import gc
 import io
-import signal
+import os
 import threading
 import time
 import urllib.error
@@ -202,7 +202,7 @@ class Fatal:
     """Unpickling it kills the process, as the system does when memory runs out."""
 
     def __reduce__(self):
-        return signal.raise_signal, (signal.SIGKILL,)
+        return os._exit, (9,)
 
 
 def test_a_killed_image_process_is_named_and_replaced(caplog):
