@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# The pinned torch is built for these only.
+SUPPORTED = 3.11.% 3.12.% 3.13.% 3.14.%
+UNSUPPORTED = numviz needs Python 3.11 to 3.14, and $(PYTHON) is none of these. Name one, as in: make run PYTHON=python3.12
 
 .PHONY: run figures test lint
 
@@ -21,7 +24,9 @@ lint: .venv/.dev node_modules/.package-lock.json
 	npm run check
 
 .venv/.app: requirements.txt requirements-hf.txt pyproject.toml
+	$(if $(filter $(SUPPORTED),$(shell $(PYTHON) --version 2>&1 || true)),,$(error $(UNSUPPORTED)))
 	$(PYTHON) -m venv .venv
+	scripts/get-torch $(BIN)/pip
 	$(BIN)/pip install -r requirements.txt -r requirements-hf.txt -e .
 	touch $@
 

@@ -1,4 +1,4 @@
-# Several classes at http://HOST:8080/numviz/. See docs/deployment.md.
+# Several classes at http://localhost:8080/numviz/. See docs/deployment.md.
 services:
   app:
     build: .
@@ -20,7 +20,8 @@ services:
     image: nginx:1.28-alpine
     restart: unless-stopped
     ports:
-      - ${PORT:-8080}:8080
+      # The app has no login, so only this computer reaches it until LISTEN says otherwise.
+      - ${LISTEN:-127.0.0.1}:${PORT:-8080}:8080
     volumes:
       - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro
     depends_on:
