@@ -17,7 +17,7 @@ from numviz.files import require_writable, write_atomically
 from numviz.outputs import write_outputs
 from numviz.render.data import to_csv
 from numviz.render.formats import DPI, IMAGE_TYPES, PRINT_PRESETS, read_width
-from numviz.render.tex import update_tex
+from numviz.render.tex import to_tex
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,8 +77,9 @@ def run(args: argparse.Namespace) -> None:
     if args.bare:
         require_writable(tex)
         drawn = [(figure, settings[figure], chart) for figure, chart in charts.items()]
-        earlier = tex.read_bytes() if tex.exists() else b""
-        updated = update_tex(earlier, drawn, args.format, width, args.force)
+        # The author's bytes must come back as they were, in whatever encoding.
+        earlier = tex.read_bytes().decode(errors="surrogateescape") if tex.exists() else ""
+        updated = to_tex(drawn, args.format, width, earlier, args.force)
     files = {}
     for count, (figure, chart) in enumerate(charts.items(), 1):
         print(f"[{count}/{len(charts)}] {paths[figure]}", file=sys.stderr)
@@ -87,7 +88,7 @@ def run(args: argparse.Namespace) -> None:
             files[paths[figure].with_suffix(".csv")] = to_csv(chart).encode()
     write_outputs(files, args.force)
     if args.bare:
-        write_atomically(tex, updated)
+        write_atomically(tex, updated.encode(errors="surrogateescape"))
         print(tex, file=sys.stderr)
 
 

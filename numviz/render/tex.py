@@ -33,20 +33,20 @@ _FLOAT = re.compile(
 _STAMP = re.compile(r" % numviz checksum (\w+)")
 
 
-def update_tex(
-    earlier: bytes,
+def to_tex(
     drawn: Iterable[tuple[Figure[Any], Any, Chart]],
     format: str,
     width: float | None,
+    earlier: str = "",
     force: bool = False,
-) -> bytes:
+) -> str:
     """Put the floats of these figures into the `earlier` file, in place or else at its end.
 
     Each entry of `drawn` is a figure, its settings, and the chart that `for_print` made of them.
     An edited float stays while numviz has nothing new to say in it. Otherwise one of the two texts
     would be lost, which takes `force`.
     """
-    text = earlier.decode("utf-8", "surrogateescape")
+    text = earlier
     newline = "\r\n" if "\r\n" in text else "\n"
     for figure, settings, chart in drawn:
         new = (
@@ -65,7 +65,7 @@ def update_tex(
         head = "" if _WIDTH_COMMAND in text else _HEAD + "\n"
         stamped = new.replace("\n", f" % numviz checksum {_checksum(new)}\n", 1)
         text = before + (head + stamped).replace("\n", newline) + after
-    return text.encode("utf-8", "surrogateescape")
+    return text
 
 
 def _should_replace(old: str, new: str, figure: Figure[Any]) -> bool:

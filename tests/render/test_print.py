@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from numviz.figures import FIGURES, get_figure
-from numviz.render.tex import update_tex
+from numviz.render.tex import to_tex
 from numviz.writing.latex import latex_text
 
 DOCUMENT = r"""
@@ -71,8 +71,8 @@ def test_every_caption_has_a_latex_form(name):
     for texts in [{}, *figure.presets.values()]:
         if texts.get("source") != "model":
             settings = figure.read(texts)
-            tex = update_tex(b"", [(figure, settings, figure.for_print(settings))], "pdf", None)
-            assert b"(U+" not in tex, texts
+            tex = to_tex([(figure, settings, figure.for_print(settings))], "pdf", None)
+            assert "(U+" not in tex, texts
 
 
 def test_every_sign_with_a_latex_form_compiles(tmp_path):
