@@ -2,12 +2,14 @@
 
 import codecs
 import io
+import re
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import chardet
 
 from numviz.errors import InputError, quoted
+from numviz.reading.questions import Choice, Question
 
 MAX_BYTES = 1000 * 10**6
 
@@ -26,6 +28,8 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("utf-32", "utf-32-le", "utf-32-be", "cp1252", "cp932", "gb18030", "cp949"),
 )
+_COLOUR_CODE = re.compile(rb"(?:\x1b|\\u001[bB])\[[0-9;]*[mK]")  # Also as JSON spells it.
+_NAME_ENCODING = Choice("name the encoding, such as utf-8 or cp1252", encoding=None)
 
 
 class Decoded(NamedTuple):
@@ -73,20 +77,22 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
         if data.startswith(signature):
             raise InputError(f"The file is {kind}. Save it as CSV, JSON or .xlsx.")
     data = data.removesuffix(b"\x1a")  # A DOS end-of-file mark still comes out of `copy a+b`.
+    if b"\x1b" in data or b"\\" in data:  # Output that was saved from a terminal.
+        data = _COLOUR_CODE.sub(b"", data)
     reach = 1 << 16 if data.isascii() else len(data)  # More ASCII would show nothing new.
     name = (
         encoding or chardet.detect(data, max_bytes=reach, include_encodings=_ENCODINGS)["encoding"]
     )
     if name is None:
-        raise InputError("The file is not text. If it should be, set --encoding.")
+        raise Question("The file is not text in a usual encoding.", _NAME_ENCODING)
     try:
         codec = codecs.lookup(name).name
         if encoding or codec != "ascii":
             data = data.decode(codec).encode()
     except UnicodeError:
-        raise InputError(f"The file is not valid {name}. Set --encoding.") from None
+        raise Question(f"The file is not valid {name}.", _NAME_ENCODING) from None
     except (LookupError, ValueError):
-        raise InputError(f"Unknown encoding {quoted(name)}. Try utf-8 or cp1252.") from None
+        raise Question(f"Unknown encoding {quoted(name)}.", _NAME_ENCODING) from None
     guessed = not encoding and not codec.startswith(("ascii", "utf"))
     note = f"The file is not valid UTF-8 and was read as {codec}; --encoding names another."
     # Fixed-width exports pad with zero bytes.

@@ -127,7 +127,7 @@ def test_the_file_decides_the_decimal_mark(data, options, first):
         ('{"a": [{"value": 1}], "b": [{"value": 1}]}', {}, "several tables"),
         ("[" * 100_000, {}, "nested too deeply"),
         (workbook(a=ROWS, b=ROWS), {}, "'a', 'b'.*--sheet"),
-        (workbook(a=ROWS), {"sheet": "c"}, "no sheet 'c'"),
+        (workbook(a=ROWS), {"sheet": "c"}, "no sheet 'c'.*--sheet a"),
         (workbook(a=ROWS)[:-200], {}, "damaged"),
         (CLEAN, {"decimal": "dot"}, "point or comma"),
         (CLEAN, {"separator": '"'}, "separator is"),

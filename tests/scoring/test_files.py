@@ -127,7 +127,7 @@ def test_the_header_can_be_named():
     data = "title\n" * 150 + "a,2030,2031\n5,6,8\n"
     assert errors(data, header=151, target="a") == {"2030": 1, "2031": 3}
     assert errors("5,6\n7,10\n", header=0, target="1") == {"column 2": 2}
-    with pytest.raises(InputError, match="--header names line 9"):
+    with pytest.raises(InputError, match=r"in line 9.*--header"):
         report("a,b\n1,2\n", header=9)
 
 
@@ -136,7 +136,7 @@ def test_the_header_can_be_named():
 )
 def test_dates_and_codes_never_settle_the_decimal_mark(codes):
     data = "Monat;Actual;Forecast\n{};1.400;900\n{};12.000;12.500\n".format(*codes)
-    with pytest.raises(InputError, match="--decimal comma reads 1400"):
+    with pytest.raises(InputError, match="--decimal comma to read 1400"):
         report(data)
     assert errors(data, decimal="comma") == {"Forecast": 500}
 

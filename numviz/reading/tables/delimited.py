@@ -13,9 +13,10 @@ import pyarrow.csv as arrow_csv
 
 from numviz.errors import InputError
 from numviz.reading.numbers import is_number
+from numviz.reading.questions import Question
 from numviz.reading.tables.header import HEAD_ROWS, Expected, Row, choose_header, count_expected
 from numviz.reading.tables.options import ReadOptions
-from numviz.reading.tables.table import Table, collect
+from numviz.reading.tables.table import NAME_SEPARATOR, Table, collect
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;\t]*[\r\n]', re.IGNORECASE)
@@ -159,7 +160,7 @@ def _by_width(text: _Text, separator: str, width: int, *, quotes: bool) -> _Grou
     except pa.ArrowInvalid:
         table = parse(text, width)
     if sum(aside) > 200_000:
-        raise InputError("The rows are too wide and uneven for a table. Check --separator.")
+        raise Question("The rows are too wide and uneven for a table.", NAME_SEPARATOR)
     numbers = [number for rows in aside.values() for number in rows]
     own = np.arange(len(table) + len(numbers))
     groups = [(np.delete(own, numbers) if numbers else own, table)]

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from numviz.errors import InputError
 from numviz.reading.numbers import is_number
+from numviz.reading.questions import Choice, Question
 from numviz.reading.tables.options import ReadOptions
 
 HEAD_ROWS = 100
@@ -17,6 +17,8 @@ Expected = Sequence[Sequence[str]]
 """For each wanted column, the names that it may go by."""
 Row = tuple[int, Sequence[str]]
 """A line number and the cells that start on it."""
+
+NAME_HEADER = Choice("say which line names the columns", header=None)
 
 _UNIT = re.compile(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$")
 _COLUMNS_SEEN = 50
@@ -50,9 +52,9 @@ def choose_header(rows: Iterable[Row], expected: Expected, options: ReadOptions)
     head = list(itertools.islice(rows, (options.header or 0) + HEAD_ROWS))
     filled = {line: at for at, (line, cells) in enumerate(head) if "".join(cells).strip()}
     if options.header and options.header not in filled:
-        raise InputError(f"--header names line {options.header}, where no row of cells starts.")
+        raise Question(f"No row of cells starts in line {options.header}.", NAME_HEADER)
     if not filled:
-        raise InputError(f"There is no table in the first {HEAD_ROWS} lines.")
+        raise Question(f"There is no table in the first {HEAD_ROWS} lines.", NAME_HEADER)
     at, is_data, named = _find_header([cells for _, cells in head], expected)
     if options.header is not None:
         at, is_data = filled[options.header or min(filled)], not options.header

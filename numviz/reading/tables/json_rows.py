@@ -8,6 +8,7 @@ from typing import Any
 from numviz.errors import InputError, quoted
 from numviz.reading.tables.header import Expected, column_names, count_expected
 from numviz.reading.tables.options import ReadOptions
+from numviz.reading.tables.sheets import choose_sheet
 from numviz.reading.tables.table import Table, Typed, collect, from_rows
 from numviz.reading.text import check_size
 
@@ -28,7 +29,8 @@ def read_json(data: bytes, expected: Expected, options: ReadOptions) -> Table:
     data = _COMMENTS.sub(lambda found: re.sub(rb"[^\r\n]", b"", found[0]), data, count=1)
     text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
     try:
-        table = _tabulate(*_records(text, expected), expected, options)
+        records, unit, sheet = _records(text, expected, options.sheet)
+        table = _tabulate(records, unit, expected, options)
     except json.JSONDecodeError as error:
         stray = re.search(r",\s*[\]}]$", text[max(error.pos - 200, 0) : error.pos + 1])
         cause = "a comma stands after the last item" if stray else error.msg
@@ -36,12 +38,12 @@ def read_json(data: bytes, expected: Expected, options: ReadOptions) -> Table:
         raise InputError(f"The JSON is not valid at {place}: {cause}.") from None
     except RecursionError:
         raise InputError("The JSON is nested too deeply to be a table.") from None
-    table.format, table.point_is_usual = "JSON", True
+    table.format, table.point_is_usual, table.sheet = "JSON", True, sheet
     return table
 
 
-def _records(text: str, expected: Expected) -> tuple[_Records, str]:
-    """Return the numbered records, and what the numbers count."""
+def _records(text: str, expected: Expected, wanted: str | None) -> tuple[_Records, str, str | None]:
+    """Return the numbered records, what the numbers count, and the table chosen among several."""
     start = len(text) - len(text.lstrip())
     by_line = enumerate(
         map(_parse_line, (line[0] for line in re.finditer(r".*\n|.+", text))), start=1
@@ -52,13 +54,40 @@ def _records(text: str, expected: Expected) -> tuple[_Records, str]:
         # JSON Lines may have a bad first line, but then the second is a record of its own.
         second = [*text[start:].split("\n", 2), ""][1]
         if second[:1] == "{" == text[start] and isinstance(_parse_line(second), dict):
-            return by_line, "line"
+            return by_line, "line", None
         raise
     if text[end:].strip():
-        return _stream(text, start) if "\n" in text[start:end] else by_line, "line"
+        return _stream(text, start) if "\n" in text[start:end] else by_line, "line", None
     if isinstance(document, list) and text.count("\n", start, end) >= max(len(document) - 1, 1):
-        return zip((line for line, _ in _stream(text, start + 1)), document, strict=False), "line"
-    return enumerate(_unwrap(document, expected), start=1), "record"
+        lines = (line for line, _ in _stream(text, start + 1))
+        return zip(lines, document, strict=False), "line", None
+    sheet = None
+    if len(tables := _tables_in(document)) > 1:
+        sheet = choose_sheet([*tables], wanted, lambda key: _merit(tables[key], expected))
+        document = tables[sheet]
+    return enumerate(_unwrap(document, expected), start=1), "record", sheet
+
+
+def _tables_in(document: Any) -> dict[str, Any]:
+    """The members of an object that are lists of objects, or objects with columns or such lists."""
+
+    def is_table(value: Any) -> bool:
+        if isinstance(value, dict):
+            lists = [each for each in value.values() if isinstance(each, list) and len(each) > 1]
+            return len(lists) > 1 or any(map(is_table, lists))
+        return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+    members = document.items() if isinstance(document, dict) else ()
+    return {_cell(key): value for key, value in members if is_table(value)}
+
+
+def _merit(table: Any, expected: Expected) -> int:
+    """How many of the expected columns the first record has."""
+    try:
+        first = next(iter(_unwrap(table, expected)), {})
+    except InputError:
+        return 0
+    return count_expected(first, expected) if isinstance(first, dict) else 0
 
 
 def _parse_line(line: str) -> Any:
@@ -95,9 +124,6 @@ def _unwrap(document: Any, expected: Expected = ()) -> list[Any]:
     tables = [key for key, value in lists.items() if value and isinstance(value[0], dict | list)]
     if len(tables) == 1:
         return lists[tables[0]]
-    if tables:
-        keys = ", ".join(quoted(key) for key in tables[:5])
-        raise InputError(f"The JSON holds several tables ({keys}). Save the one to read alone.")
     if lists:
         if len({len(value) for value in lists.values()}) > 1:
             sizes = [f"{quoted(key)} has {len(value):,}" for key, value in lists.items()]

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from numviz.errors import InputError, quoted
+from numviz.errors import quoted
 from numviz.reading.numbers import NumberError, is_number, nearest_float, read_number
+from numviz.reading.questions import Choice, Question
 from numviz.reading.tables.cells import Cells, matches
 from numviz.reading.tables.table import Table
 from numviz.writing.numbers import decimal_text
@@ -88,7 +89,7 @@ def read_numbers(table: Table, names: Sequence[str]) -> dict[str, NumberColumn]:
     """Read columns as numbers.
 
     A cell such as 1,234 follows the other cells of its column, or else of the file. If they do
-    not settle it, an `InputError` asks for the decimal option.
+    not settle it, a `Question` asks for the decimal option.
     """
 
     @functools.cache
@@ -135,10 +136,11 @@ def _settle(table: Table, name: str, rows: np.ndarray, shown: dict[str, str]) ->
         return ".", "the rule of this format"
     text = cells[first].as_py().strip()
     point, comma = (f"{read_number(text, decimal=mark).value:f}" for mark in ".,")
-    raise InputError(
+    raise Question(
         f"{quoted(text)} in {table.place(rows[first])}, column {quoted(name)}, may be {point} or "
-        f"{comma}, and {'the file uses both marks' if shown else 'no other cell shows which'}. "
-        f"Set the decimal mark: --decimal point reads {point}, --decimal comma reads {comma}."
+        f"{comma}, and {'the file uses both marks' if shown else 'no other cell shows which'}.",
+        Choice(f"read {point}", decimal="point"),
+        Choice(f"read {comma}", decimal="comma"),
     )
 
 

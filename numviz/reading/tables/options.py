@@ -46,7 +46,7 @@ class ReadOptions:
     """Settles what a file leaves open. `None` lets the file decide.
 
     `decimal` and `separator` take the character or its name, and `header` a line from 1, or 0 for
-    none. Messages call each option as the command does: --decimal, --header and so on.
+    none. `sheet` is the name or position of a workbook's sheet, or of a table in a JSON file.
     """
 
     decimal: str | None = None

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +10,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from numviz.errors import InputError, quoted
-from numviz.reading.tables.header import Expected, Row, Start, choose_header, name_key
+from numviz.reading.questions import Choice, Question
+from numviz.reading.tables.header import NAME_HEADER, Expected, Row, Start, choose_header, name_key
 from numviz.reading.tables.options import ReadOptions
 
 _BATCH_CELLS = 200_000
-_MISFIT = (
-    "it has {} cells and the header has {} (a cell that holds the separator needs quotes; "
-    "--separator names another, and --header another header)"
-)
+_MISFIT = "it has {} cells and the header has {} (a cell that holds the separator needs quotes)"
+NAME_SEPARATOR = Choice("name the mark between cells", separator=None)
 Record = tuple[int, Sequence[str] | InputError]
 
 
@@ -52,6 +51,8 @@ class Table:
     """The line or row of the header. None if there is none, or the format names its columns."""
     above: list[Row] = field(default_factory=list)
     """What stands above the header."""
+    durations: set[str] = field(default_factory=set)
+    """The columns that the format stores as lengths of time. Their cells are in seconds."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -88,6 +89,20 @@ class Table:
         """Where a row stands, as in "line 7"."""
         return f"{self.unit} {self.lines[row]}"
 
+    def take(self, rows: np.ndarray) -> "Table":
+        """Some rows, as a table of their own. −1 gives an empty row."""
+        places = pa.array(rows, mask=rows < 0)
+        broken = np.flatnonzero(np.isin(rows, list(self.broken))).tolist()
+        return replace(
+            self,
+            columns={name: c.take(places).fill_null("") for name, c in self.columns.items()},
+            lines=self.lines[rows],
+            broken={at: self.broken[rows[at]] for at in broken},
+            typed={name: mask[rows] for name, mask in self.typed.items()},
+            notes=list(self.notes),
+            durations=set(self.durations),
+        )
+
     def finished(self, start: Start | None = None) -> "Table":
         """Drop empty rows, and refuse a table of which most is broken."""
         self.header, self.above = (start.line, start.above) if start else (None, [])
@@ -106,7 +121,8 @@ class Table:
         self.options.limits.check(len(self), len(self.columns))
         if 2 * len(self.broken) > len(self):
             row, cause = next(iter(self.broken.items()))
-            raise InputError(f"Most rows cannot be read. The first is {self.place(row)}: {cause}.")
+            fault = f"Most rows cannot be read. The first is {self.place(row)}: {cause}."
+            raise Question(fault, NAME_SEPARATOR, NAME_HEADER) if start else InputError(fault)
         self.note_passed_over(len(self.above), int(empty.sum()))
         return self
 

@@ -10,6 +10,7 @@ from typing import Any
 from numviz.errors import InputError, quoted
 from numviz.reading.tables.header import HEAD_ROWS, Expected, Row, choose_header, count_expected
 from numviz.reading.tables.options import Limits, ReadOptions
+from numviz.reading.tables.sheets import choose_sheet
 from numviz.reading.tables.table import Table, Typed, from_rows
 from numviz.reading.text import check_size
 
@@ -30,42 +31,27 @@ def read_workbook(data: bytes, expected: Expected, options: ReadOptions) -> Tabl
             book = openpyxl.load_workbook(
                 io.BytesIO(data), read_only=True, data_only=True, keep_links=False
             )
-            sheet = _choose_sheet(book.worksheets, expected, options)
-            table = from_rows(_rows(sheet, options.limits), expected, options, "row")
+            titles = [sheet.title for sheet in book.worksheets]
+            title = choose_sheet(
+                titles, options.sheet, lambda name: _merit(book[name], expected, options.limits)
+            )
+            table = from_rows(_rows(book[title], options.limits), expected, options, "row")
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever zip, XML or its own code raises.
         raise InputError("The workbook is damaged and cannot be read. Save it again.") from error
-    table.format, table.sheet = "xlsx", sheet.title
-    if len(book.worksheets) > 1 and options.sheet is None:
-        table.notes.insert(0, f"Read the sheet {quoted(sheet.title)}; --sheet names another.")
+    table.format, table.sheet = "xlsx", title
+    if len(titles) > 1 and options.sheet is None:
+        table.notes.insert(0, f"Read the sheet {quoted(title)}; --sheet names another.")
     return table
 
 
-def _choose_sheet(sheets: list[Any], expected: Expected, options: ReadOptions) -> Any:
-    def titles(some: list[Any]) -> str:
-        return ", ".join(quoted(sheet.title) for sheet in some[:12])
-
-    if options.sheet is not None:
-        by_name = {str(place): sheet for place, sheet in enumerate(sheets, start=1)}
-        by_name |= {sheet.title.casefold(): sheet for sheet in sheets}
-        if options.sheet.casefold() not in by_name:
-            raise InputError(f"There is no sheet {quoted(options.sheet)}, only {titles(sheets)}.")
-        return by_name[options.sheet.casefold()]
-
-    def merit(sheet: Any) -> tuple[int, bool, bool, bool]:
-        head = list(itertools.islice(_rows(sheet, options.limits), HEAD_ROWS))
-        if not any("".join(cells).strip() for _, cells in head):
-            return 0, False, False, False
-        start, shown = choose_header(head, expected, ReadOptions()), sheet.sheet_state == "visible"
-        return count_expected(start.names, expected), True, shown, start.names_numbers
-
-    merits = [merit(sheet) for sheet in sheets]
-    top = max(merits)
-    best = [sheet for sheet, value in zip(sheets, merits, strict=True) if value == top]
-    if len(best) > 1 and top[1]:
-        raise InputError(f"Several sheets could be meant: {titles(best)}. Name one with --sheet.")
-    return best[0]
+def _merit(sheet: Any, expected: Expected, limits: Limits) -> tuple[int, bool, bool, bool]:
+    head = list(itertools.islice(_rows(sheet, limits), HEAD_ROWS))
+    if not any("".join(cells).strip() for _, cells in head):
+        return 0, False, False, False
+    start, shown = choose_header(head, expected, ReadOptions()), sheet.sheet_state == "visible"
+    return count_expected(start.names, expected), True, shown, start.names_numbers
 
 
 def _rows(sheet: Any, limits: Limits) -> Iterator[Row]:
