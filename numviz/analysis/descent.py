@@ -56,7 +56,7 @@ class Path:
     values: NDArray[np.float64]
     """v before the first step and after each one, up to the step at which the run failed."""
     failure: str | None
-    """Either "diverged", or "left the domain" if the loss has no value at the last v."""
+    """One of "diverged", "left the domain" (the last v has no loss) and "has no slope"."""
     losses: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     slopes: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     """At each v, by the parameter that the optimiser moves."""
@@ -92,6 +92,7 @@ def descend_by_steps(
     slopes, sizes = [_slope_of(group) for group in groups], [len(group) for group in groups]
     x = _column([_logarithm(run) if in_logs else run.start for run in lanes])
     rates, scales = _column([run.rate for run in lanes]), _column([run.symlog for run in lanes])
+    targets = _column([run.target for run in lanes])
     signed = scales > 0 if in_logs and any(run.symlog for run in lanes) else None
     advance, ten = _stepper(optimiser, rates), x.new_tensor(10)
     values, gradients = [], []
@@ -103,6 +104,8 @@ def descend_by_steps(
                 stretch = v.hypot(scales)
             parts = zip(slopes, v.split_with_sizes(sizes), strict=True)
             slope = torch.cat([slope_at(part) for slope_at, part in parts])
+            # A formula such as sqrt((v-t)^2) has no slope at the target, where nothing is to do.
+            slope = torch.where(v == targets, slope.nan_to_num(0, 0, 0), slope)
             values.append(v)
             gradients.append(slope.mul_(stretch).mul_(LN10) if in_logs else slope)
             x = advance(x, slope)
@@ -191,13 +194,15 @@ def _ended(
         losses = loss.values(t.new_tensor(v), t).numpy(force=True)
         unsigned = np.array([[in_logs and not run.symlog] for run in runs])
         escaped = ~(abs(v) <= ESCAPE) | (unsigned & (v < 1 / ESCAPE))
-        failed = escaped | np.isnan(losses)
+        outside = np.isnan(losses) & (v != [[run.target] for run in runs])
         # Later on, an infinite loss is an overflow, and the run diverges by itself.
-        failed[:, 0] |= np.isinf(losses[:, 0])
+        outside[:, 0] = ~np.isfinite(losses[:, 0])
+        failed = escaped | outside | np.isnan(slopes[[rows[run] for run in runs]])
         steps, failures = failed.argmax(1).tolist(), failed.any(1).tolist()
         for row, (run, step, has_failed) in enumerate(zip(runs, steps, failures, strict=True)):
             end = step + 1 if has_failed else None
-            failure = "diverged" if escaped[row, step] else "left the domain"
+            lack = "left the domain" if outside[row, step] else "has no slope"
+            failure = "diverged" if escaped[row, step] else lack
             paths[run] = Path(
                 v[row, :end].copy(),
                 failure if has_failed else None,

@@ -22,7 +22,9 @@ PATIENCE = 1000
 
 @dataclass(frozen=True)
 class Outcome:
-    kind: Literal["arrives", "bounces", "rolls on", "stalls", "explodes", "falls off", "no value"]
+    kind: Literal[
+        "arrives", "bounces", "rolls on", "stalls", "explodes", "falls off", "no value", "no slope"
+    ]
     step: int
     """When it arrived or failed, or else the last step."""
     decades: float
@@ -53,6 +55,8 @@ def outcome_of(run: Run, path: Path, steps: int | None = None) -> Outcome:
     if path.failure and len(values) == len(path.values):
         if path.failure == "diverged":
             return Outcome("explodes", last, math.inf)
+        if path.failure == "has no slope":
+            return Outcome("no slope", last, math.inf)
         return Outcome("falls off" if last else "no value", last, math.inf)
     off = places(values, run.symlog) - places(run.target, run.symlog)
     far = abs(off)

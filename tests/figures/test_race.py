@@ -168,8 +168,8 @@ def test_a_loss_with_no_value_is_shown_as_such_while_the_others_run(start, targe
     low, high = chart.panels[0].y.range
     assert low < min(start, target) and max(start, target) < high
     assert {series.name for series in chart.panels[0].series} == {"NTL"}
-    assert dict(chart.readouts)["MALL"] == "no value here"
-    assert "no value" in chart.panels[2].labels[0].text
+    assert dict(chart.readouts)["MALL"] == "no finite value here"
+    assert "no finite" in chart.panels[2].labels[0].text
 
 
 def test_a_plugged_in_loss_races_with_its_own_slider(register):
@@ -191,3 +191,35 @@ def test_a_number_too_small_to_descend_from_is_refused_beside_its_field(figure, 
     with pytest.raises(InputError, match="size 1e-15 or more") as refusal:
         get_figure(figure).chart(**{name: 1e-40})
     assert refusal.value.setting == name
+
+
+@pytest.mark.parametrize("optimiser", OPTIMISERS)
+@pytest.mark.parametrize("parameter", ["v", "log"])
+@pytest.mark.parametrize("rate", [0.1, 3, 1000])
+def test_marks_stand_only_where_a_run_was(optimiser, parameter, rate):
+    losses = "mall,mse,formula:-abs(v-t),formula:exp(v-t)"
+    chart = RACE.chart(losses=losses, optimiser=optimiser, parameter=parameter, rate=rate)
+    rows = chart.data().rows
+    names = dict(zip(dict(chart.readouts), dict.fromkeys(row[0] for row in rows), strict=True))
+    history, _, *lanes = chart.panels
+    low, high = history.y.range
+    for series in history.series:
+        for step, v in zip(series.x, series.y, strict=True):
+            assert (names[series.name], step, v) in rows or not low <= v <= high
+    for lane, name in zip(lanes, names.values(), strict=True):
+        for mark in lane.series[1:]:
+            assert mark.x[0] in [v for own, _, v in rows if own == name]
+            assert mark.y == pytest.approx([float(get_loss(name)(mark.x[0], 100))])
+
+
+@pytest.mark.parametrize("loss", ["sqrt((v-t)^2)", "(v-t)^2/abs(v-t)"])
+def test_a_run_that_lands_on_the_target_has_arrived(loss):
+    course = {"losses": f"formula:{loss}", "parameter": "v", "rate": 1, "start": 1, "target": 5}
+    assert RACE.chart(**course).readouts[0][1] == "v = 5"
+    assert "arrives at step 2" in finding(**course)
+
+
+def test_a_run_without_a_slope_has_not_diverged():
+    loss = "formula:2*sqrt((v-3)^2) - abs(v-t)"
+    chart = RACE.chart(losses=loss, parameter="v", rate=1, start=1, target=5)
+    assert chart.readouts[0][1] == "has no slope at step 2"

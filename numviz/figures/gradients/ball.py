@@ -101,6 +101,7 @@ def _in_words(outcome: Outcome) -> str:
         "explodes": "explodes",
         "falls off": "falls off the curve",
         "no value": "has no value here",
+        "no slope": "finds no slope",
     }[outcome.kind]
 
 
@@ -115,11 +116,12 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     x = Track(track.low + 0.06, track.high - 0.06, run.symlog).kept(v)
     y = np.where(np.isnan(losses), bottom + height / 2, losses.clip(bottom, top - 0.04 * height))
     is_seen = (x == v) & (y == losses)
+    held = np.where(is_seen, y, np.nan)
     series = [
         Series(loss.label, hill.v, hill.losses, loss.colour, size=3.5),
         Series("Steps", x, y, "grey", dash="dotted", size=1.2),
-        Series("Steps ahead", x[now + 1 :], y[now + 1 :], "blue", "points", size=7, opacity=0.5),
-        Series("Steps taken", x[:now], y[:now], "blue", "points", size=7),
+        Series("Steps ahead", x[now + 1 :], held[now + 1 :], "blue", "points", size=7, opacity=0.5),
+        Series("Steps taken", x[:now], held[:now], "blue", "points", size=7),
     ]
     words = [f"prediction {short_text(v[now], 3)}"]
     if is_seen[now] and math.isfinite(slopes[now]):
@@ -178,7 +180,7 @@ BALL = Figure(
     assumed=lambda s: (
         f"{STEPS} steps of gradient descent. Each moves the ball along the axis by "
         f"{exact_text(s.rate)} times the slope, in factors of ten. It is close once it stays "
-        "within a factor of 2."
+        + ("within 0.3 of those factors." if s.runs[""].symlog else "within a factor of 2.")
     ),
     presets={
         "Tiny numbers: it stalls": preset(loss="mse", target=1e-6, start=-1, rate=0.1),

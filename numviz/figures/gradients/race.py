@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numviz.analysis.descent import STEPS, Path, Run
-from numviz.analysis.outcomes import Outcome, outcome_of, place_of, places, winners
+from numviz.analysis.outcomes import SETTLING, Outcome, outcome_of, place_of, places, winners
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
 from numviz.figures.common import preset, sign_notes, signed_magnitude
 from numviz.figures.figure import Figure
@@ -23,11 +23,11 @@ from numviz.writing.numbers import exact_text, short_text
 OPTIMISER_LABELS = {"sgd": "SGD", "momentum": "Momentum", "rmsprop": "RMSProp", "adam": "Adam"}
 MARGIN = 2
 """How many decades the chart reaches beyond the start and the target."""
-ERRORS = (1e-5, 1e2)
+_FAR = 1e100
 _STEPS = np.arange(STEPS + 1.0)
 _HILLS = Hills(48)
 _STEP_AXIS = Axis("Step", range=(-2, STEPS + 3))
-_ERROR_AXIS = Axis("Factors of ten off", True, (ERRORS[0] / 2, ERRORS[1] * 2))
+_ERROR_AXIS = Axis("Factors of ten off", True, (5e-6, 200))
 
 
 @dataclass(frozen=True)
@@ -87,39 +87,36 @@ def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
 def race(s: RaceSettings) -> Chart:
     track, v_axis, lane_axis = _course(s.start, s.target, s.symlog)
     paths = dict(zip(s.field.lanes, s.field.paths(s.optimiser), strict=True))
-    v, off = _as_drawn(tuple(paths.values()), s.target, track)
     positions: list[Series] = []
     errors: list[Series] = []
-    hills, readouts, at_target = [], [], [Rule("x", s.target)]
+    lanes, readouts, at_target = [], [], [Rule("x", s.target)]
     for row, (loss, path) in enumerate(paths.items()):
         label, colour, hill = loss.label, loss.colour, _HILLS.of(loss, s.target, track)
         last = min(s.step, len(path.values) - 1)
-        has_failed = bool(path.failure) and last == len(path.values) - 1
+        failure = path.failure if last == len(path.values) - 1 else None
         loss_axis = hill.axis("" if row else "Loss", path.losses[0])
-        bottom, top = loss_axis.range or (0, 1)
-        curve = Series(label, hill.v, hill.losses, colour, size=1.8, legend=False)
+        # Under the run's own name, a print would give the hill marks that pass for positions.
+        curve = Series(f"{label} over v", hill.v, hill.losses, colour, size=1.8, legend=False)
         lane = Panel(lane_axis, loss_axis, [curve], loss.loss.title or label, at_target, small=True)
-        hills.append(lane)
-        if has_failed and not last:
-            readouts.append((label, "no value here"))
-            lane.labels = [Label(s.start, (bottom + top) / 2, "no value\nhere", side="centre")]
+        lanes.append(lane)
+        if not np.isfinite(path.losses[0]):
+            readouts.append((label, "no finite value here"))
+            lane.labels = [_in_the_middle(lane, track, "no finite\nvalue here")]
             lane.series = [] if np.isnan(hill.losses).all() else [curve]
             continue
+        state = f"{failure} at step {last}" if failure else f"v = {short_text(path.values[last])}"
+        readouts.append((label, state))
         # Later runs are thinner, so that runs which coincide can all be seen.
         behind, end = min(len(paths) - 1 - row, 4), last + 1
-        marker: Any = "cross" if has_failed else "dot"
-        point: Any = {"colour": colour, "kind": "points", "marker": marker, "legend": False}
-        for series, y in ((positions, v[row, :end]), (errors, off[row, :end])):
-            series.append(Series(label, _STEPS[:end], y, colour, size=1.8 + 0.5 * behind))
-            series.append(Series(label, [last], y[-1:].tolist(), size=8 + 3 * behind, **point))
-        height = min(top - 0.07 * (top - bottom), float(path.losses[last]))
-        lane.series = [curve, Series(label, [float(v[row, last])], [height], size=13, **point)]
-        state = (
-            f"{path.failure} at step {last}"
-            if has_failed
-            else f"v = {short_text(path.values[last])}"
-        )
-        readouts.append((label, state))
+        steps, (v, off) = _STEPS[:end], (y[:end] for y in _as_drawn(path, s.target, s.symlog))
+        for series, y, axis in ((positions, v, v_axis), (errors, off, _ERROR_AXIS)):
+            line = Series(label, steps, y, colour, size=1.8 + 0.5 * behind)
+            series += [line, *_mark(line, _STEP_AXIS, axis, bool(failure), 8 + 3 * behind)]
+        rolled = Series(label, v, path.losses[:end], colour)
+        ball = _mark(rolled, lane_axis, loss_axis, bool(failure), 13)
+        lane.series = [curve, *ball]
+        if not ball and np.isfinite(path.losses[last]):
+            lane.labels = [_in_the_middle(lane, track, "off the chart")]
     target = Rule("y", s.target, f"t = {exact_text(s.target)}")
     history = [
         Panel(_STEP_AXIS, v_axis, positions, "Where each is", [target]),
@@ -127,8 +124,25 @@ def race(s: RaceSettings) -> Chart:
     ]
     notes = sign_notes(paths) if s.symlog else []
     return Chart(
-        [*history, *hills], readouts=readouts, notes=notes, data=lambda: _data(paths, s.step)
+        [*history, *lanes], readouts=readouts, notes=notes, data=lambda: _data(paths, s.step)
     )
+
+
+def _mark(run: Series, across: Axis, up: Axis, has_failed: bool, size: float) -> list[Series]:
+    """A dot where the run is, if that is in view. A failed run has a cross where it last was."""
+    x, y = np.asarray(run.x), np.asarray(run.y)
+    (left, right), (bottom, top) = across.range or (0, 0), up.range or (0, 0)
+    marker: Any = "cross" if has_failed else "dot"
+    for at in reversed(range(0 if has_failed else len(x) - 1, len(x))):
+        if left <= x[at] <= right and bottom <= y[at] <= top:
+            style: Any = {"marker": marker, "size": size, "legend": False}
+            return [Series(run.name, [float(x[at])], [float(y[at])], run.colour, "points", **style)]
+    return []
+
+
+def _in_the_middle(lane: Panel, track: Track, text: str) -> Label:
+    x, y = track.value((track.low + track.high) / 2), sum(lane.y.range or ()) / 2
+    return Label(x, y, text, side="centre")
 
 
 @functools.lru_cache(maxsize=128)
@@ -137,14 +151,11 @@ def _course(start: float, target: float, symlog: float) -> tuple[Track, Axis, Ax
     return track, track.axis("Prediction v", 0.3), track.axis("Prediction v", 0.5)
 
 
-@functools.lru_cache(maxsize=16)
-def _as_drawn(paths: tuple[Path, ...], target: float, track: Track) -> tuple[Points, Points]:
-    """Each run's v and its distance from the target. What leaves a chart runs along its edge."""
-    v = np.ones((len(paths), STEPS + 1))
-    for row, path in zip(v, paths, strict=True):
-        row[: len(path.values)] = path.values
-    off = abs(places(v, track.symlog) - place_of(target, track.symlog))
-    return track.kept(v), np.maximum(np.fmin(off, ERRORS[1]), ERRORS[0])
+@functools.lru_cache(maxsize=64)
+def _as_drawn(path: Path, target: float, symlog: float) -> tuple[Points, Points]:
+    """A run's v and its distance from the target. What no axis can hold lies far outside."""
+    off = abs(places(path.values, symlog) - place_of(target, symlog))
+    return path.values.clip(-_FAR if symlog else 1 / _FAR, _FAR), off.clip(1 / _FAR, _FAR)
 
 
 def _data(paths: dict[BoundLoss, Path], step: int) -> Table:
@@ -196,8 +207,9 @@ def assumed(s: RaceSettings) -> str:
     return (
         f"torch's optimisers with their defaults (momentum 0.9), in float64, moving "
         f"x = {logarithm if s.parameter == 'log' else 'v'}. A run has arrived once it stays within "
-        f"a factor of 2 of the target ({logarithm} within 0.3), and has diverged beyond 1e30, or "
-        "below 1e-30 in logs. A run outside a chart is drawn along its edge."
+        f"a factor of 2 of the target ({logarithm} within 0.3) for {SETTLING} steps or more. It "
+        "has diverged beyond 1e30, or below 1e-30 in logs. A ✕ stands where a failed run last was "
+        "in that chart."
     )
 
 
