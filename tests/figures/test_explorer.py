@@ -38,7 +38,19 @@ def test_a_loss_with_no_value_is_named_while_the_others_draw(target):
     assert np.isfinite(asinh.y).all() and asinh.x[0] == -1e18
     assert (np.isfinite(mall.y) == ((mall.x >= 0) & (target == 0))).all()
     assert np.isfinite(ratio.y).sum() == (target == 0)
-    assert [note.split(" has no value")[0] for note in chart.notes] == ["MALL", "|log10 ratio|"]
+    lacking = [note.split(" has no value")[0] for note in chart.notes if "no value" in note]
+    assert lacking == ["MALL", "|log10 ratio|"]
+
+
+@pytest.mark.parametrize("quantity", ["loss", "dv", "dlog"])
+@pytest.mark.parametrize(
+    ("loss", "target", "share"),
+    [("log-ratio", 0, "50%"), ("formula:abs(v-t)/abs(t-1)", 1, "> 99%")],
+)
+def test_an_infinite_loss_is_called_so(loss, target, share, quantity):
+    chart = EXPLORER.chart(losses=loss, target=target, quantity=quantity)
+    assert any("is infinite" in note and share in note for note in chart.notes), chart.notes
+    assert np.isposinf(chart.panels[0].series[0].y[-1])
 
 
 def test_a_formula_has_no_slope_where_it_has_no_value():

@@ -81,7 +81,7 @@ def explore(s: ExplorerSettings) -> Chart:
                 x,
                 y,
                 title=loss.label,
-                grid=Grid(f.v, f.v, abs(f.values), scale, "diverging", is_3d, f.marks, mark_names),
+                grid=Grid(f.v, f.v, f.sizes, scale, "diverging", is_3d, f.marks, mark_names),
             )
             for loss, f in fields.items()
         ]
@@ -110,25 +110,27 @@ def prepare(every: Sequence[ExplorerSettings]) -> Iterator[None]:
 
 
 def _notes(loss: BoundLoss, field: Field, s: ExplorerSettings) -> Iterator[str]:
+    is_slope = s.quantity != "loss"
+    what = "value or no slope" if is_slope else "value"
     if field.missing == 1:
         where = f"for the target {exact_text(s.target)}" if s.view == "curves" else "in this range"
-        yield f"{loss.label} has no value {where}, so it is not drawn."
+        yield f"{loss.label} has no {what} {where}, so it is not drawn."
     elif field.missing:
-        what = "value" if s.quantity == "loss" else "value or no slope"
         yield f"{loss.label} has no {what} on {percent_text(field.missing)} of the range."
-    if field.backward:
-        fault = (
-            "is negative"
-            if s.quantity == "loss"
-            else "has a slope that points away from the target"
+    if field.infinite:
+        yield (
+            f"{loss.label}{' or its slope' * is_slope} is infinite, or too large for float64, on "
+            f"{percent_text(field.infinite)} of the range."
         )
+    if field.backward:
+        fault = "has a slope that points away from the target" if is_slope else "is negative"
         yield f"{loss.label} {fault} on {percent_text(field.backward)} of the range."
     if field.marks is not None and isinstance(formula := loss.loss.formula, Formula):
         yield f"The marks of {loss.label} follow each step of {formula.text} in {s.precision}."
 
 
 def _curve(loss: BoundLoss, field: Field, mark_names: list[str]) -> list[Series]:
-    label, colour, size = loss.label, loss.colour, np.abs(field.values)
+    label, colour, size = loss.label, loss.colour, field.sizes
     if field.marks is None:
         return [Series(label, field.v, size, colour)]
     series = [

@@ -28,9 +28,13 @@ class Field:
     v: Points
     t: Points
     values: Points
+    """NaN where it has no finite value."""
+    sizes: Points
+    """Without their signs, and infinite where the loss or the quantity is."""
     marks: Any
     missing: float
-    """The share of the range where it has no value. So are the next two."""
+    """The share of the range where it has no value. So are the next three."""
+    infinite: float
     failing: float
     backward: float
 
@@ -70,10 +74,12 @@ def compute_fields(loss: BoundLoss, quantity: str, precision: str, wanted: Itera
     v, t, shares = (np.concatenate([grid[part] for grid in grids]) for part in (2, 3, 4))
     pred, true = on_device(v), on_device(t)
     values = array(loss_or_slope(loss, pred, true, quantity))
-    lacking = ~np.isfinite(values)
+    sizes = abs(values)
     if quantity != "loss" and (not loss.loss.is_built_in or any(place[2] for place in places)):
         # A formula's slope can be a number where the formula is none: that of log v below 0.
-        lacking |= ~np.isfinite(array(loss.values(pred, true)))
+        losses = array(loss.values(pred, true))
+        sizes = np.where(np.isfinite(losses), sizes, abs(losses))
+    lacking = ~np.isfinite(sizes)
     values, marks, failing = np.where(lacking, np.nan, values), None, lacking
     if precision in FLOAT_TYPES:
         formula = functools.partial(loss.loss.formula, **loss.constants)
@@ -82,9 +88,11 @@ def compute_fields(loss: BoundLoss, quantity: str, precision: str, wanted: Itera
         failing = lacking | (marks > 0)
     toward = 1 if quantity == "loss" else np.sign(v - t) * (np.sign(v) if quantity == "dlog" else 1)
     ends = np.cumsum([0, *(len(grid[2]) for grid in grids)])
-    sums = np.add.reduceat(shares * [lacking, failing, values * toward < 0], ends[:-1], 1).round(12)
+    faults = [np.isnan(sizes), np.isinf(sizes), failing, values * toward < 0]
+    sums = np.add.reduceat(shares * faults, ends[:-1], 1).round(12)
     for index, (place, (across, up, *_)) in enumerate(zip(places, grids, strict=True)):
         part, shape = slice(*ends[index : index + 2]), (*up.shape[:1], -1)
         own_marks = None if marks is None else marks[part].reshape(shape).copy()
-        field = Field(across, up, values[part].reshape(shape).copy(), own_marks, *sums[:, index])
+        own_values, own_sizes = (each[part].reshape(shape).copy() for each in (values, sizes))
+        field = Field(across, up, own_values, own_sizes, own_marks, *sums[:, index])
         _known[loss, quantity, precision, place] = field
