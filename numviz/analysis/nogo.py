@@ -5,6 +5,7 @@ F(x) = Σ f(value of each token of x). Just below 10^k a number is all nines, at
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 
 import torch
 from torch import Tensor
@@ -27,6 +28,8 @@ class Jumps:
     k: Tensor
     below: Tensor
     at: Tensor
+    has_limit: bool = True
+    """False if endless nines were still adding to the sum, so that `below` is a lower bound."""
 
     @property
     def size(self) -> Tensor:
@@ -51,10 +54,12 @@ class FloatRange:
     """Whether every value of f(x) = slope · x is a finite normal number in this type."""
 
 
-def token_function(name: str, *, degree: float = 0.5, **constants: float) -> LossFunction:
-    """Return f: x, x^degree, log10(1 + x), or MALL(x, 0) with the given constants."""
+def token_function(
+    name: str, *, degree: float = 0.5, slope: float = 1.0, **constants: float
+) -> LossFunction:
+    """Return f: slope · x, x^degree, log10(1 + x), or MALL(x, 0) with the given constants."""
     functions: dict[str, LossFunction] = {
-        "linear": lambda x: x,
+        "linear": lambda x: slope * x,
         "power": lambda x: x**degree,
         "log": lambda x: torch.log1p(x) / math.log(10),
         "mall": lambda x: mall(x, 0, **constants),  # type: ignore[arg-type]
@@ -80,12 +85,15 @@ def jumps(f: LossFunction, group_size: int = 1, *, endless: bool = True) -> Jump
     # A slot holds nines from its own lowest place up to the next slot's, or up to place k.
     ends = torch.minimum(starts + group_size, k[:, None])
     nines = (10**ends - 10 ** starts.clamp(min=lowest)).clamp(min=0)
-    return Jumps(k, f(nines).sum(1), f(10**k))
+    costs = f(nines)
+    below = costs.sum(1)
+    return Jumps(k, below, f(10**k), not endless or bool((costs[:, 0] <= 1e-6 * below).all()))
 
 
 def linear_range(slope: float = 1.0) -> tuple[float, float]:
     """Return the ends of f(x) = slope · x over NST's range. They are always 33 decades apart."""
-    return slope * 10.0**-PLACES, slope * 10.0**WHOLE_DIGITS
+    exact = Decimal(str(slope))
+    return float(exact.scaleb(-PLACES)), float(exact.scaleb(WHOLE_DIGITS))
 
 
 def float_ranges(slope: float = 1.0) -> list[FloatRange]:

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Iterable
 from decimal import Decimal
 
+import torch
+
 from numviz.losses import mall_terms, mse, msle, ntl
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import Number, exact
@@ -40,14 +42,15 @@ PAPER_PAIRS = [(row["v_true"], row["v_pred"]) for row in PRINTED]
 def compute_rows(
     pairs: Iterable[tuple[Number, Number]] = PAPER_PAIRS, *, base: float = 10, **constants: float
 ) -> list[dict[str, float]]:
-    """Return a row of `COLUMNS` for each (true, predicted) pair."""
+    """Return a row of `COLUMNS` for each (true, predicted) pair. MALL is NaN below 0."""
     numbers = [(exact(true), exact(pred)) for true, pred in pairs]
-    t, v = ([float(pair[side]) for pair in numbers] for side in (0, 1))
-    t1, t2 = mall_terms(v, t, **constants)  # type: ignore[arg-type]
+    t, v = torch.tensor([[*map(float, pair)] for pair in numbers], dtype=torch.float64).T
+    terms = mall_terms(v.abs(), t.abs(), **constants)  # type: ignore[arg-type]
+    t1, t2 = (term.masked_fill((v < 0) | (t < 0), torch.nan) for term in terms)
     triads = [float(abs(leading_triad(pred) - leading_triad(true))) for true, pred in numbers]
-    losses = (mse(v, t), ntl(v, t), msle(v, t, base=base), t1, t2, t1 + t2)
+    losses = (mse(v, t), ntl(v, t), msle(v.abs(), t.abs(), base=base), t1, t2, t1 + t2)
     squared, absolute, *logarithmic = (column.tolist() for column in losses)
-    rows = zip(t, v, squared, absolute, triads, *logarithmic, strict=True)
+    rows = zip(t.tolist(), v.tolist(), squared, absolute, triads, *logarithmic, strict=True)
     return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
 
 

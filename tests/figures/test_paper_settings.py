@@ -167,7 +167,7 @@ def test_the_boundary_says_how_it_read_its_fields(values, notice, outcomes):
         *(("boundary", "target", text) for text in ("x", "-1", "1e30")),
         ("slots", "pred", "x"),
         ("slots", "target", "1e30"),
-        ("table1", "rows", "1 : -1"),
+        ("table1", "rows", "1 : x"),
     ],
 )
 def test_a_message_names_its_field(name, field, text):
@@ -193,3 +193,34 @@ def test_the_tokenizers_page_knows_a_sign_and_its_rare_schemes():
     assert not any(split.has_sign for split in splits("0.05", real=False))
     usual = [split.name for split in found if not split.is_rare]
     assert usual == ["TST", "BPE (R2L)", "BPE (L2R)", "NST (digits)"]
+
+
+@pytest.mark.parametrize("slope", [1e-15, 0.003, 2e9])
+def test_no_go_follows_the_slope(slope):
+    chart = get_figure("nogo").chart(function="linear", slope=slope)
+    readouts = dict(chart.readouts)
+    assert float(readouts["F at 1000"]) == pytest.approx(1000 * slope, rel=1e-3, abs=0)
+    assert float(readouts["F just below"]) == pytest.approx(1000 * slope, rel=1e-3, abs=0)
+    ends = [float(end) / slope for end in readouts["A linear f runs"].split(" to ")]
+    assert ends == pytest.approx([1e-15, 1e18], rel=1e-9, abs=0) and readouts["Jump"] == "0"
+    sums = chart.to_frame().query("series == 'F(x)'")
+    assert sums.y.tolist() == pytest.approx((slope * sums.x).tolist(), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("exponent", "is_endless"), [(0.5, True), (1, True), (1.05, False)])
+def test_no_go_gives_no_limit_for_a_sum_that_has_none(exponent, is_endless):
+    chart = get_figure("nogo").chart(function="mall", exponent=exponent)
+    assert dict(chart.readouts)["F just below"].startswith(">") == is_endless
+    assert len(chart.panels[0].series[1].x) == (not is_endless)
+
+
+def test_the_boundary_rounds_a_half_up():
+    chart = get_figure("boundary").chart(weights="1; 3")
+    assert "1000\np = 0.188\nphantom" in [label.text for label in chart.panels[0].labels]
+    assert "1999\np = 0.063" in [label.text for label in chart.panels[0].labels]
+
+
+def test_a_negative_row_of_table_1_keeps_the_losses_that_have_a_value():
+    table = get_figure("table1").chart(rows="2 : -1", losses="asinh").table
+    row = dict(zip(table.columns, table.rows[-1], strict=True))
+    assert (row["MSE"], row["MAE (NST)"], row["MALL"]) == ("9", "3", "no value")

@@ -21,6 +21,10 @@ from numviz.writing.numbers import exact_text, short_text
 
 FUNCTIONS = {"linear": "Linear", "power": "Power", "log": "Log", "mall": "MALL"}
 COLOURS = {"linear": "orange", "power": "violet", "log": "green", "mall": "ink"}
+UNSETTLED = (
+    f"With this f the sum is still growing after {nogo.TAIL_PLACES} nines, so F just below is "
+    "given as a bound."
+)
 # Each slider changes one part of the chart, so the other parts are kept.
 _token_function = functools.lru_cache(maxsize=64)(nogo.token_function)
 _float_ranges = functools.lru_cache(maxsize=128)(nogo.float_ranges)
@@ -49,9 +53,12 @@ class NoGoSettings:
 
 
 def no_go(s: NoGoSettings) -> Chart:
-    f = _token_function(s.function, degree=s.degree, exponent=s.exponent, floor=s.floor)
+    slope = s.slope if s.function == "linear" else 1.0
+    f = _token_function(
+        s.function, degree=s.degree, slope=slope, exponent=s.exponent, floor=s.floor
+    )
     size, colour = int(s.nst[-1]), COLOURS[s.function]
-    k, relative, limits, values = _jumps(f, size)
+    k, relative, limits, values, has_limit = _jumps(f, size)
     here = int(np.searchsorted(k, s.k))
     boundary, below, at = float(f"1e{s.k}"), float(limits[here]), float(values[here])
     x, sums = _sums(f, s.k, size)
@@ -62,8 +69,8 @@ def no_go(s: NoGoSettings) -> Chart:
             Series("F(x)", x, sums, colour, size=1.5),
             Series(
                 "Limit of 0.999…·10^k",
-                [boundary],
-                [below],
+                [boundary] * has_limit,
+                [below] * has_limit,
                 "red",
                 "points",
                 marker="ring",
@@ -84,14 +91,17 @@ def no_go(s: NoGoSettings) -> Chart:
     )
     ranges = _float_ranges(s.slope)
     holding = [r.name for r in ranges if r.holds_linear]
+    more, less = ("", "") if has_limit else ("> ", "< ")
     return Chart(
         [total, every, _range_panel(s.slope, ranges)],
         readouts=[
-            ("F just below", short_text(below)),
+            ("F just below", more + short_text(below)),
             (f"F at {exact_text(boundary)}", short_text(at)),
-            ("Jump", short_text(at - below if relative[here] else 0)),
+            ("Jump", less + short_text(at - below if relative[here] else 0)),
+            ("A linear f runs", " to ".join(map(short_text, nogo.linear_range(s.slope)))),
             ("A linear f fits", ", ".join(holding) or "none of the three"),
         ],
+        notes=[] if has_limit else [UNSETTLED],
     )
 
 
@@ -116,10 +126,11 @@ def _range_panel(slope: float, ranges: list[nogo.FloatRange]) -> Panel:
 
 
 @functools.lru_cache(maxsize=64)
-def _jumps(f: LossFunction, size: int) -> tuple[Points, Points, Points, Points]:
-    """Every k, with its relative jump, F's limit from below and F at 10^k."""
+def _jumps(f: LossFunction, size: int) -> tuple[Points, Points, Points, Points, bool]:
+    """Every k, with its relative jump, F's limit from below F at 10^k and `has_limit`."""
     jumps = nogo.jumps(f, size)
-    return array(jumps.k), array(jumps.relative).round(12), array(jumps.below), array(jumps.at)
+    k, relative, below, at = map(array, (jumps.k, jumps.relative, jumps.below, jumps.at))
+    return k, relative.round(12), below, at, jumps.has_limit
 
 
 @functools.lru_cache(maxsize=128)

@@ -5,6 +5,8 @@ import itertools
 from dataclasses import dataclass
 from decimal import Decimal
 
+import numpy as np
+
 from numviz.analysis import table1
 from numviz.analysis.aggregation import rounding_notices
 from numviz.errors import InputError, quoted
@@ -73,7 +75,10 @@ def _rows(s: TableSettings) -> tuple[list[dict[str, float]], list[str]]:
     constants = s.bound("mall").constants | s.bound("msle").constants
     with blaming("rows"):
         own_pairs, notes = _read_pairs(s.rows)
-        return table1.compute_rows([*table1.PAPER_PAIRS, *own_pairs], **constants), notes
+        rows = table1.compute_rows([*table1.PAPER_PAIRS, *own_pairs], **constants)
+    if any(min(pair) < 0 for pair in own_pairs):
+        notes.append("MALL has no value below 0, and MSLE and MAE (BPE) cannot see a sign.")
+    return rows, notes
 
 
 @functools.lru_cache(maxsize=512)
@@ -86,7 +91,9 @@ def _cell(column: str, value: float) -> str:
 def _finding(s: TableSettings) -> str:
     rows, _ = _rows(s)
     mse, mall = (
-        " to ".join(short_text(end(row[name] for row in rows), 3) for end in (min, max))
+        " to ".join(
+            short_text(end([row[name] for row in rows]), 3) for end in (np.nanmin, np.nanmax)
+        )
         for name in ("mse", "mall")
     )
     count = len(table1.differing_cells(rows))
