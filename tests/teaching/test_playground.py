@@ -98,9 +98,40 @@ def test_the_plane_holds_both_ends_of_the_path():
     )
     first, last = (frame(PLAYGROUND.chart(losses="log-ratio", step=s)) for s in (0, STEPS))
     first, last = (abs(np.log10(f.prediction / f.target)).mean() for f in (first, last))
-    assert ends.relative_loss.tolist() == pytest.approx([1, last / first])
-    assert chart.panels[0].series[-1].z == pytest.approx([last / first])
+    assert ends.mean_loss.tolist() == pytest.approx([first, last])
     assert "first and last weights" in chart.notes[0]
+
+
+@pytest.mark.parametrize("step", [18, 60, 150])
+def test_the_path_is_drawn_at_its_true_loss(step):
+    def mean_loss(at):
+        fits = frame(PLAYGROUND.chart(losses="log-ratio", shape="waves", step=at))
+        return abs(np.log10(fits.prediction / fits.target)).mean()
+
+    whole = frame(PLAYGROUND.chart(losses="log-ratio", shape="waves", view="map")).dropna()
+    assert whole.mean_loss.iloc[step] == pytest.approx(mean_loss(step))
+    chart = PLAYGROUND.chart(losses="log-ratio", shape="waves", view="surface", step=step)
+    fall = (mean_loss(step) - mean_loss(0)) / (mean_loss(0) - whole.mean_loss.min())
+    assert chart.panels[0].series[-1].z == pytest.approx([fall])
+
+
+@pytest.mark.parametrize("loss", ["v-t*log(v)", "abs(log(v/t))-1000", "-1/(1+log(v/t)^2)"])
+def test_lower_is_lower_on_the_map_of_a_loss_below_zero(loss):
+    chart = PLAYGROUND.chart(losses=f"formula:{loss}", view="map")
+    rows = frame(chart)
+    path, cells = rows.dropna(), rows[rows.step.isna()]
+    assert path.mean_loss.iloc[-1] < path.mean_loss.iloc[0] < 0
+    assert path.change.iloc[0] == 0 and path.change.min() == -1
+    drawn = chart.panels[0].grid.z.ravel()
+    assert (np.diff(drawn[cells.mean_loss.argsort()]) >= 0).all() and drawn.min() < 0 < drawn.max()
+
+
+def test_a_constant_added_to_a_loss_leaves_its_map():
+    plain, lowered = (
+        PLAYGROUND.chart(losses=f"formula:log(v/t)^2{less}", view="map").panels[0].grid.z
+        for less in ("", "-500")
+    )
+    assert lowered == pytest.approx(plain, abs=1e-9)
 
 
 def test_a_run_does_not_depend_on_its_company():
@@ -204,9 +235,14 @@ def test_rows_that_are_not_learnt_are_reported():
     summed = own(table([*named, ("Total", 15, 42931770)], "name,x,y"))
     assert summed.notes == ["Left out as a total: line 7."] and len(summed.data.x) == 5
     assert not own(table(enumerate([1, 1, 2, 4, 8, 16]))).notes
-    long = own(table((n, 2**n % 1000) for n in range(1000)))
-    assert len(long.data.x) == MOST_POINTS and long.data.x[[0, -1]].tolist() == [0, 999]
-    assert "256 of the 1,000 rows" in long.notes[0]
+
+
+def test_every_row_is_learnt_from_and_judged():
+    found = own(table((n, 1e6 if n % 350 == 175 else 10 + n % 3) for n in range(5000)))
+    fits = frame(own_playground(found.data).chart(losses="mse"))
+    assert len(fits) == 5000 and not found.notes
+    assert fits[fits.target == 1e6].share_of_gradient.sum() > 0.4
+    assert fits.prediction.median() > 500, "the spikes pull a squared loss up from 11"
 
 
 @pytest.mark.parametrize(
@@ -219,6 +255,7 @@ def test_rows_that_are_not_learnt_are_reported():
         (table([*ROWS, (6, 1e40)]), "line 7.*outside the sizes"),
         ("x;y\n1;1,250\n2;2,500\n3;3,750\n4;4,000", "decimal"),
         (table([(1, 1)] * 600_000), "limit"),
+        (table(enumerate(range(MOST_POINTS + 2))), "10,000"),
     ],
     ids=lambda text: text[:30],
 )

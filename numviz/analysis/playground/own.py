@@ -11,9 +11,11 @@ from numviz.reading.tables import Limits, ReadOptions, Table, is_numeric, read_n
 from numviz.writing.numbers import exact_text
 
 MOST_BYTES = 2 * 10**6
-FEWEST_POINTS, MOST_POINTS = 4, 256
+FEWEST_POINTS, MOST_POINTS = 4, 10_000
 SIZES = (1e-30, 1e30)
-_LIMITS = Limits(MOST_BYTES, MOST_BYTES, 10 * MOST_BYTES, rows=100_000, columns=100, cells=10**6)
+_LIMITS = Limits(
+    MOST_BYTES, MOST_BYTES, 10 * MOST_BYTES, rows=MOST_POINTS, columns=100, cells=10**6
+)
 _USUAL_NAMES = (("x", "input"), ("y", "value", "target"))
 
 
@@ -39,15 +41,11 @@ def numeric_columns(source: bytes) -> tuple[list[str], str, str]:
 
 def read_own_data(source: bytes, x: str, y: str, decimal: str | None = None) -> OwnData:
     """Read two columns. A row that lacks a number is left out, and a note says so."""
+    if x == y:
+        raise InputError(f"Column {quoted(x)} is both the input and the value. Choose another.")
     table = _table(source, decimal)
     inputs, values, notes = _pairs(table, table.named(x), table.named(y))
     order = np.argsort(inputs, kind="stable")
-    if len(order) > MOST_POINTS:
-        notes.append(
-            f"The network learns {MOST_POINTS} of the {len(order):,} rows, evenly spaced in the "
-            f"order of {quoted(x)}."
-        )
-        order = order[np.linspace(0, len(order) - 1, MOST_POINTS).round().astype(int)]
     for name, numbers in ((x, inputs[order]), (y, values[order])):
         if not np.ptp(numbers):
             raise InputError(f"The numbers of column {quoted(name)} are all the same.")

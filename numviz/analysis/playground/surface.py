@@ -17,16 +17,26 @@ _POINTS_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Surface:
-    """Distances count the way from the first weights to the last as 1, and losses the first."""
+    """Distances count the way from the first weights to the last as 1."""
 
     along: Floats
     aside: Floats
     losses: Floats
     """[aside, along]."""
     path: Floats
-    """Each step's along, aside, and the loss of the plane there."""
+    """Each step's along, aside, and true loss, which is not the plane's under it."""
     held: float
     """The share of the path's squared distances from the start that lies in the plane."""
+
+    def changes(self, losses: Floats) -> Floats:
+        """Put losses on a scale that all runs share: 0 at the start, and −1 at the run's best.
+
+        A ratio would be upside down for a loss below 0. A run that never falls counts its rise.
+        """
+        moves = self.path[:, 2] - self.path[0, 2]
+        moves = moves[np.isfinite(moves)]
+        with np.errstate(all="ignore"):
+            return (losses - self.path[0, 2]) / (-moves.min(initial=0) or moves.max(initial=0) or 1)
 
 
 def slice_weights(training: Training, row: int) -> Generator[None, None, Surface | None]:
@@ -47,14 +57,14 @@ def slice_weights(training: Training, row: int) -> Generator[None, None, Surface
         side, aside = -side, -aside
     places, plane = torch.stack([along, aside], 1), torch.stack([way, side])
     across, up = _steps(along, *ALONG), _steps(aside, *ASIDE)
-    every = torch.cat([places, torch.cartesian_prod(up, across).flip(1)])
+    every = torch.cat([history, history[0] + torch.cartesian_prod(up, across).flip(1) @ plane])
 
     network, means = training.network, []
-    for part in every.split(_POINTS_AT_ONCE // len(network.inputs)):
-        v = network.predict(history[0] + part @ plane)
+    for part in every.split(max(_POINTS_AT_ONCE // len(network.inputs), 1)):
+        v = network.predict(part)
         means.append(training.losses[row].values(v, network.targets).mean(1))
         yield
-    on_path, on_grid = (torch.cat(means) / means[0][0]).split([len(places), CELLS**2])
+    on_path, on_grid = torch.cat(means).split([len(places), CELLS**2])
     return Surface(
         across.numpy(),
         up.numpy(),

@@ -23,8 +23,12 @@ from numviz.writing.numbers import exact_text, percent_text
 
 
 def playground(s: RunSettings, runs: Runs) -> Chart:
-    cause = "the negative values" if runs.data.is_signed else "some of these values"
-    notes = [f"{loss.label} cannot score {cause}." for loss in runs.left_out]
+    notes = [
+        f"{loss.label} cannot score the negative values."
+        if runs.data.is_signed and loss.loss.needs_magnitudes
+        else f"{loss.label} cannot score some of these values from the first weights."
+        for loss in runs.left_out
+    ]
     if not runs.losses:
         raise InputError(f"{' '.join(notes)} Try the loss asinh.", setting="losses")
     notes += sign_notes(runs.losses) if runs.data.is_signed else []
@@ -35,11 +39,11 @@ def playground(s: RunSettings, runs: Runs) -> Chart:
     chart = Chart(readouts=readouts, notes=notes, data=moment.table)
     if s.shows_surface:
         chart.panels = surface_panels(runs, s.step, s.view == "surface")
-        chart.notes = notes + surface_notes(runs)
+        chart.notes = notes + surface_notes(runs, s.view == "surface")
         chart.data = lambda: surface_table(runs, s.step)
     elif s.view == "points":
         chart.panels = moment.heard_points()
-        heard = f"The large points give {percent_text(HEARD)} of the gradient at this step."
+        heard = f"The large points give {percent_text(HEARD)} or more of the gradient at this step."
         chart.notes = [*notes, heard]
     else:
         chart.panels = moment.overview()

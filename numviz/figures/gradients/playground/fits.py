@@ -24,8 +24,13 @@ class Bins:
     """Equal ranges of decades. Empty ones are left out."""
 
     middles: Floats
-    weights: Floats
-    """[point, bin], to take the mean of each bin's points."""
+    members: NDArray[np.intp]
+    """Each point's bin."""
+
+    def means(self, rows: Floats) -> Floats:
+        return np.array([np.bincount(self.members, row) for row in rows]) / np.bincount(
+            self.members
+        )
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,8 @@ class Moment:
             curve.size = 1.5
             dots = Series(curve.name, x[heard], y[heard], curve.colour, "points", size=7)
             dots.opacity, dots.legend = 0.7, False
-            title = f"{curve.name}: {len(heard)} of {len(x)} points give {percent_text(HEARD)}"
+            share = f"{len(heard):,} of {len(x):,} points give {percent_text(HEARD)}"
+            title = f"{curve.name}: {share if len(heard) else 'no point pulls'}"
             panels.append(Panel(self.frame.x, self.frame.y, [every, dots, curve], title))
         return panels
 
@@ -115,7 +121,7 @@ class Moment:
 
     def _means(self, bins: Bins, values: Floats, ends: tuple[float, float]) -> list[Series]:
         """What lies beyond the ends runs along them."""
-        return self._lines(bins.middles, (values @ bins.weights).clip(*ends))
+        return self._lines(bins.middles, bins.means(values).clip(*ends))
 
     def _lines(self, x: Floats, heights: Floats) -> list[Series]:
         # Later lines are thinner, so that lines which coincide can all be seen.
@@ -163,6 +169,5 @@ def _bins(data: Data, values: Floats) -> Bins:
     # A sliver of data beyond a bin's edge joins that bin.
     first, last = round(decades.min() / width), round(decades.max() / width) - 1
     places = np.floor(decades / width).clip(first, max(first, last))
-    filled = np.unique(places)
-    members = places[:, None] == filled
-    return Bins(data.scale.values((filled + 0.5) * width), members / members.sum(0))
+    filled, members = np.unique(places, return_inverse=True)
+    return Bins(data.scale.values((filled + 0.5) * width), members)

@@ -73,7 +73,7 @@ for name, loss in losses.items():
 
 def _print_surfaces(step: int) -> str:
     return f"""\
-out.writerow(["loss", "step", "along", "aside", "relative_loss"])
+out.writerow(["loss", "step", "along", "aside", "mean_loss"])
 for name, loss in losses.items():
     net, path = train(loss)
     moves = path - path[0]
@@ -86,18 +86,19 @@ for name, loss in losses.items():
     side = side if (rest @ side).sum() >= 0 else -side
     aside = rest @ side / (way @ way)
 
-    def height(a, b):
-        nn.utils.vector_to_parameters(path[0] + a * way + b * side, net.parameters())
+    def height(weights):
+        nn.utils.vector_to_parameters(weights, net.parameters())
         return loss(predict(net)[0], y).mean().item()
 
     def cells(places, low, high):
         ends = min(low, places.min() - {MARGIN}), max(high, places.max() + {MARGIN})
         return torch.linspace(*ends, {CELLS}, dtype=torch.float64).tolist()
 
-    grid = [(None, a, b) for b in cells(aside, *{ASIDE}) for a in cells(along, *{ALONG})]
-    first = height(0, 0)
-    for step, a, b in [*grid, *zip(range({step + 1}), along.tolist(), aside.tolist())]:
-        out.writerow([name, step, a, b, height(a, b) / first])
+    for b in cells(aside, *{ASIDE}):
+        for a in cells(along, *{ALONG}):
+            out.writerow([name, None, a, b, height(path[0] + a * way + b * side)])
+    for step in range({step + 1}):
+        out.writerow([name, step, along[step].item(), aside[step].item(), height(path[step])])
 """
 
 

@@ -7,7 +7,7 @@ from numviz.figures.chart import Axis, Grid, Panel, Series, Table
 from numviz.figures.gradients.playground.settings import Runs
 from numviz.writing.numbers import percent_text
 
-SCALE = Axis("Loss ÷ loss at the start", True, (0.01, 100))
+SCALE = Axis("Loss: 0 at the start, −1 at its best", range=(-2, 2))
 PATH_EVERY = 6
 PATH_COLOUR = "ramp:0"  # The surface is pale on a dark page too.
 
@@ -20,7 +20,7 @@ def surface_panels(runs: Runs, step: int, in_3d: bool) -> list[Panel]:
     ]
 
 
-def surface_notes(runs: Runs) -> list[str]:
+def surface_notes(runs: Runs, in_3d: bool) -> list[str]:
     labels = [loss.label for loss in runs.losses]
     held = [f"{labels[row]} {percent_text(s.held)}" for row, s in runs.surfaces.items() if s]
     notes = [
@@ -29,11 +29,20 @@ def surface_notes(runs: Runs) -> list[str]:
         for row, surface in runs.surfaces.items()
         if not surface
     ]
+    notes += [
+        f"{labels[row]} has no value where its plane is blank."
+        for row, surface in runs.surfaces.items()
+        if surface and np.isnan(surface.losses).any()
+    ]
     if held:
         notes.append(
             "Each plane runs through that run's first and last weights, and is turned to lie "
-            "nearest to the path, whose shadow is drawn. It holds this much of the path: "
-            f"{', '.join(held)}."
+            f"nearest to the path. It holds this much of the path: {', '.join(held)}. "
+            + (
+                "The path is drawn at its true loss, so it may pass over or under the surface."
+                if in_3d
+                else "The map shows the path's shadow."
+            )
         )
     return notes
 
@@ -43,11 +52,12 @@ def surface_table(runs: Runs, step: int) -> Table:
     rows: list[tuple[object, ...]] = []
     for row, surface in runs.surfaces.items():
         if surface:
-            name, along, aside = runs.losses[row].name, surface.along, surface.aside
-            cells = np.ndenumerate(surface.losses)
-            rows += [(name, None, along[i], aside[j], loss) for (j, i), loss in cells]
-            rows += [(name, at, *place) for at, place in enumerate(surface.path[: step + 1])]
-    return Table(("loss", "step", "along", "aside", "relative_loss"), rows)
+            cells = np.dstack([*np.meshgrid(surface.along, surface.aside), surface.losses])
+            points = np.vstack([cells.reshape(-1, 3), surface.path[: step + 1]])
+            points = np.column_stack([points, surface.changes(points[:, 2])]).tolist()
+            steps = [*[None] * surface.losses.size, *range(step + 1)]
+            rows += [(runs.losses[row].name, at, *p) for at, p in zip(steps, points, strict=True)]
+    return Table(("loss", "step", "along", "aside", "mean_loss", "change"), rows)
 
 
 def _panel(surface: Surface, label: str, step: int, in_3d: bool) -> Panel:
@@ -55,15 +65,16 @@ def _panel(surface: Surface, label: str, step: int, in_3d: bool) -> Panel:
 
     def drawn(name: str, points: np.ndarray) -> Series:
         along, aside, losses = np.ascontiguousarray(points.T)
-        return Series(name, along, aside, PATH_COLOUR, z=losses if in_3d else None)
+        return Series(name, along, aside, PATH_COLOUR, z=surface.changes(losses) if in_3d else None)
 
     line, start, now = drawn("Path", path), drawn("Start", path[:1]), drawn("This step", path[-1:])
     start.kind, start.marker, start.size = "points", "ring", 10
     now.kind, now.size = "points", 10
+    heights = surface.changes(surface.losses)
     return Panel(
         Axis("Start → end"),
         Axis("Sideways"),
         [line, start, now],
         label,
-        grid=Grid(surface.along, surface.aside, surface.losses, SCALE, "diverging", in_3d),
+        grid=Grid(surface.along, surface.aside, heights, SCALE, "diverging", in_3d),
     )
