@@ -1,0 +1,16 @@
+from .comparison import by_decoder as by_decoder
+from .comparison import compare as compare
+from .corpus import Corpus as Corpus
+from .corpus import Example as Example
+from .corpus_files import load_corpus as load_corpus
+from .decoders import DECODERS as DECODERS
+from .decoders import decoder_for as decoder_for
+from .probe import probe_neurons as probe_neurons
+from .recipe import PRESETS as PRESETS
+from .recipe import Recipe as Recipe
+from .results import difference as difference
+from .results import evaluate as evaluate
+from .results import score as score
+from .runs import load_run as load_run
+from .runs import save_run as save_run
+from .training import train as train
