@@ -67,7 +67,7 @@ def compare(
     return Comparison(
         [TokenPair(a, b, value) for (a, b), value in zip(pairs, losses, strict=True)],
         leading,
-        math.fsum(losses),
+        math.fsum(losses) if math.isfinite(sum(losses)) else sum(losses),
         decoded,
     )
 
@@ -101,21 +101,27 @@ def per_token_loss(
     *,
     pairing: str = "auto",
 ) -> Tensor:
-    """Return (N, pairs) for N predictions against N targets, or against one."""
-    return get_loss(loss)(*paired_values(pred, target, scheme, pairing=pairing))
+    """Return (N, pairs) for N predictions against N targets, or against one.
 
-
-def paired_values(
-    pred: Tensor, target: Tensor, scheme: str | Tokenizer = "nst3", *, pairing: str = "auto"
-) -> tuple[Tensor, Tensor]:
-    """Return the token values of both sides, lined up in columns and padded with 0."""
+    A column in which neither number has a token is 0, whatever the loss gives 0 against 0.
+    """
     tokenizer = get_tokenizer(scheme)
-    batches = _tokenize_both(pred, target, tokenizer)
-    return lined_up(batches, by_slot=pairs_by_slot(tokenizer, pairing))
+    batches, by_slot = _tokenize_both(pred, target, tokenizer), pairs_by_slot(tokenizer, pairing)
+    v, t = torch.broadcast_tensors(*lined_up(batches, by_slot=by_slot))
+    is_pair = torch.logical_or(*token_places(batches, by_slot=by_slot))
+    losses = get_loss(loss)(v[is_pair], t[is_pair])
+    return losses.new_zeros(v.shape).masked_scatter(is_pair, losses)
+
+
+def token_places(batches: Sequence[TokenBatch], *, by_slot: bool) -> tuple[Tensor, Tensor]:
+    """Return where each side of `lined_up` has a token, and not padding."""
+    return lined_up(
+        [TokenBatch(b.present, b.present, b.top_slot) for b in batches], by_slot=by_slot
+    )
 
 
 def lined_up(batches: Sequence[TokenBatch], *, by_slot: bool) -> tuple[Tensor, Tensor]:
-    """`paired_values`, for the batches of both sides."""
+    """Return the token values of both sides in the same columns, padded with 0."""
     if by_slot:
         top = max(batch.top_slot or 0 for batch in batches)
         tables = [_pad(batch.values, top - (batch.top_slot or 0), 0) for batch in batches]

@@ -82,3 +82,10 @@ def test_the_limit_from_below_agrees_with_tokenized_nines():
 def test_a_linear_loss_is_beyond_float16_at_any_slope():
     assert [r.name for r in nogo.float_ranges() if r.holds_linear] == ["bfloat16", "float32"]
     assert not any(nogo.float_ranges(10.0**power)[0].holds_linear for power in range(-20, 20))
+
+
+@pytest.mark.parametrize("scheme", ["nst3", "bpe-r2l", "bpe-l2r"])
+def test_padding_costs_nothing_under_a_loss_that_is_not_zero_at_zero(scheme):
+    numbers, loss = [7, 1234, 98765432], "formula:abs(v-t)+1"
+    sums = aggregation.aggregated_loss(torch.tensor(numbers), torch.tensor(5), scheme, loss)
+    assert sums.tolist() == [aggregation.compare(n, 5, scheme, loss).aggregated for n in numbers]
