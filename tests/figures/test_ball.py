@@ -59,7 +59,7 @@ def test_zero_and_negative_true_values(target):
     assert BALL.chart(target=target).panels[0].x.symlog > 0
     ball = drawn(target=target, loss="asinh", step=60)["Ball"]
     assert ball.x[0] == pytest.approx(target, rel=0.3, abs=0.05)
-    assert "Has no value here" in results(target=target, loss="mall")
+    assert "Has no finite value here" in results(target=target, loss="mall")
 
 
 def test_a_negative_start_for_a_positive_true_value():

@@ -46,8 +46,7 @@ def test_a_function_scores_tokens(name):
 
     figure = get_figure(name)
     assert figure.chart(loss=absolute).readouts == figure.chart(loss="ntl").readouts
-    with pytest.raises(InputError, match="no finite value for"):
-        figure.chart(loss="log-ratio")
+    assert "no finite value for" in figure.chart(loss="log-ratio").notes[0]
 
 
 def test_a_loss_without_a_value_is_noted_while_the_others_draw():
@@ -224,3 +223,16 @@ def test_a_negative_row_of_table_1_keeps_the_losses_that_have_a_value():
     table = get_figure("table1").chart(rows="2 : -1", losses="asinh").table
     row = dict(zip(table.columns, table.rows[-1], strict=True))
     assert (row["MSE"], row["MAE (NST)"], row["MALL"]) == ("9", "3", "no value")
+
+
+def test_a_token_without_a_loss_leaves_the_decoded_loss():
+    slots = dict(get_figure("slots").chart(loss="formula:abs(log10(v/t))", pred=100).readouts)
+    assert (slots["Decoded"], slots["Aggregated"]) == ("1", "> 1e308")
+    torn = dict(get_figure("boundary").chart(loss="formula:abs(v-t)/t").readouts)
+    assert (torn["Expected decoded loss"], torn["Expected per-token loss"]) == ("0.25", "no value")
+
+
+def test_a_loss_below_zero_is_named_on_a_log_axis():
+    figure, loss = get_figure("fig6"), "formula:abs(v-t)-5"
+    assert "goes below 0" in figure.chart(losses=loss).notes[0]
+    assert not figure.chart(losses=loss, log_y=False).notes

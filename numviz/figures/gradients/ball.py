@@ -100,7 +100,7 @@ def _in_words(outcome: Outcome) -> str:
         "stalls": "stalls",
         "explodes": "explodes",
         "falls off": "falls off the curve",
-        "no value": "has no value here",
+        "no value": "has no finite value here",
         "no slope": "finds no slope",
     }[outcome.kind]
 
@@ -130,7 +130,7 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
     elif is_seen[now]:
         words.append("no slope here")
     elif math.isfinite(v[now]) and not math.isfinite(losses[now]) and path.failure != "diverged":
-        words.append("no loss here")
+        words.append("no finite loss here")
     else:
         words = ["thrown off the chart"]
     series.append(Series("Ball", x[now : now + 1], y[now : now + 1], "blue", "points", size=20))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from numviz.analysis.aggregation import lined_up, pairs_by_slot
+from numviz.analysis.aggregation import lined_up, pairs_by_slot, token_places
 from numviz.figures.chart import Axis, Chart, Panel, Series
 from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
@@ -56,8 +56,7 @@ def aggregated(s: AggregatedSettings) -> Chart:
         if series:
             y = Axis(f"Aggregated {loss.label}", log=spans_many_decades(series))
             panels.append(Panel(s.axis, y, series, rules=[target_rule(s.target)]))
-    shown = (line for panel in panels for line in panel.series if line.opacity == 1)
-    return Chart(panels, notes=gap_notes((line.label, line.y) for line in shown))
+    return Chart(panels, notes=gap_notes(panels))
 
 
 def moving_average(values: Points, window: int) -> Points:
@@ -137,8 +136,7 @@ def _token_pairs(
     batches = [_tokens(scheme, high, points), _tokens(scheme, target)]
     v, t = map(array, lined_up(batches, by_slot=by_slot))
     # Padding is no token: where neither side has one, there is nothing to score.
-    masks = [TokenBatch(b.present, b.present, b.top_slot) for b in batches]
-    has_v, has_t = map(array, lined_up(masks, by_slot=by_slot))
+    has_v, has_t = map(array, token_places(batches, by_slot=by_slot))
     places = np.flatnonzero(np.concatenate([has_v | has_t, has_t]))
     rows, columns = np.divmod(places, v.shape[1])
     return on_device(np.concatenate([v, t]).take(places)), on_device(t[0].take(columns)), rows

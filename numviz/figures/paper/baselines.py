@@ -101,7 +101,7 @@ def against(s: Settings, probe: float | None = None) -> Chart:
         curves,
         rules=[target_rule(s.target)],
     )
-    chart = Chart([panel], notes=gap_notes((curve.name, curve.y) for curve in curves))
+    chart = Chart([panel], notes=gap_notes([panel]))
     if probe is None:
         return chart
     x, costs = _probed(v, [curve.y for curve in curves], probe)

@@ -1,6 +1,7 @@
 """The Softmax boundary: the joint distribution of independently chosen tokens."""
 
 import functools
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -57,16 +58,17 @@ class BoundarySettings(LossSettings):
 
 def boundary(s: BoundarySettings) -> Chart:
     given, notes = _read_fields(s.candidates, s.target, s.weights, s.edits, s.scheme)
-    with blaming("loss"):
-        result = softmax_boundary(
-            **given,
-            coherence=s.coherence,
-            temperature=s.temperature,
-            scheme=s.scheme,
-            loss=s.bound(s.loss),
-            limit=MOST_OUTCOMES,
-        )
+    result = softmax_boundary(
+        **given,
+        coherence=s.coherence,
+        temperature=s.temperature,
+        scheme=s.scheme,
+        loss=s.bound(s.loss).values,
+        limit=MOST_OUTCOMES,
+    )
     notes = list(notes)
+    if not math.isfinite(result.per_token_loss + result.decoded_loss):
+        notes.append(f"{s.bound(s.loss).label} has no finite value for some tokens or outcomes.")
     is_even = all(len(set(filter(None, p.probabilities))) == 1 for p in result.positions)
     if s.temperature != 1 and is_even and not (s.weights.strip() or s.edits.strip()):
         notes.append("Temperature changes nothing while no token is a favourite. Give weights.")

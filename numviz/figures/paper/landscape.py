@@ -134,9 +134,9 @@ FIGURE_1 = Figure(
     page="landscape",
     settings=LandscapeSettings,
     build=landscape,
-    look_for="The loss is 0 at the target and rises on both sides. T1 gives the notch and then "
-    "flattens; T2 grows with the number of decades. With an exponent above 1 the notch is deeper "
-    "for large targets, and at 1 the three panels are the same.",
+    look_for="The loss is 0 at the target. With the paper's constants it rises on both sides: T1 "
+    "gives the notch and then flattens, and T2 grows with the number of decades. With an exponent "
+    "above 1 the notch is deeper for large targets, and at 1 the three panels are the same.",
     finding="MALL is the sum of T1 and the dashed T2. T2 takes over from T1 "
     "several decades from the target.",
     formula=MALL_FORMULA,

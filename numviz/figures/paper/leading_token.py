@@ -83,7 +83,7 @@ def leading_tokens(s: LeadingSettings, *faint_schemes: str) -> Chart:
             series = [curve(s.nst, loss)]
             y = Axis(label, symlog=float(spans_many_decades(series)))
             panels.append(Panel(s.axis, y, series, "Values with magnitude", rules))
-    return Chart(panels, notes=gap_notes((c.label, c.y) for p in panels for c in p.series))
+    return Chart(panels, notes=gap_notes(panels))
 
 
 def spans_many_decades(series: list[Series]) -> bool:
@@ -144,6 +144,10 @@ FIGURE_4 = Figure(
     "describes a fall to about 0 in this figure; the formulas give that for BPE (R2L), drawn "
     "dashed.",
     formula=FORMULA,
-    assumed=lambda s: _assumed(s) + " BPE (R2L) is added for comparison." * (s.scheme != "bpe-r2l"),
+    assumed=lambda s: (
+        _assumed(s)
+        + " BPE (R2L) is added for comparison."
+        * (s.scheme != "bpe-r2l" and any("bpe" in pair for pair in s.pairs))
+    ),
     presets={WHICH_CAUSE: preset(pairs=",".join(PAIRS))},
 )

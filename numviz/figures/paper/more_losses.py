@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from numviz.figures.chart import Panel
 from numviz.figures.loss_settings import LossChoices
 from numviz.figures.settings import setting
 from numviz.losses import BoundLoss, all_losses
@@ -29,12 +29,15 @@ def every_loss(s: Any) -> list[BoundLoss]:
     return [s.bound(name) for name in dict.fromkeys([*s.always, *s.losses])]
 
 
-def gap_notes(curves: Iterable[tuple[str, ArrayLike]]) -> list[str]:
-    """Say which of these named curves have points without a value."""
+def gap_notes(panels: Iterable[Panel]) -> list[str]:
+    """Say why curves have gaps. A faint curve's are those of the bold one over it."""
     notes = []
-    for name, values in curves:
-        is_finite = np.isfinite(values)
-        if np.count_nonzero(is_finite) < is_finite.size:
-            where = "where its curve has gaps" if is_finite.any() else "anywhere here"
-            notes.append(f"{name} has no finite value {where}.")
+    for panel in panels:
+        for curve in (series for series in panel.series if series.opacity == 1):
+            name, y = curve.label or curve.name, np.asarray(curve.y)
+            if not (is_finite := np.isfinite(y)).all():
+                where = "where its curve has gaps" if is_finite.any() else "anywhere here"
+                notes.append(f"{name} has no finite value {where}.")
+            if panel.y.log and (y < 0).any():
+                notes.append(f"{name} goes below 0, which a logarithmic axis cannot show.")
     return notes

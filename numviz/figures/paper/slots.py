@@ -1,5 +1,6 @@
 """Two typed numbers, compared token by token."""
 
+import math
 from dataclasses import dataclass
 
 from numviz.analysis.aggregation import compare, comparison_notices
@@ -34,28 +35,32 @@ def slot_by_slot(s: SlotSettings) -> Chart:
     for name in ("pred", "target"):
         with blaming(name):
             tokenizer.tokenize(getattr(s, name))
-    result = compare(s.pred, s.target, tokenizer, loss, pairing=s.pairing)
+    result = compare(s.pred, s.target, tokenizer, loss.values, pairing=s.pairing)
     shown = result.pairs[:MOST_BARS]
     names = [f"{_text(pair.pred)} : {_text(pair.target)}" for pair in shown]
     heights = [pair.loss for pair in shown] + [result.aggregated, result.decoded]
-    count = len(shown)
+    count, bars = len(shown), [y if math.isfinite(y) else math.nan for y in heights]
     panel = Panel(
         Axis("Predicted token : target token", ticks=categories([*names, "Sum", "Decoded"])),
         Axis(loss.label),
         [
-            Series("Per token", range(count), heights[:count], loss.colour, "bars", opacity=0.45),
+            Series("Per token", range(count), bars[:count], loss.colour, "bars", opacity=0.45),
             Series(
                 "Whole number",
                 [count, count + 1],
-                heights[count:],
+                bars[count:],
                 loss.colour,
                 "bars",
                 label="In all",
             ),
         ],
-        labels=[Label(x, y, short_text(y)) for x, y in enumerate(heights)],
+        labels=[
+            Label(x, y if math.isfinite(y) else 0, short_text(y)) for x, y in enumerate(heights)
+        ],
     )
     notes = comparison_notices(s.pred, s.target, s.scheme)
+    if not all(map(math.isfinite, [*heights, result.leading])):
+        notes.append(f"{loss.label} has no finite value for some of these pairs.")
     if count < len(result.pairs):
         notes.append(
             f"The bars show the first {count} of {len(result.pairs)} pairs; the CSV has all."

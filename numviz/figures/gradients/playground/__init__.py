@@ -69,8 +69,7 @@ def _assumed(s: RunSettings, data: Data) -> str:
         + ". Errors are measured from "
         + ("the data. " if data.truth is data.y else "the curve without noise and outliers. ")
         + (f"Decades count on both sides of 0, from ±{exact_text(unit)} outward. " if unit else "")
-        + "A run that has diverged is shown as it last was. Errors and pulls beyond their axes "
-        "run along the edge."
+        + "A run that has diverged is shown as it last was."
     )
 
 

@@ -16,7 +16,7 @@ CURVE_POINTS = 64
 MOST_BINS = 12
 HEARD = 0.95
 """The strongest points that give this share of the gradient count as heard."""
-ERRORS, PULLS = (0.01, 20), (0.001, 50)
+ERRORS, PULLS = (0.002, 30), (0.0007, 70)
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,14 @@ class Moment:
             Panel(frame.x, frame.y, [*fits, *self._curves()], "What each has learnt"),
             Panel(
                 values,
-                _padded("Decades off", ERRORS),
-                self._means(frame.by_truth, self.errors, ERRORS),
+                Axis("Decades off", True, ERRORS),
+                self._means(frame.by_truth, self.errors),
                 "Error in each decade",
             ),
             Panel(
                 values,
-                _padded("Pull of a point; 1 is an equal share", PULLS),
-                self._means(frame.by_target, len(data.x) * self.pulls, PULLS),
+                Axis("Pull of a point; 1 is an equal share", True, PULLS),
+                self._means(frame.by_target, len(data.x) * self.pulls),
                 "Where each listens",
                 [Rule("y", 1)],
             ),
@@ -119,9 +119,9 @@ class Moment:
         curves = self.training.network.predict(self.weights, self.data.inputs(x)).numpy()
         return self._lines(x, curves)
 
-    def _means(self, bins: Bins, values: Floats, ends: tuple[float, float]) -> list[Series]:
-        """What lies beyond the ends runs along them."""
-        return self._lines(bins.middles, bins.means(values).clip(*ends))
+    def _means(self, bins: Bins, values: Floats) -> list[Series]:
+        """A log axis has no place for 0, so that lies far below it."""
+        return self._lines(bins.middles, bins.means(values).clip(min=1e-100))
 
     def _lines(self, x: Floats, heights: Floats) -> list[Series]:
         # Later lines are thinner, so that lines which coincide can all be seen.
@@ -133,10 +133,6 @@ class Moment:
             )
             for row, (loss, y) in enumerate(zip(self.training.losses, heights, strict=True))
         ]  # fmt: skip
-
-
-def _padded(label: str, ends: tuple[float, float]) -> Axis:
-    return Axis(label, True, (ends[0] / 1.3, ends[1] * 1.3))
 
 
 def strongest(pulls: Floats) -> NDArray[np.intp]:

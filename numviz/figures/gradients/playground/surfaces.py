@@ -7,7 +7,7 @@ from numviz.figures.chart import Axis, Grid, Panel, Series, Table
 from numviz.figures.gradients.playground.settings import Runs
 from numviz.writing.numbers import percent_text
 
-SCALE = Axis("Loss: 0 at the start, −1 at its best", range=(-2, 2))
+SCALE = Axis("Loss: 0 at the start, −1 at its best", range=(-1.5, 1.5))
 PATH_EVERY = 6
 PATH_COLOUR = "ramp:0"  # The surface is pale on a dark page too.
 
