@@ -15,6 +15,7 @@ Z_99 = 2.58
 """The normal quantile of a 99% interval, rounded as the paper rounds it."""
 
 _LOWEST_DECADE, _HIGHEST_DECADE = -324, 308
+_RESAMPLED_AT_ONCE = 1 << 20
 
 
 def decade(values: Any) -> NDArray[np.int64]:
@@ -68,7 +69,10 @@ def log_mae(pred: ArrayLike, target: ArrayLike) -> float:
 
 
 def wilson_interval(accuracy: float, n: int, *, z: float = Z_99) -> tuple[float, float]:
-    """The Wilson score interval of a share observed on `n` rows."""
+    """The Wilson score interval of a share observed on `n` rows.
+
+    SciPy's needs a whole number of hits, which a share averaged over seeds does not have.
+    """
     _check_share(accuracy, n)
     shrink = 1 + z * z / n
     centre = (accuracy + z * z / (2 * n)) / shrink
@@ -88,12 +92,22 @@ def bootstrap_interval(
     values: ArrayLike, *, confidence: float = 0.99, resamples: int = 1000, seed: int = 0
 ) -> tuple[float, float]:
     """The percentile bootstrap interval of the mean of `values`, such as `log_errors`."""
+    from scipy import stats
+
     sample = np.asarray(values, dtype=np.float64).ravel()
     if not sample.size:
         raise InputError("An interval needs at least one value.")
-    random = np.random.default_rng(seed)
-    means = [random.choice(sample, sample.size).mean() for _ in range(resamples)]
-    low, high = np.quantile(means, [(1 - confidence) / 2, (1 + confidence) / 2])
+    if sample.size == 1:
+        return float(sample[0]), float(sample[0])
+    low, high = stats.bootstrap(
+        [sample],
+        np.mean,
+        n_resamples=resamples,
+        batch=max(1, _RESAMPLED_AT_ONCE // sample.size),
+        confidence_level=confidence,
+        method="percentile",
+        random_state=np.random.default_rng(seed),
+    ).confidence_interval
     return float(low), float(high)
 
 

@@ -51,13 +51,12 @@ def test_reference_intervals():
     assert metrics.wald_interval(0.32, 510) == pytest.approx((0.267, 0.373), abs=5e-4)
 
 
-def test_bootstrap_is_seeded_and_agrees_with_scipy():
+def test_bootstrap_is_seeded_and_agrees_with_the_normal_interval():
     sample = np.random.default_rng(1).exponential(size=400)
-    expected = stats.bootstrap([sample], np.mean, confidence_level=0.99, method="percentile")
+    expected = stats.norm.interval(0.99, sample.mean(), stats.sem(sample))
     assert metrics.bootstrap_interval(sample) == metrics.bootstrap_interval(sample)
-    assert metrics.bootstrap_interval(sample) == pytest.approx(
-        tuple(expected.confidence_interval), abs=0.04
-    )
+    assert metrics.bootstrap_interval(sample) == pytest.approx(expected, abs=0.04)
+    assert metrics.bootstrap_interval([3]) == metrics.bootstrap_interval([3, 3]) == (3, 3)
 
 
 @pytest.mark.parametrize(
