@@ -96,13 +96,12 @@ def _print_report(report: dict[str, Any]) -> None:
     _print_table(layout, tables.role_rows(report["reading"]))
     _print_table(f"\nRows read: {report['rows_read']:,}", tables.metric_rows(report))
     if comparison := report["comparison"]:
-        legend = "On the rows that all models have, with paired 99% intervals"
-        _print_table(f"\n{legend}", tables.comparison_rows(report))
+        _print_table(f"\n{tables.COMPARISON_TITLE}", tables.comparison_rows(report))
         print(comparison["verdict"])
     if count := report["rows_with_problems"]:
         more = len(report["skipped"]) == PROBLEMS_SHOWN
         hint = " (the first are listed; --json and --out have all)" if more else ""
-        _print_table(f"\nRows left out of a metric: {count:,}{hint}", tables.problem_rows(report))
+        _print_table(f"\n{tables.PROBLEMS_TITLE}: {count:,}{hint}", tables.problem_rows(report))
     for model in report["predictions"]:
         of = f" of {model['column']!r}" if len(report["predictions"]) > 1 else ""
         _print_table(f"\nMeans{of} by decade", tables.decade_rows(report, model))

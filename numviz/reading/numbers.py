@@ -12,7 +12,7 @@ from numviz.writing.numbers import decimal_text
 MAX_CHARACTERS = 1000
 
 # Lower-case "m" is left out: it may be metres, milli or million.
-_SCALE_LETTERS = {"k": 3, "K": 3, "M": 6, "B": 9, "T": 12}
+SCALE_LETTERS = {"k": 3, "K": 3, "M": 6, "B": 9, "T": 12}
 SCALE_WORDS = {
     **{"‰": -3, "%": -2, "percent": -2, "hundred": 2, "thousand": 3},
     **{"million": 6, "mn": 6, "mio": 6, "billion": 9, "bn": 9, "mrd": 9},
@@ -48,7 +48,7 @@ _NUMBER = re.compile(
       | (?P<digits>[.,]?[0-9]+(?:[.,'_\ ][0-9]+)*(?:\.|,(?=[eE][+-]?[0-9]))?)
         (?: [eEdD](?P<exponent>[+-]?[0-9]+)
           | \ ?[×xX*·⋅]\ ?{_POWER_OF_TEN}[({{]?(?P<power>[+-]?[0-9]+)[)}}]? )? )
-    (?:\ ?(?P<scale>(?i:{"|".join(SCALE_WORDS)})|[{"".join(_SCALE_LETTERS)}])\.?)?
+    (?:\ ?(?P<scale>(?i:{"|".join(SCALE_WORDS)})|[{"".join(SCALE_LETTERS)}])\.?)?
     (?:\ ?(?P<after>{CURRENCY}))?""",
     re.VERBOSE,
 )
@@ -135,7 +135,7 @@ def _read_spelled(text: str, decimal: str | None) -> tuple[Decimal, list[str]]:
     if power_text and not parts["exponent"]:
         remarks.append("a power of ten")
     if scale := parts["scale"]:
-        shift = _SCALE_LETTERS.get(scale) or SCALE_WORDS.get(scale.lower())
+        shift = SCALE_LETTERS.get(scale) or SCALE_WORDS.get(scale.lower())
         if shift is None:  # Matching without case lets the Turkish dotless i through.
             raise NumberError(text, "is not a number")
         power += shift

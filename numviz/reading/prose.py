@@ -87,9 +87,9 @@ def find_numbers(text: str, *, decimal: str | None = None) -> list[Found]:
         parts[0] = Found(start, parts[0].end, _signed(parts[0].value, negative))
         power = _scale(match)
         if power and unscaled and _is_range(text, found[-1], parts[0]):
-            found[-1] = found[-1]._replace(value=_scaled(found[-1].value, power))
+            found[-1] = found[-1]._replace(value=scaled(found[-1].value, power))
         end = match.end() if power or (negative and match["closed"]) else parts[-1].end
-        parts[-1] = Found(parts[-1].start, end, _scaled(parts[-1].value, power))
+        parts[-1] = Found(parts[-1].start, end, scaled(parts[-1].value, power))
         found += parts
         unscaled = not power
     return [
@@ -104,13 +104,13 @@ def _figures(match: re.Match[str], decimal: str | None) -> Iterator[Found]:
         base, power = Decimal(match["base"]), _whole_number(match["raised"])
         if base:
             size = _EXACT.power(base, abs(power))
-            yield Found(start, end, size if power >= 0 else _quotient(Decimal(1), size))
+            yield Found(start, end, size if power >= 0 else quotient(Decimal(1), size))
     elif digits := match["digits"]:
         plain = re.sub(rf"{_SPACE}|['’]|\\[, ]|,\\!", "", digits).replace("{,}", ",")
         value = None if decimal != "," and _is_pair(match) else _read(plain, decimal)
         if value is not None:
             power = _whole_number(match["exponent"] or match["power"] or "0")
-            yield Found(start, end, _scaled(value, power))
+            yield Found(start, end, scaled(value, power))
         elif "," in digits:
             for item in re.finditer(r"[\d.]+", digits):
                 if (value := _read(item[0], ".")) is not None:
@@ -134,7 +134,7 @@ def _fraction(match: re.Match[str]) -> Iterator[Found]:
         yield Found(*match.span("over"), over)
         yield Found(*match.span("under"), under)
     else:
-        yield Found(start, end, _quotient(whole * under + over, under))
+        yield Found(start, end, quotient(whole * under + over, under))
 
 
 def _start_and_sign(match: re.Match[str]) -> tuple[int, bool]:
@@ -187,12 +187,14 @@ def _whole_number(text: str) -> int:
     return int(re.sub(r"[^\d-]", "", unicodedata.normalize("NFKC", text).replace("−", "-")))
 
 
-def _quotient(over: Decimal, under: Decimal) -> Decimal:
+def quotient(over: Decimal, under: Decimal) -> Decimal:
+    """Exact if it ends, and to 28 digits otherwise."""
     exact = _EXACT.divide(over, under)
     return exact if len(exact.as_tuple().digits) < MAX_CHARACTERS else _ENDLESS.divide(over, under)
 
 
-def _scaled(value: Decimal, power: int) -> Decimal:
+def scaled(value: Decimal, power: int) -> Decimal:
+    """`value` times 10 to the `power`, exactly."""
     return _EXACT.multiply(value, 10**power) if power >= 0 else value.scaleb(power, _EXACT)
 
 

@@ -58,30 +58,25 @@ def show_scores(
         st.subheader("Over MALL's landscape", anchor=False)
         _show_plot(over_landscape(scores), "predictions", "Predictions over MALL's landscape")
     if report["comparison"]:
-        st.subheader("On the rows that all models have", anchor=False)
+        st.subheader(tables.COMPARISON_TITLE, anchor=False)
         _show_table(tables.comparison_rows(report), "comparison")
-        st.caption(
-            "A difference is from the best model, as a paired 99% interval. If it holds 0, the "
-            "rows cannot tell the two apart."
-        )
+        st.caption(tables.COMPARISON_LEGEND)
     st.subheader("By decade", anchor=False)
     _show_plot(by_decade(scores), "decades", "Means by the target's decade")
     _show_details(report)
 
 
 def _show_headlines(report: Record) -> None:
-    comparison, key = report["comparison"], report["headline"]
-    if comparison:
+    if comparison := report["comparison"]:
         say = st.success if comparison["better"] else st.warning
         say(f"**{literal(comparison['verdict'])}**")
     with st.container(horizontal=True):
         for model in report["predictions"]:
             with st.container(border=True, width=172, gap=None):
-                value = tables.number_text(model["metrics"][key], key, 4)
+                label, value, caption = map(literal, tables.headline_card(report, model))
                 st.markdown(f"**{literal(tables.shortened(model['column']))}**")
-                st.metric(literal(tables.labels(report)[key]), literal(value))
-                signs = f"  \nWrong signs: {model['wrong_signs']:,}"
-                st.caption(f"Rows: {literal(tables.share_text(report, model, key))}{signs}")
+                st.metric(label, value)
+                st.caption(caption)
 
 
 def _show_details(report: Record) -> None:
@@ -97,7 +92,7 @@ def _show_details(report: Record) -> None:
     )
     _show_table(tables.boundary_rows(report, model), "carries")
     if troubled := report["rows_with_problems"]:
-        st.subheader(f"Rows left out of a metric: {troubled:,}", anchor=False)
+        st.subheader(f"{tables.PROBLEMS_TITLE}: {troubled:,}", anchor=False)
         _show_table(tables.problem_rows(report), "problems")
         if len(report["skipped"]) == PROBLEMS_LISTED:
             st.caption("These are the first. The per-row results have all of them.")

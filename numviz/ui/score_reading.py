@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from numviz.analysis.scoring import tables
-from numviz.analysis.scoring.answers import ENDS, MOST_PATTERN
+from numviz.analysis.scoring.answers import KINDS
 from numviz.analysis.scoring.inputs import (
     Inputs,
     describe_layout,
@@ -16,6 +16,7 @@ from numviz.analysis.scoring.inputs import (
     read_truth,
 )
 from numviz.analysis.scoring.joins import with_filters_apart
+from numviz.analysis.scoring.patterns import MOST_PATTERN
 from numviz.errors import InputError
 from numviz.figures.evidence.score import READING_SETTINGS, ScoreSettings, example_file
 from numviz.reading.tables import UPLOAD_LIMITS, ReadOptions, Table
@@ -176,7 +177,7 @@ def _ask_columns(
 
 
 def _ask_extract(file: kept.Upload, row: Any) -> str | None:
-    kinds = {end: f"The {end} number" for end in reversed(ENDS)} | {"": "A pattern"}
+    kinds = {end: f"The {end} number" for end in KINDS} | {"": "A pattern"}
     label, width = "Written answers (`--extract`)", _FIELD_WIDTH + 30
     kind = kept.setting(
         file,

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from numviz.analysis.scoring import answers, per_row_csv, score_file, summary
+from numviz.analysis.scoring import patterns, per_row_pieces, score_file, summary, tables
+from numviz.analysis.scoring.answers import read_answers
+from numviz.analysis.scoring.inputs import read_file
 from numviz.errors import InputError
 
 WRITTEN = r"""target,chatty,terse
@@ -33,10 +35,65 @@ def test_accuracy_is_over_all_rows():
     assert accuracy(WRITTEN, extract="last") == {"chatty": 0.9, "terse": 0.6}
     assert accuracy(WRITTEN, extract="first") == {"chatty": 0.8, "terse": 0.6}
     scores = score_file(WRITTEN.encode(), extract="last")
-    rows = list(csv.DictReader(io.StringIO(per_row_csv(scores).decode("utf-8-sig"))))
+    rows = list(csv.DictReader(io.StringIO(b"".join(per_row_pieces(scores)).decode("utf-8-sig"))))
     assert (rows[8]["chatty:accuracy"], rows[0]["chatty:prediction_read"]) == ("0", "2400")
     assert rows[8]["problem"] == "chatty: no answer was found in 'I cannot tell'"
     assert scores.comparison["metric"] == "accuracy"
+
+
+def one_row(target, output, extract="last"):
+    """Beside a second row that is right, so that there is always something to score."""
+    rows = [{"target": target, "output": output}, {"target": 1, "output": 1}]
+    return report("\n".join(map(json.dumps, rows)), extract=extract, predictions=["output"])
+
+
+@pytest.mark.parametrize(
+    ("target", "output"),
+    [
+        *[(0.05, "The rate is 5%"), (5, "The rate is 5%"), (0.05, "5%"), (0.07, r"$7\,\%$")],
+        *[("5%", "It is 0.05"), ("5%", "It is 5"), ("5%", "5 per cent"), (-0.011, "So -1.1%.")],
+        *[(2500000, "About 2.5M"), (2500000, "2.5M people"), (0.5, "in 0.5M acid")],
+        *[(300, "It boils at 300K"), (300000, "It sold 300K"), (5, "It is 5 m"), (5, "It is 5m")],
+        *[(0.3, "0.30000000000000004"), (0.3, 0.1 + 0.2), (18, "It prints 17.999999999999996")],
+        *[(0, "5.551115123125783e-17"), ("1/3", 1 / 3), (11e9, "11000000000.000002")],
+        (0.3, "30.000000000000004%"),
+    ],
+)
+def test_a_right_answer_has_no_error(target, output):
+    metrics = one_row(target, output)["metrics"]
+    assert (metrics["accuracy"], metrics["mae"], metrics["e_acc"]) == (1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("target", "output", "error"),
+    [
+        *[(0.05, "It is 6%", 0.01), (5, "It is 6%", 1), ("5%", "500%", 495), (0.05, "5", 4.95)],
+        *[(500, "It is 5%", 495), (2.5, "About 2.5M", 2499997.5), (5e6, "It is 5 m", 4999995)],
+        *[(9007199254740992, "9007199254740993", 1), (9007199254740992, "A: 9007199254740993", 1)],
+        *[("123456789012345.6", "A: 123456789012345.7", 0.1), (0, "It is 1e-17", 1e-17)],
+        *[(0.3, "0.3000001", 1e-7), (1e-20, "2.0000000000000004e-20", 1e-20)],
+    ],
+)
+def test_a_wrong_answer_stays_wrong(target, output, error):
+    metrics = one_row(target, output)["metrics"]
+    assert metrics["accuracy"] == 0.5
+    assert metrics["mae"] == pytest.approx(error / 2, rel=1e-6, abs=0)
+
+
+def test_a_box_decides_and_a_target_needs_none():
+    assert one_row(18, r"So \boxed{18}, after 3 steps.", "boxed")["metrics"]["accuracy"] == 1
+    assert one_row(18, "The answer is 18.", "boxed")["metrics"]["accuracy"] == 0.5
+    table = read_file(b"target,output\nTake 2 x 9. #### 18,It is 18\n", None)
+    columns = read_answers(table, ["target", "output"], "boxed", target="target")
+    assert columns["target"].exact(0) == 18 and "no answer" in columns["output"].problem(0)
+
+
+@pytest.mark.parametrize("output", ["I cannot tell", "", None])
+def test_no_answer_is_listed_as_wrong(output):
+    result = one_row(7, output)
+    assert result["metrics"]["accuracy"] == 0.5 and result["skipped"][0]["counts_as_wrong"]
+    assert tables.problem_rows(result)[1][-1] == "counts as wrong"
+    assert tables.problem_rows(one_row("unknown", "7"))[1][-1] == "left out of every metric"
 
 
 def test_without_the_option_sentences_are_named():
@@ -99,11 +156,12 @@ def test_a_chat_log_gives_its_message_and_not_its_bookkeeping(end):
     assert accuracy(json.dumps(record) + "\n" + json.dumps(record), extract=end) == {name: 1}
 
 
-def test_each_of_several_samples_is_a_model_and_a_longer_list_is_noted():
+def test_each_of_several_samples_is_a_model_and_a_longer_list_is_refused():
     lines = [json.dumps({"answer": 4, "output": ["It is 4", "It is 1"]})] * 2
     assert accuracy("\n".join(lines), extract="last") == {"output.0": 1, "output.1": 0}
     lines = [json.dumps({"answer": 4, "output": ["It is 4"] * 30})] * 2
-    assert "a list in 2 rows" in report("\n".join(lines), extract="last")["notes"][0]
+    with pytest.raises(InputError, match="a list of texts in every row"):
+        report("\n".join(lines), extract="last")
 
 
 def test_written_answers_follow_the_files_decimal_mark():
@@ -147,6 +205,6 @@ def test_a_bad_pattern_is_explained(pattern, cause):
 
 
 def test_a_slow_pattern_is_stopped(monkeypatch):
-    monkeypatch.setattr(answers, "_SECONDS", -1)
+    monkeypatch.setattr(patterns, "_SECONDS", -1)
     with pytest.raises(InputError, match="takes too long"):
         report("target,output\n4,It is 4\n", extract=r"\d")

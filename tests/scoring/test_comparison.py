@@ -25,45 +25,125 @@ def report(choices=None, **models):
     return summary(score_file(data, **choices or {}))
 
 
-@pytest.mark.parametrize(("count", "confidence"), [(2, 0.99), (3, 1 - 0.01 / 3)])
-def test_paired_intervals_match_scipy_on_the_common_rows(count, confidence):
-    models = {name: noisy(0.3 - 0.1 * at, len(TARGET)) for at, name in enumerate("abc"[:count])}
-    models["a"][::7] = np.nan
-    comparison = report(**models)["comparison"]
-    best, common = "abc"[count - 1], ~np.isnan(models["a"])
-    gaps = {name: np.abs(values - TARGET)[common] for name, values in models.items()}
-    mae = comparison["metrics"]["mae"]
-    assert (mae["rows"], mae["best"], comparison["better"]) == (common.sum(), *[f"pred_{best}"] * 2)
-    assert mae["means"]["pred_a"] == pytest.approx(gaps["a"].mean())
-    interval = stats.ttest_rel(gaps["a"], gaps[best]).confidence_interval(confidence)
-    assert mae["differences"]["pred_a"]["interval"] == pytest.approx(tuple(interval))
+def compared(target, choices=None, **models):
+    frame = pd.DataFrame({"target": target} | {f"pred_{k}": v for k, v in models.items()})
+    return summary(score_file(frame.to_csv(index=False).encode(), **choices or {}))
+
+
+@pytest.mark.parametrize("dodge", [-100, np.nan, "n/a", "inf"])
+def test_every_row_counts(dodge):
+    result = compared(100, a=[100] * 8 + [dodge] * 92, b=[101] * 100)
+    comparison = result["comparison"]
+    assert comparison["better"] == "pred_b" and "'pred_a' in 92 rows" in comparison["verdict"]
+    assert tables.comparison_rows(result)[1][:5] == ["pred_b", "pred_a", "92", "8", "0"]
+    mall = comparison["metrics"]["mall"]
+    assert (mall["rows"], mall["means"]["pred_a"], mall["best"]) == (100, None, None)
+    assert tables.headline_card(result, result["predictions"][0])[:2] == ("Rows with no MALL", "92")
+
+
+@pytest.mark.parametrize("huge", [[9e4], [1e300], [9e4, 1e7, 1e9]])
+def test_huge_errors_do_not_hide_a_model_that_wins_every_row(huge):
+    result = compared(100, a=[100.001] * 20, b=huge + [100.002] * (20 - len(huge)))
+    assert result["comparison"]["better"] == "pred_a"
+    assert result["comparison"]["rivals"]["pred_b"]["p_value"] == pytest.approx(2 / 2**20)
+
+
+def test_one_huge_error_is_borne_and_named_but_many_are_not():
+    comparison = compared(100, a=[1e12] + [100.5] * 49, b=[101] * 50)["comparison"]
+    assert (
+        comparison["better"] == "pred_a" and "extreme rows give 'pred_b'" in comparison["verdict"]
+    )
+    comparison = compared(100, a=[1e12] * 5 + [100.5] * 45, b=[101] * 50)["comparison"]
+    assert comparison["better"] is None and "wins 5 and loses 45" in comparison["verdict"]
+
+
+@pytest.mark.parametrize("rows", [1, 200])
+def test_identical_models_are_called_so(rows):
+    same = [*noisy(0.1, rows), np.nan]
+    comparison = report(a=same, b=same)["comparison"]
+    assert comparison["better"] is None
+    assert comparison["verdict"].startswith("'pred_a' and 'pred_b' are identical")
+
+
+def test_several_models():
+    good, poor = noisy(0.05), noisy(0.6)
+    comparison = report(a=poor, b=good, c=poor, d=noisy(0.5))["comparison"]
+    assert (comparison["better"], comparison["identical"]) == ("pred_b", [["pred_a", "pred_c"]])
+    comparison = report(a=poor, b=good, c=good)["comparison"]
+    assert comparison["better"] is None and "is better than 'pred_a'" in comparison["verdict"]
+    comparison = report(a=poor, b=good, c=noisy(0.06))["comparison"]
+    assert comparison["better"] is None and "better than 'pred_a'; we" in comparison["verdict"]
+
+
+def test_models_that_differ_beyond_a_float_are_not_identical():
+    rows = "9007199254740992,9007199254740992,9007199254740993\n" * 10
+    scores = score_file(f"target,pred_a,pred_b\n{rows}".encode(), extract="last")
+    assert (scores.comparison["better"], scores.comparison["identical"]) == ("pred_a", [])
+
+
+def test_metrics_that_disagree_name_no_winner_until_a_loss_is_chosen():
+    random = np.random.default_rng(0)
+    target = 10 ** random.uniform(1, 6, 2000)
+    models = {"mall": target * random.lognormal(0, 0.05, 2000)}
+    models["mse"] = target + random.uniform(0, 2000, 2000)
+    comparison = compared(target, **models)["comparison"]
+    assert comparison["better"] is None and "The metrics disagree" in comparison["verdict"]
+    assert "MAE and MSE for 'pred_mse'" in comparison["verdict"]
+    for loss in ("mall", "mse"):
+        comparison = compared(target, {"loss": loss}, **models)["comparison"]
+        assert comparison["better"] == f"pred_{loss}" and "disagree" in comparison["verdict"]
+
+
+def test_a_quantile_loss_names_the_model_that_learnt_the_quantile():
+    target = np.random.default_rng(0).uniform(0, 100, 2000)
+    comparison = compared(target, {"loss": pinball}, median=50, ninth=90)["comparison"]
+    assert comparison["better"] == "pred_ninth"
+
+
+def test_wins_and_chance_match_a_count_over_many_blocks():
+    a, b = noisy(0.3, len(TARGET)), noisy(0.31, len(TARGET))
+    rival = report({"loss": "ntl"}, a=a, b=b)["comparison"]["rivals"]["pred_b"]
+    wins = int((np.abs(a - TARGET) < np.abs(b - TARGET)).sum())
+    assert (rival["wins"], rival["defeats"]) == (wins, len(TARGET) - wins)
+    assert rival["p_value"] == pytest.approx(2 * stats.binom.sf(wins - 1, len(TARGET), 0.5))
 
 
 @pytest.mark.parametrize(
     "models",
     [
         {"a": noisy(0.30), "b": noisy(0.31)},
-        {"a": TARGET[:5] * 1.01, "b": TARGET[:5] * 9},
-        {"a": TARGET[:50], "b": TARGET[:50]},
+        {"a": TARGET[:7] * 1.01, "b": TARGET[:7] * 9},
+        {"a": [1], "b": [2]},
         {"a": [1, np.nan], "b": [np.nan, 1]},
     ],
-    ids=["close", "few rows", "equal", "no common row"],
+    ids=["close", "few rows", "one row", "no common row"],
 )
 def test_it_says_when_it_cannot_tell(models):
     comparison = report(**models)["comparison"]
-    assert comparison["better"] is None and "cannot tell" in comparison["verdict"].lower()
+    assert comparison["better"] is None and "cannot tell" in comparison["verdict"]
 
 
-@pytest.mark.parametrize("dodge", [np.nan, -1.0])
-def test_leaving_out_the_worst_rows_wins_nothing(dodge):
-    honest, wild = noisy(0.3), noisy(0.6)
-    is_bad = np.abs(np.log(wild / TARGET[:200])) > 0.15
-    result = report(honest=honest, picky=np.where(is_bad, dodge, wild))
-    first, second = result["predictions"]
-    assert second["metrics"]["mall"] < first["metrics"]["mall"]
-    assert result["comparison"]["better"] is None
-    assert "rows that it leaves out" in result["comparison"]["verdict"]
-    assert tables.share_text(result, second, "mall").startswith(f"{(~is_bad).sum()} of 200 (")
+def test_failing_to_answer_never_makes_a_winner():
+    random, losers = np.random.default_rng(0), 0
+    for _ in range(40):
+        rows = int(random.integers(8, 120))
+        errors = random.normal(0, random.uniform(0.02, 0.3), rows)
+        errors[random.random(rows) < random.uniform(0, 0.2)] = 6
+        a, b = TARGET[:rows] * np.exp(errors), noisy(0.25, rows)
+        if report(a=a, b=b)["comparison"]["better"] != "pred_a":
+            losers += 1
+            a[np.argsort(-np.abs(errors))[: random.integers(1, rows // 3)]] = random.choice(
+                [np.nan, -1]
+            )
+            assert report(a=a, b=b)["comparison"]["better"] != "pred_a"
+    assert losers > 20
+
+
+@pytest.mark.parametrize(("base", "name"), [(10, "MSLE, base 10"), (np.e, "MSLE, base e")])
+def test_the_base_of_msle_is_named(base, name):
+    result = report({"base": base}, a=noisy(0.1))
+    assert result["msle_base"] == base and name in [row[0] for row in tables.metric_rows(result)]
+    assert name in tables.decade_rows(result, result["predictions"][0])[0]
 
 
 def test_one_missing_row_does_not_hide_a_clear_lead():

@@ -1,9 +1,8 @@
-"""Written answers to numbers, for `--extract last|first|REGEX`."""
+"""Written answers to numbers, for `--extract last|first|boxed|REGEX`."""
 
 import math
 import re
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -11,17 +10,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from numviz.analysis.scoring.patterns import pattern_matches
 from numviz.errors import InputError, quoted
-from numviz.reading import find_numbers, read_number
+from numviz.reading import read_number
 from numviz.reading.numbers import is_number
 from numviz.reading.tables import NumberColumn, Table, is_numeric, read_numbers
 from numviz.reading.tables.cells import Cells, matches
+from numviz.reading.written import (
+    Answer,
+    boxed_answer,
+    first_answer,
+    last_answer,
+    plain_last_numbers,
+)
 
-ENDS = {"first": 0, "last": -1}
-# RE2 takes time in proportion to the text and to the pattern with its repeats written out.
-MOST_PATTERN, MOST_UNFOLDED, MOST_SEARCHED = 200, 2000, 200_000
-_SECONDS, _SECONDS_PER_BYTE = 5, 0.3e-6
-_BATCH_BYTES = 1 << 16
+KINDS = {
+    "last": "its last number",
+    "first": "its first number",
+    "boxed": "the number in its last box",
+}
+"""What a text counts as. Any other value of `--extract` is a regular expression."""
+
+# Float noise is a gap below both bounds, in a number that is printed to a float's full length.
+_NOISE_SHARE, _NOISE_SIZE, _FLOAT_DIGITS = 1e-12, 1e-3, 15
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,7 @@ class Answers(NumberColumn):
     """A column whose numbers were taken out of its text."""
 
     found: pa.ChunkedArray = field(default_factory=lambda: pa.chunked_array([], pa.string()))
-    """Each number, written plainly, or "" where there is none."""
+    """Each number, written plainly, or "" where there is none. A second reading follows a "|"."""
 
     @property
     def cells(self) -> pa.ChunkedArray:
@@ -42,10 +53,12 @@ class Answers(NumberColumn):
         return f"no answer was found in {quoted(text)}" if text else "empty"
 
     def _read(self, row: int, text: str) -> Decimal:
-        return read_number(text, decimal=".").value
+        return read_number(text.partition("|")[0], decimal=".").value
 
 
-def read_answers(table: Table, names: Sequence[str], extract: str) -> dict[str, NumberColumn]:
+def read_answers(
+    table: Table, names: Sequence[str], extract: str, target: str | None = None
+) -> dict[str, NumberColumn]:
     """A cell that is a number counts as it is. In any other, `extract` says which number counts."""
     # Where a point is not the format's rule, the columns of plain numbers show the mark.
     plain = [n for n in names if not table.point_is_usual and is_numeric(table, n)]
@@ -64,85 +77,114 @@ def read_answers(table: Table, names: Sequence[str], extract: str) -> dict[str, 
         if known and not np.isnan(known.floats).any() and not matches(cells, "%|percent").any():
             columns[name] = known
             continue
-        typed = table.typed.get(name, np.zeros(len(table), dtype=bool))
+        _refuse_lists(name, cells)
         mark = (known and known.mark) or decimal
-        texts = (text for part in cells.chunks for text in part.to_pylist())
-        searched = _searched(cells, extract)
-        found = [
-            _answer(text, part, ENDS.get(extract, 0), "." if is_typed else mark)
-            for text, part, is_typed in zip(texts, searched, typed, strict=True)
-        ]
-        floats = np.array([float(text or math.nan) for text in found])
+        found = _find_answers(table, name, extract, mark, is_target=name == target)
         evidence = known.evidence if known else source
-        found_cells = pa.chunked_array([found], pa.string())
-        lists = int(matches(cells, r"(?s)^\[.*,.*\]$").sum())
-        note = f"{quoted(name)} has a list in {lists:,} rows. Each is searched as one text."
-        notes = [note] if lists else []
-        columns[name] = Answers(table, name, floats, mark or ".", notes, evidence, found_cells)
+        columns[name] = Answers(table, name, _floats(found), mark or ".", [], evidence, found)
     return columns
 
 
-def _answer(text: str, searched: str, end: int, decimal: str | None) -> str:
-    # As in a sentence, a percent sign is a unit.
-    bare = re.sub(r"(?i)%|percent", "", text) if len(text) < 200 else ""
-    if is_number(bare):
-        try:
-            return str(read_number(bare, decimal=decimal).value)
-        except InputError:
-            return ""
-    # A window's edge may cut a number or a range, so the answer must stand clear of it.
-    for size in (200, 2000, 20_000, len(searched)):
-        numbers = find_numbers(searched[-size:] if end else searched[:size], decimal=decimal)
-        if len(numbers) > 3 or size >= len(searched):
-            break
-    return str(numbers[end].value) if numbers else ""
+@np.errstate(all="ignore")
+def read_against(answers: NumberColumn, target: NumberColumn) -> NumberColumn:
+    """Settle what only the target can: whether 5% is 5 or 0.05, and what is float noise."""
+    v, t = answers.floats, target.floats
+    v_other, t_other = _other_readings(answers), _other_readings(target)
+    # Where both sides have two readings, they are taken alike: 500% is not 5%.
+    is_nearer = np.abs(np.log(np.abs(v_other / t))) < np.abs(np.log(np.abs(v / t)))
+    switched = is_nearer & np.isnan(t_other)
+    v, t_other = np.where(switched, v_other, v), np.where(np.isnan(v_other), t_other, np.nan)
+
+    def reading(column: NumberColumn, row: int, is_other: bool) -> Decimal:
+        return Decimal(column.cells[row].as_py().split("|")[1]) if is_other else column.exact(row)
+
+    settled = {row: reading(answers, row, True) for row in np.flatnonzero(switched).tolist()}
+    for is_other, goal in ((False, t), (True, t_other)):
+        close = np.abs(v - goal) <= _NOISE_SHARE * np.where(goal == 0, 1, np.abs(goal))
+        if not is_other:  # Short texts with one float are equal as they stand.
+            close &= (v != goal) | _is_long(answers) | _is_long(target)
+            close &= np.asarray(pc.not_equal(answers.cells, target.cells))
+        for row in np.flatnonzero(close).tolist():
+            if _is_same(reading(answers, row, switched[row]), reading(target, row, is_other)):
+                settled[row] = target.exact(row)
+    return _with_values(answers, settled) if settled else answers
 
 
-def _searched(cells: pa.ChunkedArray, extract: str) -> Iterator[str]:
-    """Each cell, or what the pattern's first match holds in its groups."""
-    if extract in ENDS:
-        yield from (text for part in cells.chunks for text in part.to_pylist())
-        return
-    whole, groups = _compiled(extract)
-    sizes = pc.binary_length(cells).to_numpy()
-    if sizes.max() > MOST_SEARCHED:
-        raise InputError(f"A pattern can search answers of at most {MOST_SEARCHED:,} bytes.")
-    deadline = time.thread_time() + _SECONDS + _SECONDS_PER_BYTE * sizes.sum()
-    starts = np.unique(np.cumsum(sizes + 1) // _BATCH_BYTES, return_index=True)[1].tolist()
-    for start, stop in zip(starts, [*starts[1:], len(cells)], strict=True):
-        part = cells[start:stop].combine_chunks()
-        held = pc.replace_substring_regex(part, whole, groups, max_replacements=1)
-        texts = pc.if_else(pc.match_substring_regex(part, extract), held, "").to_pylist()
-        if (paused := time.thread_time()) > deadline:
-            raise InputError("The pattern of --extract takes too long. Make it simpler.")
-        yield from texts
-        deadline += time.thread_time() - paused
+def _is_same(answer: Decimal, target: Decimal) -> bool:
+    """For two numbers that agree to about 12 digits."""
+    digits = max(len(number.as_tuple().digits) for number in (answer, target))
+    return answer == target or (digits >= _FLOAT_DIGITS and abs(answer - target) < _NOISE_SIZE)
 
 
-def _compiled(pattern: str) -> tuple[str, str]:
-    """A pattern for the whole cell, and the replacement that keeps the answer."""
-    repeats = re.findall(r"(\)?)\{(?:\d*,)?(\d{1,4}),?\}", pattern[: MOST_PATTERN + 1])
-    nested = math.prod(max(int(count), 1) for group, count in repeats if group)
-    unfolded = (len(pattern) + sum(int(count) for group, count in repeats if not group)) * nested
-    if len(pattern) > MOST_PATTERN or unfolded > MOST_UNFOLDED:
+def _is_long(column: NumberColumn) -> np.ndarray:
+    return np.asarray(pc.binary_length(column.cells)) >= _FLOAT_DIGITS
+
+
+def _with_values(column: NumberColumn, values: dict[int, Decimal]) -> Answers:
+    if isinstance(column, Answers):
+        texts = column.found.to_pylist()
+    else:
+        texts = ["" if value is None else str(value) for value in column.decimals()]
+    floats = column.floats.copy()
+    for row, value in values.items():
+        texts[row], floats[row] = str(value), float(value)
+    found = pa.chunked_array([texts], pa.string())
+    return Answers(
+        column.table, column.name, floats, column.mark, column.notes, column.evidence, found
+    )
+
+
+def _other_readings(column: NumberColumn) -> np.ndarray:
+    others = np.full(len(column.floats), math.nan)
+    if isinstance(column, Answers):
+        rows = np.flatnonzero(np.asarray(pc.match_substring(column.found, "|")))
+        others[rows] = [float(text.split("|")[1]) for text in column.found.take(rows).to_pylist()]
+    return others
+
+
+def _floats(found: pa.ChunkedArray) -> np.ndarray:
+    texts = pc.list_element(pc.split_pattern(found, "|"), 0)
+    return np.asarray(pc.cast(pc.if_else(pc.equal(texts, ""), "nan", texts), pa.float64())) + 0.0
+
+
+def _refuse_lists(name: str, cells: pa.ChunkedArray) -> None:
+    if matches(cells, r'(?s)^\[+".*", ?".*"\]+$').all():
         raise InputError(
-            f"The pattern of --extract may have {MOST_PATTERN} characters, and {MOST_UNFOLDED:,} "
-            "with its counted repeats written out."
+            f"{quoted(name)} has a list of texts in every row, and a model gives one answer. Save "
+            "each answer in a column of its own, or name another column with --prediction."
         )
-    whole, probe = f"^(?s:.*?)({pattern})(?s:.*)$", pa.array([""])
-    try:
-        for each in (pattern, whole):
-            pc.match_substring_regex(probe, each)
-    except (pa.ArrowInvalid, UnicodeError) as error:
-        raise InputError(
-            f"--extract takes last, first or a regular expression, and {quoted(pattern)} is none "
-            f"({str(error).rpartition('expression: ')[2][:100]}). There is no looking ahead or "
-            r"behind: put the number in a group, as in '#### (\S+)'."
-        ) from None
-    for last in range(9, 1, -1):
+
+
+def _find_answers(
+    table: Table, name: str, extract: str, decimal: str | None, *, is_target: bool
+) -> pa.ChunkedArray:
+    """`Answers.found` for one column."""
+    cells = table.columns[name]
+    is_quick = extract == "last" and decimal != ","
+    found = plain_last_numbers(cells) if is_quick else pa.nulls(len(cells), pa.string())
+    is_open = np.asarray(found.is_null())
+    texts = cells.filter(is_open).to_pylist()
+    searched = texts if extract in KINDS else pattern_matches(cells, extract)
+    typed = table.typed.get(name, np.zeros(len(table), dtype=bool))[is_open]
+    read = {"last": last_answer, "boxed": boxed_answer}.get(extract, first_answer)
+    rest = []
+    for text, part, is_typed in zip(texts, searched, typed, strict=True):
+        mark = "." if is_typed else decimal
+        # A reference solution is seldom boxed, even where the models were told to box.
+        is_unboxed = is_target and extract == "boxed" and "\\boxed" not in text
         try:
-            pc.replace_substring_regex(probe, whole, f"\\{last}")
-        except pa.ArrowInvalid:  # It has fewer groups.
-            continue
-        return whole, "\n".join(f"\\{group}" for group in range(2, last + 1))
-    return whole, r"\1"
+            answer = _whole_cell(text, mark) or (last_answer if is_unboxed else read)(part, mark)
+        except InputError:  # A number, but not with this decimal mark.
+            answer = None
+        rest.append("|".join(str(x) for x in answer or () if x is not None))
+    merged = pc.replace_with_mask(found, pa.array(is_open), pa.array(rest, pa.string()))
+    return pa.chunked_array(merged.chunks if is_quick else [merged], pa.string())
+
+
+def _whole_cell(text: str, decimal: str | None) -> Answer | None:
+    """The value of a cell that is one number, or a percentage."""
+    bare, percents = re.subn(r"(?i)%|percent", "", text) if len(text) < 200 else ("", 0)
+    if not is_number(bare):
+        return None
+    value = read_number(bare, decimal=decimal).value
+    return Answer(value, value / 100 if percents else None)

@@ -1,119 +1,177 @@
-"""Models against each other, on the rows that all of them have, with paired intervals."""
+"""Which model is better, on every row, and where the metrics disagree."""
 
+import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from numviz.analysis.scoring.duels import Duel
+from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.rows import SHARES, Floats
 from numviz.errors import quoted
 
 CONFIDENCE = 0.99
-FEWEST_DIFFERING = 8
-"""With fewer rows that differ, even winning them all happens by chance more than once in 100."""
+_NOT_NAMED = ("mall_t1", "mall_t2", "accuracy")
+"""Left out where a verdict lists the metrics for and against, unless one of them decides."""
+
+Record = dict[str, Any]
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def paired_sums(models: Sequence[Mapping[str, Floats]]) -> np.ndarray:
-    """For some rows, (metric, kind, model, model). These add up over the parts of a table.
+def compare(
+    models: Sequence[ModelScores], rows: Mapping[str, int], deciding: Sequence[str]
+) -> Record:
+    """The `comparison` of the JSON.
 
-    The kinds are the number of common rows, the first model's sum, and the sum of the differences
-    and of their squares.
+    `rows` counts, for each metric, the rows in which any model has a value. A model must lead
+    clearly by the first metric of `deciding`, and trail by none of the others.
     """
-    count = len(models)
-    sums = np.zeros((len(models[0]), 4, count, count))
-    for own, key in zip(sums, models[0], strict=True):
-        values = np.stack([model[key] for model in models])
-        if np.isnan(totals := values.sum(axis=1)).any():
-            values = values[:, ~np.isnan(values).any(axis=0)]
-            totals = values.sum(axis=1)
-        own[0], own[1] = values.shape[1], totals[:, None]
-        for first in range(count - 1):
-            gaps = values[first] - values[first + 1 :]
-            own[2:, first, first + 1 :] = gaps.sum(axis=1), np.einsum("ij,ij->i", gaps, gaps)
-        own[2:] = own[2] - own[2].T, own[3] + own[3].T
-    return sums
+    headline = deciding[0]
+    metrics = {key: _compare_means(models, key, count) for key, count in rows.items()}
+    twins = _identical_groups(models)
+    distinct = {group[0].name: group[0] for group in twins}
 
+    @functools.cache
+    def duel(ours: str, theirs: str, key: str) -> Duel:
+        return Duel(_losses(distinct[ours], key), _losses(distinct[theirs], key))
 
-def compare_metric(key: str, sums: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
-    """Each model's mean on the common rows, and its difference from the best model."""
-    rows = int(sums[0, 0, 0])
-    means = sums[1, :, 0] / rows if rows else np.full(len(names), np.nan)
-    best = int(np.argmin(-means if key in SHARES else means))
-    differences = {
-        name: {
-            "mean": _finite(sums[2, at, best] / rows) if rows else None,
-            "interval": _interval(
-                rows, float(sums[2, at, best]), float(sums[3, at, best]), len(names)
-            ),
+    def ahead(ours: str, theirs: str) -> str:
+        return ours if duel(ours, theirs, headline).lead >= 0 else theirs
+
+    def favoured(ours: str, theirs: str, key: str) -> str | None:
+        means = metrics[key]["means"]
+        if means[ours] is not None and means[theirs] is not None:
+            lead = (means[theirs] - means[ours]) * (-1 if key in SHARES else 1)
+        else:
+            lead = duel(ours, theirs, key).lead if key in deciding else 0
+        return ours if lead > 0 else theirs if lead < 0 else None
+
+    # Starting from the best mean, the leader seldom changes, and no duel is run twice.
+    by_mean = sorted(distinct, key=lambda name: name != metrics[headline]["best"])
+    leader = functools.reduce(ahead, by_mean)
+    named = [key for key in rows if key in deciding or key not in _NOT_NAMED]
+    limit = (1 - CONFIDENCE) / max(math.comb(len(distinct), 2), 1)  # Bonferroni's rule.
+    rivals = {}
+    for name in (name for name in distinct if name != leader):
+        main = duel(leader, name, headline)
+        p_value = main.p_value()
+        if p_value > limit:
+            p_value = min(p_value, main.p_value_of_mean())
+        sides = {key: favoured(leader, name, key) for key in named}
+        against = [key for key, side in sides.items() if side == name]
+        disagree = any(duel(leader, name, key).lead < 0 for key in deciding if key in against)
+        rivals[name] = {
+            "outcome": "unclear" if p_value > limit else "disagree" if disagree else "beaten",
+            "wins": main.wins,
+            "defeats": main.defeats,
+            "p_value": float(p_value),
+            "metrics_for": [key for key, side in sides.items() if side == leader],
+            "metrics_against": against,
         }
-        for at, name in enumerate(names)
-        if at != best
+        duel.cache_clear()  # Each duel holds an array as long as the file.
+
+    identical = [[model.name for model in group] for group in twins if len(group) > 1]
+    beats_all = all(rival["outcome"] == "beaten" for rival in rivals.values())
+    comparison = {
+        "metric": headline,
+        "better": leader if beats_all and not any(leader in group for group in identical) else None,
+        "confidence": CONFIDENCE,
+        "leader": leader,
+        "rivals": rivals,
+        "identical": identical,
+        "metrics": metrics,
     }
+    return comparison | {"verdict": " ".join(_sentences(comparison, models))}
+
+
+def _losses(model: ModelScores, key: str) -> Floats:
+    return -model.kept[key] if key in SHARES else model.kept[key]
+
+
+def _compare_means(models: Sequence[ModelScores], key: str, rows: int) -> Record:
+    """A model that fails in some of the rows has no mean here, since the rest may flatter it."""
+    means = {model.name: model.means[key] if model.used[key] == rows else None for model in models}
+    known = {name: mean for name, mean in means.items() if mean is not None}
+    best = None
+    if len(known) == len(means):
+        best = (max if key in SHARES else min)(known, key=known.__getitem__)
     return {
         "rows": rows,
-        "means": {name: _finite(mean) for name, mean in zip(names, means, strict=True)},
-        "best": names[best] if rows else None,
-        "differences": differences if rows else {},
+        "means": means,
+        "failures": {model.name: rows - model.used[key] for model in models},
+        "best": best,
+        "differences": {
+            name: {"mean": mean - known[best]}
+            for name, mean in known.items()
+            if best is not None and name != best
+        },
     }
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def verdict(label: str, losses: Mapping[str, Floats], best: str | None) -> tuple[str | None, str]:
-    """The model that beats every other, if there is one, and a sentence. Lower losses are better.
-
-    A lead must also hold when each row that only the leader leaves out costs it the worst loss
-    that any model has.
-    """
-    if best is None:
-        return None, f"Cannot tell which is better: the models have no row in common for {label}."
-    common = ~np.any([np.isnan(own) for own in losses.values()], axis=0)
-    ours, beaten, level, hollow = losses[best], [], [], []
-    worst = max(np.nanmax(own) for own in losses.values())
-    for name, theirs in losses.items():
-        if name == best:
-            continue
-        gaps, spared = (theirs - ours)[common], theirs[np.isnan(ours) & ~np.isnan(theirs)]
-        if not _is_clear(gaps, len(losses)):
-            level.append(name)
-        elif spared.size and not _is_clear(np.append(gaps, spared - worst), len(losses)):
-            hollow.append(name)
+def _identical_groups(models: Sequence[ModelScores]) -> list[list[ModelScores]]:
+    """The models, with those that give the same answer in every row in one group."""
+    groups: list[list[ModelScores]] = []
+    for model in models:
+        for group in groups:
+            answers = group[0].scorer.pred.floats, model.scorer.pred.floats
+            # The means also see the digits that a float has no room for.
+            if group[0].means == model.means and np.array_equal(*answers, equal_nan=True):
+                group.append(model)
+                break
         else:
-            beaten.append(name)
-    rows = f"{common.sum():,} common row{'s' * int(common.sum() != 1)}"
-    parts = [f"{quoted(best)} is better than {_listed(beaten)}"] if beaten else []
-    if level:
-        parts.append(f"cannot tell whether {quoted(best)} is better than {_listed(level)}")
-    if hollow:
-        parts.append(
-            f"cannot tell whether {quoted(best)} is better than {_listed(hollow)}, since its lead "
-            "may come from the rows that it leaves out"
-        )
-    return None if level or hollow else best, f"By {label}, on {rows}: {'; '.join(parts)}."
+            groups.append([model])
+    return groups
 
 
-def _is_clear(gaps: Floats, models: int) -> bool:
-    bounds = _interval(gaps.size, float(gaps.sum()), float(np.dot(gaps, gaps)), models)
-    return bool(bounds and bounds[0] > 0 and np.count_nonzero(gaps) >= FEWEST_DIFFERING)
+def _sentences(comparison: Record, models: Sequence[ModelScores]) -> Iterator[str]:
+    labels, key, rivals = models[0].scorer.labels, comparison["metric"], comparison["rivals"]
+    leader, rows = quoted(comparison["leader"]), models[0].used["accuracy"]
+    for group in comparison["identical"]:
+        yield f"{_listed(map(quoted, group))} are identical: their answers agree in every row."
+    if not rivals:
+        return
+
+    claims = {
+        "beaten": f"{leader} is better than",
+        "disagree": f"{leader} is ahead of",
+        "unclear": f"we cannot tell whether {leader} is better than",
+    }
+    parts = [
+        f"{claim} {_listed(names)}"
+        for outcome, claim in claims.items()
+        if (names := [quoted(name) for name in rivals if rivals[name]["outcome"] == outcome])
+    ]
+    first, *others = rivals.values()
+    tally = "" if others else f": it wins {first['wins']:,} and loses {first['defeats']:,}"
+    yield f"By {labels[key]}, on {_rows(rows)}, {'; '.join(parts)}{tally}."
+
+    for name, rival in rivals.items():
+        if rival["metrics_against"]:
+            ours, theirs = (
+                _listed(labels[key] for key in rival[side])
+                for side in ("metrics_for", "metrics_against")
+            )
+            yield _disagreement(leader, quoted(name), ours, theirs, rival["outcome"])
+
+    failures = comparison["metrics"][key]["failures"]
+    if failed := [f"{quoted(name)} in {_rows(count)}" for name, count in failures.items() if count]:
+        yield f"An answer that is missing or has no {labels[key]} loses its row: {_listed(failed)}."
 
 
-def _interval(rows: int, total: float, squares: float, models: int) -> list[float] | None:
-    """Student's interval of a mean difference, widened for the number of pairs (Bonferroni)."""
-    from scipy.special import stdtrit
-
-    if rows < 2 or not math.isfinite(squares):
-        return None
-    mean, pairs = total / rows, models * (models - 1) / 2
-    error = math.sqrt(max(squares - total * mean, 0) / (rows - 1) / rows)
-    half = float(stdtrit(rows - 1, 1 - (1 - CONFIDENCE) / 2 / pairs)) * error
-    return [mean - half, mean + half]
+def _disagreement(leader: str, rival: str, ours: str, theirs: str, outcome: str) -> str:
+    if not ours:
+        return f"A few extreme rows give {rival} the better mean by {theirs}."
+    split = f"{ours} for {leader}, but {theirs} for {rival}"
+    if outcome == "disagree":
+        return f"The metrics disagree, so neither is better outright: {split}."
+    return f"The means disagree: {split}."
 
 
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
 
 
-def _listed(names: list[str]) -> str:
-    *others, last = map(quoted, names)
+def _listed(words: Iterable[str]) -> str:
+    *others, last = list(words) or [""]
     return f"{', '.join(others)} and {last}" if others else last

@@ -11,8 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from numviz.analysis.scoring.carries import Carries, find_carries
-from numviz.analysis.scoring.comparison import CONFIDENCE, compare_metric, paired_sums, verdict
-from numviz.analysis.scoring.rows import METRICS, NO_DECADE, SHARES, Floats, RowScorer
+from numviz.analysis.scoring.rows import METRICS, NO_DECADE, Floats, RowScorer
 
 _BLOCK_ROWS = 1 << 16
 _MOST_THREADS = 4  # More would only queue for the GIL between the short array operations.
@@ -35,8 +34,8 @@ class ModelScores(Means):
     scorer: RowScorer
     by_decade: dict[int | None, Means]
     """By the target's decade. None collects the targets that are zero or negative."""
-    mall: Floats
-    """Each row's MALL, or NaN."""
+    kept: dict[str, Floats]
+    """Each row's value, or NaN, for MALL and the metrics that decide between models."""
     at_boundary: NDArray[np.intp]
     """The rows whose error lies at a token boundary, the nearest miss first."""
     boundaries: Floats
@@ -49,14 +48,14 @@ class ModelScores(Means):
         return self.scorer.pred.name
 
     @property
+    def mall(self) -> Floats:
+        return self.kept["mall"]
+
+    @property
     def wrong_signs(self) -> int:
         """How many predictions are above 0 where the target is below, or the other way round."""
         v, t = self.scorer.pred.floats, self.scorer.target.floats
         return int(np.count_nonzero((v < 0) & (t > 0)) + np.count_nonzero((v > 0) & (t < 0)))
-
-    def per_row(self) -> dict[str, Floats]:
-        """An array for each metric, with NaN where a row is not used."""
-        return self.scorer(slice(0, len(self.mall))).metrics
 
     def worst(self, count: int) -> list[int]:
         """The rows of highest MALL, highest first. An exact prediction is never among them."""
@@ -68,39 +67,52 @@ class ModelScores(Means):
 
 
 def score_models(
-    scorers: Sequence[RowScorer], group_size: int, deciding: str
-) -> tuple[list[ModelScores], dict[str, Any] | None]:
-    """Score every row, and compare the models if there are several, with a verdict by `deciding`.
+    scorers: Sequence[RowScorer], group_size: int, keep: Sequence[str]
+) -> tuple[list[ModelScores], dict[str, int]]:
+    """Score every row, and count for each metric the rows in which any model has a value.
 
-    Token boundaries are those of NST with groups of `group_size` digits.
+    Token boundaries are those of NST with groups of `group_size` digits. The rows' own values are
+    kept for MALL and the metrics in `keep`.
     """
     length, size = len(scorers[0].target.floats), _BLOCK_ROWS // math.ceil(len(scorers) / 2)
-    kept = {key: np.empty((len(scorers), length)) for key in ("mall", deciding)}
+    kept = [{key: np.empty(length) for key in ("mall", *keep)} for _ in scorers]
 
     def score_block(start: int) -> tuple[list[tuple[np.ndarray, Carries, list[int]]], Any]:
         rows, parts, blocks = slice(start, start + size), [], []
-        for at, scorer in enumerate(scorers):
+        for scorer, own in zip(scorers, kept, strict=True):
             metrics, decades = scorer(rows)
-            for key, values in kept.items():
-                values[at, rows] = metrics[key]
+            for key, values in own.items():
+                values[rows] = metrics[key]
             found = find_carries(scorer.pred.floats[rows], scorer.target.floats[rows], group_size)
             found = found._replace(rows=found.rows + start)
             negative = [int((metrics[key] < -_ROUNDING).sum()) for key in scorer.losses]
             parts.append((_sums_by_decade(metrics, decades), found, negative))
             blocks.append(metrics)
-        return parts, paired_sums(blocks) if len(scorers) > 1 else 0
+        return parts, _rows_with_a_value(blocks) if len(scorers) > 1 else 0
 
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
-        parts, paired = zip(*pool.map(score_block, range(0, length, size)), strict=True)
+        parts, counts = zip(*pool.map(score_block, range(0, length, size)), strict=True)
     models = [
-        _gathered(scorer, mall, own)
-        for scorer, mall, *own in zip(scorers, kept["mall"], *parts, strict=True)
+        _gathered(scorer, own, blocks)
+        for scorer, own, *blocks in zip(scorers, kept, *parts, strict=True)
     ]
-    return models, _compared(models, paired, deciding, kept[deciding]) if models[1:] else None
+    if len(models) == 1:
+        return models, models[0].used
+    return models, dict(zip(models[0].used, np.sum(counts, axis=0).tolist(), strict=True))
+
+
+def _rows_with_a_value(models: list[dict[str, Floats]]) -> list[int]:
+    counts = []
+    for key in models[0]:
+        lacking = np.isnan(models[0][key])
+        for model in models[1:] if lacking.any() else ():
+            lacking &= np.isnan(model[key])
+        counts.append(lacking.size - int(np.count_nonzero(lacking)))
+    return counts
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _gathered(scorer: RowScorer, mall: Floats, parts: list[Any]) -> ModelScores:
+def _gathered(scorer: RowScorer, kept: dict[str, Floats], parts: list[Any]) -> ModelScores:
     sums, carries, negative = zip(*parts, strict=True)
     binned = np.sum(sums, axis=0)
     by_decade = {
@@ -115,26 +127,8 @@ def _gathered(scorer: RowScorer, mall: Floats, parts: list[Any]) -> ModelScores:
     below_zero = dict(zip(scorer.losses, np.sum(negative, axis=0).tolist(), strict=True))
     at_boundary = rows[order], boundaries[order]
     return ModelScores(
-        overall.means, overall.used, scorer, by_decade, mall, *at_boundary, below_zero
+        overall.means, overall.used, scorer, by_decade, kept, *at_boundary, below_zero
     )
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _compared(
-    models: list[ModelScores], paired: Sequence[np.ndarray], deciding: str, values: Floats
-) -> dict[str, Any]:
-    names, labels = [model.name for model in models], models[0].scorer.labels
-    sums = zip(labels, np.sum(paired, axis=0), strict=True)
-    metrics = {key: compare_metric(key, own, names) for key, own in sums}
-    losses = dict(zip(names, -values if deciding in SHARES else values, strict=True))
-    better, sentence = verdict(labels[deciding], losses, metrics[deciding]["best"])
-    return {
-        "metric": deciding,
-        "better": better,
-        "verdict": sentence,
-        "confidence": CONFIDENCE,
-        "metrics": metrics,
-    }
 
 
 def _sums_by_decade(metrics: dict[str, Floats], decades: NDArray[np.int64]) -> np.ndarray:

@@ -11,7 +11,7 @@ from numviz.analysis.scoring.scores import Scores
 from numviz.losses import get_loss, mall_terms
 from numviz.writing.numbers import decimal_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INTERVALS = {"wilson": wilson_interval, "wald": wald_interval}
 
 Record = dict[str, Any]
@@ -32,6 +32,7 @@ def summary(
             "column": problem.column or None,
             "reason": problem.reason,
             "left_out_of": problem.left_out_of,
+            "counts_as_wrong": problem.counts_as_wrong,
         }
         for problem in itertools.islice(scores.problems(), most_skipped)
     ]
@@ -49,6 +50,7 @@ def summary(
         "target": scores.target.name,
         "scheme": scores.scheme,
         "interval": interval,
+        "msle_base": scores.models[0].scorer.base,
         "predictions": models,
         "headline": scores.headline,
         "comparison": scores.comparison,

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from numviz.analysis.scoring.answers import read_against
+from numviz.analysis.scoring.comparison import compare
 from numviz.analysis.scoring.inputs import Inputs, read_file, read_inputs, read_truth
 from numviz.analysis.scoring.losses import SomeLosses, bind_losses
 from numviz.analysis.scoring.model import ModelScores, score_models
@@ -27,6 +29,8 @@ class Problem(NamedTuple):
     column: str
     reason: str
     left_out_of: list[str]
+    counts_as_wrong: bool
+    """Whether the fault is the model's, so that the row counts against it in a verdict."""
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,17 @@ class Scores:
     def problems(self) -> Iterator[Problem]:
         """Explain each of `troubled_rows`, in file order."""
         for row in self.troubled_rows().tolist():
+            has_target = not math.isnan(self.target.floats[row])
             if row in self.table.broken:
-                yield Problem(row, "", self.table.broken[row], list(METRICS))
+                yield Problem(row, "", self.table.broken[row], list(METRICS), has_target)
                 continue
             for column in (self.target, *(model.scorer.pred for model in self.models)):
                 if not (value := column.floats[row]) > 0:
                     unused = metrics_left_out(value, is_target=column is self.target)
                     sign = "zero" if value == 0 else "negative"
                     reason = column.problem(row) if math.isnan(value) else sign
-                    yield Problem(row, column.name, str(reason), unused)
+                    is_wrong = self.target.floats[row] > 0 or (has_target and math.isnan(value))
+                    yield Problem(row, column.name, str(reason), unused, bool(is_wrong))
 
 
 def score_file(source: Source, *, options: ReadOptions | None = None, **choices: Any) -> Scores:
@@ -124,14 +130,13 @@ def score_inputs(
     added = {key: x for key, x in zip(keys, losses, strict=True) if key not in taken}
     for x in losses:
         base = x.constants["base"] if x.name == "msle" and x.constants["base"] != 10 else base
-    signed = bool((truth.floats < 0).any())
-    usual = "accuracy" if inputs.reading["extract"] else "mae" if signed else "mall"
+    deciding = keys[:1] or _usual_metrics(inputs)
+    columns = [read_against(c, truth) if inputs.reading["extract"] else c for c in inputs.models]
     scorers = [
-        RowScorer(model, truth, constants, base, choose_device(device), added)
-        for model in inputs.models
+        RowScorer(model, truth, constants, base, choose_device(device), added) for model in columns
     ]
-    headline = keys[0] if keys else usual
-    models, comparison = score_models(scorers, tokenizer.size, headline)
+    models, rows = score_models(scorers, tokenizer.size, deciding if scorers[1:] else ())
+    comparison = compare(models, rows, deciding) if models[1:] else None
     notes = [*inputs.notes, *_cautions(models)]
     scores = Scores(
         table,
@@ -142,7 +147,7 @@ def score_inputs(
         notes,
         inputs.reading,
         comparison,
-        headline,
+        deciding[0],
     )
     if not any(model.used["mae"] for model in models):
         first = next(p for p in scores.problems() if p.reason not in ("zero", "negative"))
@@ -154,6 +159,13 @@ def score_inputs(
     return scores
 
 
+def _usual_metrics(inputs: Inputs) -> list[str]:
+    """The metrics that decide between models when no loss is chosen, the headline first."""
+    if inputs.reading["extract"]:
+        return ["accuracy"]
+    return ["mae", "mse"] if (inputs.target.floats < 0).any() else ["mall", "mae", "mse"]
+
+
 def _cautions(models: list[ModelScores]) -> Iterator[str]:
     for model in models:
         name, labels, rows = quoted(model.name), model.scorer.labels, model.used["accuracy"]
@@ -163,8 +175,8 @@ def _cautions(models: list[ModelScores]) -> Iterator[str]:
         if model.used["mall"] < model.used["mae"] and (wrong := model.wrong_signs):
             sees = any(not loss.loss.needs_magnitudes for loss in model.scorer.losses.values())
             yield (
-                f"{name} has the wrong sign in {wrong:,} of {rows:,} rows, which MALL, MSLE and "
-                f"LogMAE leave out.{'' if sees else ' --loss asinh scores them.'}"
+                f"{name} has the wrong sign in {wrong:,} of {rows:,} rows, where MALL, MSLE and "
+                f"LogMAE have no value.{'' if sees else ' --loss asinh scores them.'}"
             )
         for key in model.scorer.losses:
             if lacking := model.used["mae"] - model.used[key]:

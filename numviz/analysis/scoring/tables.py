@@ -1,10 +1,20 @@
 """A score summary as tables of text, which the terminal and the page both show."""
 
-from numviz.analysis.scoring.answers import ENDS
+import math
+
+from numviz.analysis.scoring.answers import KINDS
 from numviz.analysis.scoring.report import Record
 from numviz.analysis.scoring.rows import METRICS, SHARES
 from numviz.writing.numbers import percent_text, short_text
 
+COMPARISON_TITLE = "Row by row"
+COMPARISON_LEGEND = (
+    "A model wins a row if its loss there is lower, and loses a row that it fails to answer. "
+    "p is how often chance alone gives so clear a lead."
+)
+PROBLEMS_TITLE = "Rows with a missing, zero or negative value"
+
+_OUTCOMES = {"beaten": "better", "disagree": "the metrics disagree", "unclear": "cannot tell"}
 _LABEL_LENGTH = 60
 _COLUMNS_LISTED = 30
 
@@ -13,6 +23,8 @@ def labels(report: Record) -> dict[str, str]:
     """The metrics in the order in which they are shown: the added losses first."""
     added = {key: shortened(loss["label"]) for key, loss in report["losses"].items()}
     fixed = {key: f"MALL {x}" if key.startswith("mall_") else x for key, x in METRICS.items()}
+    base = report["msle_base"]
+    fixed["msle"] = f"MSLE, base {'e' if base == math.e else short_text(base, 6)}"
     first = {"accuracy": "Accuracy"} if report["reading"]["extract"] else {}
     return added | first | fixed | {"accuracy": "Accuracy"}
 
@@ -33,7 +45,7 @@ def layout_sentences(reading: Record, unit: str) -> list[str]:
         shown = f"Decimal {entry['mark']}{where}, from {shortened(entry['evidence'], 100)}."
         sentences.append(shown if entry["mark"] else "No cell leaves the decimal mark open.")
     if extract := reading.get("extract"):
-        which = f"its {extract} number" if extract in ENDS else f"the match of {shortened(extract)}"
+        which = KINDS.get(extract) or f"the match of {shortened(extract)}"
         sentences.append(f"A text counts as {which}.")
     if truth := reading.get("truth"):
         sentences.append(f"Joined to the truth on {shortened(truth['id'])!r}.")
@@ -60,6 +72,16 @@ def share_text(report: Record, model: Record, key: str) -> str:
     return (
         f"all {rows:,}" if used == rows else f"{used:,} of {rows:,} ({percent_text(used / rows)})"
     )
+
+
+def headline_card(report: Record, model: Record) -> tuple[str, str, str]:
+    """A label, a value and a caption. A mean that lacks rows which a rival has does not lead."""
+    key, comparison = report["headline"], report["comparison"]
+    label, mean = labels(report)[key], number_text(model["metrics"][key], key, 4)
+    if comparison and (failures := comparison["metrics"][key]["failures"][model["column"]]):
+        return f"Rows with no {label}", f"{failures:,}", f"{label} of the others: {mean}"
+    rows = share_text(report, model, key)
+    return label, mean, f"Rows: {rows}. Wrong signs: {model['wrong_signs']:,}"
 
 
 def metric_rows(report: Record) -> list[list[str]]:
@@ -90,19 +112,18 @@ def compact_metric_rows(report: Record) -> list[list[str]]:
 
 
 def comparison_rows(report: Record) -> list[list[str]]:
-    """A header, then each metric on the common rows: the best mean, and how far the others are."""
-    names = [model["column"] for model in report["predictions"]]
-    rows = [["Metric", "Rows", *map(shortened, names)]]
-    for key, label in labels(report).items():
-        entry = report["comparison"]["metrics"][key]
-        if entry["rows"] and not key.startswith("mall_"):
-            rows.append([label, f"{entry['rows']:,}"])
-            for name in names:
-                gap = entry["differences"].get(name)
-                behind = f"difference {_span(gap['interval'], key)}" if gap else "best"
-                if all(other["mean"] == 0 for other in entry["differences"].values()):
-                    behind = "equal"
-                rows[-1].append(f"{number_text(entry['means'][name], key, 4)} ({behind})")
+    """A header, then the leading model against each other one, by the metric that decides."""
+    comparison = report["comparison"]
+    leader = shortened(comparison["leader"])
+    rows = [["Model", "Against", "Wins", "Loses", "Ties", "p", "Verdict"]]
+    for name, rival in comparison["rivals"].items():
+        ties = report["rows_with_target"] - rival["wins"] - rival["defeats"]
+        counts = (f"{count:,}" for count in (rival["wins"], rival["defeats"], ties))
+        chance = "< 0.0001" if rival["p_value"] < 1e-4 else short_text(rival["p_value"], 2)
+        rows.append([leader, shortened(name), *counts, chance, _OUTCOMES[rival["outcome"]]])
+    for first, *twins in comparison["identical"]:
+        tally = "0", "0", f"{report['rows_with_target']:,}", "1", "identical"
+        rows += [[shortened(first), shortened(twin), *tally] for twin in twins]
     return rows
 
 
@@ -112,7 +133,7 @@ def _span(bounds: list[float] | None, key: str) -> str:
 
 def decade_rows(report: Record, model: Record) -> list[list[str]]:
     """A header, then a row for each decade of the target."""
-    shown = {key: METRICS.get(key, label) for key, label in labels(report).items()}
+    shown = labels(report) | {key: METRICS[key] for key in ("mall_t1", "mall_t2")}
     return [
         ["Target", "Rows", *shown.values()],
         *(
@@ -138,12 +159,16 @@ def boundary_rows(report: Record, model: Record) -> list[list[str]]:
 
 
 def problem_rows(report: Record) -> list[list[str]]:
-    """A header, then each cell that kept its row out of a metric."""
-    rows = [[report["line_unit"].title(), "Column", "Problem", "Left out of"]]
+    """A header, then each cell that some metric has no value for."""
+    rows = [[report["line_unit"].title(), "Column", "Problem", "Result"]]
     for entry in report["skipped"]:
         unused = [METRICS[key] for key in entry["left_out_of"] if not key.startswith("mall_")]
-        extent = "every metric" if len(entry["left_out_of"]) == len(METRICS) else ", ".join(unused)
-        rows.append([str(entry["line"]), shortened(entry["column"] or ""), entry["reason"], extent])
+        everywhere = len(entry["left_out_of"]) == len(METRICS)
+        if entry["counts_as_wrong"]:
+            result = "counts as wrong" + ("" if everywhere else f"; has no {', '.join(unused)}")
+        else:
+            result = f"left out of {'every metric' if everywhere else ', '.join(unused)}"
+        rows.append([str(entry["line"]), shortened(entry["column"] or ""), entry["reason"], result])
     return rows
 
 

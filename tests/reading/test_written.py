@@ -1,0 +1,126 @@
+import random
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+
+from numviz.reading import written
+from numviz.reading.written import boxed_answer, first_answer, last_answer, plain_last_numbers
+
+ONE_NUMBER = {
+    "About 2.5M": "2.5e6",
+    "**1.2B**": "1.2e9",
+    "It is 5 m": "5",
+    "It is 5m": "5",
+    "It takes 5MB": "5",
+    "a 5 T-shirt": "5",
+    "minus 5": "-5",
+    "It falls to Minus $5.": "-5",
+    "plus or minus 5": "5",
+    "x minus 5": "5",
+    r"10\!000": "10000",
+    r"$1,\!234,\!567$": "1234567",
+    r"1\;000\ 000": "1e6",
+    r"\frac{-5}{8}": "-.625",
+    r"\dfrac{5}{-8}": "-.625",
+    r"-\frac{-5}{8}": ".625",
+    r"$x = - \frac{5}{8}$": "-.625",
+    r"\cfrac{5}{8}": ".625",
+    r"\tfrac{ 5 }{ 8 }": ".625",
+    r"\frac58": ".625",
+    r"\frac{2.5}{4}": ".625",
+    r"\frac{1{,}000}{8}": "125",
+    r"\frac{3\times10^{3}}{4}": "750",
+    r"-2\frac{1}{2}": "-2.5",
+    r"\frac{1}{2} million": "5e5",
+    r"h\approx37": "37",
+    r"h\approx-37": "-37",
+    r"x\le.5": ".5",
+    r"\textbf{18}\text{ cm}^2": "18",
+    r"\$2\,\mathrm{million}": "2e6",
+    r"1.5\times10^{3}": "1500",
+    r"1.5\,\times\,10^{-3}": ".0015",
+    r"12.5\%": "12.5",
+}
+
+
+@pytest.mark.parametrize("text", ONE_NUMBER)
+def test_each_way_reads_the_same_number(text):
+    words = "Let us think about it. " * 20
+    answers = [
+        last_answer(text),
+        last_answer(f"First 7. {words}{text}\n{words}"),
+        first_answer(f"{words}{text}\n{words} Then 7."),
+        boxed_answer(rf"Of 7, \boxed{{{text}}}, after 3 steps."),
+    ]
+    assert [answer.value for answer in answers] == [Decimal(ONE_NUMBER[text])] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (r"\boxed{1} is wrong, so \boxed{\text{about }\frac{3}{4}}. 9", 0.75),
+        (r"\boxed{x = 3 + 4 = 7}", 7),
+        (r"\boxed{18 \text{ eggs in 3 days}}", 18),
+        (r"\fbox{- 4} of 9", -4),
+        (r"$\boxed 18$ of 9", 18),
+        (r"$\frac{1}{4}$", 0.25),
+        *[(text, None) for text in (r"\boxed{}", r"\boxed{3, 4}", r"\boxed{18", "It is 18")],
+    ],
+)
+def test_boxes(text, value):
+    answer = boxed_answer(text)
+    assert (answer and answer.value) == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"2\sqrt{3}",
+        r"\frac{\pi}{2}",
+        r"3\pi",
+        "π/2",
+        r"\frac{1}{x}",
+        r"\frac{x}{2}",
+        r"\frac{1}{0}",
+    ],
+)
+def test_a_part_of_an_expression_is_not_its_value(text):
+    assert last_answer(text) is first_answer(text) is boxed_answer(rf"\boxed{{{text}}}") is None
+
+
+def test_fractions_under_a_decimal_comma():
+    assert last_answer(r"Also \frac{5}{8}", ",").value == Decimal("0.625")
+
+
+def random_texts(count, longest):
+    pieces = [*"0123456789" * 2, *"    ,.-/()$%^*}:\n", "18", "1,000", " is ", "#### ", "= ", "**"]
+    pieces += [
+        " minus ",
+        "negative ",
+        " million",
+        "k",
+        "M",
+        " to ",
+        r"\boxed{",
+        r"\frac{1}{4}",
+        "½",
+    ]
+    pieces += [r"\pi", r"\text{ m}", " x ", "10", " eggs", "USD ", r"\$", r"\times ", "percent"]
+    rng = random.Random(0)
+    return ["".join(rng.choices(pieces, k=rng.randint(1, longest))) for _ in range(count)]
+
+
+def test_the_quick_path_agrees_with_the_full_one():
+    texts = random_texts(40_000, 7)
+    quick = plain_last_numbers(pa.chunked_array([texts])).to_pylist()
+    taken = [(text, number) for text, number in zip(texts, quick, strict=True) if number]
+    assert len(taken) > 2000
+    assert [text for text, number in taken if last_answer(text) != (Decimal(number), None)] == []
+
+
+def test_a_window_gives_the_answer_of_the_whole_text(monkeypatch):
+    texts = random_texts(500, 120)
+    windowed = [(first_answer(text), last_answer(text)) for text in texts]
+    monkeypatch.setattr(written, "_WINDOW", 10_000)
+    assert windowed == [(first_answer(text), last_answer(text)) for text in texts]
