@@ -4,7 +4,6 @@ import streamlit as st
 
 from numviz.server import lifecycle
 from numviz.ui import shell
-from numviz.ui.lesson import recall_answers
 from numviz.ui.navigation import Navigation, Sections
 
 # Each sidebar entry's file in pages/, which is also its address; or several, with their tabs.
@@ -31,7 +30,6 @@ SECTIONS: Sections = {
 
 
 def main() -> None:
-    recall_answers()
     navigation = Navigation(SECTIONS)
     shell.run(navigation.pages(), navigation.show_tabs)
 

@@ -22,7 +22,7 @@ expect.set_options(timeout=PATIENCE)
 IS_DRAWN = """Boolean(document.querySelector("[data-test-script-state=notRunning] h1"))
     && !document.querySelector("[data-testid=stMain] [data-testid=stSkeleton]")
     && [...document.querySelectorAll("[data-testid=stBidiComponentRegular]")]
-        .filter(place => !place.closest(".st-key-numviz-shell, [class*=st-key-numviz-keep-]"))
+        .filter(place => !place.closest(".st-key-numviz-shell"))
         .every(place => place.querySelector("[data-figure][data-state=ready]"))"""
 
 

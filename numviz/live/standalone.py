@@ -32,7 +32,10 @@ Stops = Mapping[str, Sequence[float]]
 
 
 def to_html(figure: Figure[Any], settings: Any, sliders: Sequence[str] = ()) -> str:
-    """Return the file. Up to two `sliders` move the chart; without any, the main one does."""
+    """Return the file. Up to two `sliders` move the chart; without any, the main one does.
+
+    An empty name stands for the main slider.
+    """
     return finished(live_file(figure, settings, sliders))
 
 
@@ -78,7 +81,7 @@ def _chosen(figure: Figure[Any], settings: Any, asked: Sequence[str], chart: Cha
     if len(set(asked)) > 2:
         raise InputError("A live file has one or two sliders.")
     for name in asked:
-        if name not in offered:
+        if name and name not in offered:
             there = f"there are {', '.join(offered)}" if offered else "it has none"
             raise InputError(
                 f"{figure.number or figure.title} has no slider {quoted(name)}; {there}."
@@ -86,7 +89,10 @@ def _chosen(figure: Figure[Any], settings: Any, asked: Sequence[str], chart: Cha
     dragged = ([*panel.picks, panel.plays] for panel in chart.panels if len(panel.picks) == 1)
     playable = [name for name in offered if _acting(settings)[name].playable]
     main = [name for name in next(dragged, []) if name in offered] or (playable or offered)[:1]
-    return list(dict.fromkeys(asked)) or main
+    if not any(asked):
+        return main
+    others = [name for name in main if name not in asked]
+    return list(dict.fromkeys(one for name in asked for one in ([name] if name else others[:1])))
 
 
 def _offline(chart: Chart, names: Sequence[str]) -> Chart:

@@ -92,7 +92,7 @@ async def download(request: Request) -> Response:
         script = await _run(_lane(figure, settings), one_step(figure.python, settings), request)
         return _file(script, name, "text/plain")
     if format == "html":
-        sliders = request.query_params.get("_sliders", "").replace(",", " ").split()
+        sliders = request.query_params.get("_sliders", "").split(",")
         page = await _run(_lane(figure, settings), live_file(figure, settings, sliders), request)
         return _file(page, name, "text/html")
     if format != "csv" and format not in IMAGE_TYPES:

@@ -8,14 +8,14 @@ import streamlit as st
 from numviz.analysis.claims import VERDICTS, Result, check_claims
 from numviz.figures.evidence.claims import COLOURS
 from numviz.render.palette import DARK, LIGHT
-from numviz.ui.page import link
+from numviz.ui.page import link, on_click
 from numviz.ui.terms import glossary
 
 SIGNS = dict(zip(VERDICTS, "●○✕", strict=True))
 TRIALS = {
-    "Exponent 1": {"claims.exponent": "1"},
-    "Without T2": {"claims.gain": "0"},
-    "A true metric": {"claims.exponent": "1", "claims.gain": "0"},
+    "Exponent 1": {"exponent": "1"},
+    "Without T2": {"gain": "0"},
+    "A true metric": {"exponent": "1", "gain": "0"},
 }
 _STYLE = """<style>
 .nv-trials { display: flex; flex-wrap: wrap; gap: 0.3rem; font-size: 0.85rem; align-items: center; }
@@ -39,7 +39,8 @@ _STYLE = """<style>
 def show_ledger(results: Sequence[Result]) -> None:
     """Verdicts that differ from those under the paper's constants come first, and stand out."""
     trials = "".join(
-        f'<a href="{escape(link("claims", settings))}">{label}</a>'
+        f'<a href="{escape(link("claims", _in_full(settings)))}" '
+        f"{on_click({'claims': settings})}>{label}</a>"
         for label, settings in TRIALS.items()
     )
     st.html(f'{_STYLE}<div class="nv-trials">Try {trials}</div>')
@@ -57,6 +58,10 @@ def show_ledger(results: Sequence[Result]) -> None:
         )
     st.caption(glossary(*TRIALS, *((r.claim.text, r.full_verdict, r.evidence) for r in results)))
     st.html(f'<div class="nv-ledger">{"".join(columns)}</div>')
+
+
+def _in_full(settings: dict[str, str]) -> dict[str, str]:
+    return {f"claims.{name}": text for name, text in settings.items()}
 
 
 def _entry(result: Result) -> str:

@@ -1,14 +1,10 @@
 """A visitor's uploads, results and jobs, which outlast a change of page and a reload.
 
-A visitor is a browser tab. Its id waits in the tab's sessionStorage, never in the URL, beside the
-names of what it has on the server. That is how a page knows that something was lost.
+A visitor is a browser tab. It has a note of each thing that it keeps on the server, which is how a
+page knows that something was lost. The note of a pasted text holds the text, so that comes back.
 """
 
-import functools
-import re
-import time
 from collections.abc import Callable, Hashable, Mapping
-from pathlib import Path
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -18,7 +14,9 @@ from numviz.errors import InputError
 from numviz.figures.figure import Figure
 from numviz.server.exports import Contents, Export
 from numviz.server.memory import footprint, heavy
-from numviz.server.visitors import STORE, Item, Upload, Visit, Visitor
+from numviz.server.visitors import STORE, Item, Upload
+from numviz.ui import tab
+from numviz.ui.component import mount_script
 from numviz.ui.page import literal
 
 __all__ = [
@@ -26,40 +24,29 @@ __all__ = [
     "download_button",
     "get",
     "heavy",
+    "keep_text",
     "lost",
     "put",
-    "recognise_visitor",
     "remove",
     "result",
     "setting",
+    "text",
     "uploader",
     "visitor_id",
+    "watch_for_losses",
 ]
 
 T = TypeVar("T")
-_VISIT, _NAMES, _TAB, _HEARD = (
-    f"numviz-kept-{part}" for part in ("visit", "names", "tab", "heard")
-)
-
-
-def recognise_visitor() -> None:
-    """Call once in each run, before the page and where it takes no room."""
-    _visitor().seen = time.monotonic()
-    # The cookie only says that some tab keeps something, so that others need not wait to answer.
-    waits = "numviz_kept" in st.context.cookies and _HEARD not in st.session_state
-    data = {"id": visitor_id(), "names": _names(), "waits": waits}
-    _mount("tab", _TAB, data, on_back_change=_welcome_back)
-    if waits:
-        st.stop()
+WATCH_SECONDS = 10
 
 
 def visitor_id() -> str:
     """Tells this visitor from the others. Whoever knows it has their uploads, so never show it."""
-    return _visitor().id
+    return tab.visitor().id
 
 
 def get(slot: str) -> Any:
-    item = _visitor().items.get(slot)
+    item = tab.visitor().items.get(slot)
     return item.value if item else None
 
 
@@ -80,19 +67,42 @@ def put(
     `is_spare` can be computed again: it is never refused, and goes whenever its room is needed.
     """
     size = footprint(value) if memory is None else memory
-    STORE.put(_visitor(), slot, Item(value, size, disk, on_drop, is_spare))
+    STORE.put(tab.visitor(), slot, Item(value, size, disk, on_drop, is_spare))
     if name:
-        _names()[slot] = name
+        tab.write_note(slot, {"name": name})
 
 
 def remove(slot: str) -> None:
-    STORE.remove(_visitor(), slot)
-    _names().pop(slot, None)
+    STORE.remove(tab.visitor(), slot)
+    tab.write_note(slot, None)
 
 
 def lost(slot: str) -> str | None:
     """The name of what this visitor kept in the slot, if the server has lost it."""
-    return None if slot in _visitor().items else _names().get(slot)
+    return None if slot in tab.visitor().items else tab.notes().get(slot, {}).get("name")
+
+
+def watch_for_losses() -> None:
+    """Rerun the page once the server drops something, which it does to an idle tab's things."""
+    held = [slot for slot in tab.notes() if not lost(slot)]
+
+    @st.fragment(run_every=WATCH_SECONDS)
+    def watch() -> None:
+        if any(map(lost, held)):
+            st.rerun()
+
+    if held:
+        watch()
+
+
+def keep_text(slot: str, name: str, text: str) -> None:
+    """Make a pasted text the slot's upload. The tab holds a copy, with the upload's settings."""
+    _put_text(slot, Upload(name, text.encode()), text)
+
+
+def text(slot: str) -> str:
+    """What `keep_text` was last given, unless a file has replaced it."""
+    return str(tab.notes().get(slot, {}).get("text", ""))
 
 
 def result(slot: str, key: Hashable, compute: Callable[[], T], *, is_large: bool = False) -> T:
@@ -126,6 +136,8 @@ def uploader(
             _receive(slot, file, chooser)
         if f"numviz-received-{slot}" in st.session_state:
             _accept(slot, check)
+        if text(slot):
+            _bring_back_text(slot)
         upload: Upload | None = Upload(name, None) if (name := lost(slot)) else get(slot)
         with st.container(gap="xsmall"):
             if refusal := st.session_state.get(f"numviz-refusal-{slot}"):
@@ -167,15 +179,33 @@ def download_button(
     export.contents, export.is_large = make, is_large
     put(slot, export, memory=0)
     data = {"label": label, "name": name, "path": f"numviz/exports/{export.token}"}
-    _mount("export", f"numviz-export-{export.token}-{name.encode().hex()}", data, width="content")
+    key = f"numviz-export-{export.token}-{name.encode().hex()}"
+    mount_script("export", key, data, width="content")
+
+
+def _put_text(slot: str, upload: Upload, text: str) -> None:
+    put(slot, upload, memory=0, disk=upload.size)
+    # The note shares the settings, so it goes to the tab with all that this run chooses.
+    note = {"name": upload.name, "id": upload.id, "settings": upload.settings, "text": text}
+    tab.write_note(slot, note)
+
+
+def _bring_back_text(slot: str) -> None:
+    note, upload = tab.notes()[slot], get(slot)
+    if upload is None:
+        upload = Upload(note["name"], note["text"].encode())
+        upload.id, upload.settings = note["id"], note["settings"]
+    if upload.id == note["id"]:
+        _put_text(slot, upload, note["text"])
 
 
 def _show_upload(upload: Upload, slots: tuple[str, ...]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         size = "lost" if upload.is_lost else _size(upload.size)
         st.markdown(f"**{literal(upload.name)}** · {size}", width="content")
-        key = f"numviz-remove-{slots[0]}"
-        st.button("Remove", key=key, on_click=_remove_all, args=slots, type="tertiary")
+        if st.button("Remove", key=f"numviz-remove-{slots[0]}", type="tertiary"):
+            _remove_all(*slots)
+            st.rerun()
     if upload.is_lost:
         st.warning(
             f"Your upload {literal(upload.name)} was lost: the server has restarted, or it lay "
@@ -209,7 +239,6 @@ def _accept(slot: str, check: Callable[[Upload], object] | None) -> None:
     except InputError as error:
         st.session_state[f"numviz-refusal-{slot}"] = f"{upload.name}: {error}"
     del st.session_state[f"numviz-received-{slot}"]
-    st.rerun()  # So that the tab learns the name.
 
 
 def _remove_all(*slots: str) -> None:
@@ -220,33 +249,3 @@ def _remove_all(*slots: str) -> None:
 
 def _size(size: int) -> str:
     return f"{size / 1e6:.1f} MB" if size >= 10**5 else f"{size:,} bytes"
-
-
-def _visitor() -> Visitor:
-    if _VISIT not in st.session_state:
-        st.session_state[_VISIT] = STORE.visit()
-    visit: Visit = st.session_state[_VISIT]
-    return visit.visitor
-
-
-def _names() -> dict[str, str]:
-    names: dict[str, str] = st.session_state.setdefault(_NAMES, {})
-    return names
-
-
-def _welcome_back() -> None:
-    tab = st.session_state[_TAB].get("back")
-    st.session_state[_HEARD] = True
-    if isinstance(tab, dict) and re.fullmatch("[0-9a-f]{32}", str(tab.get("id"))):
-        st.session_state[_VISIT] = STORE.visit(tab["id"])
-        st.session_state[_NAMES] = {str(k): str(v)[:100] for k, v in tab["names"].items()}
-
-
-def _mount(script: str, key: str, data: dict[str, Any], **options: Any) -> None:
-    component = st.components.v2.component(f"numviz_{script}", js=_source(script))
-    component(key=key, data=data, **options)
-
-
-@functools.cache
-def _source(script: str) -> str:
-    return (Path(__file__).parent / "static" / f"{script}.js").read_text(encoding="utf-8")

@@ -35,8 +35,7 @@ def show_lab() -> None:
         test=test,
         decimals=decimals,
     )
-    if _keep_a_success():
-        st.rerun()  # So that the tab learns that it has results now, and no job to lose.
+    _keep_a_success()
     job: Job | None = kept.get(_JOB)
     is_active = bool(job and job.is_active)
     with buttons:
@@ -77,8 +76,12 @@ def _show_buttons(order: Order, is_active: bool) -> None:
     is_lost = any(upload and upload.is_lost for upload in (order.corpus, order.test))
     with st.container(horizontal=True, vertical_alignment="center"):
         is_blocked = is_lost or not has_encoder
-        st.button("Train", type="primary", on_click=_submit, args=[order], disabled=is_blocked)
-        st.button("Cancel", on_click=_cancel, disabled=not is_active)
+        if st.button("Train", type="primary", disabled=is_blocked):
+            _submit(order)
+            st.rerun()
+        if st.button("Cancel", disabled=not is_active):
+            _cancel()
+            st.rerun()
         source = literal(order.corpus.name) if order.corpus else "the built-in synthetic corpus"
         st.caption(f"On {source}, for at most {time_limit()} seconds.")
     titles = " · ".join(Design.of(name).title for name in order.decoders)
@@ -90,7 +93,6 @@ def _show_buttons(order: Order, is_active: bool) -> None:
 
 
 def _submit(order: Order) -> None:
-    _keep_a_success()
     visitor = kept.visitor_id()
     leave = functools.partial(QUEUE.cancel, visitor)
     try:
@@ -110,14 +112,11 @@ def _cancel() -> None:
         kept.remove(_JOB)
 
 
-def _keep_a_success() -> bool:
-    """Count a finished job against the server's limits, and say whether its slot was emptied.
-
-    Only a success replaces the result.
-    """
+def _keep_a_success() -> None:
+    """Count a finished job against the server's limits. Only a success replaces the result."""
     job: Job | None = kept.get(_JOB)
     if not job or job.is_active:
-        return False
+        return
     job.payer = job.payer or kept.visitor_id()
     memory, disk = (_JOB_MEMORY, job.disk) if job.payer == kept.visitor_id() else (0, 0)
     is_done = job.state is State.DONE
@@ -128,7 +127,6 @@ def _keep_a_success() -> bool:
         is_done = True
     if is_done:
         kept.remove(_JOB)
-    return is_done
 
 
 def _follow(job: Job) -> None:

@@ -2,6 +2,8 @@
 
 import functools
 import threading
+from collections.abc import Iterable
+from html import escape
 from typing import Any
 
 import streamlit as st
@@ -10,16 +12,24 @@ from numviz.figures import get_figure
 from numviz.figures.lesson import CORE, FURTHER, STEPS, SUMMARY, Step, find_step
 from numviz.render.worksheet import FILES, lesson_sheet
 from numviz.server import api
-from numviz.ui import kept
-from numviz.ui.page import Onward, hidden, keep_in_url, literal, show_figure
+from numviz.ui import kept, tab
+from numviz.ui.page import Onward, hidden, literal, on_click, show_figure
 from numviz.ui.terms import glossary, spell_out
 
 END = "summary"
 ORDER = [*(step.id for step in CORE), END, *(step.id for step in FURTHER)]
-_PLACE, _ANSWERS = "numviz-lesson-place", "numviz-lesson-answers"
+_PLACE = "numviz-lesson-place"
 _STYLE = """<style>
-.st-key-lesson_steps button { min-height: 1.9rem; min-width: 1.9rem; padding: 0 0.45rem; }
-.st-key-lesson_steps p { font-size: 0.85rem !important; }
+.nv-row { display: flex; flex-wrap: wrap; gap: 0.75rem; align-items: center; }
+.nv-row button { font: inherit; color: inherit; background: none; min-height: 2.5rem;
+  padding: 0 0.75rem; border: 1px solid #8886; border-radius: 0.5rem; }
+.nv-row button:hover { background: #8883; }
+.nv-row button:focus-visible { outline: 2px solid #2b8ad0; outline-offset: 1px; }
+.nv-row button.nv-first { color: white; background: #0072b2; border-color: #0072b2; }
+.nv-answers button { width: 100%; }
+.nv-steps { gap: 0.25rem; font-size: 0.85rem; }
+.nv-steps button { min-height: 1.9rem; min-width: 1.9rem; padding: 0 0.45rem; }
+.nv-steps span { margin-left: 0.5rem; opacity: 0.8; }
 .st-key-lesson_question { background: #8881; }
 .st-key-lesson_question table { margin-bottom: 0.6rem; font-size: 0.9rem; }
 @media (max-width: 640px) { h1 { font-size: 1.35rem !important; padding: 0 0 0.5rem !important; } }
@@ -34,7 +44,7 @@ _drawing = threading.Lock()
 
 
 def show_lesson() -> None:
-    place, answers = _place(), recall_answers()
+    place, answers = _place(), _answers()
     st.html(_STYLE)
     if "nav" not in hidden():
         _show_steps(place, answers)
@@ -43,8 +53,6 @@ def show_lesson() -> None:
     else:
         _show_summary(answers)
     st.components.v2.component("numviz_to_the_top", js=_TO_THE_TOP)(data=place, key="lesson-top")
-    given = ",".join(f"{name}{option}" for name, option in answers.items())
-    keep_in_url("lesson", {"answers": given} if given else {})
 
 
 def _place() -> str:
@@ -55,33 +63,34 @@ def _place() -> str:
     place = step.id if step else END if asked == END else ORDER[0]
     st.session_state[_PLACE] = place
     if place != ORDER[0] and "step" not in st.query_params:
-        _go_to(place)
+        st.query_params["step"] = place
     return place
 
 
-def _go_to(place: str) -> None:
-    st.query_params["step"] = place
+def _answers() -> dict[str, int]:
+    """Each answered step's option, counted from 1. The address has them as `loss2,slope1`."""
+    given = tab.settings("lesson").get("answers", "").split(",")
+    return {
+        step.id: option
+        for step in STEPS
+        for option in range(1, len(step.values) + 1)
+        if f"{step.id}{option}" in given
+    }
 
 
-def recall_answers() -> dict[str, int]:
-    """Each answered step's option, counted from 1. The address has them as `loss2,slope1`.
-
-    Call it on every page: Python sees the address only as it was when the session began.
-    """
-    if _ANSWERS not in st.session_state:
-        given = st.query_params.get("lesson.answers", "").split(",")
-        st.session_state[_ANSWERS] = {
-            step.id: option
-            for step in STEPS
-            for option in range(1, len(step.values) + 1)
-            if f"{step.id}{option}" in given
-        }
-    answers: dict[str, int] = st.session_state[_ANSWERS]
-    return answers
+def _in_address(answers: dict[str, int]) -> dict[str, dict[str, str]]:
+    given = ",".join(f"{step.id}{answers[step.id]}" for step in STEPS if step.id in answers)
+    return {"lesson": {"answers": given} if given else {}}
 
 
-def _forget(answers: dict[str, int], name: str) -> None:
-    answers.pop(name, None)
+def _button(label: str, attributes: str, is_primary: bool = False) -> str:
+    """Unlike Streamlit's buttons, these write to the address, so no tap depends on a session."""
+    style = ' class="nv-first"' * is_primary
+    return f'<button type="button"{style} {attributes}>{escape(label)}</button>'
+
+
+def _show_row(parts: Iterable[str], style: str = "") -> None:
+    st.html(f'<div class="nv-row {style}">{"".join(parts)}</div>')
 
 
 def _chosen(step: Step[Any], answers: dict[str, int]) -> str | None:
@@ -93,21 +102,15 @@ def _sign(step: Step[Any], answers: dict[str, int]) -> str:
 
 
 def _show_steps(place: str, answers: dict[str, int]) -> None:
-    with st.container(
-        horizontal=True, gap="xxsmall", vertical_alignment="center", key="lesson_steps"
-    ):
-        for other in ORDER:
-            step = find_step(other)
-            if step is FURTHER[0]:
-                st.caption("&ensp;Optional:", width="content")
-            st.button(
-                f"{STEPS.index(step) + 1}{_sign(step, answers)}" if step else "Summary",
-                key=f"lesson-to-{other}",
-                type="primary" if other == place else "secondary",
-                help=step.title if step else None,
-                on_click=_go_to,
-                args=[other],
-            )
+    parts = []
+    for other in ORDER:
+        step = find_step(other)
+        if step is FURTHER[0]:
+            parts.append("<span>Optional:</span>")
+        label = f"{STEPS.index(step) + 1}{_sign(step, answers)}" if step else "Summary"
+        title = f'title="{escape(step.title)}"' if step else ""
+        parts.append(_button(label, f"{on_click(step=other)} {title}", other == place))
+    _show_row(parts, "nv-steps")
 
 
 def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
@@ -122,15 +125,23 @@ def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
         if chosen:
             _show_verdict(step, chosen, answers)
         else:
-            for number, option in enumerate(step.values, 1):
-                answer = functools.partial(answers.update, {step.id: number})
-                st.button(literal(option), on_click=answer, width="stretch")
+            _show_options(step, answers)
     with chart:
         full = get_figure(step.full_figure)
         onward = Onward(
             f"More on its own page: {full.title}", full.page, full.id, step.full_settings
         )
         show_figure(step.figure(bool(chosen)), words=False, downloads=False, onward=onward)
+
+
+def _show_options(step: Step[Any], answers: dict[str, int]) -> None:
+    # The verdict is about the question's own setting, so the chart returns to that.
+    reset: dict[str, dict[str, str]] = {step.key: {}} if step.depends_on_control else {}
+    buttons = (
+        _button(option, on_click(reset | _in_address(answers | {step.id: number})))
+        for number, option in enumerate(step.values, 1)
+    )
+    _show_row(buttons, "nv-answers")
 
 
 def _show_verdict(step: Step[Any], chosen: str, answers: dict[str, int]) -> None:
@@ -141,10 +152,10 @@ def _show_verdict(step: Step[Any], chosen: str, answers: dict[str, int]) -> None
     rows = "".join(f"| {literal(option)} | {literal(x)} |\n" for option, x in evidence.items())
     st.markdown(f"| Answer | {literal(step.measure)} |\n| --- | --- |\n{rows}")
     following = END if step is FURTHER[-1] else ORDER[ORDER.index(step.id) + 1]
-    with st.container(horizontal=True):
-        label = "To the summary" if following == END else "Next step"
-        st.button(label, type="primary", on_click=_go_to, args=[following])
-        st.button("Ask again", on_click=_forget, args=[answers, step.id])
+    label = "To the summary" if following == END else "Next step"
+    others = {name: option for name, option in answers.items() if name != step.id}
+    onward = _button(label, on_click(step=following), is_primary=True)
+    _show_row([onward, _button("Ask again", on_click(_in_address(others)))])
 
 
 def _show_summary(answers: dict[str, int]) -> None:
@@ -157,10 +168,9 @@ def _show_summary(answers: dict[str, int]) -> None:
             f"You answered {len(answers) - len(missed)} of {len(answers)} rightly."
             + f" Worth another look: step{'s' * (len(missed) > 1)} {again}." * bool(missed)
         )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.page_link("pages/playground.py", label="**Watch a network learn under each loss** →")
-        st.button("The optional steps", on_click=_go_to, args=[FURTHER[0].id])
-        st.button("Clear my answers", on_click=answers.clear, disabled=not answers)
+    st.page_link("pages/playground.py", label="**Watch a network learn under each loss** →")
+    clear = [_button("Clear my answers", on_click(_in_address({})))] if answers else []
+    _show_row([_button("The optional steps", on_click(step=FURTHER[0].id)), *clear])
     st.subheader("On paper", anchor=False)
     st.markdown("All the steps with homework, and the answer key. Open a file, and print it.")
     with st.container(horizontal=True):

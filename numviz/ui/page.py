@@ -1,8 +1,10 @@
 """What a page is made of: a heading, live figures, plain charts and controls."""
 
 import dataclasses
+import json
 import re
 from collections.abc import Collection, Mapping
+from html import escape
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -11,11 +13,11 @@ import streamlit as st
 from numviz.figures import get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
-from numviz.figures.settings import controls_of, read_settings, write_settings
+from numviz.figures.settings import controls_of, read_settings
 from numviz.live.spec import FORMATS, describe
 from numviz.render.formats import IMAGE_TYPES
 from numviz.server.private import PrivateFigure
-from numviz.ui import terms
+from numviz.ui import tab, terms
 from numviz.ui.component import mount
 
 S = TypeVar("S")
@@ -94,25 +96,22 @@ def show_chart(chart: Chart, key: str, title: str = "", *, downloads: bool = Tru
 def controls(settings: type[S], key: str) -> S:
     """Show a settings class's controls, keep them in the URL, and rerun when one changes."""
     figure = Figure(id=key, title="", settings=settings, build=lambda _: Chart())
-    # Streamlit forgets a widget that is off the page, so the texts get a key of their own.
-    memory = f"numviz-texts-{key}"
-    st.session_state.setdefault(memory, figure.own_parameters(st.query_params.to_dict()))
-
-    def remember() -> None:
-        texts = st.session_state[f"numviz-{key}"].get("texts") or {}
-        st.session_state[memory] = {str(name): str(text) for name, text in texts.items()}
-
-    chosen, _ = read_settings(settings, st.session_state[memory])
+    chosen, _ = read_settings(settings, tab.settings(key))
     spec = describe(figure, hide=hidden(), formats=()) | _share(figure, key)
-    spec |= {"hasChart": False, "pythonHas": write_settings(chosen), "revision": 0}
-    mount(f"numviz-{key}", spec, on_texts_change=remember)
+    spec |= {"hasChart": False, "revision": 0}
+    mount(f"numviz-{key}", spec)
     _explain(spec)
     return chosen
 
 
-def keep_in_url(owner: str, texts: Mapping[str, str]) -> None:
-    """Make these the address's `owner.name` parameters, which last over pages and reloads."""
-    mount(f"numviz-keep-{owner}", {"keep": [owner, dict(texts)]})
+def on_click(settings: Mapping[str, Mapping[str, str]] | None = None, **parameters: str) -> str:
+    """The attribute for a button or link in `st.html` that changes the address.
+
+    It replaces all settings of each named owner, and sets the page's own `parameters`. The browser
+    does it, so the click counts even while the server cannot be reached.
+    """
+    change = {"settings": settings or {}, "parameters": parameters}
+    return f'data-change="{escape(json.dumps(change))}"'
 
 
 def link(page: str, parameters: Mapping[str, str] | None = None) -> str:

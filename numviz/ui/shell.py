@@ -6,9 +6,8 @@ from pathlib import Path
 import streamlit as st
 
 from numviz.errors import InputError
-from numviz.ui import terms
+from numviz.ui import kept, tab, terms
 from numviz.ui.component import mount
-from numviz.ui.kept import recognise_visitor
 from numviz.ui.page import hidden, literal, show_figure
 
 LINK_VERSION = "1"
@@ -27,9 +26,10 @@ def run(
     page = st.navigation(sections, position="hidden" if bare else "sidebar", expanded=True)
     st.set_page_config(page_title=f"{page.title} · numviz")
     st.html(_STYLE)
-    with st.container(key="numviz_shell") if bare else st.sidebar:
+    aside = st.container(key="numviz_shell") if bare else st.sidebar
+    with aside:
         mount("numviz-shell", {"shell": True, "bare": bare})
-        recognise_visitor()
+        tab.listen()
     if st.query_params.get("v", LINK_VERSION) != LINK_VERSION:
         st.warning("This link comes from a newer numviz, so some settings may be read wrongly.")
     try:
@@ -42,3 +42,6 @@ def run(
             page.run()
     except InputError as error:
         st.error(literal(error))
+    with aside:
+        tab.reply()
+        kept.watch_for_losses()

@@ -175,7 +175,8 @@ FLOATS = Step(
     text="Training saves memory with narrow **floats**. float32 keeps about 7 digits. float16 "
     "keeps 3, in a small range, and bfloat16 keeps 2, in float32's range. A number that is too "
     "large for its type **overflows** to infinity, and one that is too small **vanishes** to 0.",
-    question="Over these 33 decades of predictions, in which type does MALL fail most often?",
+    question=f"The target is {exact_text(Target().target)}. Over these 33 decades of predictions, "
+    "in which type does MALL fail most often?",
     measure=f"Share on which it fails, for t = {exact_text(Target().target)}",
     says="fails on {}",
     spots=lambda s: {
@@ -227,7 +228,8 @@ EMBEDDINGS = Step(
     text="Inside a model each token is a point in space, its **embedding**. One would like the "
     "embedding of 5 to lie between those of 4 and 6. **Triangle Loss** measures how far each "
     "point is from the straight line between its two neighbours, and adds up the squares.",
-    question="Which layout has the lowest Triangle Loss?",
+    question=f"The noise is {exact_text(Noise().noise)}. Which layout has the lowest Triangle "
+    "Loss?",
     measure=f"Triangle Loss, with noise {exact_text(Noise().noise)}",
     says="\ncosts {}",
     spots=lambda s: {

@@ -225,7 +225,8 @@ WEIGHT = Step(
     f"the **exponent**, which is {EXPONENT}. A loss that depends on the ratio *v*/*t* alone is "
     "called **scale-invariant**: it would draw the same valley around each of these targets.",
     invitation="Drag the exponent.",
-    question=f"A prediction is {TIMES} times too high. At which target does MALL charge most?",
+    question=f"The exponent is {EXPONENT}, and a prediction is {TIMES} times too high. At which "
+    "target does MALL charge most?",
     measure=f"MALL, with the exponent {EXPONENT}",
     spots=lambda s: {
         f"t = {exact_text(t)}": Spot(

@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from numviz.figures.chart import Chart, Label, Series
 from numviz.figures.figure import Figure
+from numviz.figures.settings import Choice, Slider, controls_of, with_value
 from numviz.writing.numbers import short_text
 
 S = TypeVar("S")
@@ -71,6 +72,15 @@ class Step(Generic[S]):
         return {option: spot.value for option, spot in self.spots(self.settings()).items()}
 
     @functools.cached_property
+    def depends_on_control(self) -> bool:
+        """Whether moving the control changes the options' values."""
+        [(name, control)] = controls_of(self.settings).items()
+        assert isinstance(control, Slider | Choice)
+        places = control.stops if isinstance(control, Slider) else list(control.options())
+        ends = (with_value(self.settings(), name, places[end]) for end in (0, -1))
+        return any(self.spots(s) != self.spots(self.settings()) for s in ends)
+
+    @functools.cached_property
     def chart_words(self) -> str:
         """The names on its chart, which may hold abbreviations."""
         (panel,) = self.figure(True).chart().panels
@@ -104,4 +114,16 @@ class Step(Generic[S]):
             labels.append(Label(spot.x, spot.y, text, RIGHT if is_right else "ink", spot.side))
         marked = replace(panel, series=[*panel.series, *rings], labels=[*panel.labels, *labels])
         marks = "; ".join(" ".join(label.text.split()) for label in labels)
-        return replace(chart, panels=[marked], description=f"Marked on the chart: {marks}.")
+        notes = [*chart.notes, *self._departure(s)]
+        description = f"Marked on the chart: {marks}."
+        return replace(chart, panels=[marked], notes=notes, description=description)
+
+    def _departure(self, s: S) -> list[str]:
+        """Says so if the marks no longer show the question's numbers."""
+        if s == self.settings() or not self.depends_on_control:
+            return []
+        [control] = controls_of(self.settings).values()
+        asked = control.write(control.default)
+        if isinstance(control, Choice):
+            asked = control.options()[asked]
+        return [f"The marks follow the control. The question and its answer are about {asked}."]

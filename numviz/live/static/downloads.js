@@ -66,7 +66,7 @@ export class Downloads {
     const say = (text) => setText(this.message, text);
     const file = (format) => async () => {
       const asked = this.state;
-      const parameters = { ...figure.texts(figure.values), ...this.options(format) };
+      const parameters = { ...figure.texts(figure.wanted), ...this.options(format) };
       const blob = await figure.host.transport.file(format, parameters);
       return format === "py" && asked !== this.state ? file(format)() : blob;
     };
@@ -93,8 +93,8 @@ export class Downloads {
   }
 
   options(format) {
-    const sliders = [...new Set(this.sliders.map(({ value }) => value))].filter(Boolean);
-    if (format === "html") return { _sliders: sliders.join(",") };
+    const [first, second] = this.sliders.map(({ value }) => value);
+    if (format === "html") return { _sliders: second ? `${first},${second}` : first };
     if (!IMAGES.includes(format)) return {};
     return {
       ...(this.width.value && { _width: this.width.value }),
@@ -106,8 +106,12 @@ export class Downloads {
     const pairs = sliders.map(({ name, label }) => [name, label]);
     if (String(pairs) === this.offered) return;
     this.offered = String(pairs);
-    this.sliders[0].replaceChildren(...optionsOf([["", "The main one"], ...pairs]));
-    this.sliders[1].replaceChildren(...optionsOf([["", "None"], ...pairs]));
+    ["The main one", "None"].forEach((label, index) => {
+      const select = this.sliders[index];
+      const chosen = select.value;
+      select.replaceChildren(...optionsOf([["", label], ...pairs]));
+      if (pairs.some(([name]) => name === chosen)) select.value = chosen;
+    });
   }
 
   /** A script or a message is about the settings that it was asked for, and goes with them. */

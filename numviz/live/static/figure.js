@@ -213,23 +213,33 @@ export class LiveFigure {
     this.losses = losses;
     this.declare(Object.keys(values).map((name) => known.get(name)));
     const isTyped = isNewFormula && how.isEdit && !how.isFollowing;
-    await this.accept(packet.frames[0], values, { ...how, isTyped });
+    await this.accept(packet.frames[0], values, { ...how, isTyped, notice: packet.notice });
   }
 
   fail(error, retry) {
     this.dragged = null;
     this.status.fail(error, retry);
+    // The controls, the address and the downloads agree, although the chart is behind.
+    this.controls.show(this.wanted, this.refused, this.faults);
+    this.downloads.follow(this.wanted);
+    this.keepWanted();
     Object.assign(this.element.dataset, { state: "ready", failed: "" });
   }
 
-  async accept(frame, values, { edited, isEdit, isTyped, isFollowing }) {
+  keepWanted() {
+    const defaults = this.defaults();
+    const isChanged = ([name, text]) => text !== defaults[name] || this.given.includes(name);
+    this.host.store.write(filtered(this.wanted, isChanged));
+  }
+
+  async accept(frame, values, { edited, isEdit, isTyped, isFollowing, notice = "" }) {
     const { store, onValues, offerDownload } = this.host;
     const { signal } = this.request;
     const blamed =
       frame.setting || (this.chart.frame?.error ? Object.keys(this.faults)[0] : edited[0]);
     this.faults = frame.error && !frame.need && blamed ? { [blamed]: frame.error } : {};
     this.isPending = false;
-    this.status.clear(isEdit ? "" : undefined);
+    this.status.clear(isEdit ? notice : undefined);
     if (frame.need && offerDownload)
       this.status.element.replaceChildren(offerDownload(frame.need, () => this.refresh()));
     const formula = formulaIn(values, this.losses);
@@ -330,6 +340,7 @@ export class LiveFigure {
   }
 
   remove() {
+    if (this.unanswered.length) this.keepWanted();
     this.request.abort();
     this.dragged = null;
     this.player.pause();

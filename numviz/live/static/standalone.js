@@ -20,6 +20,7 @@ function transportOf({ controls }, frames) {
   const understood = (texts) => {
     /** @type {Texts[]} */
     const [values, rejected] = [{}, {}];
+    const snapped = [];
     let place = 0;
     for (const slider of controls) {
       const { name, stops } = slider;
@@ -28,9 +29,12 @@ function transportOf({ controls }, frames) {
       if (!isNumber) rejected[name] = "Type a number such as 0.5 or 1e3.";
       const stop = nearestStop(slider, isNumber ? text : slider.default);
       values[name] = stops[stop];
+      if (isNumber && Number(text) !== Number(stops[stop]))
+        snapped.push(`${slider.label}: ${text} snapped to ${stops[stop]}, the nearest in this file.`);
       place = place * stops.length + stop;
     }
-    return { values, rejected, frames: [frames[place]], controls: [], losses: {} };
+    const notice = snapped.join(" ");
+    return { values, rejected, notice, frames: [frames[place]], controls: [], losses: {} };
   };
   return {
     chart: async (texts) => understood(texts),

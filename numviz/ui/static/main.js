@@ -6,20 +6,21 @@ import { downloadPanel } from "../../live/static/models.js";
 import { transportOver } from "../../live/static/wire.js";
 import { ask, plotlyFrom } from "./http.js";
 import { addZipButton, completeLinks, holdAnchor, startShell } from "./shell.js";
-import { addressStore, carrying, writeSettings } from "./url.js";
+import { addressStore, carrying } from "./url.js";
 
 const LEAST_SHARE = 0.25;
 const MARGIN_PIXELS = 10;
 const mounted = new Map();
 const growth = new ResizeObserver(holdAnchor);
 let plotly;
-startShell();
+startShell((owner, texts) =>
+  mounted.forEach(({ figure }) => figure.spec.key === owner && figure.open(texts)),
+);
 
 export function render(component) {
   const { data, parentElement } = component;
   if (!parentElement.isConnected) return; // A rerun took it off the page while this module loaded.
   completeLinks();
-  if (data.keep) return writeSettings(...data.keep);
   if (data.shell) return data.bare || addZipButton(parentElement);
   const old = mounted.get(parentElement);
   if (old && identity(old.component.data) === identity(data)) {
@@ -67,15 +68,11 @@ function hostOf(entry) {
     transport: transportOver(
       async (route, ...rest) => (await ask(`figures/${source}/${route}`, ...rest)).bytes,
     ),
-    onValues(values, isEdit) {
-      const { data, setStateValue } = entry.component;
-      const { pythonHas } = data;
+    onValues(values) {
       mounted.forEach(({ figure }) => figure.followFormula());
       if (entry.figure.hides("text") && parentElement.closest(".st-key-numviz_alone"))
         fitToWindow(entry.figure);
       if (onward) entry.link.href = onwardAddress(onward, entry.figure, values);
-      if (pythonHas && (isEdit || Object.keys(values).some((n) => values[n] !== pythonHas[n])))
-        setStateValue("texts", values);
     },
   };
 }

@@ -4,9 +4,12 @@
 import { el, setText } from "../../live/static/dom.js";
 import { downloadButton } from "../../live/static/downloads.js";
 import { ask } from "./http.js";
-import { allSettings, carrying, takeOverAddress } from "./url.js";
+import { allSettings, carrying, takeOverAddress, writeParameters, writeSettings } from "./url.js";
 
-const PAGE_LINKS = '[data-testid="stSidebarNavLink"], [data-testid="stPageLink-NavLink"]';
+/** @typedef {(owner: string, texts: Record<string, string>) => void} ShowSettings */
+
+const PAGE_LINKS =
+  '[data-testid="stSidebarNavLink"], [data-testid="stPageLink-NavLink"], a[data-change]';
 const NARROW = "(max-width: 768px)";
 const zipMessage = el("div.message", { role: "alert" });
 /** @type {WeakMap<Element, {own: string, written: string}>} */
@@ -42,7 +45,26 @@ function closeSidebar({ target }) {
   });
 }
 
-export function startShell() {
+/**
+ * Does what `on_click` in page.py has written on a button or a link.
+ * @param {MouseEvent} event
+ * @param {ShowSettings} showSettings
+ */
+function changeAddress(event, showSettings) {
+  const clicked = event.target instanceof Element && event.target.closest("[data-change]");
+  if (!(clicked instanceof HTMLElement)) return;
+  if (clicked.matches("a") && (event.ctrlKey || event.metaKey || event.shiftKey)) return;
+  event.preventDefault();
+  const { settings, parameters } = JSON.parse(clicked.dataset.change ?? "");
+  for (const [owner, texts] of Object.entries(settings)) {
+    writeSettings(owner, texts);
+    showSettings(owner, texts);
+  }
+  writeParameters(parameters);
+}
+
+/** @param {ShowSettings} showSettings */
+export function startShell(showSettings) {
   anchor = location.hash.slice(1);
   takeOverAddress(() => {
     setText(zipMessage);
@@ -53,6 +75,8 @@ export function startShell() {
     addEventListener(type, () => (anchor = ""), { capture: true, passive: true });
   }
   addEventListener("click", closeSidebar, true);
+  addEventListener("click", (event) => changeAddress(event, showSettings));
+  document.documentElement.classList.add("nv-started");
 }
 
 /** @param {HTMLElement} parent */

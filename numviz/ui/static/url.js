@@ -3,6 +3,7 @@
 // those parameters itself and puts them into every address that Streamlit sets.
 
 const VERSION = ["v", "1"];
+const HOST_MESSAGE = "SET_QUERY_PARAM";
 const FORMULA = "formula";
 const isSetting = ([name]) => name.includes(".");
 const ownerOf = (name) => name.split(".")[0];
@@ -61,6 +62,20 @@ function refresh() {
   }
 }
 
+/** Streamlit's own message to a host such as Spaces, sent as it does: to the parent, with an echo. */
+function tellHost() {
+  if (window === parent) return;
+  const message = { stCommVersion: 1, type: HOST_MESSAGE, queryParams: location.search };
+  postMessage({ ...message, isGuestToHostEcho: true }, "/");
+  parent.postMessage(message, "*");
+}
+
+/** Streamlit tells the host its old copy of the query, which the echo gives away. */
+function correctHost({ source, data }) {
+  if (source === window && data?.type === HOST_MESSAGE && data.queryParams !== location.search)
+    tellHost();
+}
+
 export function takeOverAddress(onChange) {
   // The visitor may have left the first page before this script came.
   const first = performance.getEntriesByType("navigation")[0]?.name;
@@ -68,11 +83,26 @@ export function takeOverAddress(onChange) {
     [kept, opened].forEach((to) => adopt(settingsIn(address), to));
   for (const method of ["pushState", "replaceState"]) {
     const original = history[method].bind(history);
-    history[method] = (state, unused, address) => original(state, unused, completed(address));
+    history[method] = (state, unused, address) => {
+      original(state, unused, completed(address));
+      tellHost();
+      dispatchEvent(new Event("numviz-address"));
+    };
   }
   addEventListener("popstate", refresh);
+  addEventListener("message", correctHost);
   listeners.push(onChange);
   refresh();
+  tellHost();
+}
+
+/** Set parameters that Streamlit reads. It follows its history without a reload. */
+export function writeParameters(parameters) {
+  if (!Object.keys(parameters).length) return;
+  const url = new URL(location.href);
+  for (const [name, text] of Object.entries(parameters)) url.searchParams.set(name, text);
+  history.pushState({}, "", url);
+  dispatchEvent(new PopStateEvent("popstate"));
 }
 
 function readSettings(owner, from = kept) {
