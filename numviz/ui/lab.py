@@ -1,6 +1,8 @@
 """The lab page's parts: ordering a training job, and following it."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -10,7 +12,13 @@ from numviz.figures.evidence.lab_settings import LabSettings
 from numviz.lab.decoders import Design
 from numviz.lab.recipe import OWN, READOUTS, SMALL
 from numviz.server.training.job import Job, State
-from numviz.server.training.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, time_limit
+from numviz.server.training.order import (
+    MAX_ROWS,
+    MAX_UPLOAD_BYTES,
+    READING_CONTROLS,
+    Order,
+    time_limit,
+)
 from numviz.server.training.queue import QUEUE
 from numviz.ui import kept, models
 from numviz.ui.lab_details import READOUT_LABELS, show_details
@@ -20,20 +28,20 @@ _JOB, _RESULT = "lab-job", "lab-result"
 """The latest attempt, until it succeeds, and the latest success."""
 _REFUSAL = "numviz-lab-refusal"
 _JOB_MEMORY = 500_000
-_MARKS = ("from the file", "point", "comma")
+_MARKS = {"": "from the file", "point": "point", "comma": "comma"}
 
 
 def show_lab() -> None:
     settings = controls(LabSettings, "lab")
     buttons = st.container(gap="xsmall")
-    (corpus, test), decimals = _uploads()
+    corpus, test, readings = _uploads()
     order = Order(
         decoders=settings.chosen(),
         seeds=settings.seeds,
         recipe=settings.recipe(),
         corpus=corpus,
         test=test,
-        decimals=decimals,
+        readings=readings,
     )
     _keep_a_success()
     job: Job | None = kept.get(_JOB)
@@ -47,10 +55,10 @@ def show_lab() -> None:
         _show_finished(job, kept.get(_RESULT))
 
 
-def _uploads() -> tuple[list[kept.Upload | None], tuple[str | None, str | None]]:
+def _uploads() -> tuple[kept.Upload | None, kept.Upload | None, tuple[dict[str, str], ...]]:
     labels = {"lab-corpus": "Train on", "lab-test": "Test on another corpus"}
     is_used = any(kept.get(slot) or kept.lost(slot) for slot in labels)
-    uploads, marks = [], []
+    uploads, readings = [], []
     with st.expander("Your own corpus", expanded=is_used):
         st.caption(
             "JSON Lines, CSV or .xlsx with a `text` that holds one `[MASK]` and its `value`; plain "
@@ -60,14 +68,20 @@ def _uploads() -> tuple[list[kept.Upload | None], tuple[str | None, str | None]]
         for column, (slot, label) in zip(st.columns(2), labels.items(), strict=True):
             with column:
                 upload = kept.uploader(slot, label, MAX_UPLOAD_BYTES)
-                mark: str | None = _MARKS[0]
-                if upload and not upload.is_lost:
-                    mark = kept.setting(
-                        upload, "decimal", st.radio, "Decimal mark", _MARKS, horizontal=True
-                    )
+                readings.append(_ask_reading(upload) if upload and not upload.is_lost else {})
             uploads.append(upload)
-            marks.append(None if mark == _MARKS[0] else mark)
-    return uploads, (marks[0], marks[1])
+    return uploads[0], uploads[1], tuple(readings)
+
+
+def _ask_reading(upload: kept.Upload) -> dict[str, str]:
+    def ask(name: str, widget: Callable[..., str], *args: Any, **options: Any) -> str:
+        return kept.setting(upload, name, widget, READING_CONTROLS[name], *args, **options).strip()
+
+    texts = {"decimal": ask("decimal", st.radio, _MARKS, format_func=_MARKS.get, horizontal=True)}
+    with st.container(horizontal=True):
+        for name in ("encoding", "sheet"):
+            texts[name] = ask(name, st.text_input, max_chars=40, placeholder="Automatic")
+    return {name: text for name, text in texts.items() if text}
 
 
 def _show_buttons(order: Order, is_active: bool) -> None:

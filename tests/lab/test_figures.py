@@ -118,7 +118,7 @@ def test_the_shown_command_says_what_was_changed():
         decoders=settings.chosen(),
         recipe=settings.recipe(),
         corpus=Upload("my file.csv", b""),
-        decimals=("comma", None),
+        readings=({"decimal": "comma"}, {}),
     )
     assert order.command_line("median") == (
         "numviz bench 'my file.csv' --decoders xval-huber --seeds 1 --decimal comma --epochs 7 "

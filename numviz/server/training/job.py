@@ -122,8 +122,8 @@ class Job:
     def _task(self) -> tuple[Any, ...]:
         order = self.order
         files = (
-            upload and worker.File(upload.name, upload.read(), mark, _LIMITS)
-            for upload, mark in zip((order.corpus, order.test), order.decimals, strict=True)
+            upload and worker.File(upload.name, upload.read(), reading, _LIMITS)
+            for upload, reading in zip((order.corpus, order.test), order.readings, strict=True)
         )
         return order.decoders, order.seeds, order.recipe, *files
 

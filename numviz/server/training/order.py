@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from numviz.errors import InputError
@@ -15,6 +16,8 @@ from numviz.writing.numbers import exact_text
 SWITCH_VARIABLE, SECONDS_VARIABLE = "NUMVIZ_TRAINING", "NUMVIZ_TRAINING_SECONDS"
 DEFAULT_SECONDS = 300
 MAX_UPLOAD_BYTES, MAX_ROWS = 5 * 10**6, 20_000
+READING_CONTROLS = {"decimal": "Decimal mark", "encoding": "Encoding", "sheet": "Sheet"}
+"""The `ReadOptions` that the page offers for an upload, and their labels."""
 
 
 def training_is_on() -> bool:
@@ -45,8 +48,8 @@ class Order:
     recipe: Recipe = field(default_factory=Recipe)
     corpus: Upload | None = None
     test: Upload | None = None
-    decimals: tuple[str | None, str | None] = (None, None)
-    """The decimal marks of the two uploads, where the visitor has named them."""
+    readings: tuple[Mapping[str, str], ...] = field(default=({}, {}), hash=False)
+    """What the visitor has said of each upload: some of `READING_CONTROLS`."""
 
     @property
     def is_public(self) -> bool:
@@ -75,8 +78,8 @@ class Order:
         words = ["numviz", "bench", self.corpus.name if self.corpus else "synthetic"]
         words += ["--decoders", ",".join(self.decoders), "--seeds", str(self.seeds)]
         words += ["--test", self.test.name] if self.test else []
-        for mark in [*filter(None, self.decimals)][:1]:
-            words += ["--decimal", mark]
+        for name, text in {**self.readings[1], **self.readings[0]}.items():
+            words += [f"--{name}", text]
         for setting, _ in Recipe.settings():
             if (value := getattr(self.recipe, setting.name)) != setting.default:
                 text = value if isinstance(value, str) else exact_text(value)

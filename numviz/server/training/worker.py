@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -20,7 +21,9 @@ from numviz.lab.results import Result, evaluate, held_out, score
 from numviz.lab.runs import run_from_bytes, run_to_bytes
 from numviz.lab.training import train
 from numviz.processes import report
+from numviz.reading.questions import for_page
 from numviz.reading.tables import Limits, ReadOptions
+from numviz.server.training.order import READING_CONTROLS
 
 Filled = dict[str, Decimal | None]
 """A number for each read-out."""
@@ -29,12 +32,19 @@ Filled = dict[str, Decimal | None]
 class File(NamedTuple):
     name: str
     data: bytes
-    decimal: str | None
+    reading: Mapping[str, Any]
     limits: Limits
 
     def read(self, for_testing: bool = False) -> Corpus:
-        options = ReadOptions(decimal=self.decimal, limits=self.limits)
-        return load_corpus(self.data, name=self.name, options=options, for_testing=for_testing)
+        """Its errors and notes name the page's controls."""
+        options = ReadOptions(**self.reading, limits=self.limits)
+        try:
+            corpus = load_corpus(
+                self.data, name=self.name, options=options, for_testing=for_testing
+            )
+        except InputError as error:
+            raise InputError(for_page(error, READING_CONTROLS)) from None
+        return replace(corpus, notes=tuple(for_page(n, READING_CONTROLS) for n in corpus.notes))
 
 
 def compare(
