@@ -1,5 +1,6 @@
 """Tokens as coloured chips."""
 
+import itertools
 from collections.abc import Iterable
 from html import escape
 
@@ -22,9 +23,10 @@ def show_splits(splits: Iterable[Split]) -> None:
     if any(split.has_sign for split in every):
         st.caption(SIGN_NOTE)
     st.html("".join(_row(s) for s in every if not (s.is_rare or needs_hub(s.scheme))))
-    for split in every:
-        if needs_hub(split.scheme) and ready(split.name, weights=False):
-            st.html(_row(split))
+    real = (split for split in every if needs_hub(split.scheme))
+    for model, own in itertools.groupby(real, lambda split: split.name):
+        if ready(model, weights=False):
+            st.html("".join(map(_row, own)))
     if terms := glossary(*(split.name for split in every)):
         st.caption(terms)
     with st.expander("NST with other group sizes"):

@@ -20,7 +20,8 @@ export function powerText(power) {
 }
 
 export function numberText(value, digits = 10) {
-  const rounded = Number(value.toPrecision(digits));
+  // A half rounds away from zero, as in Python, even if its float lies just below it.
+  const rounded = Number((value * (1 + 1e-15)).toPrecision(digits));
   const size = Math.abs(rounded);
   const sign = rounded < 0 ? "−" : "";
   if (!size || (size >= 1e-3 && size < 1e9))

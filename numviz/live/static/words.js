@@ -70,9 +70,11 @@ function whyUnseen(series, panel, ranges) {
     return [from - slack, to + slack].map((place) => valueAt(panel[name], place));
   });
   let [isAbove, isBelow, isLeft, isRight] = [false, false, false, false];
+  let isInfinite = false;
   for (const { x, y, kind } of series) {
     for (let i = 0; i < x.length; i++) {
-      if (Number.isNaN(x[i]) || Number.isNaN(y[i])) continue;
+      isInfinite ||= Math.abs(y[i]) === Infinity;
+      if (Number.isNaN(x[i]) || !Number.isFinite(y[i])) continue;
       if (kind === "bars") return "";
       if (x[i] < left) isLeft = true;
       else if (x[i] > right) isRight = true;
@@ -83,6 +85,8 @@ function whyUnseen(series, panel, ranges) {
       if (kind === "line" && ((isAbove && isBelow) || (isLeft && isRight))) return "";
     }
   }
+  if (isInfinite && !isAbove && !isBelow) return "is infinite here";
+  if (isInfinite) return "is infinite, or lies outside this chart";
   if (isAbove && !isBelow) return "lies above this chart";
   if (isBelow && !isAbove) return "lies below this chart";
   return isAbove || isLeft || isRight ? "lies outside this chart" : "has no value here";
