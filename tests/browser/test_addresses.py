@@ -102,3 +102,41 @@ def test_the_zip_names_a_figure_that_it_leaves_out_until_that_is_mended(open_pag
     expect(message).to_contain_text("Figure 6")
     figure.type("high", 1000)
     expect(message).to_be_empty()
+
+
+def test_a_trial_of_the_ledger_keeps_the_other_figures_settings(open_page):
+    page = open_page("landscape")
+    LiveFigure(page, "fig1").type("exponent", 0.6)
+    sidebar_link(page, "claims").click()
+    LiveFigure(page, "claims").type("power", 2)
+    chip = page.get_by_role("link", name="A true metric")
+    with page.context.expect_page() as opened:
+        chip.click(button="middle")
+    chip.click()
+    for tab in (page, opened.value):
+        expect(tab.locator("#metric")).to_have_attribute("data-verdict", "holds")
+        assert tab.url.endswith("?claims.exponent=1&claims.gain=0&fig1.exponent=0.6&v=1")
+        assert LiveFigure(tab, "claims").value("power") == "3"
+
+
+def test_the_host_of_an_iframe_is_told_the_address(open_page):
+    page = open_page(None)
+    host = f"""<iframe src="{page.base}landscape" width="1300" height="750"></iframe><script>
+        onmessage = ({{ data }}) => {{
+            if (data.stCommVersion === 1 && data.type === "SET_QUERY_PARAM")
+                window.query = data.queryParams;
+        }};
+    </script>"""
+    page.goto(page.base.replace("127.0.0.1", "localhost") + "_stcore/health")  # Another origin.
+    page.set_content(host)
+    app = page.frame_locator("iframe")
+    LiveFigure(app, "fig1").type("exponent", 1)
+    page.wait_for_function("window.query === '?fig1.exponent=1&v=1'")
+    sidebar_link(app, "lesson").click()
+    app.get_by_role("button", name="v = 6").click()
+    app.get_by_role("button", name="Next step").click()
+    LiveFigure(app, "step-slope")
+    page.wait_for_function("query === '?step=slope&fig1.exponent=1&lesson.answers=loss1&v=1'")
+    sidebar_link(app, "baselines").click()
+    LiveFigure(app, "fig6")
+    assert page.evaluate("query") == "?fig1.exponent=1&lesson.answers=loss1&v=1"

@@ -11,9 +11,10 @@ SITE = Path(__file__).parent / "sites" / "keeping.py"
 COMMAND = [sys.executable, "-m", "streamlit", "run", SITE, "--server.headless=true"]
 
 
-def site(port=None):
+def site(port=None, idle_seconds=600):
     command = [*COMMAND, "--server.port={port}"]
-    return running_app(command, port=port, env={"NUMVIZ_KEPT_MB": "1"})
+    env = {"NUMVIZ_KEPT_MB": "1", "IDLE_SECONDS": str(idle_seconds)}
+    return running_app(command, port=port, env=env)
 
 
 def upload(page, name, data):
@@ -59,13 +60,20 @@ def test_an_upload_stays_with_its_tab_until_the_server_says_that_it_is_lost(open
 
     with site(port):
         lost = page.get_by_text("Your upload next.txt was lost")
-        expect(page.get_by_test_id("stApp")).to_have_attribute(
-            "data-test-connection-state", "CONNECTED"
-        )
-        page.get_by_text("Shout").click()
         lost.wait_for()
         page.reload()
         lost.wait_for()
         expect(page.get_by_text("Holds:")).to_have_count(0)
         page.get_by_role("button", name="Remove").click()
         holds(page, "the example")
+
+
+def test_an_idle_tab_says_when_its_upload_has_made_way(open_page):
+    with site(idle_seconds=0) as app:
+        idle, busy = open_page(app=app), open_page(app=app)
+        for page in (idle, busy):
+            upload(page, "large.txt", b"large" + b" " * 3 * 10**6)
+            page.get_by_text("large.txt · 3.0 MB").wait_for()
+        idle.get_by_text("Your upload large.txt was lost").wait_for()
+        expect(idle.get_by_text("Holds:")).to_have_count(0)
+        holds(busy, "large")

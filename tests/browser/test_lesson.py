@@ -70,3 +70,24 @@ def test_an_unknown_step_or_answer_gives_the_first_question(open_page):
     page = open_page("lesson?step=**99**&lesson.answers=loss7,,x")
     expect(page.get_by_test_id("stAlert")).to_contain_text("no step **99**, so this is the first")
     expect(page.get_by_role("button", name="v = 6")).to_be_visible()
+
+
+def test_an_answer_brings_the_chart_back_to_the_questions_setting(open_page):
+    page = open_page("lesson?step=exponent")
+    figure = LiveFigure(page, "step2").type("exponent", 0.8)
+    page.get_by_role("button", name="t = 1e6").click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("Right: t = 1e6")
+    expect(figure.root).to_contain_text("✓ t = 1e6")
+    assert figure.wait().value("exponent") == "1.2" and "step2." not in page.url
+    figure.type("exponent", 0.8)
+    expect(figure.root).to_contain_text("The question's “Exponent” is 1.2")
+    expect(figure.root).not_to_contain_text("✓")
+
+
+def test_back_returns_to_the_step_before_and_keeps_the_answers(open_page):
+    page = open_page("lesson?step=slope")
+    for label in ("MSE at 8", "Next step", "The whale"):
+        page.get_by_role("button", name=label).click()
+    page.go_back()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("Right: MSE at 8")
+    expect(page.get_by_role("button", name="3 ✓")).to_be_visible()

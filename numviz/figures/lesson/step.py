@@ -126,4 +126,4 @@ class Step(Generic[S]):
         asked = control.write(control.default)
         if isinstance(control, Choice):
             asked = control.options()[asked]
-        return [f"The marks follow the control. The question and its answer are about {asked}."]
+        return [f"These marks follow the control. The question's “{control.label}” is {asked}."]

@@ -1,10 +1,15 @@
 """The smallest app that keeps a visitor's file."""
 
+import os
+
 import streamlit as st
 
 from numviz.errors import InputError
-from numviz.server import lifecycle
+from numviz.server import lifecycle, visitors
 from numviz.ui import kept, shell
+
+visitors.ABANDONED_SECONDS = int(os.environ["IDLE_SECONDS"])
+kept.WATCH_SECONDS = 1
 
 
 def check(upload):
@@ -18,7 +23,7 @@ def files():
         st.text("Holds: the example")
     elif not upload.is_lost:
         shout = kept.setting(upload, "shout", st.checkbox, "Shout")
-        text = upload.read().decode()
+        text = upload.read().decode().strip()
         st.text(f"Holds: {text.upper() if shout else text}")
         kept.download_button("Twice", "twice.txt", lambda: [upload.read()] * 2)
     st.button("Again")
