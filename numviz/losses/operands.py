@@ -1,7 +1,6 @@
 """Turning tensors, arrays and Python numbers into a pair of tensors that a loss can take."""
 
 import math
-import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -50,10 +49,10 @@ def _require_broadcast(first: torch.Size, second: torch.Size) -> None:
     count = math.prod(first)
     is_slip = len(first) != len(second) and count == math.prod(second)
     if is_slip and math.prod(shape := torch.broadcast_shapes(first, second)) > count:
-        warnings.warn(
-            f"Shapes {tuple(first)} and {tuple(second)} broadcast to {tuple(shape)}: every "
-            "prediction meets every target. Give both one shape, or one rank if that is meant.",
-            stacklevel=4,
+        raise InputError(
+            f"Shapes {tuple(first)} and {tuple(second)} would broadcast to {tuple(shape)}, so "
+            "every prediction would meet every target. Give both one shape, or for a grid of all "
+            "pairs give them as (N, 1) and (1, N)."
         )
 
 
