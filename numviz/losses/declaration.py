@@ -107,7 +107,11 @@ class Loss:
     def finite_at_zero(self) -> bool:
         """Whether it can score a token that is worth 0."""
         v, t = torch.tensor([[0, 0, 1], [0, 1, 0]], dtype=torch.float64, device="cpu")
-        return bool(self.bind().values(v, t).isfinite().all())
+        try:
+            return bool(self.bind().values(v, t).isfinite().all())
+        except InputError:
+            # A function that fails stays on offer, and says why when it is chosen.
+            return True
 
     @functools.cached_property
     def fingerprint(self) -> str:

@@ -14,6 +14,7 @@ from numviz import InputError
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.loss_settings import LossChoice
 from numviz.figures.settings import Slider, controls_of, read_settings, write_settings
+from numviz.live.spec import describe
 from numviz.losses import LOSSES, all_losses, find_loss, plugins
 from numviz.render.data import to_csv
 
@@ -174,3 +175,16 @@ def test_a_faulty_function_gets_a_message(function, message):
         get_figure("explorer").chart(losses=[function])
     with pytest.raises(InputError, match="must lie in 0 to 1"):
         find_loss("lopsided").function(1, 2, q=5)
+
+
+def test_a_plugin_that_raises_fails_only_where_it_is_chosen(plugin):
+    plugin.write_text("import numviz\nnumviz.register_loss('broken', lambda v, t: 1 / 0)\n")
+    for name, field in LOSS_FIELDS:
+        figure = get_figure(name)
+        assert "broken" in controls_of(figure.settings)[field].options()
+        assert describe(figure) and figure.chart()
+        try:
+            said = figure.chart(**{field: "broken"}).notes
+        except InputError as error:
+            said = error
+        assert "broken failed: ZeroDivisionError" in str(said)
