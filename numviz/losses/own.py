@@ -10,7 +10,7 @@ from torch import Tensor
 
 from numviz.errors import InputError, quoted
 from numviz.losses.declaration import Constant, Loss, LossFunction
-from numviz.losses.formula import Formula
+from numviz.losses.formula import EPSILON, Formula, is_epsilon
 from numviz.losses.operands import Operand, as_operands, require_magnitudes
 from numviz.writing.numbers import exact_text
 
@@ -97,8 +97,7 @@ def own_loss(
         formula = Formula(function, **{key: constant.default for key, constant in given.items()})
         for key in given.keys() - formula.defaults.keys():
             raise InputError(f"The formula of {label} has no constant {quoted(key)}.")
-        free = Constant(1.0, slider=(0, 4), step=0.1)
-        given = {key: given.get(key, free) for key in formula.defaults}
+        given = {key: given.get(key) or _free(key, x) for key, x in formula.defaults.items()}
         function, slope = formula, slope or formula.slope
     else:
         given = _keyword_constants(function) if constants is None else given
@@ -123,6 +122,13 @@ def formula_label(text: str) -> str:
     named = {formula: label for label, (formula, _) in STARTERS.items()}
     half = _LONGEST_LABEL // 2
     return named.get(text, text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}")
+
+
+def _free(name: str, start: float) -> Constant:
+    """A formula's constant has no limits, and a slider that suits where it starts."""
+    if start > 0 and (is_epsilon(name) or start < 0.01):
+        return Constant(start, log=True, slider=(min(start, EPSILON / 1e4), max(start, 1)))
+    return Constant(start, slider=(0, 4), step=0.1) if 0 <= start <= 4 else Constant(start)
 
 
 def _signature(function: LossFunction) -> inspect.Signature | None:

@@ -11,11 +11,13 @@ from cachetools import LRUCache
 from numviz.errors import InputError, quoted
 from numviz.losses import baselines, magnitude_aware
 from numviz.losses.declaration import BoundLoss, Constant, Loss, LossFunction
+from numviz.losses.formula.pasted import one_line
 from numviz.losses.own import COLOURS, formula_label, own_loss
 from numviz.losses.plugins import load_plugins
 
 AnyLoss: TypeAlias = str | LossFunction | Loss
 FORMULA = "formula:"
+_NEXT_LOSS = re.compile(rf"(?:[\s,]|[^\W\d][\w-]*+\s*+(?:,|$))*+(?:{FORMULA}|$)", re.I)
 LOSSES = {loss.name: loss for loss in (magnitude_aware.MALL, *baselines.BASELINES)}
 # Settings are text, so a plain function gets a name too. It is offered to nobody else.
 _functions: LRUCache[str, tuple[LossFunction, Loss]] = LRUCache(256)
@@ -75,7 +77,7 @@ def find_loss(loss: AnyLoss) -> Loss:
         return _from_function(loss)
     name = str(loss).strip()
     if name.lower().startswith(FORMULA):
-        return _from_formula(name[len(FORMULA) :].strip())
+        return _from_formula(one_line(name[len(FORMULA) :]))
     if found := all_losses().get(name.lower()):
         return found
     if name in _functions:
@@ -113,11 +115,12 @@ def bind_loss(loss: AnyLoss, /, **constants: float) -> BoundLoss:
 
 
 def split_losses(listing: str) -> list[str]:
-    """Split at the commas outside brackets, so that `formula:max(v,t)` stays whole."""
+    """Split at commas. One in a formula ends it only outside brackets and before another loss."""
     parts, depth = [""], 0
-    for sign in listing:
+    for place, sign in enumerate(listing):
         depth = max(depth + (sign == "(") - (sign == ")"), 0)
-        if sign == "," and not depth:
+        is_formula = sign == "," and parts[-1].lstrip().lower().startswith(FORMULA)
+        if sign == "," and not depth and (not is_formula or _NEXT_LOSS.match(listing, place + 1)):
             parts.append("")
         else:
             parts[-1] += sign

@@ -57,7 +57,7 @@ def test_mall_typed_equals_the_built_in_one():
     ],
 )
 def test_what_a_formula_means(text, expected):
-    assert float(get_loss(f"formula:{text}")(3, 2)) == pytest.approx(expected)
+    assert float(get_loss(f"formula:{text} + 0*t")(3, 2)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -68,23 +68,27 @@ def test_what_a_formula_means(text, expected):
         ("λ^2 + lgo(v)", "character 7 of the formula, λ^2 + ▸lgo(v): There is no function 'lgo'"),
         ("|v-t|", "Write abs(x)"),
         ("v +", "v +▸: Something is missing"),
-        ("0,5*v", "Write 0.5"),
+        ("0,5*v", "0▸,5*v: A comma only separates"),
+        ("abs(v-t)^0,5", "abs(v-t)^0▸,5: A comma only separates"),
+        ("abs(v-t*0,5)", "t*0▸,5): A comma only separates"),
+        ("mean(abs(v-t)^0,5)", "^0▸,5): A comma only separates"),
         ("e^(v-t)", "Write exp(x)"),
         ("lambda*v", "reserved"),
         ("max(v)", "takes 2 arguments"),
-        ("v < t", "belongs first in where"),
+        ("where(v, t, 1)", "where needs a comparison"),
         ("abs*v", "abs is a function"),
         ("1e999*v", "too large"),
-        ("t", "needs v"),
+        ("t", "needs the prediction"),
+        ("abs(v-goal)", "needs the target"),
         ("", "empty"),
         ("v+" * 200 + "v", "the limit is 400"),
         ("-" * 60 + "v", "nested more than 40"),
-        ("v+a+b+c+d+f+g+h+i+j", "the limit is 8"),
-        ("__import__('os').getcwd()", "no meaning"),
+        ("v+t+a+b+c+d+f+g+h+i+j", "the limit is 8"),
+        ("__import__('os').getcwd()", "no function 'getcwd'"),
         ("v.__class__", "only numbers, names"),
-        ("v.real(t)", "only numbers, names"),
+        ("v.real(t)", "no function 'real'"),
         ("abs(*v)", "only numbers, names"),
-        ("abs(x=v)", "only numbers, names"),
+        ("abs(x=v)", "no meaning here"),
     ],
 )
 def test_a_mistake_is_pointed_at(text, message):
@@ -102,6 +106,7 @@ PIECES = [
     "if",
     "1e",
     "0x",
+    *(";", "&", "|", "~", "%", "np.", ".mean(", "clip(", "def f(", "return ", "lambda ", "v-t"),
 ]
 
 
@@ -122,8 +127,9 @@ def grown(parts):
         for name, op in FUNCTIONS.items()
         if name != "where"
     ]
-    signs = st.tuples(parts, st.sampled_from("+-*/^"), parts).map("".join)
+    signs = st.tuples(parts, st.sampled_from("+-*/^%"), parts).map("".join)
     choices = st.tuples(parts, parts, parts, parts).map(lambda p: "where({}<{},{},{})".format(*p))
+    choices |= st.tuples(parts, parts, parts).map(lambda p: "(({}<{}) & ~(2>{}))".format(*p))
     return signs | signs.map("({})".format) | parts.map("-{}".format) | choices | st.one_of(calls)
 
 
@@ -131,7 +137,7 @@ FORMULAS = st.recursive(st.sampled_from(["v", "v", "t", "k", "2", "0.5"]), grown
 
 
 @settings(max_examples=400)
-@given(FORMULAS.filter(lambda text: "v" in text))
+@given(FORMULAS.filter(lambda text: "v" in text).map("{} + t".format))
 def test_the_copied_function_and_the_slope_agree_with_the_formula(text):
     formula, scope = Formula(text), {"torch": torch}
     constants = dict.fromkeys(formula.defaults, 1.3)
@@ -155,7 +161,7 @@ def test_each_function_has_its_slope(name):
 
 
 def test_the_deepest_formula_has_a_slope_of_modest_size():
-    formula = Formula("sigmoid(" * 39 + "v" + ")" * 39)
+    formula = Formula("sigmoid(" * 39 + "v-t" + ")" * 39)
     assert formula.slope(V, T).isfinite().all() and len(formula._slope.steps) < 400
 
 
@@ -165,6 +171,14 @@ def test_brackets_survive_typesetting():
 
 def test_a_list_of_losses_keeps_a_formulas_commas():
     assert split_losses("mall, formula:max(v,t),ntl") == ["mall", "formula:max(v,t)", "ntl"]
+    assert split_losses("formula:v-t,formula:abs(v-t)^0,5") == [
+        "formula:v-t",
+        "formula:abs(v-t)^0,5",
+    ]
+    assert split_losses("formula:lambda v, t, k=2: k*v-t,mall,") == [
+        "formula:lambda v, t, k=2: k*v-t",
+        "mall",
+    ]
 
 
 def test_a_formula_pickles_and_trains():

@@ -8,7 +8,9 @@ import { chipOf, splitList, typedInto } from "./fields.js";
 /** @import { Control, Formula, OwnLoss, Texts } from "./types.js" */
 
 const PREFIX = "formula:";
-const SYNTAX = "v is the prediction and t the target. Any other letter gets a slider.";
+const SYNTAX =
+  "v is the prediction and t the target. Any other letter gets a slider. " +
+  "You can also paste a loss from Keras, NumPy or torch.";
 /** @param {string} loss */
 const isFormula = (loss) => loss.startsWith(PREFIX);
 
@@ -58,6 +60,18 @@ export function formulaIn(values, losses) {
 }
 
 /**
+ * The formula of a figure that is about one formula follows the visitor, even if it was not typed.
+ * @param {LiveFigure} figure One that is leaving the page.
+ */
+export function handOnFormula({ spec, values, losses, host: { store } }) {
+  const formula = formulaIn(values, losses);
+  const isAboutIt = spec.controls.some((control) => "wide" in control && control.wide);
+  if (formula && isAboutIt && formula.text !== store.formula?.()?.text) {
+    store.keepFormula?.(formula, true);
+  }
+}
+
+/**
  * @param {Control} control
  * @param {LiveFigure} figure
  * @param {string} id
@@ -83,7 +97,8 @@ export function lossesOf(control, figure, id) {
     figure.commit(withFormula(control, figure.values[name], formula));
   };
   const showFormula = typedInto(field, (typed) => {
-    const text = typed.trim().replace(/\s+/g, " ");
+    // The server puts pasted code on one line.
+    const text = typed.trim();
     use(text === offered?.text ? offered : { text, constants: {} });
   });
   // It wraps, so that all of a long formula can be seen, and Enter commits it.

@@ -1,7 +1,7 @@
-"""A loss from a typed formula. It is never passed to `eval`.
+"""A loss from a typed or pasted formula. It is never passed to `eval`.
 
-`v` is the prediction and `t` the target, `^` is a power, and `log` is natural. Any other name is a
-constant that starts at 1.
+`v` is the prediction and `t` the target, `^` is a power, and `log` is natural. Their usual names,
+such as `y_pred` and `y_true`, work too. Any other name is a constant.
 
 >>> import torch
 >>> Formula("k*abs(v-t)^2")(torch.tensor(5.0), torch.tensor(2.0), k=2)
@@ -9,6 +9,7 @@ tensor(18.)
 """
 
 import functools
+import re
 import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -19,21 +20,30 @@ from torch import Tensor
 from numviz.errors import InputError
 from numviz.losses.formula.operations import OPERATIONS, Node, names_in
 from numviz.losses.formula.parser import parse
+from numviz.losses.formula.pasted import one_line
 from numviz.losses.formula.slope import for_autograd, slope_of
 from numviz.losses.formula.writers import as_latex, as_python
 
 MOST_CONSTANTS = 8
+EPSILON = 1e-8
+"""Where a constant starts that is named as a guard against dividing by 0. Others start at 1."""
+
+
+def is_epsilon(name: str) -> bool:
+    return bool(re.fullmatch(r"(eps|epsilon|ε)_?\d*", name.lower()))
 
 
 class Formula:
     """Called as `formula(v, t, **constants)`. It computes in v's dtype, step by step as written."""
 
     def __init__(self, text: str, /, **defaults: float) -> None:
-        self.text, self.tree = text.strip(), parse(text)
-        names = names_in(self.tree)
-        self.defaults = {name: defaults.get(name, 1.0) for name in names if name not in ("v", "t")}
-        if "v" not in names:
-            raise InputError("The formula needs v, the prediction. The target is t.")
+        self.text = one_line(text)
+        self.tree, starts = parse(self.text)
+        self.defaults = {
+            name: (starts | defaults).get(name, EPSILON if is_epsilon(name) else 1.0)
+            for name in names_in(self.tree)
+            if name not in ("v", "t")
+        }
         if len(self.defaults) > MOST_CONSTANTS:
             raise InputError(
                 f"The formula has {len(self.defaults)} constants; the limit is {MOST_CONSTANTS}."

@@ -1,10 +1,9 @@
 """dL/dv of a formula, as another formula. It costs a third of what autograd does."""
 
-import functools
 from collections.abc import Callable
 
-from numviz.losses.formula.operations import OPERATIONS, Node, names_in
-from numviz.losses.formula.parser import parse
+from numviz.losses.formula.operations import OPERATIONS, Node, filled, names_in
+from numviz.losses.formula.parser import parse_rule
 
 
 def slope_of(node: Node) -> Node:
@@ -18,7 +17,7 @@ def slope_of(node: Node) -> Node:
     named = dict(zip("xy", arguments, strict=False))
     total: Node = 0.0
     for rule, slope in zip(OPERATIONS[str(name)].slopes, slopes, strict=True):
-        term = _times(_filled(_rule(rule), named), slope)
+        term = _times(filled(parse_rule(rule), named), slope)
         total = ("+", total, term) if total and term else total or term
     return total
 
@@ -40,15 +39,6 @@ def for_autograd(node: Node, name: Callable[[Node], Node] = lambda x: x, v: Node
         for branch, side in zip(node[2:], sides, strict=True)
     )
     return "where", test, *branches
-
-
-_rule = functools.cache(parse)
-
-
-def _filled(rule: Node, named: dict[str, Node]) -> Node:
-    if isinstance(rule, tuple):
-        return rule[0], *(_filled(part, named) for part in rule[1:])
-    return named[rule] if isinstance(rule, str) else rule
 
 
 def _times(first: Node, second: Node) -> Node:

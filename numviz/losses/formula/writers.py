@@ -1,17 +1,30 @@
 """A formula's tree as LaTeX and as Python."""
 
+import math
 import unicodedata
 
-from numviz.losses.formula.operations import COMPARISONS, FUNCTIONS, OPERATIONS, Node, names_in
+from numviz.losses.formula.operations import (
+    COMPARISONS,
+    FUNCTIONS,
+    LOGIC,
+    OPERATIONS,
+    TESTS,
+    Node,
+    head_of,
+    names_in,
+)
 
-_STRENGTHS = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "^": 4}
+_STRENGTHS = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2, "neg": 3, "^": 4}
 _ATOM = 5
+_SYMBOLS: dict[Node, str] = {math.pi: r"\pi ", math.e: r"\mathrm{e}"}
 _GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu rho sigma tau phi omega"
 
 
 def as_latex(node: Node) -> str:
     if isinstance(node, str):
         return _latex_name(node)
+    if node in _SYMBOLS:
+        return _SYMBOLS[node]
     if not isinstance(node, tuple):
         mantissa, _, power = _number(node).partition("e")
         scale = rf"10^{{{int(power or 0)}}}"
@@ -31,6 +44,10 @@ def as_latex(node: Node) -> str:
             return f"{{{part(0, _ATOM)}}}^{{{part(1)}}}"
         case "*":
             return rf"{part(0, 2)}\cdot {part(1, 2)}"
+        case "%":
+            return rf"\operatorname{{mod}}\left({part(0)},{part(1)}\right)"
+        case "where" if arguments[1:] == [1, 0]:
+            return rf"\left[{part(0)}\right]"
         case "+" | "-":
             return f"{part(0)}{name}{part(1, 2)}"
         case "neg":
@@ -54,10 +71,11 @@ def as_python(node: Node) -> str:
     name, *arguments = node
     if name == "detach":
         return f"{as_python(arguments[0])}.detach()"
-    if name in FUNCTIONS:
-        takes_numbers = name in ("where", "xlogy") and names_in(node)
+    if name in FUNCTIONS or name in LOGIC:
+        # Between two plain numbers, where would choose in float32 or in integers.
+        takes_numbers = name in ("where", "xlogy") and any(map(names_in, arguments[-2:]))
         parts = map(as_python if takes_numbers else _as_tensor, arguments)
-        return f"torch.{FUNCTIONS[str(name)].compute.__name__}({', '.join(parts)})"
+        return f"torch.{OPERATIONS[str(name)].compute.__name__}({', '.join(parts)})"
     strength = _STRENGTHS.get(str(name), 0)
 
     def part(index: int, least: int) -> str:
@@ -75,11 +93,12 @@ def as_python(node: Node) -> str:
 
 
 def _as_tensor(node: Node) -> str:
-    return as_python(node) if names_in(node) else f"(v.new_zeros(()) + {as_python(node)})"
+    is_tensor = names_in(node) or head_of(node) in TESTS
+    return as_python(node) if is_tensor else f"(v.new_zeros(()) + {as_python(node)})"
 
 
 def _strength(node: Node) -> int:
-    return _STRENGTHS.get(str(node[0]), _ATOM) if isinstance(node, tuple) else _ATOM
+    return _STRENGTHS.get(head_of(node), _ATOM)
 
 
 def _number(value: float) -> str:
