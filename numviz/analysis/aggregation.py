@@ -19,7 +19,6 @@ from numviz.losses import LossFunction, get_loss
 from numviz.reading import exact_text
 from numviz.tokenizers import Token, TokenBatch, Tokenizer, get_tokenizer
 from numviz.tokenizers.base import Number, exact, number_notices
-from numviz.writing.numbers import short_text
 
 PAIRINGS = ("auto", "slot", "position")
 
@@ -38,6 +37,7 @@ class Comparison:
     leading: float
     aggregated: float
     decoded: float
+    """NaN if float64 cannot hold the gap between the two numbers."""
 
 
 def compare(
@@ -57,10 +57,11 @@ def compare(
     tokenizer = get_tokenizer(scheme)
     sides = [tokenizer.tokenize(number) for number in (pred, target)]
     pairs = pair_tokens(*sides, by_slot=pairs_by_slot(tokenizer, pairing))
+    wholes = [_as_spelled(number, tokenizer) for number in (pred, target)]
     operands = [
         *([value_of(token) for token in pair] for pair in pairs),
         [next((value_of(token) for token in side if token.value), 0.0) for side in sides],
-        [float(tokenizer.decode(tokenizer.tokenize(exact(number)))) for number in (pred, target)],
+        [*map(float, wholes)],
     ]
     columns = torch.tensor(operands, dtype=torch.float64).unbind(1)
     *losses, leading, decoded = get_loss(loss)(*columns).tolist()
@@ -68,28 +69,36 @@ def compare(
         [TokenPair(a, b, value) for (a, b), value in zip(pairs, losses, strict=True)],
         leading,
         math.fsum(losses) if math.isfinite(sum(losses)) else sum(losses),
-        decoded,
+        decoded if keeps_gap(*wholes) else math.nan,
     )
 
 
 def comparison_notices(pred: Number, target: Number, scheme: str | Tokenizer) -> list[str]:
     """Say how the two numbers were read, and what `compare` leaves out."""
-    notices = [note for n in (pred, target) for note in number_notices(n, get_tokenizer(scheme))]
+    tokenizer = get_tokenizer(scheme)
+    notices = [note for n in (pred, target) for note in number_notices(n, tokenizer)]
     if (exact(pred) < 0) != (exact(target) < 0):
         notices.append(
             "The signs differ. A minus sign has no value, so only the decoded loss sees it."
         )
-    return notices + rounding_notices(exact(pred), exact(target))
+    return notices + gap_notices(*(_as_spelled(n, tokenizer) for n in (pred, target)))
 
 
-def rounding_notices(pred: Decimal, target: Decimal) -> list[str]:
-    """Say so if the two numbers are too close for float64, in which losses are computed."""
+def keeps_gap(pred: Decimal, target: Decimal) -> bool:
+    """Whether float64, in which losses are computed, holds six digits of their difference."""
+    if not math.isfinite(float(pred) - float(target)):
+        return True  # The loss itself deals with an overflow.
     gap, kept = Fraction(pred) - Fraction(target), Fraction(float(pred)) - Fraction(float(target))
-    if abs(kept - gap) <= abs(gap) / 10**4:
+    return abs(kept - gap) <= abs(gap) / 10**6
+
+
+def gap_notices(pred: Decimal, target: Decimal) -> list[str]:
+    """Say why two whole numbers have no loss, if they are too close."""
+    if keeps_gap(pred, target):
         return []
     return [
-        f"{exact_text(pred)} and {exact_text(target)} differ by {short_text(abs(gap), 6)}, but by "
-        f"{short_text(abs(kept), 6)} in float64. Losses of the whole numbers see the second gap."
+        f"{exact_text(pred)} and {exact_text(target)} are too close for float64, so a loss of the "
+        "whole numbers has no value."
     ]
 
 
@@ -175,6 +184,11 @@ def pair_tokens(*numbers: list[Token], by_slot: bool) -> list[tuple[Token | None
 
 def value_of(token: Token | None) -> float:
     return float(token.value) if token and token.value else 0.0
+
+
+def _as_spelled(number: Number, tokenizer: Tokenizer) -> Decimal:
+    """The number that its tokens hold, which NST may have rounded."""
+    return tokenizer.decode(tokenizer.tokenize(exact(number)))
 
 
 def _tokenize_both(pred: Tensor, target: Tensor, tokenizer: Tokenizer) -> list[TokenBatch]:

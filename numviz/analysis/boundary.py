@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from numviz.analysis.aggregation import pair_tokens, value_of
+from numviz.analysis.aggregation import gap_notices, pair_tokens, value_of
 from numviz.analysis.boundary_text import read_edits as read_edits
 from numviz.analysis.coupling import joint_distribution
 from numviz.errors import InputError
@@ -54,6 +54,8 @@ class Boundary:
     """The loss of `argmax_value`."""
     argmax_value: Decimal
     """What the likeliest token of each position spells. A tie goes to the earlier candidate."""
+    notices: tuple[str, ...] = ()
+    """Why a loss is NaN, if an outcome is too close to the target for float64."""
 
 
 def softmax_boundary(
@@ -97,6 +99,8 @@ def softmax_boundary(
     # A copy, as a user's loss may write into its operands.
     losses = loss_of(*mix.operands.clone()).tolist()
     token_losses, losses = losses[: -len(joint)], losses[-len(joint) :]
+    for index in mix.too_close:
+        losses[index] = math.nan
     intended = {mix.values[path] for path in mix.paths}
     outcomes = {
         path: Outcome(value, joint[path], value not in intended, cost, path)
@@ -112,6 +116,7 @@ def softmax_boundary(
         sum(o.probability * o.loss for o in outcomes.values() if o.probability),
         argmax.loss,
         argmax.value,
+        tuple(mix.too_close.values())[:1],
     )
 
 
@@ -126,6 +131,8 @@ class _Mix:
     values: dict[tuple[int, ...], Decimal]
     operands: Tensor
     """(2, N): every token against the target's, then every outcome against the target."""
+    too_close: dict[int, str]
+    """The outcomes whose gap to the target float64 cannot hold, with a notice for each."""
 
 
 @functools.lru_cache(maxsize=32)
@@ -145,15 +152,20 @@ def _mix(candidates: tuple[str, ...], target: str, tokenizer: Tokenizer, limit: 
     with localcontext(prec=MAX_PREC):
         sums = (Decimal(plain_text(sum(parts, Decimal(0)))) for parts in itertools.product(*worths))
         values = dict(zip(every_path, sums, strict=True))
-    true_value = float(tokenizer.decode(true_tokens))
+    true_value = tokenizer.decode(true_tokens)
     pairs = [
         (value_of(token), value_of(row[-1]))
         for tokens, row in zip(options, rows, strict=True)
         for token in tokens
     ]
-    pairs += [(float(value), true_value) for value in values.values()]
+    pairs += [(float(value), float(true_value)) for value in values.values()]
     operands = torch.from_numpy(np.array(pairs, dtype=np.float64).T.copy())
-    return _Mix(options, list(zip(*picks, strict=True)), values, operands)
+    too_close = {
+        index: notice
+        for index, value in enumerate(values.values())
+        for notice in gap_notices(value, true_value)
+    }
+    return _Mix(options, list(zip(*picks, strict=True)), values, operands, too_close)
 
 
 def _tokens(number: str, tokenizer: Tokenizer, setting: str) -> list[Token]:

@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import torch
 
-from numviz.losses import mall_terms, mse, msle, ntl
+from numviz.analysis.aggregation import keeps_gap
+from numviz.losses import mall_terms, msle
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import Number, exact
 
@@ -42,16 +43,22 @@ PAPER_PAIRS = [(row["v_true"], row["v_pred"]) for row in PRINTED]
 def compute_rows(
     pairs: Iterable[tuple[Number, Number]] = PAPER_PAIRS, *, base: float = 10, **constants: float
 ) -> list[dict[str, float]]:
-    """Return a row of `COLUMNS` for each (true, predicted) pair. MALL is NaN below 0."""
+    """Return a row of `COLUMNS` for each (true, predicted) pair.
+
+    MALL is NaN below 0. So is every logarithmic loss of two numbers too close for float64.
+    """
     numbers = [(exact(true), exact(pred)) for true, pred in pairs]
     t, v = torch.tensor([[*map(float, pair)] for pair in numbers], dtype=torch.float64).T
+    gaps = t.new_tensor([float(abs(pred - true)) for true, pred in numbers])
+    is_lost = torch.tensor([not keeps_gap(*pair) for pair in numbers])
     terms = mall_terms(v.abs(), t.abs(), **constants)  # type: ignore[arg-type]
-    t1, t2 = (term.masked_fill((v < 0) | (t < 0), torch.nan) for term in terms)
-    triads = [float(abs(leading_triad(pred) - leading_triad(true))) for true, pred in numbers]
-    losses = (mse(v, t), ntl(v, t), msle(v.abs(), t.abs(), base=base), t1, t2, t1 + t2)
-    squared, absolute, *logarithmic = (column.tolist() for column in losses)
-    rows = zip(t.tolist(), v.tolist(), squared, absolute, triads, *logarithmic, strict=True)
-    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+    t1, t2 = (term.masked_fill(is_lost | (v < 0) | (t < 0), torch.nan) for term in terms)
+    logs = msle(v.abs(), t.abs(), base=base).masked_fill(is_lost, torch.nan)
+    triads = t.new_tensor(
+        [abs(leading_triad(pred) - leading_triad(true)) for true, pred in numbers]
+    )
+    columns = torch.stack([t, v, gaps**2, gaps, triads, logs, t1, t2, t1 + t2], 1)
+    return [dict(zip(COLUMNS, row, strict=True)) for row in columns.tolist()]
 
 
 @functools.lru_cache(maxsize=256, typed=True)

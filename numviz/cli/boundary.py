@@ -1,6 +1,7 @@
 """`numviz boundary`: the outcomes of a model that hesitates between numbers."""
 
 import argparse
+import math
 
 from numviz.analysis.boundary import softmax_boundary
 from numviz.analysis.boundary_text import edit_notices, read_edits, read_numbers
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         loss=get_loss(args.loss, **options.read_constants(args.set)),
     )
     options.notify([*notices, *map(tokenizer.notice, candidates)])
-    options.notify([*number_notices(args.target, tokenizer), *edit_notices(edits)])
+    options.notify([*number_notices(args.target, tokenizer), *edit_notices(edits), *result.notices])
     names = ("phantom_probability", "per_token_loss", "decoded_loss", "deferred_loss")
     totals = {name: getattr(result, name) for name in names}
     if args.json:
@@ -54,7 +55,8 @@ def run(args: argparse.Namespace) -> None:
             {"value": plain_text(o.value), "probability": o.probability, "phantom": o.phantom}
             for o in result.outcomes
         ]
-        options.print_json({"outcomes": outcomes, **totals})
+        known = {name: None if math.isnan(value) else value for name, value in totals.items()}
+        options.print_json({"outcomes": outcomes, **known})
         return
     likeliest = sorted(result.outcomes, key=lambda o: -o.probability)[:MOST_PRINTED]
     if len(likeliest) < len(result.outcomes):

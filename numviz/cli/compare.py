@@ -1,6 +1,7 @@
 """`numviz compare`: a prediction against a target, token by token and as a whole."""
 
 import argparse
+import math
 
 from numviz.analysis.aggregation import PAIRINGS, compare, comparison_notices
 from numviz.cli import options
@@ -26,7 +27,8 @@ def run(args: argparse.Namespace) -> None:
     losses = [pair.loss for pair in result.pairs]
     totals = {"leading": result.leading, "aggregated": result.aggregated, "decoded": result.decoded}
     if args.json:
-        options.print_json({"per_token": losses, "pairs": pairs, **totals})
+        known = {name: None if math.isnan(value) else value for name, value in totals.items()}
+        options.print_json({"per_token": losses, "pairs": pairs, **known})
         return
     rows = [
         (pred or "–", target or "–", short_text(value, 6))

@@ -34,9 +34,17 @@ def test_compare(cli):
     assert "aggregated  899" in cli("compare", 999, 1000, "--scheme=bpe-l2r", "--loss=ntl")[1]
 
 
-def test_numbers_too_close_for_float64_are_noted(cli):
-    assert "by 0 in float64" in cli("compare", 9007199254740993, 9007199254740992)[2]
-    assert "by 0 in float64" in cli("table", "--set", "rows=1e17 : 100000000000000001")[2]
+def test_numbers_too_close_for_float64_get_no_wrong_loss(cli):
+    close = 9007199254740993, 9007199254740992
+    _, printed, notice = cli("compare", *close, "--loss", "ntl", "--json")
+    assert "too close for float64" in notice
+    assert [json.loads(printed)[name] for name in ("aggregated", "decoded")] == [1, None]
+    _, printed, notice = cli("boundary", *close, "--target", close[1], "--json")
+    assert json.loads(printed)["decoded_loss"] is None and "too close for float64" in notice
+    _, printed, notice = cli("table", "--set", "rows=1e17 : 100000000000000001")
+    row = next(line for line in printed.splitlines() if "100000000000000001" in line)
+    assert [cell.strip() for cell in row.split("|")[3:5]] == ["1", "1"]
+    assert row.count("no value") == 4 and "too close for float64" in notice
     assert not cli("compare", 0.1, 0.3, "--loss=msle", "--set=base=e")[2]
 
 

@@ -66,8 +66,8 @@ def boundary(s: BoundarySettings) -> Chart:
         loss=s.bound(s.loss).values,
         limit=MOST_OUTCOMES,
     )
-    notes = list(notes)
-    if not math.isfinite(result.per_token_loss + result.decoded_loss):
+    notes = [*notes, *result.notices]
+    if not (result.notices or math.isfinite(result.per_token_loss + result.decoded_loss)):
         notes.append(f"{s.bound(s.loss).label} has no finite value for some tokens or outcomes.")
     is_even = all(len(set(filter(None, p.probabilities))) == 1 for p in result.positions)
     if s.temperature != 1 and is_even and not (s.weights.strip() or s.edits.strip()):

@@ -4,11 +4,12 @@ import functools
 import itertools
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
 from numviz.analysis import table1
-from numviz.analysis.aggregation import rounding_notices
+from numviz.analysis.aggregation import gap_notices, keeps_gap
 from numviz.errors import InputError, quoted
 from numviz.figures.chart import Chart, Table
 from numviz.figures.common import on_device
@@ -22,6 +23,7 @@ from numviz.reading import read_number
 from numviz.writing.numbers import exact_text, fixed_text, short_text
 
 MOST_ROWS = 30
+Pair = tuple[Decimal, Decimal]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class TableSettings(LossSettings):
 
 
 def loss_table(s: TableSettings) -> Chart:
-    rows, notes = _rows(s)
+    rows, own_pairs, notes = _rows(s)
     names, titles = list(table1.COLUMNS), list(table1.COLUMNS.values())
     differing = table1.differing_cells(rows)
     cells = [[_cell(name, row[name]) for name in names] for row in rows]
@@ -56,12 +58,17 @@ def loss_table(s: TableSettings) -> Chart:
     # Whoever adds rows is looking at those.
     own_cells = itertools.product(range(len(table1.PAPER_PAIRS), len(rows)), range(len(names)))
     marked = list(own_cells) or [(index, names.index(name)) for index, name in differing]
-    data = [list(row.values()) for row in rows]
+    data: list[list[Any]] = [list(row.values()) for row in rows]
     v, t = (on_device([row[name] for row in rows]) for name in ("v_pred", "v_true"))
+    for index, pair in enumerate(own_pairs, len(table1.PAPER_PAIRS)):
+        cells[index][:2] = map(exact_text, pair)
+        if not keeps_gap(*pair):
+            v[index], data[index][:2] = np.nan, pair
     for loss in (s.bound(name) for name in s.losses if name not in ("mall", "msle", "mse", "ntl")):
         names.append(loss.name if loss.name not in names else f"loss:{loss.name}")
         titles.append(loss.label)
-        for line, numbers, value in zip(cells, data, loss.values(v, t).tolist(), strict=True):
+        values = loss.values(v.nan_to_num(1), t).masked_fill(v.isnan(), np.nan)
+        for line, numbers, value in zip(cells, data, values.tolist(), strict=True):
             line.append(short_text(value))
             numbers.append(value)
     return Chart(
@@ -71,14 +78,14 @@ def loss_table(s: TableSettings) -> Chart:
     )
 
 
-def _rows(s: TableSettings) -> tuple[list[dict[str, float]], list[str]]:
+def _rows(s: TableSettings) -> tuple[list[dict[str, float]], list[Pair], list[str]]:
     constants = s.bound("mall").constants | s.bound("msle").constants
     with blaming("rows"):
         own_pairs, notes = _read_pairs(s.rows)
         rows = table1.compute_rows([*table1.PAPER_PAIRS, *own_pairs], **constants)
     if any(min(pair) < 0 for pair in own_pairs):
         notes.append("MALL has no value below 0, and MSLE and MAE (BPE) cannot see a sign.")
-    return rows, notes
+    return rows, own_pairs, notes
 
 
 @functools.lru_cache(maxsize=512)
@@ -89,7 +96,7 @@ def _cell(column: str, value: float) -> str:
 
 
 def _finding(s: TableSettings) -> str:
-    rows, _ = _rows(s)
+    rows, *_ = _rows(s)
     mse, mall = (
         " to ".join(
             short_text(end([row[name] for row in rows]), 3) for end in (np.nanmin, np.nanmax)
@@ -106,7 +113,7 @@ def _finding(s: TableSettings) -> str:
     )
 
 
-def _read_pairs(rows: str) -> tuple[list[tuple[Decimal, Decimal]], list[str]]:
+def _read_pairs(rows: str) -> tuple[list[Pair], list[str]]:
     entries = [entry for entry in rows.split(";") if entry.strip()]
     if len(entries) > MOST_ROWS:
         raise InputError(f"There are {len(entries)} rows of your own; the limit is {MOST_ROWS}.")
@@ -117,7 +124,7 @@ def _read_pairs(rows: str) -> tuple[list[tuple[Decimal, Decimal]], list[str]]:
         true, pred = (read_number(side.strip()) for side in entry.split(":"))
         pairs.append((true.value, pred.value))
         notes += [reading.note for reading in (true, pred) if reading.note]
-        notes += rounding_notices(pred.value, true.value)
+        notes += gap_notices(pred.value, true.value)
     return pairs, notes
 
 
