@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from numviz.reading.numbers import SCALE_LETTERS, SCALE_WORDS
 from numviz.reading.prose import Found, find_numbers, quotient, scaled
 
-_WINDOW, _MARGIN = 80, 24
+_WINDOW, _MARGIN = 48, 24
+_LONGEST_BARE = 200
 
 _ARGUMENT = r"\{(?:[^{}]|\{[^{}]{1,9}\}){1,60}\}|\d"
 _FRACTION = re.compile(
@@ -35,7 +36,7 @@ _SYMBOL_AFTER = re.compile(rf" ?{_SYMBOL}|\}}\{{")
 
 # For RE2: a plain number after a word or a colon, with no digit behind it.
 _PLAIN_ENDING = (
-    r"(?:^|\n|[A-Za-z:=#] )(?:\*\*)?(?:\\?\$)?(?:\\boxed\{)?"
+    r"(?:^|\n|[A-Za-z:=#] |[=>])(?:\*\*)?(?:\\?\$)?(?:\\boxed\{)?"
     r"(?P<number>-?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|[1-9]\d{0,14}|0)(?:\.\d{1,17})?)"
     r"(?P<after>(?:[.,!*$}\s][\s!-/:-~]*)?)$"
 )
@@ -84,7 +85,7 @@ def boxed_answer(text: str, decimal: str | None = None) -> Answer | None:
     Decimal('0.75')
     """
     if (box := _last_box(text)) is None:
-        is_bare = len(text) < _WINDOW and not re.search(r"(?<![\\a-zA-Z])[a-zA-Z]{2}", text)
+        is_bare = len(text) < _LONGEST_BARE and not re.search(r"(?<![\\a-zA-Z])[a-zA-Z]{2}", text)
         return _only_answer(text, decimal) if is_bare else None
     result = re.split(r"=|≈|\\approx", box)[-1]
     return _only_answer(result, decimal) or _only_answer(_TEXT.sub(" ", result), decimal)

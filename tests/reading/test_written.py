@@ -94,7 +94,18 @@ def test_fractions_under_a_decimal_comma():
 
 
 def random_texts(count, longest):
-    pieces = [*"0123456789" * 2, *"    ,.-/()$%^*}:\n", "18", "1,000", " is ", "#### ", "= ", "**"]
+    pieces = [
+        *"0123456789" * 2,
+        *"    ,.-/()$%^*}:\n",
+        "18",
+        "1,000",
+        " is ",
+        "#### ",
+        "= ",
+        "=",
+        ">",
+        "**",
+    ]
     pieces += [
         " minus ",
         "negative ",

@@ -39,6 +39,7 @@ def test_every_row_counts(dodge):
     mall = comparison["metrics"]["mall"]
     assert (mall["rows"], mall["means"]["pred_a"], mall["best"]) == (100, None, None)
     assert tables.headline_card(result, result["predictions"][0])[:2] == ("Rows with no MALL", "92")
+    assert tables.decade_rows(result, result["predictions"][0])[1][1:3] == ["100", "0 on 8"]
 
 
 @pytest.mark.parametrize("huge", [[9e4], [1e300], [9e4, 1e7, 1e9]])
@@ -50,9 +51,7 @@ def test_huge_errors_do_not_hide_a_model_that_wins_every_row(huge):
 
 def test_one_huge_error_is_borne_and_named_but_many_are_not():
     comparison = compared(100, a=[1e12] + [100.5] * 49, b=[101] * 50)["comparison"]
-    assert (
-        comparison["better"] == "pred_a" and "extreme rows give 'pred_b'" in comparison["verdict"]
-    )
+    assert comparison["better"] == "pred_a" and "from a few extreme rows" in comparison["verdict"]
     comparison = compared(100, a=[1e12] * 5 + [100.5] * 45, b=[101] * 50)["comparison"]
     assert comparison["better"] is None and "wins 5 and loses 45" in comparison["verdict"]
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from numviz.analysis.scoring.duels import Duel
 from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.rows import SHARES, Floats
-from numviz.errors import quoted
+from numviz.analysis.scoring.verdict_text import verdict_sentences
 
 CONFIDENCE = 0.99
 _NOT_NAMED = ("mall_t1", "mall_t2", "accuracy")
@@ -29,64 +29,92 @@ def compare(
     """
     headline = deciding[0]
     metrics = {key: _compare_means(models, key, count) for key, count in rows.items()}
-    twins = _identical_groups(models)
-    distinct = {group[0].name: group[0] for group in twins}
+    groups = _identical_groups(models)
+    distinct = [group[0] for group in groups]
 
-    @functools.cache
-    def duel(ours: str, theirs: str, key: str) -> Duel:
-        return Duel(_losses(distinct[ours], key), _losses(distinct[theirs], key))
-
-    def ahead(ours: str, theirs: str) -> str:
-        return ours if duel(ours, theirs, headline).lead >= 0 else theirs
-
-    def favoured(ours: str, theirs: str, key: str) -> str | None:
-        means = metrics[key]["means"]
-        if means[ours] is not None and means[theirs] is not None:
-            lead = (means[theirs] - means[ours]) * (-1 if key in SHARES else 1)
-        else:
-            lead = duel(ours, theirs, key).lead if key in deciding else 0
-        return ours if lead > 0 else theirs if lead < 0 else None
-
-    # Starting from the best mean, the leader seldom changes, and no duel is run twice.
-    by_mean = sorted(distinct, key=lambda name: name != metrics[headline]["best"])
-    leader = functools.reduce(ahead, by_mean)
-    named = [key for key in rows if key in deciding or key not in _NOT_NAMED]
+    # Starting from the best mean, the leader seldom changes, and its duels are run once.
+    leader, *others = sorted(distinct, key=lambda model: model.name != metrics[headline]["best"])
     limit = (1 - CONFIDENCE) / max(math.comb(len(distinct), 2), 1)  # Bonferroni's rule.
     rivals = {}
-    for name in (name for name in distinct if name != leader):
-        main = duel(leader, name, headline)
-        p_value = main.p_value()
-        if p_value > limit:
-            p_value = min(p_value, main.p_value_of_mean())
-        sides = {key: favoured(leader, name, key) for key in named}
-        against = [key for key, side in sides.items() if side == name]
-        disagree = any(duel(leader, name, key).lead < 0 for key in deciding if key in against)
-        rivals[name] = {
-            "outcome": "unclear" if p_value > limit else "disagree" if disagree else "beaten",
-            "wins": main.wins,
-            "defeats": main.defeats,
-            "p_value": float(p_value),
-            "metrics_for": [key for key, side in sides.items() if side == leader],
-            "metrics_against": against,
-        }
-        duel.cache_clear()  # Each duel holds an array as long as the file.
+    for model in others:
+        duel = _duel(leader, model, headline)
+        if duel.lead < 0:
+            leader, rivals = model, {}
+        else:
+            rivals[model.name] = _judge(leader, model, duel, metrics, deciding, limit)
+    rivals = {
+        model.name: rivals.get(model.name)
+        or _judge(leader, model, _duel(leader, model, headline), metrics, deciding, limit)
+        for model in distinct
+        if model is not leader
+    }
 
-    identical = [[model.name for model in group] for group in twins if len(group) > 1]
+    identical = [[model.name for model in group] for group in groups if len(group) > 1]
     beats_all = all(rival["outcome"] == "beaten" for rival in rivals.values())
+    has_twin = any(leader.name in group for group in identical)
     comparison = {
         "metric": headline,
-        "better": leader if beats_all and not any(leader in group for group in identical) else None,
+        "better": leader.name if beats_all and not has_twin else None,
         "confidence": CONFIDENCE,
-        "leader": leader,
+        "leader": leader.name,
         "rivals": rivals,
         "identical": identical,
         "metrics": metrics,
     }
-    return comparison | {"verdict": " ".join(_sentences(comparison, models))}
+    sentences = verdict_sentences(comparison, leader.scorer.labels, leader.used["accuracy"])
+    return comparison | {"verdict": " ".join(sentences)}
 
 
+def _judge(
+    leader: ModelScores,
+    rival: ModelScores,
+    duel: Duel,
+    metrics: Record,
+    deciding: Sequence[str],
+    limit: float,
+) -> Record:
+    """The leader against one other model. `duel` is by the first metric of `deciding`."""
+
+    @functools.cache
+    def clipped_lead(key: str) -> float:
+        return (duel if key == deciding[0] else _duel(leader, rival, key)).lead
+
+    def lead(key: str) -> float:
+        ours, theirs = (metrics[key]["means"][model.name] for model in (leader, rival))
+        if ours is None or theirs is None:
+            return clipped_lead(key) if key in deciding else 0
+        return float(ours - theirs if key in SHARES else theirs - ours)
+
+    p_value = duel.p_value()
+    if p_value > limit:
+        p_value = min(p_value, duel.p_value_of_mean())
+    named = [key for key in metrics if key in deciding or key not in _NOT_NAMED]
+    against = [key for key in named if lead(key) < 0]
+    objections = [key for key in deciding if key in against]
+    by_extremes = [key for key in objections if clipped_lead(key) >= 0]
+    outcome = "beaten" if objections == by_extremes else "disagree"
+    return {
+        "outcome": "unclear" if p_value > limit else outcome,
+        "wins": duel.wins,
+        "defeats": duel.defeats,
+        "p_value": float(p_value),
+        "metrics_for": [key for key in named if lead(key) > 0],
+        "metrics_against": against,
+        "against_by_extremes": by_extremes,
+    }
+
+
+def _duel(ours: ModelScores, theirs: ModelScores, key: str) -> Duel:
+    return Duel(_losses(ours, key), _losses(theirs, key))
+
+
+@np.errstate(over="ignore")
 def _losses(model: ModelScores, key: str) -> Floats:
-    return -model.kept[key] if key in SHARES else model.kept[key]
+    if key in model.kept:
+        return -model.kept[key] if key in SHARES else model.kept[key]
+    # MAE and MSE are seldom needed beside the headline, and quicker to redo than to keep.
+    errors = np.abs(model.scorer.pred.floats - model.scorer.target.floats)
+    return errors * errors if key == "mse" else errors
 
 
 def _compare_means(models: Sequence[ModelScores], key: str, rows: int) -> Record:
@@ -122,56 +150,3 @@ def _identical_groups(models: Sequence[ModelScores]) -> list[list[ModelScores]]:
         else:
             groups.append([model])
     return groups
-
-
-def _sentences(comparison: Record, models: Sequence[ModelScores]) -> Iterator[str]:
-    labels, key, rivals = models[0].scorer.labels, comparison["metric"], comparison["rivals"]
-    leader, rows = quoted(comparison["leader"]), models[0].used["accuracy"]
-    for group in comparison["identical"]:
-        yield f"{_listed(map(quoted, group))} are identical: their answers agree in every row."
-    if not rivals:
-        return
-
-    claims = {
-        "beaten": f"{leader} is better than",
-        "disagree": f"{leader} is ahead of",
-        "unclear": f"we cannot tell whether {leader} is better than",
-    }
-    parts = [
-        f"{claim} {_listed(names)}"
-        for outcome, claim in claims.items()
-        if (names := [quoted(name) for name in rivals if rivals[name]["outcome"] == outcome])
-    ]
-    first, *others = rivals.values()
-    tally = "" if others else f": it wins {first['wins']:,} and loses {first['defeats']:,}"
-    yield f"By {labels[key]}, on {_rows(rows)}, {'; '.join(parts)}{tally}."
-
-    for name, rival in rivals.items():
-        if rival["metrics_against"]:
-            ours, theirs = (
-                _listed(labels[key] for key in rival[side])
-                for side in ("metrics_for", "metrics_against")
-            )
-            yield _disagreement(leader, quoted(name), ours, theirs, rival["outcome"])
-
-    failures = comparison["metrics"][key]["failures"]
-    if failed := [f"{quoted(name)} in {_rows(count)}" for name, count in failures.items() if count]:
-        yield f"An answer that is missing or has no {labels[key]} loses its row: {_listed(failed)}."
-
-
-def _disagreement(leader: str, rival: str, ours: str, theirs: str, outcome: str) -> str:
-    if not ours:
-        return f"A few extreme rows give {rival} the better mean by {theirs}."
-    split = f"{ours} for {leader}, but {theirs} for {rival}"
-    if outcome == "disagree":
-        return f"The metrics disagree, so neither is better outright: {split}."
-    return f"The means disagree: {split}."
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
-
-
-def _listed(words: Iterable[str]) -> str:
-    *others, last = list(words) or [""]
-    return f"{', '.join(others)} and {last}" if others else last

@@ -35,7 +35,7 @@ class ModelScores(Means):
     by_decade: dict[int | None, Means]
     """By the target's decade. None collects the targets that are zero or negative."""
     kept: dict[str, Floats]
-    """Each row's value, or NaN, for MALL and the metrics that decide between models."""
+    """Each row's value, or NaN, for MALL and the metric that decides between models."""
     at_boundary: NDArray[np.intp]
     """The rows whose error lies at a token boundary, the nearest miss first."""
     boundaries: Floats
@@ -55,6 +55,8 @@ class ModelScores(Means):
     def wrong_signs(self) -> int:
         """How many predictions are above 0 where the target is below, or the other way round."""
         v, t = self.scorer.pred.floats, self.scorer.target.floats
+        if self.used["log_mae"] == self.used["mae"]:  # Every pair is positive.
+            return 0
         return int(np.count_nonzero((v < 0) & (t > 0)) + np.count_nonzero((v > 0) & (t < 0)))
 
     def worst(self, count: int) -> list[int]:

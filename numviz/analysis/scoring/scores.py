@@ -71,8 +71,9 @@ class Scores:
                     unused = metrics_left_out(value, is_target=column is self.target)
                     sign = "zero" if value == 0 else "negative"
                     reason = column.problem(row) if math.isnan(value) else sign
-                    is_wrong = self.target.floats[row] > 0 or (has_target and math.isnan(value))
-                    yield Problem(row, column.name, str(reason), unused, bool(is_wrong))
+                    fails = math.isnan(value) or self.headline in unused
+                    is_wrong = has_target and fails and column is not self.target
+                    yield Problem(row, column.name, str(reason), unused, is_wrong)
 
 
 def score_file(source: Source, *, options: ReadOptions | None = None, **choices: Any) -> Scores:
@@ -135,7 +136,7 @@ def score_inputs(
     scorers = [
         RowScorer(model, truth, constants, base, choose_device(device), added) for model in columns
     ]
-    models, rows = score_models(scorers, tokenizer.size, deciding if scorers[1:] else ())
+    models, rows = score_models(scorers, tokenizer.size, deciding[:1] if scorers[1:] else ())
     comparison = compare(models, rows, deciding) if models[1:] else None
     notes = [*inputs.notes, *_cautions(models)]
     scores = Scores(

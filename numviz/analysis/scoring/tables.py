@@ -132,19 +132,24 @@ def _span(bounds: list[float] | None, key: str) -> str:
 
 
 def decade_rows(report: Record, model: Record) -> list[list[str]]:
-    """A header, then a row for each decade of the target."""
+    """A header, then a row for each decade of the target. A mean says if it lacks rows."""
     shown = labels(report) | {key: METRICS[key] for key in ("mall_t1", "mall_t2")}
     return [
         ["Target", "Rows", *shown.values()],
         *(
             [
                 "0 or less" if (k := entry["decade"]) is None else f"1e{k} to 1e{k + 1}",
-                f"{entry['rows']:,}",
-                *(number_text(entry["metrics"][key], key, 4) for key in shown),
+                f"{entry['rows_used']['accuracy']:,}",
+                *(_decade_cell(entry, key) for key in shown),
             ]
             for entry in model["by_decade"]
         ),
     ]
+
+
+def _decade_cell(entry: Record, key: str) -> str:
+    mean, used = number_text(entry["metrics"][key], key, 4), entry["rows_used"][key]
+    return f"{mean} on {used:,}" if 0 < used < entry["rows_used"]["accuracy"] else mean
 
 
 def worst_rows(report: Record, model: Record) -> list[list[str]]:

@@ -103,7 +103,13 @@ def by_decade(scores: Scores) -> Chart:
         panels.append(panel(key, labels[key] + ", %" * is_share, 100 if is_share else 1))
         panels[-1].y.range = (-3, 103) if is_share else None
     drawable = [p for p in panels if any(np.isfinite(series.y).any() for series in p.series)]
-    return Chart(drawable, notes=[] if drawable else ["No row has a target above 0."])
+    notes = [
+        f"{model.name}: only {used:,} of {rows:,} rows have an answer above 0, and a mean covers "
+        "the rows that have a value."
+        for model in scores.models
+        if (used := model.used["log_mae"]) < (rows := int((scores.target.floats > 0).sum()))
+    ]
+    return Chart(drawable, notes=notes if drawable else ["No row has a target above 0."])
 
 
 @functools.cache
