@@ -18,7 +18,10 @@ MARKS = {None: "As the file shows", "point": "Point: 1,234.5", "comma": "Comma: 
 def show_own_playground() -> None:
     pasting, uploading = st.columns(2)
     with pasting:
-        _paste()
+        try:
+            _paste()
+        except InputError as error:
+            st.error(literal(error))
     with uploading:
         label = "Or upload a table (CSV, Excel or JSON)"
         upload = kept.uploader(FILE, label, MOST_BYTES, results=(POINTS,))
@@ -30,41 +33,49 @@ def show_own_playground() -> None:
 
 
 def _paste() -> None:
-    def keep() -> None:
-        if text := st.session_state["numviz-pasted"].strip():
-            try:
-                upload = kept.Upload(PASTED, text.encode())
-                kept.put(FILE, upload, name=PASTED, memory=0, disk=upload.size)
-            except InputError as error:
-                st.error(literal(error))
-
-    held = kept.get(FILE)
-    if held and held.name == PASTED:
-        st.session_state.setdefault("numviz-pasted", held.read().decode())
     with st.form("numviz-paste", border=False):
-        st.text_area(
+        text = st.text_area(
             "Paste two columns: an input, then the value to learn",
-            max_chars=MOST_PASTED,
+            kept.text(FILE),
             key="numviz-pasted",
             placeholder="day\tcells\n1\t20\n2\t750",
             height=90,
-        )
-        st.form_submit_button("Train on these rows", on_click=keep)
+        ).strip()
+        if st.form_submit_button("Train on these rows") and text:
+            # Not the field's own limit, past which a browser ignores a paste in silence.
+            if len(text) > MOST_PASTED:
+                raise InputError(
+                    f"The pasted text has {len(text):,} characters, and the limit is "
+                    f"{MOST_PASTED:,}. Upload it as a file."
+                )
+            kept.keep_text(FILE, PASTED, text)
 
 
 def _read(upload: kept.Upload) -> OwnData:
     """Show the choices that are about this file. They stay in reach when it cannot be read."""
-    x_place, y_place, mark_place = st.columns(3)
-    choose = functools.partial(kept.setting, upload)
+    x_place, swap_place, y_place, mark_place = st.columns([3, 1.2, 3, 3])
+    choose, settings = functools.partial(kept.setting, upload), upload.settings
     with mark_place:
         mark = choose("decimal", st.selectbox, "Decimal mark", list(MARKS), format_func=MARKS.get)
-    if "columns" not in upload.settings:
-        columns, x, y = numeric_columns(upload.read())
-        upload.settings.update(columns=columns, x=x, y=y)
-    columns = upload.settings["columns"]
+    if "columns" not in settings:
+        starts, x, y = numeric_columns(upload.read())
+        settings.update(
+            columns=list(starts), starts=list(starts.values()), roles=["x", "y"], x=x, y=y
+        )
+    with swap_place:
+        st.space("small")
+        if st.button("Swap", icon=":material/swap_horiz:"):
+            settings["roles"] = settings["roles"][::-1]
+
+    def column(role: str, label: str) -> str:
+        name = str(choose(role, st.selectbox, label, settings["columns"]))
+        cells = settings["starts"][settings["columns"].index(name)]
+        st.caption(literal(f"It begins {'; '.join(cells)}"))
+        return name
+
     with x_place:
-        x = str(choose("x", st.selectbox, "Input", columns))
+        x = column(settings["roles"][0], "Input")
     with y_place:
-        y = str(choose("y", st.selectbox, "Value to learn", columns))
+        y = column(settings["roles"][1], "Value to learn")
     key = upload.id, x, y, mark
     return kept.result(POINTS, key, lambda: read_own_data(upload.read(), x, y, mark))

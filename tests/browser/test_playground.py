@@ -62,3 +62,19 @@ def test_pasted_rows_last_and_a_file_replaces_them(open_page):
     page.get_by_role("combobox", name="Decimal mark").click()
     page.get_by_role("option", name="Comma").click()
     assert b"mall,1.0,1.25," in LiveFigure(page, "own").download("CSV")
+
+
+def test_columns_are_shown_and_can_be_swapped_and_a_long_paste_is_refused(open_page):
+    page = open_page("playground")
+    page.get_by_role("tab", name="Your own data").click()
+    rows, train = page.get_by_label("Paste two columns"), page.get_by_text("Train on these rows")
+    rows.fill("\n".join("\t".join(line.split("\t")[::-1]) for line in ROWS.splitlines()))
+    train.click()
+    expect(page.get_by_text("It begins 20; 750; 31000")).to_be_visible()
+    expect(page.get_by_role("img", name="day against cells").first).to_be_visible()
+    page.get_by_role("button", name="Swap").click()
+    expect(page.get_by_role("img", name="cells against day").first).to_be_visible()
+    rows.fill("1" * 100_001)
+    train.click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("the limit is 100,000")
+    assert b"mall,5.0,42000000.0," in LiveFigure(page, "own").download("CSV")

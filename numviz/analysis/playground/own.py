@@ -25,8 +25,11 @@ class OwnData:
     notes: list[str]
 
 
-def numeric_columns(source: bytes) -> tuple[list[str], str, str]:
-    """The columns of numbers, then the likely input and value: x and y, or else the last two."""
+def numeric_columns(source: bytes) -> tuple[dict[str, list[str]], str, str]:
+    """Each column of numbers with its first cells, then the likely input and value.
+
+    Those are x and y, or else the last two columns.
+    """
     table = _table(source)
     columns = [name for name in table.columns if is_numeric(table, name)]
     if len(columns) < 2:
@@ -36,7 +39,8 @@ def numeric_columns(source: bytes) -> tuple[list[str], str, str]:
         )
     usual_x, usual_y = ([n for n in table.find(names) if n in columns] for names in _USUAL_NAMES)
     y = next(name for name in (*usual_y, *columns[::-1]) if name not in usual_x[:1])
-    return columns, next(name for name in (*usual_x, *columns[::-1]) if name != y), y
+    starts = {name: [cell[:20] for cell in table.columns[name][:4].to_pylist()] for name in columns}
+    return starts, next(name for name in (*usual_x, *columns[::-1]) if name != y), y
 
 
 def read_own_data(source: bytes, x: str, y: str, decimal: str | None = None) -> OwnData:
