@@ -1,20 +1,38 @@
 """What a loss makes a model say when the target is uncertain."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import bisect
 
+from numviz.analysis.seams import Lines, find_seams
 from numviz.errors import InputError
-from numviz.losses import AnyLoss, BoundLoss, bind_loss
-from numviz.writing.numbers import exact_text
+from numviz.losses import AnyLoss, BoundLoss, LossFunction, bind_loss
+from numviz.writing.numbers import exact_text, short_text
 
 Floats = NDArray[np.float64]
 MOST_SAMPLES = 1_000_000
-_MOST_PAIRS = 10**7
-"""The first search tries every sample as a guess if that takes no more pairs than this."""
+_MOST_TRIED = 3200
+"""Up to this many distinct samples are each tried as a guess. More are first put into groups."""
+_GROUPS = 1000
 _BLOCK_PAIRS = 1 << 18
-_VALLEYS, _ZOOM_STEPS = 3, np.linspace(0, 1, 17)
-_BEYOND = 10.0 ** np.array([0.1, 0.3, 0.6, 1, 1.5, 2, 3, 6])
+_VALLEYS = 3
+_BEYOND = 10.0 ** np.array([0.01, 0.1, 0.3, 0.6, 1, 1.5, 2, 3, 4.5, 6, 9])
+_ROUNDING = 1e-14
+
+
+class _Samples(NamedTuple):
+    targets: Floats
+    """Distinct and rising."""
+    shares: Floats
+
+
+class _Curve(NamedTuple):
+    guesses: Floats
+    """Distinct and rising."""
+    means: Floats
 
 
 def best_guess(
@@ -28,58 +46,53 @@ def best_guess(
     """Return the v of least mean loss over the targets in `samples`.
 
     The search is global, since a loss need not be convex. It tries the samples and a grid that
-    reaches beyond them, then closes in on the three deepest valleys to this relative `tolerance`.
-    Of a level stretch it returns the middle. Exactly 0 is tried only if the samples reach it:
-    MALL drops its second term at that one point, which no descent could find.
+    reaches beyond them as far as the nearest pole, then closes in on the deepest valleys to this
+    relative `tolerance`. Of a level stretch it returns the middle. Exactly 0 is tried only if the
+    samples reach it: MALL drops its second term at that one point, which no descent could find.
+
+    It raises `InputError` if the mean has no least value, or overflows before it reaches one.
 
     >>> best_guess([1, 2, 9], "ntl"), round(best_guess([1, 2, 9], "mse"), 6)
     (2.0, 4.0)
     """
-    bound = bind_loss(loss, **constants)
-    targets, shares = _distinct(samples, weights)
-    if bound.loss.needs_magnitudes and targets[0] < 0:
-        raise InputError(f"{bound.label} has no value for the sample {exact_text(targets[0])}.")
-    guesses = _first_guesses(targets, shares)
-    means = mean_losses(bound, guesses, targets, shares)
-    if not np.isfinite(means).any():
-        raise InputError(f"{bound.label} has no finite mean over these samples, at any guess.")
-    if means[1:-1].min() > min(means[0], means[-1]):
-        raise InputError(f"{bound.label} has no best guess here: its mean falls without end.")
-    for _ in range(14):
-        closer = _around_valleys(guesses, means, targets, tolerance)
-        if not len(closer):
-            break
-        guesses, order = np.unique(np.append(guesses, closer), return_index=True)
-        means = np.append(means, mean_losses(bound, closer, targets, shares))[order]
-    # A loss that is blind to signs has a twin valley, on the side where no sample is.
-    is_twin = (guesses * np.sign(targets[[0, -1], None]) < 0).all(0)
-    best = int((means + np.where(is_twin, 1e-6 * abs(means), 0)).argmin())
-    level = np.abs(means - means[best]) <= 1e-14 * abs(means[best])
-    runs = np.cumsum(~level)
-    stretch = guesses[level & (runs == runs[best])]
-    exact = stretch[np.isin(stretch, targets)]
-    return float(exact[0] if len(exact) == 1 else (stretch[0] + stretch[-1]) / 2)
+    bound, every = bind_loss(loss, **constants), _distinct(samples, weights)
+    if bound.loss.needs_magnitudes and every.targets[0] < 0:
+        lowest = exact_text(every.targets[0])
+        raise InputError(f"{bound.label} has no value for the sample {lowest}.")
+    few = every if len(every.targets) <= _MOST_TRIED else _grouped(every)
+    with np.errstate(all="ignore"):
+        guesses = _short_of_poles(bound, _first_guesses(few.targets), few.targets)
+        curve = _closed_in(bound, guesses, few, tolerance, _VALLEYS)
+        if few is not every:
+            curve = _closed_in(bound, _hopeful(curve, every), every, tolerance, 1)
+        return _lowest(bound, curve, every, tolerance)
 
 
 def mean_losses(loss: BoundLoss, guesses: Floats, targets: Floats, shares: Floats) -> Floats:
     """The weighted mean loss of each guess, and infinity where it has none."""
-    t, weights = torch.tensor(targets)[None], torch.tensor(shares)
-    blocks = torch.tensor(guesses)[:, None].split(max(_BLOCK_PAIRS // len(targets), 1))
-    with torch.no_grad():
-        means = torch.cat([loss.values(block, t) @ weights for block in blocks]).numpy()
+    means = _means(loss.values, guesses, _Samples(targets, shares))
     return np.where(np.isnan(means), np.inf, means)
 
 
-def _distinct(samples: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats]:
-    """The values in rising order, and their shares."""
+def _means(function: LossFunction, guesses: Floats, samples: _Samples) -> Floats:
+    t, weights = torch.from_numpy(samples.targets)[None], torch.from_numpy(samples.shares)
+    blocks = torch.from_numpy(guesses)[:, None].split(max(_BLOCK_PAIRS // len(weights), 1))
+    with torch.no_grad():
+        return torch.cat([(function(block, t) * weights).sum(1) for block in blocks]).numpy()
+
+
+def _distinct(samples: ArrayLike, weights: ArrayLike | None) -> _Samples:
     values = _floats(samples)
-    given = np.ones_like(values) if weights is None else _floats(weights)
     if not 1 <= len(values) <= MOST_SAMPLES:
         raise InputError(f"A best guess takes 1 to {MOST_SAMPLES:,} samples, not {len(values):,}.")
+    if weights is None:
+        targets, counts = np.unique(values, return_counts=True)
+        return _Samples(targets, counts / len(values))
+    given = _floats(weights)
     if given.shape != values.shape or given.min() < 0 or not given.any():
         raise InputError("Give each sample a weight of 0 or more, and not all of them 0.")
     targets, places = np.unique(values[given > 0], return_inverse=True)
-    return targets, np.bincount(places, given[given > 0]) / given.sum()
+    return _Samples(targets, np.bincount(places, given[given > 0]) / given.sum())
 
 
 def _floats(numbers: ArrayLike) -> Floats:
@@ -88,38 +101,206 @@ def _floats(numbers: ArrayLike) -> Floats:
         values = np.asarray(plain, dtype=np.float64).ravel()
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"Samples and weights must be numbers: {error}") from None
-    for wrong in values[~np.isfinite(values)][:1]:
-        raise InputError(f"Samples and weights must be finite, but one is {wrong}.")
+    if len(wrong := values[~np.isfinite(values)]):
+        raise InputError(f"Samples and weights must be finite, but one is {wrong[0]}.")
     return values
 
 
-def _first_guesses(targets: Floats, shares: Floats) -> Floats:
-    count = max(_MOST_PAIRS // len(targets), 100)
-    if count < len(targets):
-        quantiles = np.searchsorted(shares.cumsum(), np.linspace(0, 1, count, endpoint=False))
-        tried = targets[np.append(quantiles, shares.argsort()[-20:])]
-    else:
-        tried = targets
+def _grouped(samples: _Samples) -> _Samples:
+    """Neighbours merged into their mean. A group is light, and narrow on a logarithmic axis."""
+    targets, shares = samples
+    by_weight = np.searchsorted(shares.cumsum(), np.linspace(0, 1, _GROUPS // 2, endpoint=False))
+    sizes = np.geomspace(*_sizes(targets), _GROUPS // 4)
+    by_size = np.searchsorted(targets, [*-sizes, 0, *sizes])
+    # The two ends and the heaviest samples stay by themselves.
+    alone = np.append(np.argpartition(-shares, 20)[:20], [0, len(targets) - 1])
+    starts = np.unique(np.concatenate([by_weight, by_size, alone, alone + 1]))
+    starts = starts[starts < len(targets)]
+    weights, first = np.add.reduceat(shares, starts), targets[starts]
+    offsets = targets - first.repeat(np.diff(starts, append=len(targets)))
+    return _Samples(first + np.add.reduceat(shares * offsets, starts) / weights, weights)
+
+
+def _sizes(targets: Floats) -> tuple[float, float]:
+    """The least and the largest size that is not 0."""
     sizes = np.abs(targets[targets != 0]) if targets.any() else np.ones(1)
-    low, high = sizes.min(), sizes.max()
-    beyond = np.concatenate([low / _BEYOND, high * _BEYOND, targets[[0, -1]]])
-    grid = np.geomspace(low, high, 60)[1:-1] if high > 1.01 * low else np.empty(0)
-    other_side = -np.append(grid, beyond) if targets[0] < 0 else -high * _BEYOND
-    zero = [0] if targets[0] <= 0 <= targets[-1] else []
-    return np.unique(np.concatenate([tried, grid, beyond, other_side, zero]))
+    return sizes.min(), sizes.max()
 
 
-def _around_valleys(guesses: Floats, means: Floats, targets: Floats, tolerance: float) -> Floats:
-    """New guesses between the neighbours of each of the deepest minima, samples among them."""
-    inner = means[1:-1]
-    floors = 1 + np.flatnonzero((inner < means[:-2]) & (inner <= means[2:]))
-    closer = [np.empty(0)]
-    for floor in floors[means[floors].argsort()[:_VALLEYS]]:
-        low, high = guesses[floor - 1], guesses[floor + 1]
-        if high - low > tolerance * max(abs(low), abs(high)):
-            between = targets[slice(*np.searchsorted(targets, [low, high]))]
-            closer += [low + (high - low) * _ZOOM_STEPS[1:-1], between[:: len(between) // 16 + 1]]
-    fresh = np.concatenate(closer)
-    # A guess that is all but known would pass for a neighbour, and shut the valley on that side.
-    known = guesses[np.searchsorted(guesses, fresh).clip(1, len(guesses) - 1) - [[1], [0]]]
-    return np.unique(fresh[(np.abs(known - fresh) > 1e-12 * np.abs(fresh)).all(0)])
+def _first_guesses(targets: Floats) -> Floats:
+    low, high = _sizes(targets)
+    sizes = np.concatenate([np.geomspace(low, high, 60), low / _BEYOND, high * _BEYOND])
+    evenly = np.linspace(*_reach(targets), 97)
+    grid = np.concatenate([sizes, -sizes, evenly[abs(evenly) > 1e-9 * low]])
+    grid = _new_among(grid[np.isfinite(grid)], targets, targets)
+    return np.union1d(grid, np.append(targets, np.clip(0, *targets[[0, -1]])))
+
+
+def _reach(targets: Floats) -> tuple[float, float]:
+    """The samples' span, widened by half of itself at each end."""
+    half = targets[-1] / 2 - targets[0] / 2
+    return targets[0] - half, targets[-1] + half
+
+
+def _scale(guess: Floats, targets: Floats, smallest: float = 0) -> Floats:
+    """What a distance counts against: the guess's size, or less if the samples lie close."""
+    reach = np.maximum(abs(guess - targets[0]), abs(guess - targets[-1]))
+    size = np.maximum(np.abs(guess), smallest)
+    return np.minimum(size, reach) if len(targets) > 1 else size
+
+
+def _new_among(fresh: Floats, known: Floats, targets: Floats) -> Floats:
+    """A guess that is all but known would pass for a neighbour, and shut a valley on that side."""
+    fresh = np.unique(fresh)
+    beside = known[(np.searchsorted(known, fresh) - [[1], [0]]).clip(0, len(known) - 1)]
+    gaps = np.abs([*(beside - fresh), np.diff(fresh, prepend=-np.inf)])
+    return fresh[(gaps > 1e-12 * _scale(fresh, targets)).all(0)]
+
+
+def _short_of_poles(loss: BoundLoss, guesses: Floats, targets: Floats) -> Floats:
+    """A model that starts among the samples cannot cross a pole, so nothing beyond one counts."""
+    if loss.loss.is_built_in:
+        return guesses
+    fixed = np.unique(np.quantile(targets, np.linspace(0, 1, 5), method="nearest"))
+    seams = find_seams(loss, Lines(fixed, np.ones(len(fixed), bool)), np.union1d(guesses, 0))
+    places = seams.ends[abs(seams.ends).argmin(0), np.arange(len(seams.line))]
+    poles = places[seams.is_pole]
+    inside = places[seams.is_pit & (targets[0] <= places) & (places <= targets[-1])]
+    if len(inside):
+        raise InputError(
+            f"{loss.label} has no best guess here: its mean falls without end toward a pole at "
+            f"{short_text(inside[0])}."
+        )
+    low = poles[poles < targets[0]].max(initial=-np.inf)
+    high = poles[poles > targets[-1]].min(initial=np.inf)
+    # Guesses that close in on each pole show whether the mean falls toward it.
+    ends = (low, targets[0]), (high, targets[-1])
+    toward = [pole + (end - pole) / _BEYOND[:10] for pole, end in ends if np.isfinite(pole)]
+    guesses = np.union1d(guesses, _new_among(np.concatenate([[], *toward]), guesses, targets))
+    return guesses[(low < guesses) & (guesses < high)]
+
+
+def _closed_in(
+    loss: BoundLoss, guesses: Floats, samples: _Samples, tolerance: float, valleys: int
+) -> _Curve:
+    """The mean loss at these guesses, and ever closer around its deepest minima."""
+    targets = samples.targets
+    # With few samples a call costs more than its pairs do. With many, halving takes fewest pairs.
+    steps = np.linspace(0, 1, 3 if len(targets) > _MOST_TRIED else 17)[1:-1]
+    smallest, reach = _sizes(targets)[0], _reach(targets)
+    curve = _Curve(guesses, mean_losses(loss, guesses, *samples))
+    for _ in range(100):
+        closer = [np.empty(0)]
+        for floor in _deepest(curve, reach, valleys):
+            low, middle, high = curve.guesses[floor - 1 : floor + 2]
+            is_level = _is_level(curve.means[floor - 1 : floor + 2], curve.means[floor]).all()
+            if not is_level and high - low > tolerance * _scale(middle, targets, smallest):
+                closer += [low + (middle - low) * steps, middle + (high - middle) * steps]
+                between = targets[slice(*np.searchsorted(targets, [low, high]))]
+                closer.append(between if len(between) <= 8 else np.empty(0))
+        fresh = _new_among(np.concatenate(closer), curve.guesses, targets)
+        if not len(fresh):
+            break
+        guesses, order = np.unique(np.append(curve.guesses, fresh), return_index=True)
+        curve = _Curve(guesses, np.append(curve.means, mean_losses(loss, fresh, *samples))[order])
+    return curve
+
+
+def _floors(curve: _Curve) -> NDArray[np.intp]:
+    """The places of the minima, the deepest first."""
+    inner = curve.means[1:-1]
+    floors = 1 + np.flatnonzero((inner < curve.means[:-2]) & (inner <= curve.means[2:]))
+    return floors[curve.means[floors].argsort(kind="stable")]
+
+
+def _deepest(curve: _Curve, reach: tuple[float, float], count: int) -> NDArray[np.intp]:
+    """Those near the samples are followed too, so that a periodic loss cannot crowd them out."""
+    floors = _floors(curve)
+    is_near = (reach[0] <= curve.guesses[floors]) & (curve.guesses[floors] <= reach[1])
+    close = floors[curve.means[floors] <= curve.means.min() + 1e-3 * abs(curve.means.min())]
+    return np.unique(np.concatenate([floors[:count], floors[is_near][:count], close[:_VALLEYS]]))
+
+
+def _hopeful(curve: _Curve, samples: _Samples) -> Floats:
+    """Guesses around the valleys that the groups showed, to be tried on all the samples."""
+    least = curve.means.min()
+    floors = _deepest(curve, _reach(samples.targets), _VALLEYS)
+    centres = curve.guesses[floors[curve.means[floors] <= least + 0.01 * abs(least)]]
+    places = np.searchsorted(samples.targets, centres) + np.array([[-1], [1]]) * (
+        len(samples.targets) // _GROUPS * 4
+    )
+    beside = samples.targets[places.clip(0, len(samples.targets) - 1)].ravel()
+    around = np.outer(centres, [0.99, 1.01]).ravel()
+    ends = [*curve.guesses[[0, -1]], *samples.targets[[0, -1]]]
+    return np.unique(np.concatenate([centres, beside, around, ends]))
+
+
+def _is_level(means: Floats, least: float) -> NDArray[np.bool_]:
+    return np.asarray(np.abs(means - least) <= _ROUNDING * abs(least))
+
+
+def _lowest(loss: BoundLoss, curve: _Curve, samples: _Samples, tolerance: float) -> float:
+    guesses, means = curve
+    targets = samples.targets
+    if np.isneginf(means).any():
+        raise _no_least_mean(loss, guesses[means.argmin()])
+    if not np.isfinite(means).any():
+        cause = _lacking(loss, targets[len(targets) // 2], targets)
+        raise InputError(f"{loss.label} has no finite mean over these samples: {cause}.")
+    # Of valleys that are as deep, as a loss that is blind to signs has, the nearest is meant.
+    candidates = np.append(_floors(curve), means.argmin())
+    outside = abs(guesses - guesses.clip(targets[0], targets[-1]))[candidates]
+    is_deepest = means[candidates] <= means.min() + max(tolerance, 1e-6) * abs(means.min())
+    best = candidates[np.lexsort([means[candidates], outside, ~is_deepest])[0]]
+    is_level = _is_level(means, means[best])
+    runs = np.cumsum(~is_level)
+    level = np.flatnonzero(is_level & (runs == runs[best]))
+    if level[0] == 0 or level[-1] == len(guesses) - 1:
+        raise _no_least_mean(loss, guesses[-1 if level[0] else 0])
+    stretch, beside = guesses[level], level[[0, -1]] + [-1, 1]
+    if not np.isin(stretch, targets).any() and np.isinf(means[beside]).any():
+        cause = _lacking(loss, guesses[beside[means[beside].argmax()]], targets)
+        raise InputError(f"The best guess of {loss.label} is out of reach: {cause}.")
+    low, high = stretch[[0, -1]]
+    if np.ptp(guesses[beside]) > max(10 * tolerance, 1e-5) * _scale(low, targets):
+        low, high = _level_by_slope(loss, guesses[beside], samples) or (low, high)
+    exact = targets[(low <= targets) & (targets <= high)]
+    return float(exact[0] if len(exact) == 1 else low / 2 + high / 2)
+
+
+def _level_by_slope(loss: BoundLoss, ends: Floats, samples: _Samples) -> tuple[float, float] | None:
+    """Where the mean stops falling and where it starts to rise, if its slope turns between `ends`.
+
+    Beside one giant sample a wide stretch of means is level to rounding, but the slopes are not.
+    """
+
+    def slope_sign(guess: float) -> float:
+        # A formula's slope may be 0/0 at a corner.
+        slopes = loss.slopes(guess, samples.targets).nan_to_num().numpy(force=True)
+        total = slopes @ samples.shares
+        return 0 if abs(total) <= _ROUNDING * (abs(slopes) @ samples.shares) else np.sign(total)
+
+    if [*map(slope_sign, ends)] != [-1, 1]:
+        return None
+    precision = 1e-15 * _sizes(samples.targets)[0]
+    low, high = (
+        bisect(lambda x, flat=flat: slope_sign(x) or flat, *ends, xtol=precision, maxiter=2200)
+        for flat in (1, -1)
+    )
+    # Widened by the search's error, so that a sample at a corner lies within them.
+    return low - 2 * precision - 2e-15 * abs(low), high + 2 * precision + 2e-15 * abs(high)
+
+
+def _no_least_mean(loss: BoundLoss, toward: float) -> InputError:
+    return InputError(
+        f"{loss.label} has no best guess here: its mean stays level or falls without end toward "
+        f"{short_text(toward, 2)}."
+    )
+
+
+def _lacking(loss: BoundLoss, guess: float, targets: Floats) -> str:
+    """Which pair leaves this guess without a finite mean."""
+    losses = loss.values(guess, targets).numpy(force=True)
+    worst = np.nan_to_num(abs(losses), nan=np.inf, posinf=np.inf).argmax()
+    fault = "has no value" if np.isnan(losses[worst]) else "overflows or is infinite"
+    return f"it {fault} for {short_text(guess, 6)} against the sample {exact_text(targets[worst])}"
