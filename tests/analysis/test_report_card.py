@@ -1,14 +1,14 @@
 import json
 import re
 
-import numpy as np
 import pytest
-import scipy.stats
+import torch
 
-import numviz
-from numviz.analysis.report_card import report_card
+from numviz.analysis.claims import HOLDS, check_claims
+from numviz.analysis.report_card import report_answers, report_card
 from numviz.figures import get_figure
-from numviz.losses import find_loss
+from numviz.losses import LOSSES, find_loss
+from numviz.losses.own import STARTERS
 
 SHAPE = (
     "zero-at-target",
@@ -91,69 +91,6 @@ def test_the_command(cli):
     assert "huber (delta=1)" in " ".join(cli("report", "--help")[1].split())
 
 
-BELL = 10 ** scipy.stats.norm.ppf((np.arange(2001) + 0.5) / 2001)
-
-
-@pytest.mark.parametrize(
-    ("samples", "expected"),
-    [
-        (100 * BELL, (87, 100, 107, 1337)),
-        (1e-6 * BELL, (1.02e-6, 1e-6, 1.34e-5, 1.34e-5)),
-        ([1] * 6 + [1e12] * 4, (1.1e5, 1, 9.5e4, 4e11)),
-    ],
-)
-def test_best_guesses(samples, expected):
-    found = [numviz.best_guess(samples, loss) for loss in ("mall", "ntl", "msle", "mse")]
-    assert found == pytest.approx(expected, rel=0.04 if len(samples) == 10 else 0.01)
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_best_guesses_equal_their_closed_forms(seed):
-    random = np.random.default_rng(seed)
-    sizes = 10 ** random.normal(random.uniform(-6, 9), 1.5, random.integers(20, 60))
-    signed = sizes * random.choice([-1, 1], len(sizes))
-    assert numviz.best_guess(signed, "ntl") == pytest.approx(np.median(signed), rel=1e-6)
-    assert numviz.best_guess(signed, "mse") == pytest.approx(signed.mean(), abs=1e-6 * signed.std())
-    log_mean = np.expm1(np.log1p(sizes).mean())
-    assert numviz.best_guess(sizes, "msle") == pytest.approx(log_mean, rel=1e-5)
-    quantile = np.quantile(signed, 0.777, method="inverted_cdf")
-    assert numviz.best_guess(signed, "formula:max(q*(t-v),(q-1)*(t-v))", q=0.777) == quantile
-    assert numviz.best_guess(sizes, lambda v, t: (v - 30 * t) ** 2) == pytest.approx(
-        30 * sizes.mean(), rel=1e-6
-    )
-    grid = np.append(np.geomspace(sizes.min(), sizes.max(), 3000), sizes)
-    least = numviz.mall(grid[:, None], sizes[None]).mean(1).min()
-    assert numviz.mall(numviz.best_guess(sizes), sizes).mean() <= least + 1e-12
-
-
-@pytest.mark.parametrize(
-    ("samples", "loss", "message"),
-    [
-        ([], "mse", "takes 1 to"),
-        ([1, np.nan], "mse", "finite"),
-        (["a"], "mse", "must be numbers"),
-        ([1, -2], "mall", "no value for the sample -2"),
-        ([0, 1], "log-ratio", "no finite mean"),
-        ([1, 2], "formula:v-t", "falls without end"),
-    ],
-)
-def test_no_best_guess(samples, loss, message):
-    with pytest.raises(numviz.InputError, match=message):
-        numviz.best_guess(samples, loss)
-
-
-def test_the_best_guess_presets_make_their_points():
-    figure = get_figure("best_guess")
-    tiny, groups, giant, pinball = (
-        {name: guess for name, guess, *_ in figure.chart(**texts).data().rows}
-        for texts in figure.presets.values()
-    )
-    assert tiny["msle"] == pytest.approx(1e-6 * np.exp(np.log(10) ** 2 / 2), rel=0.01)
-    assert 1e4 < groups["mall"] < 1e6 and groups["ntl"] == 1
-    assert [name for name, guess in giant.items() if guess > 200] == ["mse"]
-    assert list(pinball.values()) == pytest.approx([100, 100 * 10**1.2816], rel=0.06)
-
-
 def test_a_counterexample_has_the_digits_that_show_it():
     checks = report_card("formula:abs(asinh(v/s)-asinh(t/s))", s=0.001)
     (evidence,) = (check.evidence for check in checks if check.id == "scale-invariant")
@@ -164,3 +101,131 @@ def test_a_counterexample_has_the_digits_that_show_it():
 def test_a_root_has_no_slope_at_the_target():
     losses = ["mall", "ntl", "asinh", "log-ratio", "formula:abs(v-t)^1.2", "formula:sqrt(abs(v-t))"]
     assert [loss for loss in losses if failing(loss, ["slope-at-target"])] == losses[-1:]
+
+
+def card(loss, **options):
+    return {check.id: check for check in report_card(loss, **options)}
+
+
+BROKEN_HUBER = "formula:where(abs(v-t)<1, 0.5*(v-t)^2, abs(v-t)-0.6)"
+
+
+def test_a_jump_down_is_found_where_the_formula_switches():
+    checks = card(BROKEN_HUBER)
+    assert checks["monotone"].evidence == "L(1.999, 1) = 0.4990, but further off L(2, 1) = 0.4."
+    assert checks["continuous"].evidence.startswith("It jumps at an error of 1: L(1.999, 1)")
+
+
+def masked_huber(v, t):
+    losses = 0.5 * (v - t) ** 2
+    far = (v - t).abs() > 1.37
+    losses[far] = 1.37 * (v - t).abs()[far] - 0.94
+    return losses
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        (BROKEN_HUBER, ["continuous", "monotone"]),
+        (masked_huber, ["continuous", "monotone"]),
+        (lambda v, t: torch.floor((v - t).abs() / 7), ["continuous"]),
+        *[(name, []) for name in LOSSES],
+        *[
+            (f"formula:{formula}", expected)
+            for formula, expected in {
+                "where(abs(v-t)<1, 0.5*(v-t)^2, abs(v-t)-0.5)": [],
+                "where(abs(v-t)<1, 0.5*(v-t)^2, abs(v-t)-0.4999)": ["continuous"],
+                "where(abs(v-t)<1234.5, 1, 0.99)*abs(v-t)": ["continuous", "monotone"],
+                "abs(v-t)*where(t>7.7e12, 2, 1)": ["continuous"],
+                "abs(v-t) - max(0, 0.002 - 2*abs(v-t-3.33))": ["monotone"],
+                "abs(v-t) + sign(v-t)^2": ["continuous"],
+                "v != t": ["continuous"],
+                "min(abs(v-t), 1)": [],
+                "where(v>t, tanh(v-t), 0)": [],
+                "where(v>t, 2, 1)*(xlogy(t, t/v) - t + v)": [],
+                "abs(v-t)^0.1": [],
+                "sqrt(1+(v-t)^2) - 1": [],
+                "abs(v-t)/(abs(v-t)+eps)": [],
+                "abs((v-t+180)%360 - 180)": ["monotone"],
+                "abs(v-t)%360": ["continuous", "monotone"],
+                "log(cosh(v-t))": ["finite"],
+                "abs(v-t)/abs(t-5)": ["finite", "continuous"],
+                "abs(v-t)/abs(t-5.4321)": ["finite", "continuous"],
+                "abs(v-t)/(t^2-2)^2": ["finite", "continuous"],
+                "abs(v-t)/abs(v-7.3*t)": ["finite", "continuous", "monotone"],
+            }.items()
+        ],
+    ],
+)
+def test_switches_and_poles(loss, expected):
+    assert failing(loss, ("finite", "continuous", "monotone")) == expected
+
+
+def test_a_pole_is_named():
+    assert "L(1, 5) is infinite" in card("formula:abs(v-t)/abs(t-5)")["finite"].evidence
+    assert "t = 1.41421" in card("formula:abs(v-t)/(t^2-2)^2")["finite"].evidence
+
+
+@pytest.mark.parametrize(
+    "formula", ["v^(2-p)/(2-p) - t*v^(1-p)/(1-p)", "abs(v-t)/(p-1)", "where(v==t, 0, 1/(p-1))"]
+)
+def test_no_check_holds_on_values_that_do_not_exist(formula):
+    assert not any(check.holds for check in report_card(f"formula:{formula}"))
+    assert {found.answer for found in report_answers(f"formula:{formula}")} == {"cannot tell"}
+
+
+LOW, HIGH, SAME = "too low costs more", "too high costs more", "both cost the same"
+PINBALL, DEPENDS = f"formula:{STARTERS['Pinball'][0]}", "it depends on the targets"
+
+
+@pytest.mark.parametrize(
+    ("loss", "constants", "side", "learns", "quantile"),
+    [
+        (PINBALL, {"q": 0.9}, LOW, "the 90% quantile", 0.9),
+        (PINBALL, {"q": 0.025}, HIGH, "the 2.5% quantile", 0.025),
+        ("formula:where(v>t, 1, 3)*abs(log(v/t))", {}, LOW, "the 75% quantile", 0.75),
+        ("ntl", {}, SAME, "the median", 0.5),
+        ("log-ratio", {}, LOW, "the median", 0.5),
+        ("mse", {}, SAME, "none: it learns the mean", None),
+        ("formula:v - t*log(v)", {}, LOW, "none: it learns the mean", None),
+        ("formula:where(v>t, 4, 1)*(v-t)^2", {}, HIGH, "none: it learns the 20% expectile", None),
+        ("mall", {}, LOW, DEPENDS, None),
+        ("huber", {}, SAME, DEPENDS, None),
+        ("formula:abs(v-t)/t", {}, SAME, DEPENDS, None),
+        ("formula:abs(v-t) + (v>t)", {}, HIGH, DEPENDS, None),
+        ("formula:1-cos(pi*(v-t)/180)", {}, SAME, DEPENDS, None),
+        ("formula:where(v>t, (v-t)^2, t-v)", {}, "it depends on the values", DEPENDS, None),
+    ],
+)
+def test_the_two_answers(loss, constants, side, learns, quantile):
+    first, second = report_answers(loss, **constants)
+    assert (first.answer, second.answer, second.quantile) == (side, learns, quantile)
+
+
+def test_the_examples_quantile_equals_its_closed_form():
+    # Under the relative error, log-normal targets give the quantile Φ(−σ), with σ = ln(10) / 2.
+    assert re.search("the 1[23]% quantile", report_answers("formula:abs(v-t)/t")[1].evidence)
+
+
+def test_the_answers_are_in_the_command_its_json_and_the_figure(cli):
+    words = "report", "--loss", PINBALL, "--set", "q=0.8"
+    assert "model learn? The 80% quantile." in cli(*words)[1]
+    stored = json.loads(cli(*words, "--json")[1])
+    assert [(found["answer"], found["quantile"]) for found in stored["answers"]] == [
+        (LOW, None),
+        ("the 80% quantile", 0.8),
+    ]
+    table = get_figure("report").chart(loss=PINBALL, q=0.8).table
+    assert [row[1] for row in table.rows[:2]] == [LOW, "the 80% quantile"]
+    assert {table.rows[row][1] for row, _ in table.marked} == {"✕ no"}
+
+
+@pytest.mark.parametrize(
+    "constants", [{}, {"exponent": 1}, {"exponent": 1.0001}, {"exponent": 0.8, "gain": 0}], ids=str
+)
+def test_the_claims_follow_the_same_rules(constants):
+    checks = card("mall", **constants)
+    claims = check_claims(["monotone", "scale-invariant", "stable-gradient"], **constants)
+    expected = [checks[name].holds for name in ("monotone", "scale-invariant", "steady-slope")]
+    assert [claim.verdict == HOLDS for claim in claims] == expected
+    assert checks["scale-invariant"].holds == (constants == {"exponent": 1})

@@ -1,5 +1,6 @@
 """What is said of the shape of MALL's landscape."""
 
+import functools
 import math
 from dataclasses import replace
 
@@ -7,11 +8,14 @@ import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
 from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
+from numviz.analysis.report_card.checks import MISS, fall_away, run_check, slopes_at_a_miss
+from numviz.analysis.report_card.loss_in_range import LossInRange
 from numviz.analysis.search import minimise
+from numviz.losses import bind_loss
 from numviz.writing.numbers import fixed_text, short_text
 
-SLOPES = (0.01, 100)
-"""A slope in this band counts as neither vanishing nor exploding."""
+LEAST_SLOPE = 0.01
+"""A slope below this counts as vanishing."""
 
 
 @claim(
@@ -19,19 +23,21 @@ SLOPES = (0.01, 100)
     "§3, Figure 1",
     "MALL keeps rising as the prediction moves away from the target.",
     title="Keeps rising",
-    criterion="A search over the range finds no place where the loss falls away from the target. "
-    "Failing that, it finds none below the target.",
+    criterion="The report card's check monotone holds: a search over the range finds no place "
+    "where the loss falls away from the target. Failing that, it finds none below the target.",
 )
 def monotone(mall: Mall) -> Finding:
-    below, above = (_least_rise(mall, side, 0.01) for side in (-1, 1))
-    rise, v, t = min(below, above)
+    judged = _judged(mall)
+    check = run_check("monotone", judged)
+    rise, v, t = min(_least_rise(mall, side, 0.01) for side in (-1, 1))
+    rises_below = check.holds or not fall_away(judged, below_only=True)
     return Finding(
-        rise > -1e-9,
-        f"From 2% off outward, the least rise is {short_text(rise, 3)} a decade, near v = {v} and "
-        f"t = {t}.",
+        check.holds,
+        f"{check.evidence} From 2% off outward, the least rise is {short_text(rise, 3)} a decade, "
+        f"near v = {v} and t = {t}.",
         {"least_rise": rise},
         Link("baselines", "fig7", {"target": t, "log_y": "off"}),
-        "for predictions below the target" if below[0] > -1e-9 else None,
+        "for predictions below the target" if rises_below else None,
     )
 
 
@@ -45,7 +51,7 @@ def monotone(mall: Mall) -> Finding:
 def far_signal(mall: Mall) -> Finding:
     rise, v, t = min(_least_rise(mall, side, 1) for side in (-1, 1))
     return Finding(
-        rise >= SLOPES[0],
+        rise >= LEAST_SLOPE,
         f"The least slope is {short_text(rise, 3)} a decade, near v = {v} and t = {t}.",
         {"least_rise": rise},
         Link("explorer", "explorer", {"quantity": "dlog", "losses": "mall", "target": t}),
@@ -82,20 +88,23 @@ def takeover(mall: Mall) -> Finding:
     "§3.3",
     "MALL is scale-invariant: a 20× error costs the same at 1e-12 as at 1e12.",
     title="Scale-invariant",
-    criterion="The cost of a 20× error varies by at most 1% over targets from 1e-12 to 1e12. "
-    "Failing that, it does so with exponent 1.",
+    criterion="The report card's check scale-invariant holds: a search finds no pair whose loss "
+    "changes by over one part in a million when both are scaled. Failing that, it holds with "
+    "exponent 1.",
 )
 def scale_invariant(mall: Mall) -> Finding:
-    targets = 10.0 ** np.arange(-12, 13)
-    costs, linear = (loss(20 * targets, targets) for loss in (mall, replace(mall, exponent=1)))
-    small, unit, large = costs[::12]
+    check, linear = (
+        run_check("scale-invariant", _judged(loss)) for loss in (mall, replace(mall, exponent=1))
+    )
+    targets = np.array([1e-12, 1, 1e12])
+    small, unit, large = mall(MISS * targets, targets)
     return Finding(
-        costs.max() <= 1.01 * costs.min(),
+        check.holds,
         f"A 20× error costs {fixed_text(small)} at 1e-12, {fixed_text(unit)} at 1 and "
-        f"{fixed_text(large)} at 1e12.",
+        f"{fixed_text(large)} at 1e12. {check.evidence}",
         {"at_1e-12": small, "at_1": unit, "at_1e12": large},
         Link("landscape", "fig1", {"spread": 12, "decades": 4}),
-        "with exponent 1" if linear.max() <= 1.01 * linear.min() else None,
+        "with exponent 1" if linear.holds else None,
     )
 
 
@@ -146,24 +155,27 @@ def v_shaped(mall: Mall) -> Finding:
     "abstract and §3.3",
     "Across 33 decades the gradient neither vanishes nor explodes.",
     title="A stable gradient",
-    criterion="At a 20× error, dL/dv stays within 0.01 to 100 for a target in every decade. "
-    "Failing that, dL/dlog10 v does.",
+    criterion="The report card's check steady-slope holds: at a 20× error, dL/dv varies at most "
+    "10,000-fold over the range. Failing that, steady-log-slope says so of dL/dlog10 v.",
 )
 def stable_gradient(mall: Mall) -> Finding:
-    targets = 10.0 ** np.arange(LOWEST, HIGHEST + 1)
-    plain, log = mall.slope(20 * targets, targets), mall.log_slope(20 * targets, targets)
-
-    def in_band(slopes: Floats) -> bool:
-        return bool(SLOPES[0] <= slopes.min() and slopes.max() <= SLOPES[1])
-
+    judged = _judged(mall)
+    by_v, by_log = (run_check(name, judged) for name in ("steady-slope", "steady-log-slope"))
+    plain, log = (slopes_at_a_miss(judged, quantity)[0] for quantity in ("dv", "dlog"))
     return Finding(
-        in_band(plain),
-        f"At a 20× error dL/dv spans {short_text(plain.min(), 1)} to {short_text(plain.max(), 1)}, "
-        f"and dL/dlog10 v spans {short_text(log.min(), 2)} to {short_text(log.max(), 3)}.",
+        by_v.holds,
+        f"{by_v.evidence} {by_log.evidence} For a prediction that is too high, |dL/dv| spans "
+        f"{short_text(plain.min(), 1)} to {short_text(plain.max(), 1)}, and |dL/dlog10 v| spans "
+        f"{short_text(log.min(), 2)} to {short_text(log.max(), 3)}.",
         {"least": plain.min(), "most": plain.max(), "least_log": log.min(), "most_log": log.max()},
         Link("explorer", "explorer", {"quantity": "dv", "losses": "mall", "span": 18}),
-        "for the gradient with respect to log10 v" if in_band(log) else None,
+        "for the gradient with respect to log10 v" if by_log.holds else None,
     )
+
+
+@functools.lru_cache(maxsize=4)
+def _judged(mall: Mall) -> LossInRange:
+    return LossInRange(bind_loss("mall", **mall.constants))
 
 
 def _least_rise(mall: Mall, side: int, nearest: float) -> tuple[float, str, str]:

@@ -1,10 +1,13 @@
 """A loss of one's own: its curve, its slopes and its report card."""
 
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numviz.analysis.report_card import MISS, Subject, report_card, slopes_at_a_miss
+from numviz.analysis.report_card.answers import answers_for
+from numviz.analysis.report_card.checks import CHECKS, MISS, run_check, slopes_at_a_miss
+from numviz.analysis.report_card.loss_in_range import LossInRange
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
 from numviz.figures.common import (
     LARGEST,
@@ -19,6 +22,7 @@ from numviz.figures.common import (
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, log_grid, signed_grid
 from numviz.figures.loss_settings import LossSettings, loss_choice
+from numviz.losses import BoundLoss
 from numviz.losses.own import STARTERS
 from numviz.losses.registry import FORMULA
 from numviz.writing.numbers import exact_text, percent_text
@@ -46,7 +50,6 @@ class ReportSettings(LossSettings):
 
 def report(s: ReportSettings) -> Chart:
     loss, v = s.bound(s.loss), s.predictions
-    checks = report_card(loss, low=s.low, high=s.high)
     values = array(loss.values(on_device(v), s.target))
     lacking = ~np.isfinite(values)
     values = np.where(lacking, np.nan, values)
@@ -65,27 +68,30 @@ def report(s: ReportSettings) -> Chart:
             f"For the target {exact_text(s.target)} it has no value {where} on this curve, as at "
             f"v = {example}."
         )
-    rows = [(c.question, "✓ yes" if c.holds else "✕ no", c.evidence) for c in checks]
-    return Chart(
-        [curve, _slope_panel(Subject(loss, s.low, s.high))],
-        table=Table(
-            ("Report card", "Verdict", "Evidence, as L(prediction, target)"),
-            rows,
-            [(row, 1) for row, check in enumerate(checks) if not check.holds],
-        ),
-        notes=notes,
-    )
+    slopes, card = _judged(loss, s.low, s.high)
+    return Chart([curve, replace(slopes)], table=card, notes=notes)
 
 
-def _slope_panel(subject: Subject) -> Panel:
+@functools.lru_cache(maxsize=256)
+def _judged(loss: BoundLoss, low: float, high: float) -> tuple[Panel, Table]:
+    judged = LossInRange(loss, low, high)
+    answers, checks = answers_for(judged), [run_check(name, judged) for name in CHECKS]
+    rows = [(a.question, a.answer, a.evidence) for a in answers]
+    rows += [(c.question, "✓ yes" if c.holds else "✕ no", c.evidence) for c in checks]
+    failing = [(row, 1) for row, check in enumerate(checks, len(answers)) if not check.holds]
+    columns = "Report card", "Verdict", "Evidence, as L(prediction, target)"
+    return _slope_panel(judged), Table(columns, rows, failing)
+
+
+def _slope_panel(judged: LossInRange) -> Panel:
     series = []
     for quantity, name, colour in (("dv", "|dL/dv|", "blue"), ("dlog", "|dL/dlog10 v|", "green")):
-        too_high, too_low = slopes_at_a_miss(subject, quantity)
+        too_high, too_low = slopes_at_a_miss(judged, quantity)
         series += [
-            Series(f"{name}, too high", subject.sizes, too_high, colour),
-            Series(f"{name}, too low", subject.sizes, too_low, colour, dash="dashed"),
+            Series(f"{name}, too high", judged.sizes, too_high, colour),
+            Series(f"{name}, too low", judged.sizes, too_low, colour, dash="dashed"),
         ]
-    x = Axis("Target t", True, (subject.low, subject.high))
+    x = Axis("Target t", True, (judged.low, judged.high))
     return Panel(x, Axis("Slope", True), series, f"Its slope at a {MISS}× error: level is steady")
 
 
@@ -112,7 +118,8 @@ REPORT = Figure(
     build=report,
     script=script,
     look_for="`v` is the prediction and `t` the target, `^` is a power, and any other letter "
-    "becomes a slider. A *no* is not always a fault: the pinball loss is lopsided on purpose.",
+    "becomes a slider. Code from Keras, NumPy or torch can be pasted as it is. "
+    "A *no* is not always a fault: the pinball loss is lopsided on purpose.",
     assumed=lambda s: (
         f"the card searches positive values from {exact_text(s.low)} to "
         f"{exact_text(s.high)}, so a yes is no proof. A steady slope varies at most 10,000-fold. A "
