@@ -3,6 +3,7 @@
 
 export const TRACKS = 12;
 const NARROWEST = { plain: 225, surface: 330, small: 165 };
+const SQUEEZED = { width: 135, height: 125 };
 
 /**
  * @param {number} count
@@ -15,17 +16,31 @@ function rowsOf(count, most) {
 }
 
 /**
+ * The rows and columns that leave the panels largest in a frame that is too small for them.
+ * @param {number} count
+ * @param {number} width
+ * @param {number} height
+ */
+function squeezed(count, width, height) {
+  const ways = [1, 2, 3, 4].map((most) => rowsOf(count, Math.min(most, width / SQUEEZED.width)));
+  const size = (/** @type {typeof ways[0]} */ way) =>
+    Math.min(width / way.columns, height / way.rows);
+  return ways.reduce((best, way) => (size(way) > size(best) ? way : best));
+}
+
+/**
  * @param {{small: boolean, grid: {surface: boolean} | null}[]} panels
- * @param {{width: number, window: number, share: number, em: number}} room The chart's width, the
- *   window's height, and the share of it that one row may take.
+ * @param {{width: number, window: number, share: number, em: number, room: number}} space The
+ *   chart's width, the window's height, the share of it that one row may take, and the height that
+ *   all rows together may take.
  * @returns {{size: number[], column: string}[]} Each panel's pixels, and its CSS grid column.
  */
-export function arrange(panels, { width, window, share, em }) {
+export function arrange(panels, { width, window, share, em, room }) {
   const smallCount = panels.filter((panel) => panel.small).length;
   const isSurface = panels.some((panel) => panel.grid?.surface);
   const fitting = width / NARROWEST[isSurface ? "surface" : "plain"];
   const small = rowsOf(smallCount, Math.min(4, width / NARROWEST.small));
-  const { rows, columns } = rowsOf(panels.length - smallCount, Math.min(3, fitting));
+  let { rows, columns } = rowsOf(panels.length - smallCount, Math.min(3, fitting));
   const across = Math.floor(width / columns);
   const tallest = window * share * (rows > 1 || smallCount ? 0.7 : 1);
   let height = Math.max(220, Math.min(Math.max(across * 0.9, 340), tallest, 30 * em + 60));
@@ -33,11 +48,18 @@ export function arrange(panels, { width, window, share, em }) {
   if (columns === 1 && rows > 1)
     height = Math.max(180, Math.min(280, (window * 0.72) / (rows + small.rows)));
   if (isSurface) height = Math.max(280, Math.min(across * 0.88, window * Math.max(share, 0.66)));
+  const smallHeight = 12.5 * em;
+  // If not all can fit, the large panels come first.
+  const left = Math.max(room - small.rows * smallHeight, Math.min(room, 220));
+  if (rows * height > left) {
+    ({ rows, columns } = squeezed(panels.length - smallCount, width, left));
+    height = Math.max(SQUEEZED.height, Math.min(height, left / rows));
+  }
   return panels.map((panel, index) => {
     const count = panel.small ? small.columns : columns;
     const startsRow = panel.small && !panels[index - 1]?.small;
     return {
-      size: [Math.floor(width / count), Math.round(panel.small ? 12.5 * em : height)],
+      size: [Math.floor(width / count), Math.floor(panel.small ? smallHeight : height)],
       column: `${startsRow ? "1 / " : ""}span ${TRACKS / count}`,
     };
   });

@@ -128,10 +128,28 @@ export function drawWords(pen, panel, box, theme) {
   const { left, top, across, up } = box;
   const inside = (x, y) =>
     Math.abs(x - left - across / 2) <= across / 2 + 1 && Math.abs(y - top - up / 2) <= up / 2 + 1;
-  const write = (text, x, y, align, colour) => {
-    const width = pen.measureText(text).width;
+  const lineHeight = 1.2 * theme.size;
+  const taken = [];
+  const startOf = (width, x, align) => {
     const start = x - width * { left: 0, center: 0.5, right: 1 }[align];
-    const from = Math.max(left + 2, Math.min(start, box.width - width - 1));
+    return Math.max(left + 2, Math.min(start, box.width - width - 1));
+  };
+  // Words that would cover earlier ones move up or down by whole lines. A cell's words stay in it.
+  const writeClear = (lines, x, y, align, colour) => {
+    const width = Math.max(...lines.map((text) => pen.measureText(text).width));
+    const [from, height] = [startOf(width, x, align), lines.length * lineHeight - 3];
+    const isClear = (at) =>
+      at >= 0 &&
+      taken.every(
+        ([x0, y0, x1, y1]) => from >= x1 || from + width <= x0 || at >= y1 || at + height <= y0,
+      );
+    const shifts = panel.grid ? [] : [0, -1, 1, -2, 2];
+    const first = shifts.map((shift) => y + shift * lineHeight).find(isClear) ?? y;
+    if (width) taken.push([from, first, from + width, first + height]);
+    lines.forEach((text, index) => write(text, x, first + (index + 0.5) * lineHeight, align, colour));
+  };
+  const write = (text, x, y, align, colour) => {
+    const from = startOf(pen.measureText(text).width, x, align);
     Object.assign(pen, { strokeStyle: theme.background, fillStyle: colour, lineWidth: 3 });
     Object.assign(pen, { textAlign: "left", lineJoin: "round" });
     if (!panel.grid || !panel.x.ticks.length) pen.strokeText(text, from, y);
@@ -154,17 +172,15 @@ export function drawWords(pen, panel, box, theme) {
     pen.setLineDash([2, 3]);
     line(pen, x, y, upright ? x : left + across, upright ? top + up : y);
     pen.setLineDash([]);
-    write(rule.label, x + 5, y + 0.75 * theme.size, "left", theme.text);
+    writeClear([rule.label], x + 5, y + 0.15 * theme.size, "left", theme.text);
   }
   for (const label of panel.labels) {
     const [x, y] = [box.x(label.x), box.y(label.y)];
     if (label.y === null || !inside(x, y)) continue;
     const [right, down, align, raised] = SIDES[label.side];
     const lines = [...(label.hint ? [label.hint] : []), ...label.text.split("\n")];
-    lines.forEach((text, index) => {
-      const offset = (index + 0.5 - raised * lines.length) * 1.2 * theme.size;
-      write(text, x + right, y + down + offset, align, theme.colour(label.colour));
-    });
+    const first = y + down - raised * lines.length * lineHeight;
+    writeClear(lines, x + right, first, align, theme.colour(label.colour));
   }
 }
 

@@ -48,6 +48,8 @@ export class ChartView {
   /** By title and axes, so that a panel finds its zoom again wherever it stands. */
   zooms = new Map();
   view = FIRST_VIEW;
+  /** The height that the panels may take together. */
+  room = Infinity;
 
   /** `share` is how much of the window's height one row of panels may take. */
   constructor({ share, plotly, onPick }) {
@@ -166,8 +168,8 @@ export class ChartView {
       this.panels.push(new PanelView(this.handlers));
       this.parts.grid.append(this.panels.at(-1).element);
     }
-    const { share, theme, view } = this;
-    const places = arrange(panels, { width, window: innerHeight, share, em: theme.size });
+    const { share, room, theme, view } = this;
+    const places = arrange(panels, { width, window: innerHeight, share, room, em: theme.size });
     const visible = panels.map((panel) =>
       panel.series.filter(({ name }) => !this.legend.hidden.has(name)),
     );

@@ -45,6 +45,8 @@ export class LiveFigure {
     const shown = this.declare(spec.controls);
     this.element = this.assemble(shown);
     host.parent.append(this.element);
+    this.sizes = new ResizeObserver(() => this.measureFirstRow());
+    this.sizes.observe(this.element.firstChild);
     this.controls.show(this.values);
     this.controls.unfold({}, spec.hasChart && shown.length <= ROOMY_CONTROLS);
     this.commit(this.followedFormula(), { isTypable: false, isFollowing: true });
@@ -329,11 +331,24 @@ export class LiveFigure {
     );
   }
 
-  /** On a narrow screen the controls float over the figure, so the chart can slide out from under. */
-  bringIntoView() {
+  /** On a narrow screen the controls float at its foot, over the figure. */
+  floatingControls() {
     const side = this.controls.element.parentElement;
+    return side && getComputedStyle(side).position === "sticky" ? side : null;
+  }
+
+  /** The styles keep floating controls below the first row of panels, and so off its axis. */
+  measureFirstRow() {
+    const { top } = this.element.getBoundingClientRect();
+    const { bottom = top } = this.chart.panels[0]?.element.getBoundingClientRect() ?? {};
+    this.element.style.setProperty("--first-row", `${bottom - top}px`);
+  }
+
+  /** The chart may have slid out from under the floating controls. */
+  bringIntoView() {
+    const side = this.floatingControls();
     const panels = this.element.querySelector(".nv-panels");
-    if (!panels?.children.length || getComputedStyle(side).position !== "sticky") return;
+    if (!panels?.children.length || !side) return;
     const { top, bottom, height } = panels.getBoundingClientRect();
     const seen = Math.min(bottom, side.getBoundingClientRect().top) - Math.max(top, 0);
     if (seen < Math.min(height - 1, LEAST_PIXELS_IN_VIEW)) panels.scrollIntoView();
@@ -346,6 +361,7 @@ export class LiveFigure {
     this.player.pause();
     this.status.clear();
     this.sweeps.clear();
+    this.sizes.disconnect();
     this.chart.remove();
     this.element.remove();
   }

@@ -8,13 +8,17 @@ import { ask, plotlyFrom } from "./http.js";
 import { addZipButton, completeLinks, holdAnchor, startShell } from "./shell.js";
 import { addressStore, carrying } from "./url.js";
 
-const LEAST_SHARE = 0.25;
+const READABLE_PIXELS = 240;
 const MARGIN_PIXELS = 10;
 const mounted = new Map();
 const growth = new ResizeObserver(holdAnchor);
 let plotly;
 startShell((owner, texts) =>
   mounted.forEach(({ figure }) => figure.spec.key === owner && figure.open(texts)),
+);
+
+addEventListener("resize", () =>
+  mounted.forEach(({ figure }) => fitToWindow(figure) && figure.chart.settle()),
 );
 
 export function render(component) {
@@ -70,22 +74,28 @@ function hostOf(entry) {
     ),
     onValues(values) {
       mounted.forEach(({ figure }) => figure.followFormula());
-      if (entry.figure.hides("text") && parentElement.closest(".st-key-numviz_alone"))
-        fitToWindow(entry.figure);
+      fitToWindow(entry.figure);
       if (onward) entry.link.href = onwardAddress(onward, entry.figure, values);
     },
   };
 }
 
-/** A figure alone in a frame, as on a slide, gives up panel height rather than scroll. */
-function fitToWindow({ chart, element }) {
+/** A figure alone in a frame, as on a slide, gives up panel height. Says whether it is one. */
+function fitToWindow(figure) {
+  const { chart, element } = figure;
+  if (!chart.frame || !figure.hides("text") || !element.closest(".st-key-numviz_alone")) return;
+  chart.room = Infinity;
+  chart.draw(chart.frame);
   const page = element.closest('[data-testid="stMain"]');
+  const panels = chart.parts.grid.getBoundingClientRect();
   const parts = [...element.querySelectorAll(".nv-stage, .nv-files")];
-  const end = () => Math.max(...parts.map((part) => part.getBoundingClientRect().bottom));
-  while (chart.share > LEAST_SHARE && end() + page.scrollTop + MARGIN_PIXELS > innerHeight) {
-    chart.share -= 0.03;
-    chart.draw(chart.frame);
-  }
+  const below = Math.max(...parts.map((part) => part.getBoundingClientRect().bottom)) - panels.bottom;
+  const controls = figure.floatingControls()?.offsetHeight ?? 0;
+  const room = innerHeight - MARGIN_PIXELS - controls - panels.top - page.scrollTop;
+  // In a very small frame the panels come first, and what stands under them is scrolled to.
+  chart.room = Math.max(room - below, Math.min(room, READABLE_PIXELS));
+  chart.draw(chart.frame);
+  return true;
 }
 
 function onwardAddress({ page, id, fixed, names }, figure, values) {
