@@ -58,12 +58,24 @@ def test_a_file_follows_two_sliders_with_pythons_values(page, tmp_path):
     live.wait().type("gain", "0.0301")
     exponent, gain = live.value("exponent"), live.value("gain")
     assert float(exponent) > 1.7 and float(gain) == pytest.approx(0.03, abs=0.002)
+    expect(live.root.get_by_role("status")).to_contain_text(f"0.0301 snapped to {gain}")
     expected = figure.chart(target=7, exponent=exponent, gain=gain).panels
     drawn = page.evaluate("drawn.panels.map(panel => panel.series.map(one => [...one.y]))")
     for panel, curves in zip(expected, drawn, strict=True):
         for series, y in zip(panel.series, curves, strict=True):
             np.testing.assert_allclose(y, series.y, rtol=2**-13)
     assert requests == [file.as_uri()]
+
+
+def test_a_downloaded_file_has_the_main_slider_beside_a_second(open_page, page, tmp_path):
+    figure = LiveFigure(open_page("landscape"), "fig1").press("Options")
+    figure.root.get_by_label("Second slider").select_option("gain")
+    for first, names in (("", ["target", "gain"]), ("floor", ["floor", "gain"])):
+        figure.root.get_by_label("Slider in the HTML file").select_option(first)
+        (file := tmp_path / f"with-{first}.html").write_bytes(figure.download("HTML"))
+        page.goto(file.as_uri())
+        controls = LiveFigure(page, "fig1").root.locator("[data-name]")
+        assert controls.evaluate_all("all => all.map(one => one.dataset.name)") == names
 
 
 @contextlib.contextmanager

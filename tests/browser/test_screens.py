@@ -1,6 +1,7 @@
 """Phones, embeds and screen readers."""
 
 import re
+from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
@@ -32,6 +33,59 @@ def test_on_a_phone_the_last_slider_moves_in_view_of_the_chart(open_page):
     page.get_by_test_id("stExpandSidebarButton").tap()
     page.locator('[data-testid=stSidebarNavLink][href*="/tokenizers"]').tap()
     expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
+
+
+def bottom(part):
+    box = part.bounding_box()
+    return box["y"] + box["height"]
+
+
+@pytest.mark.parametrize(("path", "key"), [("", "ball"), ("no_go", "nogo")])
+def test_on_a_small_phone_the_controls_stay_off_the_first_axis(open_page, path, key):
+    page = open_page(path, **PHONE | {"viewport": {"width": 360, "height": 640}})
+    figure = LiveFigure(page, key)
+    panel, side = figure.root.locator(".nv-panel").first, figure.root.locator(".nv-side")
+    for _ in range(3):
+        assert side.bounding_box()["y"] >= bottom(panel) - 1
+        page.get_by_test_id("stMain").evaluate("main => main.scrollBy(0, 200)")
+    expect(side).to_be_in_viewport(ratio=0.99)
+
+
+def test_labels_at_one_place_do_not_cover_each_other(open_page):
+    page = open_page(None, **PHONE)
+    page.add_init_script("""const { fillText } = CanvasRenderingContext2D.prototype;
+        window.written = {};
+        CanvasRenderingContext2D.prototype.fillText = function (text, x, y, ...rest) {
+            written[text] = [x, x + this.measureText(text).width, y];
+            fillText.call(this, text, x, y, ...rest);
+        };""")
+    page.goto(page.base + "lesson?step=exponent&lesson.answers=exponent3&step2.exponent=1")
+    LiveFigure(page, "step2")
+    marks = [place for text, place in page.evaluate("written").items() if " costs " in text]
+    assert len(marks) == 3
+    for (left, right, y), (other_left, other_right, other_y) in combinations(marks, 2):
+        assert right <= other_left or other_right <= left or abs(y - other_y) > 11
+
+
+def test_tab_passes_over_a_hidden_sidebar(open_page):
+    page = open_page("no_go", **PHONE)
+    LiveFigure(page, "nogo")
+    for _ in range(6):
+        page.keyboard.press("Tab")
+        expect(page.locator(":focus")).to_be_in_viewport()
+
+
+def test_a_small_frame_shows_every_panel(open_page):
+    page = open_page("?only=fig1&hide=text,presets,downloads&embed=true")
+    figure = LiveFigure(page, "fig1")
+    is_clear = """() => [...document.querySelectorAll(".nv-panel")].every(panel => {
+        const { left, right, bottom } = panel.getBoundingClientRect();
+        return panel.contains(document.elementFromPoint((left + right) / 2, bottom - 3));
+    })"""
+    for width, height in ((800, 450), (640, 420), (480, 400)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function(is_clear)
+    assert figure.root.locator(".nv-panel").count() == 3
 
 
 def test_the_documented_embed_size_holds_each_figure(open_page):

@@ -8,7 +8,8 @@ import pytest
 from numviz import lab
 from numviz.errors import InputError
 from numviz.lab.runs import run_from_bytes, run_to_bytes
-from numviz.server.training import queue
+from numviz.reading.tables import Limits
+from numviz.server.training import queue, worker
 from numviz.server.training.filling import fill, open_run
 from numviz.server.training.job import Job, State
 from numviz.server.training.order import MAX_UPLOAD_BYTES, Order
@@ -148,3 +149,15 @@ def test_no_temporary_folder_gives_a_message(idle_queue, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     with pytest.raises(InputError, match="temporary folder"):
         idle_queue.submit(LONG, "a")
+
+
+def test_an_uploads_errors_and_notes_name_the_pages_controls():
+    rows = "".join(f"Die Größe von Tür {n} ist [MASK];{n},250\n" for n in range(1, 30))
+    data = f"text;value\n{rows}".encode("cp1252")
+    with pytest.raises(InputError, match="“Decimal mark”") as refusal:
+        worker.File("doors.csv", data, {}, Limits()).read()
+    corpus = worker.File("doors.csv", data, {"decimal": "comma"}, Limits()).read()
+    notes = " ".join(corpus.report())
+    assert "“Encoding”" in notes and "--" not in f"{notes} {refusal.value}"
+    named = worker.File("doors.csv", data, {"decimal": "comma", "encoding": "cp1252"}, Limits())
+    assert all("Größe" in row.text and row.value % 1 == 0.25 for row in named.read().train)

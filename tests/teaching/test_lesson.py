@@ -84,6 +84,20 @@ def test_every_stop_is_drawn_and_travels_to_the_full_figure(step):
         assert there[name] == text
 
 
+@each_step
+def test_marks_that_leave_the_questions_numbers_say_so(step):
+    [(name, control)] = controls_of(step.settings).items()
+    texts = map(control.write, control.stops) if isinstance(control, Slider) else control.options()
+    figure = step.figure(True)
+    asked = figure.chart()
+    assert not asked.notes
+    for chart in (figure.chart(**{name: text}) for text in list(texts)[::2]):
+        if chart.description != asked.description:
+            assert step.depends_on_control and "The question's" in chart.notes[0]
+        elif not step.depends_on_control:
+            assert not chart.notes
+
+
 def test_a_tie_has_no_tick():
     [panel] = find_step("exponent").figure(True).chart(exponent=1).panels
     assert not any("✓" in label.text for label in panel.labels)
