@@ -112,9 +112,9 @@ def _range_panel(slope: float, ranges: list[nogo.FloatRange]) -> Panel:
     series, labels = [], []
     for row, (name, (low, high)) in enumerate(spans.items()):
         colour = "orange" if name == "linear f" else "grey"
-        series.append(Series(name, [low, high], [row, row], colour, size=12, legend=False))
+        series.append(Series(name, [low, high], [row, row], colour, size=8, legend=False))
         decades = short_text(round(np.log10(high / low), 9), 2)
-        labels.append(Label((low * high) ** 0.5, row + 0.1, f"{decades} decades"))
+        labels.append(Label((low * high) ** 0.5, row, f"{decades} decades"))
     return Panel(
         Axis("Value", True, (1e-42, 1e42)),
         Axis(range=(-0.5, len(spans) - 0.3), ticks=categories(spans)),
