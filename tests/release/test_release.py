@@ -86,10 +86,10 @@ def test_a_copied_script_prints_its_rows(release, key, old):
 
 
 def assert_holds_all(old, new, place=""):
-    """Keys may be added, and a sentence may be worded anew."""
+    """Keys may be added, a sentence may be worded anew, and the version may rise."""
     if isinstance(old, dict):
         for key, value in old.items():
-            if key not in ("evidence", "criterion", "claim", "notes"):
+            if key not in ("evidence", "criterion", "claim", "notes", "version"):
                 assert key in new, f"{place}/{key}"
                 assert_holds_all(value, new[key], f"{place}/{key}")
     elif isinstance(old, list):
