@@ -1,5 +1,6 @@
 """The number that a written answer gives: its first, its last, or the one in its box."""
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -31,7 +32,7 @@ _PERCENT = re.compile(r"(?i)[*$} ~]{0,3}(?:[%％]|per ?cent\b)")
 _LETTER = re.compile(rf"( ?)([{''.join(SCALE_LETTERS)}])(?![\w/^-])( \w)?")
 # The 3 of 2√3 or π/3 is not the answer's value.
 _SYMBOL = r"(?:\\pi\b|π|\\sqrt|√|\bsqrt)"
-_SYMBOL_BEFORE = re.compile(rf"(?:{_SYMBOL}(?:\[\d\])? ?[{{(/]?|frac\{{|\}}\{{)\Z")
+_SYMBOL_BEFORE = re.compile(rf"(?:{_SYMBOL}(?:\[\d\])? ?[{{(/]?|frac\{{|\^\{{ |\}}\{{)\Z")
 _SYMBOL_AFTER = re.compile(rf" ?{_SYMBOL}|\}}\{{")
 
 # For RE2: a plain number after a word or a colon, with no digit behind it.
@@ -176,6 +177,8 @@ def _answer(text: str, number: Found) -> Answer | None:
         return Answer(value)
     space, name, word = letter.groups()
     large = scaled(value, SCALE_LETTERS[name])
+    if math.isinf(large):  # Too large for a float.
+        return None
     if space:
         return Answer(value, large)
     # Units are also written without a space, as in 300K and "0.5M acid".

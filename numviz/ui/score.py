@@ -73,10 +73,10 @@ def _show_headlines(report: Record) -> None:
     with st.container(horizontal=True):
         for model in report["predictions"]:
             with st.container(border=True, width=172, gap=None):
-                label, value, caption = map(literal, tables.headline_card(report, model))
+                label, value, lines = tables.headline_card(report, model)
                 st.markdown(f"**{literal(tables.shortened(model['column']))}**")
-                st.metric(label, value)
-                st.caption(caption)
+                st.metric(literal(label), literal(value))
+                st.caption("  \n".join(map(literal, lines)))
 
 
 def _show_details(report: Record) -> None:

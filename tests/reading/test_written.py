@@ -89,6 +89,10 @@ def test_a_part_of_an_expression_is_not_its_value(text):
     assert last_answer(text) is first_answer(text) is boxed_answer(rf"\boxed{{{text}}}") is None
 
 
+def test_a_value_beyond_a_float_is_no_answer():
+    assert last_answer("It is 1e308T") is last_answer(r"\frac{1e300}{1e-300}") is None
+
+
 def test_fractions_under_a_decimal_comma():
     assert last_answer(r"Also \frac{5}{8}", ",").value == Decimal("0.625")
 

@@ -74,14 +74,14 @@ def share_text(report: Record, model: Record, key: str) -> str:
     )
 
 
-def headline_card(report: Record, model: Record) -> tuple[str, str, str]:
-    """A label, a value and a caption. A mean that lacks rows which a rival has does not lead."""
+def headline_card(report: Record, model: Record) -> tuple[str, str, list[str]]:
+    """A label, a value and lines below it. A model that fails rows shows their count first."""
     key, comparison = report["headline"], report["comparison"]
     label, mean = labels(report)[key], number_text(model["metrics"][key], key, 4)
     if comparison and (failures := comparison["metrics"][key]["failures"][model["column"]]):
-        return f"Rows with no {label}", f"{failures:,}", f"{label} of the others: {mean}"
+        return f"Rows with no {label}", f"{failures:,}", [f"{label} in the rest: {mean}"]
     rows = share_text(report, model, key)
-    return label, mean, f"Rows: {rows}. Wrong signs: {model['wrong_signs']:,}"
+    return label, mean, [f"Rows: {rows}", f"Wrong signs: {model['wrong_signs']:,}"]
 
 
 def metric_rows(report: Record) -> list[list[str]]:

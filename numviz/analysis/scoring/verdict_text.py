@@ -52,7 +52,7 @@ def _disagreement(
     else:
         yield f"{name} has the better mean by {theirs}."
     if by_extremes:
-        yield f"Its lead by {by_extremes} comes from a few extreme rows."
+        yield f"The latter's lead by {by_extremes} comes from a few extreme rows."
 
 
 def _rows(count: int) -> str:
