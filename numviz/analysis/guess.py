@@ -61,7 +61,7 @@ def best_guess(
         raise InputError(f"{bound.label} has no value for the sample {lowest}.")
     few = every if len(every.targets) <= _MOST_TRIED else _grouped(every)
     with np.errstate(all="ignore"):
-        guesses = _short_of_poles(bound, _first_guesses(few.targets), few.targets)
+        guesses = _fitted_to_seams(bound, _first_guesses(few.targets), few.targets)
         curve = _closed_in(bound, guesses, few, tolerance, _VALLEYS)
         if few is not every:
             curve = _closed_in(bound, _hopeful(curve, every), every, tolerance, 1)
@@ -157,8 +157,8 @@ def _new_among(fresh: Floats, known: Floats, targets: Floats) -> Floats:
     return fresh[(gaps > 1e-12 * _scale(fresh, targets)).all(0)]
 
 
-def _short_of_poles(loss: BoundLoss, guesses: Floats, targets: Floats) -> Floats:
-    """A model that starts among the samples cannot cross a pole, so nothing beyond one counts."""
+def _fitted_to_seams(loss: BoundLoss, guesses: Floats, targets: Floats) -> Floats:
+    """Adds both sides of each jump, and drops what lies beyond a pole, which no model crosses."""
     if loss.loss.is_built_in:
         return guesses
     fixed = np.unique(np.quantile(targets, np.linspace(0, 1, 5), method="nearest"))
@@ -176,7 +176,9 @@ def _short_of_poles(loss: BoundLoss, guesses: Floats, targets: Floats) -> Floats
     # Guesses that close in on each pole show whether the mean falls toward it.
     ends = (low, targets[0]), (high, targets[-1])
     toward = [pole + (end - pole) / _BEYOND[:10] for pole, end in ends if np.isfinite(pole)]
-    guesses = np.union1d(guesses, _new_among(np.concatenate([[], *toward]), guesses, targets))
+    jumps = seams.ends[:, seams.is_jump(0)]
+    fresh = np.concatenate([*toward, *(jumps + 1e-9 * abs(jumps) * [[-1], [1]])])
+    guesses = np.union1d(guesses, _new_among(fresh, guesses, targets))
     return guesses[(low < guesses) & (guesses < high)]
 
 
