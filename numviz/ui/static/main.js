@@ -28,7 +28,8 @@ export function render(component) {
   if (data.shell) return data.bare || addZipButton(parentElement);
   const old = mounted.get(parentElement);
   if (old && identity(old.component.data) === identity(data)) {
-    const isNew = data.revision !== old.component.data.revision;
+    // A new session gives a visitor's own figure a new source. What is being typed in it stays.
+    const isNew = ["source", "revision"].some((name) => data[name] !== old.component.data[name]);
     old.component = component;
     if (isNew) old.figure.refresh();
     return old.figure.redraw();
@@ -53,12 +54,12 @@ function unmount(parent) {
   mounted.delete(parent);
 }
 
-const identity = ({ source, key, controls, start, stem, show, onward }) =>
-  JSON.stringify([source, key, controls, start, stem, show, onward]);
+const identity = ({ key, controls, start, stem, show, onward }) =>
+  JSON.stringify([key, controls, start, stem, show, onward]);
 
 function hostOf(entry) {
   const { data, parentElement } = entry.component;
-  const { source, key, onward } = data;
+  const { key, onward } = data;
   plotly ??= plotlyFrom(new URL("plotly.js", new URL(data.script, location.href)).href, () =>
     mounted.forEach(({ figure }) => figure.redraw()),
   );
@@ -69,9 +70,10 @@ function hostOf(entry) {
     store: addressStore(key),
     plotly,
     offerDownload: (need, onDone) => downloadPanel("numviz/models", need, onDone),
-    transport: transportOver(
-      async (route, ...rest) => (await ask(`figures/${source}/${route}`, ...rest)).bytes,
-    ),
+    transport: transportOver(async (route, ...rest) => {
+      const { source } = entry.component.data;
+      return (await ask(`figures/${source}/${route}`, ...rest)).bytes;
+    }),
     onValues(values) {
       mounted.forEach(({ figure }) => figure.followFormula());
       fitToWindow(entry.figure);
