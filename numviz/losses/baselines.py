@@ -6,6 +6,7 @@ one loss for each pair. The slopes take float64 tensors, and the tests hold them
 
 import functools
 import math
+import warnings
 
 import torch
 from torch import Tensor
@@ -60,19 +61,14 @@ MSE = _built_in(
 def msle(pred: Operand, target: Operand, *, base: float = 10, check: bool = True) -> Tensor:
     """(log(1 + |v|) − log(1 + |t|))², with its slope at 0 taken from the right.
 
-    Base 10 reproduces the paper's Table 1. scikit-learn and Keras use `base=math.e`. It compares
-    sizes and would score −x against x as 0, so a pair of opposite signs raises `InputError`.
-    `check=False` skips that test.
+    Base 10 reproduces the paper's Table 1. scikit-learn and Keras use `base=math.e`. It cannot see
+    a sign, so a negative value brings a warning, unless `check` is off.
     """
     if not 0 < base < math.inf or base == 1:
         raise InputError(f"MSLE's base must be above 0 and not 1, but is {base!r}.")
     v, t = as_operands(pred, target)
-    if check and not v.is_meta and (opposite := v.sign() * t.sign() < 0).any():
-        said, true = (x.expand_as(opposite)[opposite][0].item() for x in (v, t))
-        raise InputError(
-            f"MSLE cannot see the wrong sign of {said!r} against {true!r}. Use asinh, or pass "
-            "check=False to compare sizes alone."
-        )
+    if check and not v.is_meta and ((v < 0).any() or (t < 0).any()):
+        warnings.warn("MSLE compares sizes: −x counts as x. For signs use asinh.", stacklevel=2)
     # Not `abs`, whose slope at 0 is 0: a model that starts there would never move.
     v, t = torch.where(v < 0, -v, v), torch.where(t < 0, -t, t)
     low, high = torch.minimum(v, t), torch.maximum(v, t)

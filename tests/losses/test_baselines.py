@@ -91,11 +91,9 @@ def test_a_slip_in_shapes_is_refused_but_a_grid_is_not(name):
     assert get_loss(name)(column, torch.ones(4)).shape == (3, 4)
 
 
-def test_msle_refuses_the_wrong_sign_that_it_cannot_see():
-    with pytest.raises(numviz.InputError, match=r"wrong sign of -0\.5 against 0\.5"):
-        numviz.msle([1, -0.5], 0.5)
-    assert numviz.msle(-0.5, 0.5, check=False) == 0
-    assert numviz.msle([-9, 0], -99).tolist() == pytest.approx([1, 4])
+def test_msle_warns_of_a_sign():
+    with pytest.warns(UserWarning, match="compares sizes"):
+        assert numviz.msle(-0.5, 0.5) == 0
 
 
 def test_unknown_names():
