@@ -259,7 +259,7 @@ def _lowest(loss: BoundLoss, curve: _Curve, samples: _Samples, tolerance: float)
     level = np.flatnonzero(is_level & (runs == runs[best]))
     if level[0] == 0 or level[-1] == len(guesses) - 1:
         raise _no_least_mean(loss, guesses[-1 if level[0] else 0])
-    stretch, beside = guesses[level], level[[0, -1]] + [-1, 1]
+    stretch, beside = guesses[level], np.array([level[0] - 1, level[-1] + 1])
     if not np.isin(stretch, targets).any() and np.isinf(means[beside]).any():
         cause = _lacking(loss, guesses[beside[means[beside].argmax()]], targets)
         raise InputError(f"The best guess of {loss.label} is out of reach: {cause}.")

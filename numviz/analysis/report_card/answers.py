@@ -43,8 +43,10 @@ class Answer:
 def answers_for(loss: LossInRange) -> list[Answer]:
     if lack := lack_of_values(loss):
         return [Answer(name, question, NO_ANSWER, lack) for name, question in QUESTIONS.items()]
-    side, learns = QUESTIONS.items()
-    return [Answer(*side, *_dearer_side(loss)), Answer(*learns, *_learns(loss))]
+    return [
+        Answer("dearer-side", QUESTIONS["dearer-side"], *_dearer_side(loss)),
+        Answer("learns", QUESTIONS["learns"], *_learns(loss)),
+    ]
 
 
 def _dearer_side(loss: LossInRange) -> tuple[str, str]:

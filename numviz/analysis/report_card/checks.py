@@ -76,7 +76,8 @@ def fall_away(loss: LossInRange, *, below_only: bool = False) -> tuple[Pair, Pai
     if not found:
         return None
     v, t = np.array(found)
-    return _readable(loss, (nearer(v, t) if fall(nearer(v, t), v, t) > TOLERANCE else t, t), found)
+    near = nearer(v, t) if fall(nearer(v, t), v, t) > TOLERANCE else t
+    return _readable(loss, (float(near), found[1]), found)
 
 
 def _jumps(loss: LossInRange) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import { button, el, setChildren } from "./dom.js";
 import { chipOf, splitList, typedInto } from "./fields.js";
 
 /** @import { LiveFigure } from "./figure.js" */
-/** @import { Control, Formula, OwnLoss, Texts } from "./types.js" */
+/** @import { Control, Formula, Host, OwnLoss, Spec, Texts } from "./types.js" */
 
 const PREFIX = "formula:";
 const SYNTAX =
@@ -60,8 +60,27 @@ export function formulaIn(values, losses) {
 }
 
 /**
+ * The constants to which new code assigns another number, which then wins over their sliders.
+ * @param {string} text
+ * @param {Formula | null} before
+ * @returns {Texts}
+ */
+function reassigned(text, before) {
+  const [now, earlier] = [text, before?.text ?? ""].map((code) =>
+    [...code.matchAll(/(\w+)(?:: *float)? *= *([\d.]+(?:e-?\d+)?) *[,;)\n#]/g)].map(
+      ([, name, number]) => [name, number],
+    ),
+  );
+  const old = Object.fromEntries(earlier);
+  return Object.fromEntries(
+    now.filter(([name, number]) => name in (before?.constants ?? {}) && number !== old[name]),
+  );
+}
+
+/**
  * The formula of a figure that is about one formula follows the visitor, even if it was not typed.
- * @param {LiveFigure} figure One that is leaving the page.
+ * @param {{spec: Spec, values: Texts, losses: Record<string, OwnLoss>, host: Host}} figure
+ *   One that is leaving the page.
  */
 export function handOnFormula({ spec, values, losses, host: { store } }) {
   const formula = formulaIn(values, losses);
@@ -99,7 +118,7 @@ export function lossesOf(control, figure, id) {
   const showFormula = typedInto(field, (typed) => {
     // The server puts pasted code on one line.
     const text = typed.trim();
-    use(text === offered?.text ? offered : { text, constants: {} });
+    use(text === offered?.text ? offered : { text, constants: reassigned(text, offered) });
   });
   // It wraps, so that all of a long formula can be seen, and Enter commits it.
   const fit = () => {
