@@ -3,9 +3,9 @@ import streamlit as st
 from numviz.errors import InputError
 from numviz.figures.evidence.score import ScoreSettings
 from numviz.ui import kept
-from numviz.ui.page import controls, header, literal
+from numviz.ui.page import controls, header
 from numviz.ui.score import show_scores
-from numviz.ui.score_reading import is_large, read_upload, uploads
+from numviz.ui.score_reading import is_large, read_upload, show_error, uploads
 
 header(
     "Score your predictions",
@@ -32,4 +32,5 @@ if not any(upload and upload.is_lost for upload in (file, truth)):
         with kept.heavy(is_large()):
             show_results()
     except InputError as error:
-        questions.error(literal(error))
+        with questions:
+            show_error(error, file, truth)

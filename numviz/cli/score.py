@@ -9,7 +9,7 @@ from typing import Any
 from numviz.cli import options
 from numviz.cli.table_options import add_table_options, table_options
 from numviz.errors import InputError
-from numviz.files import require_writable, write_atomically
+from numviz.outputs import require_replaceable, write_output
 
 PROBLEMS_SHOWN = 20
 
@@ -23,12 +23,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--prediction", metavar="COLUMN", action="append", default=[], help="repeat to compare"
     )
     parser.add_argument(
-        "--extract", metavar="last|first|REGEX", help="score written answers: which number counts"
+        "--extract",
+        metavar="last|first|boxed|REGEX",
+        help="score written answers: which number counts",
     )
     parser.add_argument("--truth", metavar="FILE", help="take the targets from another file")
-    parser.add_argument("--id", metavar="COLUMN", help="the column that joins the two files")
     parser.add_argument(
-        "--keep-totals", action="store_true", help="score a row that sums up those above it"
+        "--id", metavar="COLUMN", action="append", help="joins the two files; repeat for several"
+    )
+    parser.add_argument(
+        "--model-column", metavar="COLUMN", help="names each row's model; none scores all together"
+    )
+    parser.add_argument(
+        "--leave-out",
+        metavar="ROW",
+        action="append",
+        default=[],
+        help="a row that is no data, by line or label; repeat for more",
+    )
+    parser.add_argument(
+        "--keep-totals", action="store_true", help="score the rows that seem to be totals too"
+    )
+    parser.add_argument(
+        "--multiply",
+        metavar="COLUMN=FACTOR",
+        action="append",
+        default=[],
+        help="convert a column to the others' unit; repeat for more",
+    )
+    parser.add_argument(
+        "--same-unit", action="store_true", help="score as they stand numbers whose units differ"
     )
     parser.add_argument(
         "--loss",
@@ -37,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"also score this; repeat for more: {options.loss_help()}",
     )
     parser.add_argument("--out", metavar="CSV", type=Path, help="write the per-row results")
+    options.add_force(parser)
     parser.add_argument(
         "--top", type=options.whole_number(0, 1000), default=5, help="worst and boundary rows shown"
     )
@@ -47,13 +72,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_table_options(parser)
+    add_table_options(parser, "truth")
 
 
 def run(args: argparse.Namespace) -> None:
     from numviz.analysis.scoring import per_row_pieces, summary
-    from numviz.analysis.scoring.inputs import read_file, read_inputs, read_truth
+    from numviz.analysis.scoring.inputs import Choices, read_file, read_inputs, read_truth
     from numviz.analysis.scoring.losses import bind_losses
     from numviz.analysis.scoring.scores import score_inputs
+    from numviz.analysis.scoring.units import read_factors
 
     if args.id and not args.truth:
         raise InputError("--id names the column that joins two files, so it needs --truth.")
@@ -61,16 +88,28 @@ def run(args: argparse.Namespace) -> None:
         inputs = (Path(name) for name in (args.file, args.truth) if name and name != "-")
         if args.out.exists() and any(path.exists() and path.samefile(args.out) for path in inputs):
             raise InputError("--out names the file that is being scored. Choose another name.")
-        require_writable(args.out)
+        require_replaceable(args.out, args.force)
     mall, *losses = bind_losses(["mall", *args.loss], options.read_constants(args.set))
+
+    choices = Choices(
+        target=args.target,
+        predictions=args.prediction,
+        extract=args.extract,
+        id_column=args.id,
+        model_column=args.model_column,
+        leave_out=args.leave_out,
+        keep_totals=args.keep_totals,
+        multiply=read_factors(args.multiply),
+        same_unit=args.same_unit,
+    )
 
     source = sys.stdin.buffer if args.file == "-" else args.file
     table = read_file(source, table_options(args), args.target, args.prediction)
-    truth = read_truth(args.truth, table.options, args.target, args.id) if args.truth else None
+    truth = None
+    if args.truth:
+        truth = read_truth(args.truth, table_options(args, "truth"), table.options, choices)
     scores = score_inputs(
-        read_inputs(
-            table, args.target, args.prediction, args.extract, truth, args.id, args.keep_totals
-        ),
+        read_inputs(table, choices, truth),
         mall.constants,
         losses,
         scheme=args.scheme,
@@ -79,7 +118,7 @@ def run(args: argparse.Namespace) -> None:
     )
     options.notify(scores.notes)
     if args.out:
-        write_atomically(args.out, per_row_pieces(scores))
+        write_output(args.out, per_row_pieces(scores), args.force)
         print(f"Wrote {args.out}.", file=sys.stderr)
     most_skipped = None if args.json else PROBLEMS_SHOWN
     report = summary(scores, top=args.top, interval=args.interval, most_skipped=most_skipped)

@@ -29,6 +29,8 @@ from numviz.lab.text import (
     normalise_mask,
     sentences,
 )
+from numviz.reading import find_numbers, plain_text
+from numviz.reading.questions import Choice, Question
 from numviz.reading.tables import Limits, ReadOptions, Table, name_key, read_numbers, read_table
 from numviz.reading.text import read_bytes, read_text
 
@@ -43,6 +45,8 @@ _SPLIT_NAMES = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
+_SURE_DECIMAL = r"(?<![\d.,])\d+{}\d{{1,2}}(?![.,]?\d)"
+_OPEN_NUMBER = r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)"
 FERMI_FACT = re.compile(r"(?:^CONTEXT:)?=\s*F\d+\s*:")
 
 
@@ -94,7 +98,8 @@ def _read(
         text, note = read_text(data, encoding=options.encoding)
         opening = text[:100_000].lstrip()
         if MASK not in normalise_mask(opening) and not re.match(r'\[?\s*\{\s*"', opening):
-            found = ((f"line {line}", sentence) for line, sentence in sentences(text))
+            mark = options.decimal or _usual_mark(text)
+            found = ((f"line {line}", _with_points(s, mark)) for line, s in sentences(text))
             notes = ["Read as plain text: each number is masked in turn."]
             return _masked(found), [*notes, note] if note else notes
     table = read_table(data, (_TEXT, _VALUE, _SPLIT), options)
@@ -102,6 +107,30 @@ def _read(
         table.notes.append("Read as Fermi Problems: each number of each fact is masked in turn.")
         return _fermi_rows(table), table.notes
     return list(_table_rows(table)), table.notes
+
+
+def _usual_mark(text: str) -> str:
+    """The point, unless the text has a number such as 3,250 and mostly writes as in 3,5."""
+    commas, points = (len(re.findall(_SURE_DECIMAL.format(mark), text)) for mark in (",", r"\."))
+    if commas > points and (open_number := re.search(_OPEN_NUMBER, text)):
+        line = text.count("\n", 0, open_number.start()) + 1
+        raise Question(
+            f"{quoted(open_number[0])} in line {line} depends on the decimal mark, and other "
+            "numbers seem to have a decimal comma.",
+            Choice("read 1,250 as 1.25", decimal="comma"),
+            Choice("read it as 1250", decimal="point"),
+        )
+    return "."
+
+
+def _with_points(text: str, mark: str | None) -> str:
+    """Respell numbers that have a decimal comma, since the encoders read them from the text."""
+    if mark != "," or len(text) > MAX_TEXT:
+        return text
+    for number in reversed(find_numbers(text, decimal=",")):
+        if re.search("[.,]", text[number.start : number.end]):
+            text = text[: number.start] + plain_text(number.value) + text[number.end :]
+    return text
 
 
 def _masked(found: Iterable[tuple[str, str]]) -> Iterator[_Row | Skipped]:
@@ -122,7 +151,8 @@ def _masked(found: Iterable[tuple[str, str]]) -> Iterator[_Row | Skipped]:
 def _fermi_rows(table: Table) -> Iterator[_Row | Skipped]:
     for row, context in enumerate(table.texts(table.find(["context"])[0])):
         place = table.place(row)
-        facts = [(place, " ".join(fact.split())) for fact in FERMI_FACT.split(context)[1:]]
+        texts = (" ".join(fact.split()) for fact in FERMI_FACT.split(context)[1:])
+        facts = [(place, _with_points(text, table.options.decimal)) for text in texts]
         yield from _masked(facts) if facts else [Skipped(place, "the problem has no facts")]
 
 
@@ -130,7 +160,7 @@ def _table_rows(table: Table) -> Iterator[_Row | Skipped]:
     value_column = _column(table, _VALUE)
     texts, numbers = table.texts(_column(table, _TEXT)), read_numbers(table, [value_column])
     splits = [cell.strip() for name in table.find(_SPLIT)[:1] for cell in table.texts(name)]
-    has_splits = any(splits)
+    has_splits, mark = any(splits), table.options.decimal or numbers[value_column].mark
     for row, value in enumerate(numbers[value_column].decimals()):
         place = table.place(row)
         if row in table.broken:
@@ -142,7 +172,7 @@ def _table_rows(table: Table) -> Iterator[_Row | Skipped]:
             yield Skipped(f"{place}: {quoted(splits[row])}", "the split is not train, dev or test")
         else:
             split = _SPLIT_NAMES[name_key(splits[row])] if has_splits else None
-            yield _Row(place, texts[row], value, split)
+            yield _Row(place, _with_points(texts[row], mark), value, split)
 
 
 def _column(table: Table, names: tuple[str, ...]) -> str:

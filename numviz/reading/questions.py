@@ -11,8 +11,8 @@ from numviz.errors import InputError, quoted
 class Choice:
     """One answer to a question: what it does, and the settings that give it.
 
-    `meaning` completes "Give --decimal point to …". A setting is named as in Python. Its value
-    is a text, a list of texts, True for a switch, or None if the person has to supply it.
+    `meaning` completes "Give --decimal point to …". A setting is named after its flag. Its value
+    is a text, a number, a list of texts, True for a switch, or None if the person has to supply it.
     """
 
     def __init__(self, meaning: str, **settings: Any) -> None:
@@ -30,9 +30,9 @@ class Choice:
         for name, values in self.settings.items():
             for value in values if isinstance(values, list) else [values]:
                 words.append(f"--{name.replace('_', '-')}")
-                if isinstance(value, str):
-                    is_plain = value.isprintable() and len(value) <= 100
-                    words.append(shlex.quote(value) if is_plain else quoted(value))
+                if value is not None and value is not True:
+                    is_plain = (text := str(value)).isprintable() and len(text) <= 100
+                    words.append(shlex.quote(text) if is_plain else quoted(text))
         return " ".join(words)
 
 

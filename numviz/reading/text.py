@@ -29,7 +29,7 @@ _ENCODINGS = (
     *("utf-32", "utf-32-le", "utf-32-be", "cp1252", "cp932", "gb18030", "cp949"),
 )
 _COLOUR_CODE = re.compile(rb"(?:\x1b|\\u001[bB])\[[0-9;]*[mK]")  # Also as JSON spells it.
-_NAME_ENCODING = Choice("name the encoding, such as utf-8 or cp1252", encoding=None)
+NAME_ENCODING = Choice("name the encoding, such as utf-8 or cp1252", encoding=None)
 
 
 class Decoded(NamedTuple):
@@ -84,15 +84,15 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
         encoding or chardet.detect(data, max_bytes=reach, include_encodings=_ENCODINGS)["encoding"]
     )
     if name is None:
-        raise Question("The file is not text in a usual encoding.", _NAME_ENCODING)
+        raise Question("The file is not text in a usual encoding.", NAME_ENCODING)
     try:
         codec = codecs.lookup(name).name
         if encoding or codec != "ascii":
             data = data.decode(codec).encode()
     except UnicodeError:
-        raise Question(f"The file is not valid {name}.", _NAME_ENCODING) from None
+        raise Question(f"The file is not valid {name}.", NAME_ENCODING) from None
     except (LookupError, ValueError):
-        raise Question(f"Unknown encoding {quoted(name)}.", _NAME_ENCODING) from None
+        raise Question(f"Unknown encoding {quoted(name)}.", NAME_ENCODING) from None
     guessed = not encoding and not codec.startswith(("ascii", "utf"))
     note = f"The file is not valid UTF-8 and was read as {codec}; --encoding names another."
     # Fixed-width exports pad with zero bytes.

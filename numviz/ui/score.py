@@ -12,8 +12,10 @@ from numviz.analysis.scoring.report import Record
 from numviz.analysis.scoring.scores import score_inputs
 from numviz.figures.chart import Chart, Table
 from numviz.figures.evidence.score import ScoreSettings, by_decade, over_landscape
+from numviz.reading.questions import for_page
 from numviz.ui import kept
 from numviz.ui.page import literal, show_chart
+from numviz.ui.score_controls import CONTROLS
 from numviz.ui.score_reading import is_large, stage
 
 ROWS_LISTED, PROBLEMS_LISTED = 10, 100
@@ -40,7 +42,7 @@ def show_scores(
     with top:
         _show_headlines(report)
         if scores.notes:
-            st.info("  \n".join(map(literal, scores.notes)))
+            st.info("  \n".join(literal(for_page(note, CONTROLS)) for note in scores.notes))
 
     means, landscape = st.columns(2, gap="medium") if len(scores.models) < 3 else (st, st)
     with means.container():

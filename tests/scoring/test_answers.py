@@ -97,7 +97,7 @@ def test_no_answer_is_listed_as_wrong(output):
 
 
 def test_without_the_option_sentences_are_named():
-    result = report(WRITTEN)
+    result = report(WRITTEN, same_unit=True)
     assert [model["column"] for model in result["predictions"]] == ["terse"]
     assert any("'chatty'" in note and "--extract" in note for note in result["notes"])
     mixed = report("target,a\n1,1\n2,It is 2\n3,It is 3\n4,It is 4\n", predictions=["a"])
@@ -137,7 +137,7 @@ def test_an_evaluation_log_is_scored_for_each_filter():
     }
     assert accuracy(log("strict"), extract="last", predictions=["resps"]) == {"resps": 2 / 3}
     assert accuracy(log("flexible").partition("\n")[0], extract="last") == {"filtered_resps": 1}
-    with pytest.raises(InputError, match=r"'target' holds sentences: --extract last"):
+    with pytest.raises(InputError, match=r"'target' holds sentences.*--extract last"):
         report(log("flexible"))
 
 

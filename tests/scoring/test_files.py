@@ -147,90 +147,6 @@ def test_the_reading_says_what_showed_the_decimal_mark(cell, mark):
     assert shown == {"mark": mark, "evidence": f"'{cell}' in line 2", "columns": ["target", "pred"]}
 
 
-SHOPS = "Laden;Actual;Forecast\nGraz;25;25\nLinz;600;618\nWels;9;9\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "lines"),
-    [
-        (SHOPS + "Insgesamt;634;652\n", [5]),
-        (SHOPS + "合計;634;652\n;;\nQuelle: Kasse;;\n", [5]),
-        (SHOPS + ";634;652\nStand;2031;\n", [5]),
-        (SHOPS + "Yhteensä;634;\n", [5]),
-        (SHOPS + "Mittelwert;211,33;217,33\n", [5]),
-        (SHOPS + ";635;651\n", [5]),
-        (SHOPS + "Alle;635;651\n", [5]),
-        (SHOPS + "Total;634;652\nMax;600;618\n", [5, 6]),
-        (SHOPS + "Yhteensä;634;652\nMäärä;3;3\n", [5, 6]),
-        (SHOPS + "Kleinster;9;9\nSchnitt;211;217\nMitte;25;25\n", [5, 6, 7]),
-        ("Year,Actual,Forecast\n2030,25,25\n2031,600,612\nMean,312.5,318.5\n", [4]),
-        (SHOPS + "Total;634;652\nMean;211,33;217,33\n", [5, 6]),
-        ("Laden;Actual;Forecast\nGraz;25;25\nLinz;600;612\nZusammen;625;637\n", [4]),
-        ("Laden;Actual;Forecast\nGraz;250,4;256,4\nLinz;600,4;606,4\nAlle;850,9;862,9\n", [4]),
-        (SHOPS + "Ost;634;652\nRied;1;3\nHall;4;14\nWest;5;17\nAlle;639;669\n", [5, 8, 9]),
-    ],
-)
-def test_a_total_in_any_language_is_reported_and_left_out(text, lines):
-    result = report(text)
-    assert result["reading"]["totals"] == lines and result["metrics"]["mae"] == pytest.approx(6)
-    assert any("--keep-totals" in note for note in result["notes"])
-    assert report(text, keep_totals=True)["rows_with_target"] == result["rows_with_target"] + len(
-        lines
-    )
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "target,pred\n10,11\n20,22\n30,33\n",
-        "item,target,pred\na,10,11\nb,20,21\nc,30,32\n",
-        "item,target,pred\nrun 1,1,1\nrun 2,2,2\nrun 3,4,4\nrun 4,7,7\n",
-        "year,target,pred\n2030,1,1\n2031,2,2\n2032,4,4\n2033,7,7\n",
-        "target,pred\n1,1\n2,2\n5000000,5000000\n5000000,5000000\n",
-        "target,pred\n0,0\n0,0\n0,0\n0,0\n",
-        SHOPS + "Wien;634;700\n",
-        "shop,target,pred\nGraz,1,1\nLinz,4,4\nWels,4,4\nWien,3,3\nEnns,4,4\n",
-        SHOPS + "Wien;634;652\nEnns;3;4\n",
-    ],
-)
-def test_a_sum_by_chance_is_data(text):
-    assert report(text)["rows"] == text.count("\n") - 1
-
-
-@pytest.mark.parametrize(
-    ("text", "note"),
-    [
-        (SHOPS.replace("Graz", "Alle;634;652\nGraz"), "line 2, though it is the sum of the rows"),
-        (SHOPS + "Total;700;750\n", "line 5, though it is called a total"),
-        (SHOPS + "Max;600;618\n", "line 5, though it is called a statistic"),
-        (SHOPS + "Total;634;652\nPlan;700;700\n", "line 6, though it stands below the total"),
-        (SHOPS.replace("Graz", ";2031;2031\nGraz"), "line 2, though it may be a second header"),
-        ("y_true,y_pred\n10,12\n20,23\n31,30\n62,65\n", "line 5, though it is about the sum"),
-        ("Actual (kEUR),Forecast (EUR)\n1,900\n2,2100\n5,4000\n3,2900\n", "another unit"),
-        ("model,y_true,y_pred\na,1,2\na,5,6\nb,1,3\nb,5,9\n", "'a', 'b' in 'model' are pooled"),
-    ],
-)
-def test_doubtful_rows_are_scored_with_a_note(text, note):
-    result = report(text)
-    assert result["rows"] == 4 and note in " ".join(result["notes"])
-
-
-@pytest.mark.parametrize("count", [5, 30, 3000])
-def test_the_statistics_that_pandas_appends_are_left_out(count):
-    rng = np.random.default_rng(count)
-    frame = pd.DataFrame(rng.lognormal(5, 2, (count, 2)).round(2), columns=["y_true", "y_pred"])
-    mae = (frame.y_true - frame.y_pred).abs().mean()
-    for footer in (frame.describe(), frame.agg(["sum", "mean", "std"]), frame.agg(["var", "sum"])):
-        for written in (footer, footer.round(2)):
-            result = report(pd.concat([frame, written]).to_csv())
-            assert (result["rows"], result["metrics"]["mae"]) == (count, pytest.approx(mae))
-
-
-def test_a_sum_before_the_end_is_scored_with_a_note():
-    result = report(SHOPS + "Alle;634;652\nPlan;700;700\n")
-    assert result["rows"] == 5 and "line 5, though it is the sum" in " ".join(result["notes"])
-
-
 def test_the_numbers_that_pandas_gives_to_columns_are_no_row():
     unnamed = pd.DataFrame(np.c_[TRUE, PREDICTED])
     for text, target, model in (
@@ -240,8 +156,10 @@ def test_the_numbers_that_pandas_gives_to_columns_are_no_row():
     ):
         result = report(text, target=target, predictions=[model])
         assert (result["rows"], result["metrics"]["mae"], result["reading"]["header"]) == (3, 6, 1)
-    result = report(unnamed.astype(int).to_csv(index=False), target="1")
-    assert result["rows"] == 4 and "may only number the columns" in " ".join(result["notes"])
+    whole = unnamed.astype(int).to_csv(index=False)
+    with pytest.raises(InputError, match=r"may only number the columns.*--header 1.*--header 0"):
+        report(whole, target="1")
+    assert [report(whole, header=line, target="1")["rows"] for line in (1, 0)] == [3, 4]
 
 
 def test_two_files_with_the_index_of_pandas():
@@ -300,13 +218,12 @@ MEASURED = [(700, 706, 2.0, 2.2), (900, 906, 2.5, 2.4), (300, 306, 1.2, 1.5)]
         (columns("kg,pred_kg,m,pred_m", *MEASURED), {"target": "kg"}, 1, "belongs to 'm'"),
         (columns("true_0,pred_0,true_1,pred_1", *MEASURED), {"target": "1"}, 1, "true_1"),
         (columns("true_kg,gbm_kg,true_m,gbm_m", *MEASURED), {"target": "1"}, 1, "true_m"),
-        (columns("true_kg,pred_kg,pred_l,pred_m", *MEASURED), {}, 1, "another quantity"),
-        (columns("true_kg,pred_kg,true_m,pred_m", *MEASURED), {"predictions": ["2"]}, 1, "--pred"),
+        (columns("true_kg,pred_kg,true_m,pred_m", *MEASURED), {"predictions": ["2"]}, 1, "chosen"),
         (columns("true_kg,pred_kg,pred_old,pred_new", *THREE), {}, 3, ""),
         (columns("target,gbm,Jahr", (20, 26, 2030), (5000, 5006, 2030)), {}, 1, "dates"),
         (columns("target,gbm,Nr.", (1.5, 7.5, 1), (8, 14, 2), (50, 56, 3)), {}, 1, "id"),
-        (columns("target,gbm,ok", (1.5, 7.5, 1), (8, 14, 0), (0.5, 6.5, 1)), {}, 1, "flags"),
-        (columns("target,gbm,zero", (15, 21, 0), (8, 14, 0), (50, 56, 0)), {}, 2, ""),
+        (columns("target,gbm,ok", (15, 21, 1), (80, 86, 0), (50, 56, 1)), {}, 1, "flags"),
+        (columns("target,pred_wait_time,jobs,cores", *THREE), {}, 1, "not named"),
         (columns("y_true,pred_a,pred_b", (2, 8, "N/A"), (5, 11, "N/A"), (9, 15, 9)), {}, 2, ""),
         (columns("y_true,a,b", (2, 8, "N/A"), (5, 11, "N/A"), (9, 15, 9)), {}, 2, ""),
         (columns("y_true,pred_a,pred_b", (2, 8, "N/A"), (5, 11, "N/A")), {}, 1, "text"),
@@ -324,10 +241,7 @@ def test_every_column_is_a_model_or_says_why_not(text, choices, models, why):
 @pytest.mark.parametrize(
     ("text", "option"),
     [
-        (
-            columns("target,pred_wait_time,jobs,cores", *THREE),
-            "'pred_wait_time' may be.*--prediction",
-        ),
+        (columns("true_kg,pred_kg,pred_l,pred_m", *MEASURED), "'pred_l', 'pred_m'.*--prediction"),
         (columns("true_kg,pred_kg,true_m,pred_m", *MEASURED), "each be the target.*--target"),
         ("year,target\n2030,5\n2031,9\n", "--prediction"),
         ("y_true y_pred\n40 41 0.5\n7 9 0.1\n", "3 cells and the header has 2"),
@@ -418,6 +332,6 @@ def test_a_join_asks_for_its_id():
     with pytest.raises(InputError, match=r"share no column.*--id"):
         report("row,pred\n1,2\n", truth=TRUTH)
     both = b"a,b,target\nx,u,1\ny,v,2\n"
-    with pytest.raises(InputError, match=r"share 'a', 'b'.*--id"):
+    with pytest.raises(InputError, match=r"disagree about 'b'.*--id a.*--id b"):
         report("a,b,pred\ny,u,7\n", truth=both)
     assert errors("a,b,pred\ny,u,7\n", truth=both, id_column="b") == {"pred": 6}

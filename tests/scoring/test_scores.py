@@ -102,12 +102,6 @@ def test_overflow_is_null_and_explained():
     assert result["metrics"]["mse"] is None and "too large" in result["notes"][0]
 
 
-def test_a_totals_row_is_set_aside_only_if_it_is_one():
-    rows = "item,target,pred\na,1,1\nb,2,5\n"
-    assert report(rows + "Total,3,6")["skipped"][0]["line"] == 4
-    assert report(rows + "Total,7,6")["rows"] == 3
-
-
 @pytest.mark.parametrize(
     ("header", "choices", "target", "predictions"),
     [

@@ -71,8 +71,7 @@ def _pairs(table: Table, x: str, y: str) -> tuple[np.ndarray, np.ndarray, list[s
             f"Left out {count:,} of {len(usable):,} rows. The first is {table.place(row)}: "
             f"{read[x].problem(row) or read[y].problem(row)}."
         )
-    labels = (name for name in table.columns if not is_numeric(table, name))
-    if totals := find_totals([read[y], read[x]], next(labels, None)).rows:
+    if totals := find_totals([read[y], read[x]]).rows:
         usable[totals] = False
         notes.append(f"Left out as a total: {', '.join(map(table.place, totals[:10]))}.")
     if usable.sum() < FEWEST_POINTS:

@@ -5,7 +5,6 @@
 (0.5, [0])
 """
 
-from numviz.analysis.scoring.columns import EXPECTED, choose_columns
 from numviz.analysis.scoring.export import per_row_csv, per_row_pieces
 from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.report import summary
@@ -13,11 +12,9 @@ from numviz.analysis.scoring.rows import METRICS
 from numviz.analysis.scoring.scores import Scores, score_file, score_table
 
 __all__ = [
-    "EXPECTED",
     "METRICS",
     "ModelScores",
     "Scores",
-    "choose_columns",
     "per_row_csv",
     "per_row_pieces",
     "score_file",

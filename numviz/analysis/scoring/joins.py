@@ -1,7 +1,6 @@
-"""Rows that belong together: a second file of targets, and the filters of an evaluation log."""
+"""Targets from a second file, joined to the predictions on an id."""
 
-import re
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from numviz.analysis.scoring.columns import HARNESS_ANSWERS, MAX_MODELS, TARGET_NAMES
+from numviz.analysis.scoring.columns import TARGET_NAMES, listed
 from numviz.analysis.scoring.profiles import Profile
-from numviz.errors import InputError, quoted
+from numviz.errors import quoted
+from numviz.reading.questions import Choice, Question
 from numviz.reading.tables import Table
 
-_ID = re.compile(r"\b(id|idx|index|key|uid|uuid)\b")
+_NAME_ID = Choice("name the column of ids", id=None)
 _KINDS = {
     "missing": "Ids that the truth has and the predictions lack",
     "unknown": "Ids that the truth lacks",
@@ -25,7 +25,8 @@ _KINDS = {
 class Join(NamedTuple):
     table: Table
     """The predictions' rows, then one for each id that they lack, with the targets beside them."""
-    id: str
+    keys: list[str]
+    """The columns of the predictions that together are a row's id."""
     target: str
     """Its name in `table`."""
     source: str
@@ -36,37 +37,20 @@ class Join(NamedTuple):
     """Those that are "missing" from the predictions, "unknown" to the truth, or "repeated"."""
 
 
-def with_filters_apart(table: Table) -> Table:
-    """lm-evaluation-harness logs a document once for each filter. Each filter becomes a model."""
-    if not {"doc_id", "filter", HARNESS_ANSWERS} <= table.columns.keys():
-        return table
-    filters = [name for name in pc.unique(table.columns["filter"]).to_pylist() if name]
-    if not 1 < len(filters) <= MAX_MODELS:
-        return table
-    ids = table.columns["doc_id"]
-    firsts = pc.index_in(pc.unique(ids), ids).to_numpy()
-    joined = take_rows(table, firsts)
-    del joined.columns["filter"], joined.columns[HARNESS_ANSWERS]
-    for name in filters:
-        own = pc.equal(table.columns["filter"], name)
-        rows = pc.index_in(joined.columns["doc_id"], ids.filter(own))
-        answers = table.columns[HARNESS_ANSWERS].filter(own).take(rows).fill_null("")
-        joined.columns[f"{HARNESS_ANSWERS} ({name})"] = answers
-    joined.notes.append(f"Each of the log's {len(filters)} filters is scored as a model.")
-    return joined
-
-
-def join_truth(table: Table, truth: Table, id_column: str | None, target: str | None) -> Join:
+def join_truth(table: Table, truth: Table, id_columns: Sequence[str], target: str | None) -> Join:
     """An id that either file repeats is not scored, but counts once among the rows to answer."""
-    key, truth_key = _id_columns(table, truth, id_column)
-    source = truth.named(target) if target else _target_column(truth, truth_key, table)
-    ours, theirs = _ids(table, key), _ids(truth, truth_key)
+    if id_columns:
+        pairs = {table.named(name): truth.named(name) for name in id_columns}
+    else:
+        pairs = _find_ids(table, truth, target)
+    source = truth.named(target) if target else _target_column(truth, [*pairs.values()], table)
+    ours, theirs = _ids(table, [*pairs]), _ids(truth, [*pairs.values()])
     rows = pc.index_in(ours, theirs).fill_null(-1).to_numpy().astype(np.intp)
     if (rows < 0).all():
-        raise InputError(
-            f"No {quoted(key)} of the predictions is in the truth, whose first is "
-            f"{quoted(theirs[0].as_py())}. Its ids must be written alike, or --id must name "
-            "another column."
+        raise Question(
+            f"No {listed(pairs)} of the predictions is in the truth, whose first is "
+            f"{quoted(theirs[0].as_py())}. The ids must be written alike in both files.",
+            _NAME_ID,
         )
     twice_here, twice_there = _repeated(ours), _repeated(theirs)
     repeated = np.asarray(pc.is_in(ours, pa.concat_arrays([twice_here, twice_there])), dtype=bool)
@@ -84,43 +68,63 @@ def join_truth(table: Table, truth: Table, id_column: str | None, target: str | 
     is_first = pc.index_in(ours, ours).fill_null(-1).to_numpy() == np.arange(len(table))
     rows = np.append(np.where(is_first, rows, -1), missing)
 
-    joined = take_rows(table, np.append(np.arange(len(table)), np.full(len(missing), -1)))
+    joined = table.take(np.append(np.arange(len(table)), np.full(len(missing), -1)))
     joined.lines[len(table) :] = truth.lines[missing]
     joined.broken = broken | table.broken
-    joined.columns[key] = pa.chunked_array([*table.columns[key].chunks, theirs.take(missing)])
+    for key, twin in pairs.items():
+        lacking = truth.columns[twin].take(missing)
+        joined.columns[key] = pa.chunked_array([*table.columns[key].chunks, *lacking.chunks])
     name = f"{source} of the truth" if source in table.columns else source
-    targets = take_rows(truth, rows)
-    joined.columns[name] = targets.columns[source]
-    if source in targets.typed:
-        joined.typed[name] = targets.typed[source]
+    joined.add_column(name, truth, source, rows)
     joined.notes += [f"The truth: {note}" for note in truth.notes]
     for kind, some in ids.items():
         if some:
-            listed = ", ".join(map(quoted, some[:5])) + ", …" * (len(some) > 5)
-            joined.notes.append(f"{_KINDS[kind]}: {len(some):,} ({listed}).")
-    return Join(joined, key, name, source, rows, ids)
+            shown = ", ".join(map(quoted, some[:5])) + ", …" * (len(some) > 5)
+            joined.notes.append(f"{_KINDS[kind]}: {len(some):,} ({shown}).")
+    return Join(joined, [*pairs], name, source, rows, ids)
 
 
-def _id_columns(table: Table, truth: Table, wanted: str | None) -> tuple[str, str]:
-    if wanted:
-        return table.named(wanted), truth.named(wanted)
-    shared = [(name, found[0]) for name in table.columns if (found := truth.find([name]))]
-    columns = [(pair, Profile(table, pair[0])) for pair in shared]
-    for candidates in (
-        [pair for pair, column in columns if _ID.search(column.words)],
-        [pair for pair, column in columns if not column.is_numeric],
-        [pair for pair, column in columns[:1] if len(shared) == 1 or column.counts],
-    ):
-        if len(candidates) == 1:
-            return candidates[0]
-        if candidates:
-            break
-    names = ", ".join(quoted(name) for name, _ in shared[:12]) or "no column"
-    raise InputError(f"The two files share {names}. Name the column of ids with --id.")
+def _find_ids(table: Table, truth: Table, target: str | None) -> dict[str, str]:
+    """The shared columns that tell the truth's rows apart, if no other shared one disagrees."""
+    shared = {name: found[0] for name in table.columns if (found := truth.find([name]))}
+    profiles = [
+        Profile(table, name) for name in shared if not target or shared[name] != truth.named(target)
+    ]
+    keys = [p for p in profiles if p.says_id or not p.is_numeric or p.counts or p.holds_dates]
+    # pandas numbers the rows of each file anew.
+    keys = [p for p in keys if not p.is_unnamed] or keys or profiles[: len(shared) == 1]
+    keys = [p for p in keys if p.sample]
+    if not keys:
+        raise Question(f"The two files share {listed(shared) or 'no column'}.", _NAME_ID)
+    ids = {p.name: (_ids(table, [p.name]), _ids(truth, [shared[p.name]])) for p in keys}
+    unique = [p for p in keys if not len(_repeated(ids[p.name][1]))]
+    if not unique:
+        named = [p for p in keys if p.says_id]
+        together = not len(_repeated(_ids(truth, [shared[p.name] for p in keys])))
+        return {p.name: shared[p.name] for p in (keys if together else named or keys)}
+
+    best = max(unique, key=lambda column: column.says_id).name
+    rows = pc.index_in(*ids[best])
+    for other in keys:
+        # A submission may hold whole-number predictions in a column of the truth's name.
+        if other.is_numeric and not other.says_id and other not in unique:
+            continue
+        ours, theirs = (pc.utf8_lower(cells) for cells in ids[other.name])
+        if (row := pc.index(pc.not_equal(ours, theirs.take(rows)), True).as_py()) >= 0:
+            cells = (
+                table.columns[other.name][row],
+                truth.columns[shared[other.name]][rows[row].as_py()],
+            )
+            raise Question(
+                f"Joined on {quoted(best)}, the files disagree about {quoted(other.name)}: "
+                f"{table.place(row)} has {quoted(cells[0])}, and the truth {quoted(cells[1])}.",
+                *(Choice(f"join on {quoted(p.name)}", id=[p.name]) for p in unique[:6]),
+            )
+    return {best: shared[best]}
 
 
-def _target_column(truth: Table, key: str, table: Table) -> str:
-    others = [Profile(truth, name) for name in truth.columns if name != key]
+def _target_column(truth: Table, keys: list[str], table: Table) -> str:
+    others = [Profile(truth, name) for name in truth.columns if name not in keys]
     numeric = [column for column in others if column.is_numeric]
     for candidates in (
         [column for column in others if column.name in truth.find(TARGET_NAMES)],
@@ -131,11 +135,16 @@ def _target_column(truth: Table, key: str, table: Table) -> str:
     ):
         if len(candidates) == 1:
             return candidates[0].name
-    raise InputError(f"Name the truth's column of targets with --target. {truth.list_columns()}")
+    doubt = f"No column of the truth is plainly the target. {truth.list_columns()}"
+    raise Question(doubt, Choice("name it", target=None))
 
 
-def _ids(table: Table, name: str) -> pa.Array:
+def _ids(table: Table, names: Sequence[str]) -> pa.Array:
     """As text, but 7.0 is 7, as is 007 unless the file tells them apart."""
+    return pc.binary_join_element_wise(*(_one_id(table, name) for name in names), " · ")
+
+
+def _one_id(table: Table, name: str) -> pa.Array:
     cells = pc.utf8_trim_whitespace(table.columns[name]).combine_chunks()
     cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")
     bare = pc.replace_substring_regex(cells, r"^0+(\d+)$", r"\1")
@@ -146,17 +155,3 @@ def _ids(table: Table, name: str) -> pa.Array:
 def _repeated(ids: pa.Array) -> pa.Array:
     counts = pc.value_counts(ids.drop_null())
     return counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-
-
-def take_rows(table: Table, rows: np.ndarray) -> Table:
-    """Some rows of a table. −1 gives an empty row."""
-    places = pa.array(rows, mask=rows < 0)
-    broken = np.flatnonzero(np.isin(rows, list(table.broken))).tolist()
-    return replace(
-        table,
-        columns={name: cells.take(places).fill_null("") for name, cells in table.columns.items()},
-        lines=table.lines[rows],
-        broken={at: table.broken[rows[at]] for at in broken},
-        typed={name: mask[rows] for name, mask in table.typed.items()},
-        notes=list(table.notes),
-    )

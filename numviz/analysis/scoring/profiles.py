@@ -7,17 +7,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from numviz.reading import find_numbers
-from numviz.reading.numbers import is_number, nearest_float
+from numviz.reading.numbers import CURRENCY, is_number, nearest_float
 from numviz.reading.tables import Table
 from numviz.reading.tables.numeric import sample_cells
 
 _TARGET = re.compile(r"\b(target|(ground )?truth|true|actual|label|gold)\b")
 _PREDICTION = re.compile(r"\b(y?pred(s|ict|icted|ictions?)?|y ?hat|forecast|estimate)\b")
+_ID = re.compile(r"\b(id|idx|index|key|uid|uuid)\b|^(no|nr|row|line|)$")
 _LOW = re.compile(r"\b(lo|low|lower|min|lb|lwr|lcl)(?=( \d+)*$)")
 _HIGH = re.compile(r"\b(hi|high|upper|max|ub|upr|ucl)(?=( \d+)*$)")
 _QUANTILE = re.compile(r"(.*?)(?:(?:^|[\W_])(?:q|p|quantile)[\W_]?(?:0?\.)?|(?<!\d)0\.)(\d{1,3})")
 _MONTH, _YEAR = "(0[1-9]|1[0-2])", r"(19|20)\d\d"
 _DATE = re.compile(rf"({_MONTH}|[1-9])\.{_YEAR}|{_YEAR}\.?{_MONTH}([0-3]\d)?")
+UNIT = re.compile(
+    rf"[kmt]?{CURRENCY}|[mk]?g|t|lbs?|[mck]?m|[nuµm]?s|sec|min|h|days|[kmg]?wh?|[kmg]b|pct|%", re.I
+)
+"""The units that are known without brackets around them."""
 _FIRST_ROWS = 200
 
 
@@ -38,10 +43,16 @@ class Profile:
         return bool(re.fullmatch(r"(column|unnamed) \d+", self.words))
 
     @property
+    def says_id(self) -> bool:
+        return bool(_ID.search(self.words))
+
+    @property
     def unit(self) -> str:
-        """What stands in brackets at the end of the name."""
-        found = re.search(r"[(\[]([^()\[\]]*)[)\]]$", self.name[-200:])
-        return found[1].strip() if found else ""
+        """What stands in brackets at the end of the name, or an ending such as that of true_kg."""
+        found = re.search(r"[(\[](?:in )?([^()\[\]]*)[)\]]$", self.name[-200:])
+        if found and not found[1].isdecimal():
+            return found[1].strip()
+        return next(filter(UNIT.fullmatch, re.split(r"[\s_.]", self.name[-40:])[1:][-1:]), "")
 
     @property
     def says_prediction(self) -> bool:
@@ -106,12 +117,6 @@ class Profile:
         return self.floats[~np.isnan(self.floats)]
 
     @property
-    def decade(self) -> float:
-        """That of a typical cell, or NaN."""
-        sizes = np.abs(self.values[self.values != 0])
-        return float(np.median(np.log10(sizes))) if sizes.size else np.nan
-
-    @property
     def counts(self) -> bool:
         """Whether it holds whole numbers without a gap between them."""
         distinct = np.unique(self.values)
@@ -128,6 +133,31 @@ class Profile:
         """Such as 03.2031, 2031.03 and 20310314, which are numbers too."""
         return all(_DATE.fullmatch(text) for text in self.sample if text not in self.others)
 
+    @np.errstate(all="ignore")
+    def is_close_to(self, target: "Profile") -> bool:
+        """Whether it is typically much nearer to the target than the target's own median is."""
+        v, t = self._beside(target)
+        if not t.size:
+            return False
+        errors, spread = abs(v - t), abs(t - np.median(t))
+        return all(typical(errors) <= typical(spread) / 2 for typical in (np.median, np.mean))
+
+    @np.errstate(all="ignore")
+    def follows(self, target: "Profile") -> bool:
+        """Whether it is of the target's size and rises with it, as even a poor model does."""
+        v, t = self._beside(target)
+        if not t.size or self.is_close_to(target):
+            return bool(t.size)
+        is_of_its_size = np.median(abs(v - t) / np.fmin(abs(v), abs(t)).clip(1e-300)) <= 2
+        if t.size < 3 or not np.ptp(t):
+            return bool(is_of_its_size)
+        ranks = [np.searchsorted(np.sort(values), values) for values in (v, t)]
+        return bool(is_of_its_size and np.corrcoef(*ranks)[0, 1] > 0.6)
+
+    def _beside(self, other: "Profile") -> tuple[np.ndarray, np.ndarray]:
+        both = ~np.isnan(self.floats) & ~np.isnan(other.floats)
+        return self.floats[both], other.floats[both]
+
     def never_above(self, other: "Profile") -> bool:
         return not (self.floats > other.floats).any() and (self.floats < other.floats).any().item()
 
@@ -143,8 +173,7 @@ def is_key(column: Profile, target: Profile) -> bool:
         return bool(np.mean((truth > 1500) & (truth < 2500)) < 0.5)
     if values.size < 3 or not column.counts or target.counts:
         return False
-    apart = values.max() < truth.min() or values.min() > truth.max()
-    return bool(apart or set(values) == {0, 1} or (np.diff(values) == 1).all())
+    return bool(set(values) == {0, 1} or (np.diff(values) == 1).all())
 
 
 def find_bounds(columns: list[Profile]) -> set[str]:

@@ -1,7 +1,7 @@
 """A table of predictions to scores, with an account of every row."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from numviz.analysis.scoring.answers import read_against
 from numviz.analysis.scoring.comparison import compare
-from numviz.analysis.scoring.inputs import Inputs, read_file, read_inputs, read_truth
+from numviz.analysis.scoring.inputs import Choices, Inputs, read_file, read_inputs, read_truth
 from numviz.analysis.scoring.losses import SomeLosses, bind_losses
 from numviz.analysis.scoring.model import ModelScores, score_models
 from numviz.analysis.scoring.rows import METRICS, RowScorer, metrics_left_out
@@ -93,8 +93,13 @@ def score_table(
     loss: SomeLosses = (),
     extract: str | None = None,
     truth: Table | Source | None = None,
-    id_column: str | None = None,
+    truth_options: ReadOptions | None = None,
+    id_column: str | Sequence[str] | None = None,
+    model_column: str | None = None,
+    leave_out: Sequence[str | int] = (),
     keep_totals: bool = False,
+    multiply: Mapping[str, str | float] | None = None,
+    same_unit: bool = False,
     **constants: float,
 ) -> Scores:
     """Score each prediction column. The arguments are those of `numviz score`.
@@ -102,9 +107,20 @@ def score_table(
     `loss` adds one loss or several: a name, a `formula:…` or a function. `constants` go to MALL and
     to those losses, `base` is MSLE's, and `scheme` is the NST tokenizer whose boundaries count.
     """
+    choices = Choices(
+        target=target,
+        predictions=predictions,
+        extract=extract,
+        id_column=id_column,
+        model_column=model_column,
+        leave_out=leave_out,
+        keep_totals=keep_totals,
+        multiply=multiply or {},
+        same_unit=same_unit,
+    )
     if not isinstance(truth, Table | None):
-        truth = read_truth(truth, table.options, target, id_column)
-    inputs = read_inputs(table, target, predictions, extract, truth, id_column, keep_totals)
+        truth = read_truth(truth, truth_options, table.options, choices)
+    inputs = read_inputs(table, choices, truth)
     mall, *losses = bind_losses(
         ["mall", *(loss if isinstance(loss, list | tuple) else [loss])], constants
     )

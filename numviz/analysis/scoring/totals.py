@@ -1,195 +1,333 @@
-"""Rows that sum up the rows above them, whatever they are called."""
+"""Rows that sum up other rows. One is left out unasked only if it says so and adds up."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from numviz.reading.numbers import nearest_float
-from numviz.reading.tables import NumberColumn
+from numviz.errors import InputError, quoted
+from numviz.reading.questions import Choice, Question
+from numviz.reading.tables import NumberColumn, Table
+from numviz.reading.tables.cells import matches
 
-REASON = "it sums up the rows above"
-_CALLED = re.compile(r"\W*((grand |sub-?)?totals?|sum|summe|mean|average|avg|overall)\W*", re.I)
-_STATISTIC = re.compile(r"\W*(median|min(imum)?|max(imum)?|std(ev)?|sd|count)\W*", re.I)
-_SHORT_TABLE, _LAST_ROWS = 1000, 12  # Of a longer table, only the last rows are looked at.
+IS_TOTAL, IS_UNWANTED = "it sums up other rows", "it was left out on request"
+
+_TOTAL = (
+    r"(grand |sub-?|sous-)?(total[es]?|totaal|totalt|totaux)|(zwischen|gesamt)?summe"
+    r"|(ins)?gesamt(ergebnis)?|zusammen|summa|suma|somme"
+    r"|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|小計|합계"
+)
+# These may also name a class of rows, such as a rating or a task.
+_SUMMARY = r"sum|all|overall|mean|average|avg|mittelwert|durchschnitt|moyenne|promedio|平均"
+_STATISTIC = re.compile(
+    r"\W*(count|median|(min|max)(imum)?|std(ev)?|sd|var(iance)?|\d\d%)\W*", re.I
+)
+_IS_CALLED = re.compile(rf"\W*(?:(?P<total>{_TOTAL})|{_SUMMARY})\W*", re.I)
+_HAS_WORD = rf"(?i)^(.{{0,30}}\PL)?({_TOTAL}|{_SUMMARY})(\PL.{{0,30}})?$"
+_EDGE, _SHORT, _LONG = 12, 1000, 20_000
+_UNLIKELY = 0.01
+_MOST_LISTED = 8
 
 
 class Totals(NamedTuple):
     rows: list[int]
+    """The rows that are called a total or a statistic, and are one."""
     doubtful: dict[int, str]
-    """Rows that are scored though they may be totals, and why they may."""
+    """For each row that may be data or not, a sentence that says why."""
+
+
+def settle_totals(
+    columns: Sequence[NumberColumn], leave_out: Sequence[str] = (), keep_totals: bool = False
+) -> dict[int, str]:
+    """The rows that are no data, each with the reason. Raises a `Question` if a row is doubtful.
+
+    `leave_out` names rows by line or by label. With `keep_totals`, every other row is data.
+    """
+    table = columns[0].table
+    unwanted = {row for wanted in leave_out for row in _rows_named(columns, wanted)}
+    totals = Totals([], {}) if keep_totals else find_totals(columns)
+    if doubtful := sorted(totals.doubtful.keys() - unwanted):
+        more = f" {len(doubtful) - 1:,} more may be no data either." if doubtful[1:] else ""
+        them = "them" if more else "it"
+        known = [*leave_out, *_names_for(columns, totals.rows)]
+        raise Question(
+            totals.doubtful[doubtful[0]] + more,
+            Choice(f"leave {them} out", leave_out=[*leave_out, *_names_for(columns, doubtful)]),
+            Choice(f"keep {them} as data", keep_totals=True, leave_out=known),
+        )
+    left_out = dict.fromkeys(unwanted, IS_UNWANTED) | dict.fromkeys(totals.rows, IS_TOTAL)
+    if len(left_out) == len(table):
+        raise InputError("Every row is left out, so there is nothing to score.")
+    return left_out
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
-def find_totals(columns: Sequence[NumberColumn], label: str | None) -> Totals:
-    """`columns` are the target and the models. Subtotals count if the table ends in a total."""
-    table = columns[0].table
-    start = len(table) - _LAST_ROWS if len(table) > _SHORT_TABLE else 0
-    tail = np.column_stack([column.floats[start:] for column in columns])
-    complete = ~np.isnan(tail[:, 0]) & ~np.isnan(tail[:, 1:]).all(axis=1)
-    last = start + np.flatnonzero(complete).max(initial=0)
-    # Each row is held against all the rows above, and against those since the last total.
-    everything = _Sums.of([column.floats[:start] for column in columns])
-    found: list[int] = []
-    named: list[int] = []
-    section, doubtful = everything, _first_row_doubts(columns)
-    scored = {column.name for column in columns}
-    # "Mean" may stand in a column of years.
-    others = [cells for name, cells in table.columns.items() if name not in scored][:5]
-    for row, values in enumerate(tail, start=start):
-        if np.isnan(values[0]):
-            section, everything = section.plus(values), everything.plus(values)
-            continue
-        texts = [cells[row].as_py()[:100] for cells in others]
-        called = any(map(_CALLED.fullmatch, texts))
-        is_near_end = last - _LAST_ROWS < row <= last
-        if is_near_end and complete[row - start] and any(map(_is_word, texts)):
-            rest = (row + np.flatnonzero(complete[row - start :])).tolist()
-            is_footer = _are_statistics(columns, rest, found, everything)
-            if is_footer and _stands_out(columns, label, row, everything, values):
-                return Totals([*found, *rest], doubtful)
-        sums = [s for s in (section, everything) if s.are_in(values, columns, row, called)]
-        if sums and (called or _stands_out(columns, label, row, sums[0], values)):
-            found.append(row)
-            named += [row] * called
-            section = _Sums.of([np.empty(0)] * len(columns))
+def find_totals(columns: Sequence[NumberColumn]) -> Totals:
+    """`columns` are the target and then the models. A row without a target is no data anyway."""
+    sheet = _Sheet(columns)
+    if len(sheet.rows) < 2:
+        return Totals([], {})
+    called = sheet.called()
+    proven, statistics, doubts = [], {}, {}
+    for at in sorted({*called, *sheet.suspects()}):
+        block = sheet.statistics_beside(at) if at in called else []
+        # Max may be a person, and then the total holds that row.
+        if at in called and sheet.adds_up(at, called, block):
+            proven.append(at)
+            statistics[at] = block
+        elif block and sheet.adds_up(at, called, []):
+            proven.append(at)
+        elif at in called and sheet.claims_to_be_total(at, block):
+            doubts |= dict.fromkeys(block, "is called a statistic")
+            doubts[at] = "is called a total or a mean, but does not add up"
+        elif likeness := sheet.likeness(at):
+            doubts[at] = likeness
         else:
-            if called:
-                doubtful.setdefault(row, "it is called a total or a mean")
-            elif is_near_end and any(map(_STATISTIC.fullmatch, texts)):
-                doubtful[row] = "it is called a statistic"
-            elif row >= last and (sums or everything.are_in(values, columns, row, False, 0.1)):
-                doubtful[row] = f"it is {'about ' * (not sums)}the sum of the rows above"
-            section, everything = section.plus(values), everything.plus(values)
-    if found and found[-1] >= last:
-        return Totals(found, doubtful)
-    # A sum by chance may have kept its row out of the grand total.
-    above = _Sums.of([column.floats[:last] for column in columns]) if found else None
-    values = tail[last - start]
-    if above and above.are_in(values, columns, last, False):
-        return Totals([int(last)], {})
-    doubtful |= {row: "it is the sum of the rows above" for row in found if row not in named}
-    if named and named[-1] > last - _LAST_ROWS:
-        below = (row for row in range(named[-1] + 1, last + 1) if complete[row - start])
-        doubtful = dict.fromkeys(below, "it stands below the total") | doubtful
-    return Totals(named, doubtful)
+            continue
+        sheet.set_aside(at)
+
+    # A class of rows, such as the rating "average", fits here and there by chance.
+    fitting, uses = Counter(called[at] for at in proven), Counter(called.values())
+    by_chance = [at for at in proven if 2 * fitting[called[at]] <= uses[called[at]]]
+    doubts |= {at: "is called a total" for at in by_chance if sheet.claims_to_be_total(at, [])}
+    proven = [k for at in set(proven) - set(by_chance) for k in (at, *statistics.get(at, ()))]
+    footer = [at for at in (*proven, *doubts) if at >= max(len(sheet.rows) - _EDGE, 2)]
+    if footer and 0 not in proven:  # If the first row is one, totals head their rows.
+        below = range(max(footer) + 1, len(sheet.rows))
+        doubts |= dict.fromkeys(below, "stands below what seems to be a total")
+    if sheet.starts_with_years():
+        doubts[0] = "may be a second header, of years"
+    return Totals(
+        sheet.rows[sorted(set(proven))].tolist(),
+        {int(sheet.rows[at]): sheet.sentence(at, doubts[at]) for at in doubts.keys() - proven},
+    )
 
 
-def _first_row_doubts(columns: Sequence[NumberColumn]) -> dict[int, str]:
-    targets, first = columns[0].floats, [column.floats[0] for column in columns]
-    if len(targets) < 4:
-        return {}
-    are_years = np.isin([*first, *targets[1:4]], np.arange(1900, 2101))
-    if are_years[: len(first)].all() and not are_years[len(first) :].any():
-        return {0: "it may be a second header, of years"}
-    is_sum = all(np.isclose(c.floats[0], _sum(c.floats[1:]), 1e-9, 0) for c in columns)
-    return {0: "it is the sum of the rows below"} if is_sum and first[0] else {}
+class _Sheet:
+    """The rows that have a target. `at` is a position among them."""
 
+    def __init__(self, columns: Sequence[NumberColumn]) -> None:
+        self.columns, self.table = columns, columns[0].table
+        self.labels = _label_columns(columns)
+        self.rows = np.flatnonzero(~np.isnan(columns[0].floats))
+        whole = len(self.rows) == len(self.table)
+        self.values = [c.floats if whole else c.floats[self.rows] for c in columns]
+        self.aside: list[int] = []
+        self.last = len(self.rows) - 1
 
-def _are_statistics(
-    columns: Sequence[NumberColumn], rows: list[int], totals: list[int], sums: "_Sums"
-) -> bool:
-    """Whether each row is another statistic of those above, to its last written place.
+    def set_aside(self, at: int) -> None:
+        """A total is no part of any later one."""
+        self.aside.append(at)
 
-    A maximum or a median may be a row that comes again, so one must be a new sum or mean.
-    """
-    share, targets = 1e-3 if len(rows) == 1 else 1e-2, columns[0].floats[rows]
-    anchors = sums.totals[0] / np.array([1, sums.rows])
-    anchored = targets[np.isclose(targets[:, None], anchors, share, 0).any(axis=1)]
-    if sums.rows < 3 or not anchored.size or np.isin(anchored, columns[0].floats[: rows[0]]).all():
-        return False
-    # Among several small whole numbers, one is often such a sum or mean by chance.
-    if len(rows) > 1 and np.isin(np.abs(anchored), np.arange(100)).all():
-        return False
-    fits = np.array(True)
-    for column in columns:
-        above = np.delete(column.floats[: rows[0]], totals)
-        above, values = above[~np.isnan(above)], column.floats[rows]
-        if above.size < 3 or np.isnan(values).any():
+    def texts(self, at: int) -> list[str]:
+        """The row's cells that are not scored."""
+        return [cells[self.rows[at]].as_py()[:100].strip() for cells in self.labels]
+
+    def sentence(self, at: int, why: str) -> str:
+        texts = sorted(filter(None, self.texts(at)), key=lambda text: not _has_letters(text))
+        label = texts[0] if texts else self.columns[0].cells[self.rows[at]].as_py()
+        return f"The row {quoted(label)} in {self.table.place(self.rows[at])} {why}."
+
+    def called(self) -> dict[int, str]:
+        """The rows with a word such as "total" in a short cell, and that cell."""
+
+        def among(places: np.ndarray) -> dict[int, str]:
+            found: dict[int, str] = {}
+            for cells in self.labels:
+                texts = _take(cells, self.rows[places])
+                hits = matches(texts, _HAS_WORD)
+                found |= zip(places[hits].tolist(), texts.filter(hits).to_pylist(), strict=True)
+            return found
+
+        # A long table with totals has one at an end, or as its largest row.
+        if self.last > _LONG:
+            ends = np.r_[:_EDGE, self.values[0].argmax(), self.last - _EDGE : self.last + 1]
+            if not any(map(_IS_CALLED.fullmatch, among(ends).values())):
+                return among(ends)
+        found = among(np.arange(self.last + 1))
+        uses = Counter(found.values())
+        return {at: text for at, text in found.items() if 2 * uses[text] <= self.last + 1}
+
+    def suspects(self) -> Iterator[int]:
+        """Where a total with any other name is looked for."""
+        yield from (0, *range(max(self.last - 3, 1), self.last + 1))
+        section = 0.0
+        for at, value in enumerate(self.values[0].tolist() if self.last < _SHORT else ()):
+            if at > 1 and value and abs(value - section) <= 0.01 * abs(value):
+                yield at
+                section = 0.0
+            else:
+                section += value
+
+    def groups(self, at: int, called: Sequence[int] = ()) -> Iterator[list[np.ndarray]]:
+        """The runs of rows that a row may sum up, each as one array for each column."""
+        start = self.aside[-1] + 1 if self.aside else 0
+        spans = [(start, at), (0, at)]
+        if called or at == 0:  # A total may also head its rows.
+            stop = min((other for other in called if other > at), default=self.last + 1)
+            spans += [(at + 1, stop), (at + 1, self.last + 1)]
+        for start, stop in dict.fromkeys(spans):
+            skipped = [k - start for k in {*self.aside, *called} if start <= k < stop]
+            if stop - start > len(skipped):
+                yield [
+                    np.delete(v[start:stop], skipped) if skipped else v[start:stop]
+                    for v in self.values
+                ]
+
+    def fits(self, at: int, column: int, group: np.ndarray, *, mean: bool) -> bool:
+        """Whether a cell is the sum or the mean, as far as rounding lets one tell."""
+        value, total = self.values[column][at], group.sum()
+        count = len(group)
+        if np.isnan(total):
+            total, count = np.nansum(group), np.count_nonzero(~np.isnan(group))
+        gap = abs(value - (total / count if mean else total))
+        if not gap <= 0.01 * abs(value):
             return False
-        spreads = [spread(above, ddof=ddof) for spread in (np.std, np.var) for ddof in (0, 1)]
-        quartiles = np.quantile(above, [0, 0.25, 0.5, 0.75, 1])
-        known = np.array([above.sum(), above.mean(), above.size, *spreads, *quartiles])
-        # The rows may have been rounded after their sum was taken.
-        roundings = np.array([(above.size + 1) / 2, *[1] * (len(known) - 1)])
-        places = np.array([_last_place(column, row) for row in rows])
-        slack = np.clip(places[:, None] * roundings, 1e-12 * abs(known), share * abs(known))
-        fits = fits & (np.abs(values[:, None] - known) <= slack)
-    return bool(fits.any(axis=1).all() and fits[:, :2].any() and fits.any(0).sum() >= len(rows))
+        roundings = 1 if mean else (count + 1) / 2
+        return bool(gap <= max(roundings * self.last_place(at, column), 1e-9 * abs(value)))
+
+    def last_place(self, at: int, column: int) -> float:
+        exponent = self.columns[column].exact(int(self.rows[at])).as_tuple().exponent
+        return 10.0 ** min(int(exponent), 0)
+
+    def adds_up(self, at: int, called: dict[int, str], statistics: list[int]) -> bool:
+        """Whether a row that has a total's word is the sum or the mean of the rows beside it."""
+        says_total = (word := _IS_CALLED.fullmatch(called[at])) and word["total"]
+        if not says_total and len(called) > _SHORT:  # So many are a class of rows.
+            return False
+        # A word that may be a name or a class needs every column, and more than one row.
+        needed = range(1 if says_total else len(self.columns))
+        needed = [column for column in needed if not np.isnan(self.values[column][at])]
+        return any(
+            all(self.fits(at, column, group[column], mean=mean) for column in needed)
+            for group in self.groups(at, [*called, *statistics])
+            for mean in (False, True)
+            if len(group[0]) > 1 or (says_total and self.aside and len(called) > 1)
+        )
+
+    def claims_to_be_total(self, at: int, statistics: list[int]) -> bool:
+        """The label "Total" does so anywhere. "Average" or "Total sales" must stand at an end."""
+        for cells, text in zip(self.labels, self.texts(at), strict=True):
+            word = _IS_CALLED.fullmatch(text)
+            if word and word["total"]:
+                return True
+            if {at, *statistics} & {0, self.last} and matches(pa.array([text]), _HAS_WORD)[0]:
+                is_largest = self.values[0][at] == self.values[0].max()
+                if (word or is_largest) and pc.sum(pc.equal(cells, text)).as_py() <= 1:
+                    return True
+        return False
+
+    def likeness(self, at: int) -> str | None:
+        """What a row with any other name has in common with a total, beyond mere chance."""
+        if at == self.last and self.is_called_statistic(at) and at > 2:
+            usual = np.quantile(self.values[0][:at], [0, 0.5, 1])
+            if np.isclose(self.values[0][at], [*usual, at], 1e-3, 0).any():
+                return "is called a statistic, and may be one"
+        at_an_end, stands_out = at in (0, self.last), self.stands_out(at)
+        for group in self.groups(at):
+            size, targets = len(group[0]), group[0]
+            for kind in ("sum", "mean") if at >= self.last - 3 or not at else ("sum",):
+                fitting = [self.fits(at, *pair, mean=kind == "mean") for pair in enumerate(group)]
+                # A row that comes again, or a sum of zeros, shows nothing.
+                if not fitting[0] or size < 2 or (targets == self.values[0][at]).all():
+                    continue
+                if kind == "sum" and (targets == self.values[0][at]).any():
+                    continue
+                is_rare = self.chance(at, group, fitting) < _UNLIKELY
+                if all(fitting) and at_an_end and kind == "sum":
+                    is_like = is_rare or stands_out or (size > 2 and not self.labels)
+                elif all(fitting):
+                    is_like = is_rare and (at_an_end or stands_out) and size > 2 - stands_out
+                else:
+                    is_like = is_rare and at_an_end and kind == "sum" and size > 2
+                if is_like:
+                    where = "" if all(fitting) else f" in {quoted(self.columns[0].name)}"
+                    return f"is the {kind} of the rows {'above' if at else 'below'} it{where}"
+        return None
+
+    def chance(self, at: int, group: list[np.ndarray], fitting: list[bool]) -> float:
+        """Roughly how often a row of data would fit so closely: its precision over the spread."""
+        # A model follows its target, so only its errors are evidence of their own.
+        spreads = [
+            np.nanstd(values - group[0] * bool(k)) for k, values in enumerate(group) if fitting[k]
+        ]
+        places = [self.last_place(at, k) for k in range(len(group)) if fitting[k]]
+        return float(np.prod(np.fmin(np.divide(places, spreads), 1)))
+
+    def stands_out(self, at: int) -> bool:
+        """Whether its label breaks a pattern such as a, b, c or run 1, run 2, or there is none."""
+
+        def shape(text: str) -> str:
+            return (
+                "a"
+                if len(text) == 1 and text.isascii() and text.isalpha()
+                else re.sub(r"\d+", "1", text)
+            )
+
+        own, beside = self.texts(at), self.texts(at - 1 if at else 1)
+        return [*map(shape, own)] != [*map(shape, beside)]
+
+    def statistics_beside(self, total: int) -> list[int]:
+        """The rows such as "max" or "25%" that form one block with a total, as in `describe()`."""
+        sides = range(total - 1, -1, -1), range(total + 1, self.last + 1)
+        return [at for side in sides for at in takewhile(self.is_called_statistic, side[:_EDGE])]
+
+    def is_called_statistic(self, at: int) -> bool:
+        return any(map(_STATISTIC.fullmatch, self.texts(at)))
+
+    def starts_with_years(self) -> bool:
+        first, below = [values[0] for values in self.values], self.values[0][1:4]
+        are_years = np.isin([*first, *below], np.arange(1900, 2101))
+        is_unlabelled = not any(self.texts(0)) and len(set(first)) == 1
+        return bool(
+            is_unlabelled and are_years[0] and len(below) > 2 and are_years.sum() == len(first)
+        )
 
 
-def _last_place(column: NumberColumn, row: int) -> float:
-    return 10.0 ** min(int(column.exact(row).as_tuple().exponent), 0)
+def _label_columns(columns: Sequence[NumberColumn]) -> list[pa.ChunkedArray]:
+    """The first columns that are not scored. "Mean" may stand in a column of years."""
+    scored = {column.name for column in columns}
+    return [cells for name, cells in columns[0].table.columns.items() if name not in scored][:5]
 
 
-def _is_word(text: str) -> bool:
+def _take(cells: pa.ChunkedArray, rows: np.ndarray) -> pa.Array | pa.ChunkedArray:
+    """Arrow's own `take` first copies the whole column, which a few cells do not need."""
+    return (
+        cells.take(rows)
+        if len(rows) > 100
+        else pa.array([cells[row] for row in rows.tolist()], pa.string())
+    )
+
+
+def _has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
-def _sum(values: np.ndarray) -> float:
-    return total if np.isfinite(total := values.sum()) else np.nansum(values)
-
-
-class _Sums(NamedTuple):
-    totals: np.ndarray
-    rows: int
-    largest: float
-    """The largest target, without its sign."""
-
-    @classmethod
-    def of(cls, columns: list[np.ndarray]) -> "_Sums":
-        targets = columns[0]
-        totals = [_sum(column) for column in columns]
-        largest = max(np.fmax.reduce(targets, initial=0), -np.fmin.reduce(targets, initial=0))
-        gaps = int(np.count_nonzero(np.isnan(targets)))
-        return cls(np.array(totals), len(targets) - gaps, largest)
-
-    def plus(self, values: np.ndarray) -> "_Sums":
-        totals = self.totals + np.where(np.isnan(values), 0, values)
-        rows = self.rows + (not np.isnan(values[0]))
-        return _Sums(totals, rows, max(self.largest, abs(values[0])))
-
-    def are_in(
-        self,
-        values: np.ndarray,
-        columns: Sequence[NumberColumn],
-        row: int,
-        called: bool,
-        share: float = 1e-2,
-    ) -> bool:
-        """Whether the row holds these sums. If it is called a total or a mean, one will do."""
-        gaps, slack = np.abs(values - self.totals), share * np.abs(self.totals)
-        if self.rows < 2:
-            return False
-        if called:
-            return bool(min(gaps[0], abs(values[0] * self.rows - self.totals[0])) <= slack[0])
-        # A large row that comes again after some small ones is no sum.
-        if (gaps > slack).any() or not abs(abs(values[0]) - self.largest) > 10 * gaps[0]:
-            return False
-        for at in np.flatnonzero(gaps > 1e-12 * np.abs(self.totals)).tolist():
-            # The rows may have been rounded after the sum was taken.
-            if gaps[at] > (self.rows + 1) * _last_place(columns[at], row) / 2:
-                return False
-        return True
-
-
-def _stands_out(
-    columns: Sequence[NumberColumn], label: str | None, row: int, sums: _Sums, values: np.ndarray
-) -> bool:
-    """Whether a sum is more than chance, as it is not in the rows 10, 20, 30."""
-    table = columns[0].table
-    if label:
-        own, before = (re.sub(r"\d+", "", table.columns[label][r].as_py()) for r in (row, row - 1))
-        if own == before or (len(own) == 1 and own.isascii()):  # item 2, item 3; or b, c
-            return False
-    scored = {column.name for column in columns}
-    for name in table.columns.keys() - scored:
-        first, second, third = (
-            nearest_float(table.columns[name][row - k].as_py()) for k in (2, 1, 0)
+def _rows_named(columns: Sequence[NumberColumn], wanted: str) -> list[int]:
+    table: Table = columns[0].table
+    if wanted.isascii() and wanted.isdecimal():
+        rows = np.flatnonzero(table.lines == int(wanted[:18]))[:1]
+    else:
+        texts = (pc.utf8_trim_whitespace(cells) for cells in _label_columns(columns))
+        hits = [np.asarray(pc.equal(cells, wanted.strip())) for cells in texts]
+        rows = np.flatnonzero(np.any(hits, axis=0))
+    if not rows.size:
+        raise InputError(
+            f"--leave-out names {quoted(wanted)}, which is no row's {table.unit} or label."
         )
-        if third - second == second - first != 0:  # The ids or the years go on.
-            return False
-    earlier = np.array([column.floats[row - 1] for column in columns])
-    in_proportion = np.allclose(values / values[0], earlier / earlier[0], 1e-9, 0, equal_nan=True)
-    return sums.rows > 2 or bool(label and not in_proportion)
+    return rows.tolist()
+
+
+def _names_for(columns: Sequence[NumberColumn], rows: list[int]) -> list[str]:
+    """The rows' lines. Where there are many, a total's label stands for all that have it."""
+    names = [str(line) for line in columns[0].table.lines[rows]]
+    for cells in _label_columns(columns) if len(rows) > _MOST_LISTED else ():
+        for at, text in enumerate(cells.take(rows).to_pylist()):
+            if _IS_CALLED.fullmatch(text):
+                names[at] = text.strip()
+    return list(dict.fromkeys(names))

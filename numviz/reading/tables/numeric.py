@@ -4,7 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 import numpy as np
@@ -37,6 +37,10 @@ class NumberColumn:
     """Sentences on how unusual cells were read."""
     evidence: str = ""
     """What showed the decimal mark."""
+    unusual: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp), kw_only=True)
+    """The rows whose number is more than digits, such as $5 or 5%."""
+    factor: Decimal = field(default=Decimal(1), kw_only=True)
+    """What every cell is multiplied by."""
 
     @property
     def cells(self) -> pa.ChunkedArray:
@@ -45,12 +49,15 @@ class NumberColumn:
 
     def exact(self, row: int) -> Decimal:
         """The value of a cell to the last digit. Raises `InputError` if it has none."""
-        return self._read(row, self.cells[row].as_py())
+        return self._converted(self._read(row, self.cells[row].as_py()))
 
     def decimals(self) -> list[Decimal | None]:
         """Every exact value, and None where there is none."""
-        cells = enumerate(zip(self.table.texts(self.name), self.floats.tolist(), strict=True))
-        return [None if math.isnan(near) else self._read(row, text) for row, (text, near) in cells]
+        cells = enumerate(zip(self.cells.to_pylist(), self.floats.tolist(), strict=True))
+        return [
+            None if math.isnan(near) else self._converted(self._read(row, text))
+            for row, (text, near) in cells
+        ]
 
     def problem(self, row: int) -> str | None:
         """Why a cell has no value, as in "'n/a' is not a number" or "empty"."""
@@ -62,6 +69,9 @@ class NumberColumn:
         except NumberError as error:
             return f"{quoted(text)} {error.cause}" if text else "empty"
         return None
+
+    def _converted(self, value: Decimal) -> Decimal:
+        return value if self.factor == 1 else value * self.factor
 
     def _read(self, row: int, text: str) -> Decimal:
         typed = self.table.typed.get(self.name)
@@ -123,7 +133,7 @@ def read_numbers(table: Table, names: Sequence[str]) -> dict[str, NumberColumn]:
         floats = cells(name).read(mark or ".", strict=table.options.decimal is not None)
         columns[name] = NumberColumn(table, name, floats, mark, [], evidence)
         if cells(name).plain[0] != (mark or "."):
-            _note_spellings(columns[name], len(cells(name).witnesses) > 1)
+            columns[name] = _with_spellings(columns[name], len(cells(name).witnesses) > 1)
     return columns
 
 
@@ -144,7 +154,7 @@ def _settle(table: Table, name: str, rows: np.ndarray, shown: dict[str, str]) ->
     )
 
 
-def _note_spellings(column: NumberColumn, mixed: bool) -> None:
+def _with_spellings(column: NumberColumn, mixed: bool) -> NumberColumn:
     plain = matches(column.cells, rf"^\s*[+-]?\d*[{column.mark or '.'}]?\d*([eE][+-]?\d+)?\s*$")
     if (unusual := np.flatnonzero(~plain & ~np.isnan(column.floats))).size:
         row = int(unusual[0])
@@ -155,3 +165,4 @@ def _note_spellings(column: NumberColumn, mixed: bool) -> None:
         )
     if mixed and column.table.options.decimal is None:
         column.notes.append(f"Column {quoted(column.name)} mixes decimal points and commas.")
+    return replace(column, unusual=unusual)

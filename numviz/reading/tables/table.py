@@ -13,6 +13,7 @@ from numviz.errors import InputError, quoted
 from numviz.reading.questions import Choice, Question
 from numviz.reading.tables.header import NAME_HEADER, Expected, Row, Start, choose_header, name_key
 from numviz.reading.tables.options import ReadOptions
+from numviz.reading.text import NAME_ENCODING
 
 _BATCH_CELLS = 200_000
 _MISFIT = "it has {} cells and the header has {} (a cell that holds the separator needs quotes)"
@@ -73,7 +74,8 @@ class Table:
         if wanted in positions:
             return positions[wanted]
         count = "more than one" if found else "no"
-        raise InputError(f"There is {count} column {quoted(wanted)}. {self.list_columns()}")
+        fault = f"There is {count} column {quoted(wanted)}. {self.list_columns()}"
+        raise InputError(fault) if wanted.isascii() else Question(fault, NAME_ENCODING)
 
     def list_columns(self) -> str:
         """A sentence that names the columns, for a message."""
@@ -102,6 +104,16 @@ class Table:
             notes=list(self.notes),
             durations=set(self.durations),
         )
+
+    def add_column(self, name: str, source: "Table", column: str, rows: np.ndarray) -> None:
+        """Add some rows of another table's column. −1 gives an empty cell."""
+        self.columns[name] = (
+            source.columns[column].take(pa.array(rows, mask=rows < 0)).fill_null("")
+        )
+        if column in source.typed:
+            self.typed[name] = source.typed[column][rows]
+        if column in source.durations:
+            self.durations.add(name)
 
     def finished(self, start: Start | None = None) -> "Table":
         """Drop empty rows, and refuse a table of which most is broken."""
