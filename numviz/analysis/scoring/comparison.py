@@ -35,7 +35,7 @@ def compare(
     # Starting from the best mean, the leader seldom changes, and its duels are run once.
     leader, *others = sorted(distinct, key=lambda model: model.name != metrics[headline]["best"])
     limit = (1 - CONFIDENCE) / max(math.comb(len(distinct), 2), 1)  # Bonferroni's rule.
-    rivals = {}
+    rivals: dict[str, Record] = {}
     for model in others:
         duel = _duel(leader, model, headline)
         if duel.lead < 0:
@@ -91,7 +91,7 @@ def _judge(
     named = [key for key in metrics if key in deciding or key not in _NOT_NAMED]
     against = [key for key in named if lead(key) < 0]
     objections = [key for key in deciding if key in against]
-    by_extremes = [key for key in objections if clipped_lead(key) >= 0]
+    by_extremes = [key for key in objections if p_value <= limit and clipped_lead(key) >= 0]
     outcome = "beaten" if objections == by_extremes else "disagree"
     return {
         "outcome": "unclear" if p_value > limit else outcome,

@@ -55,9 +55,11 @@ class Duel:
         if self._gains.size < _FEWEST_FOR_T_TEST or self.lead <= 0 or self._gains.min() == -np.inf:
             return 1.0
         gains = np.clip(self._clipped, -_LARGEST, _LARGEST)
-        if np.ptp(gains) <= 1e-9 * gains.max():  # All alike, which leaves no spread to test by.
+        low, high = gains.min(), gains.max()
+        if high - low <= 1e-9 * high:  # All alike, which leaves no spread to test by.
             return 1.0
-        return min(1.0, _T_TEST_MARGIN * float(stats.ttest_1samp(gains / np.ptp(gains), 0).pvalue))
+        gains /= high - low
+        return min(1.0, _T_TEST_MARGIN * float(stats.ttest_1samp(gains, 0).pvalue))
 
     @functools.cached_property
     def _clipped(self) -> Floats:
