@@ -158,7 +158,7 @@ def masked_huber(v, t):
     ],
 )
 def test_switches_and_poles(loss, expected):
-    assert failing(loss, ("finite", "continuous", "monotone")) == expected
+    assert set(failing(loss, ("finite", "continuous", "monotone"))) == set(expected)
 
 
 def test_a_pole_is_named():

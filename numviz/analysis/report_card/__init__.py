@@ -18,8 +18,8 @@ def report_card(
 ) -> list[Check]:
     """Judge a loss over values from `low` to `high`.
 
-    >>> [check.id for check in report_card("mse") if check.holds][:5]
-    ['zero-at-target', 'finite', 'continuous', 'monotone', 'symmetric']
+    >>> [check.id for check in report_card("mse") if check.holds][:4]
+    ['zero-at-target', 'finite', 'monotone', 'symmetric']
     """
     judged = LossInRange(bind_loss(loss, **constants), low, high)
     return [run_check(name, judged) for name in CHECKS]

@@ -289,7 +289,6 @@ def _apart(loss: LossInRange, first: Floats, second: Floats) -> Floats:
 CHECKS: dict[str, tuple[str, Callable[[LossInRange], Finding]]] = {
     "zero-at-target": ("Is it 0 at the target?", _zero_at_target),
     "finite": ("Has it a value everywhere?", _finite),
-    "continuous": ("Is it free of jumps?", _continuous),
     "monotone": ("Is further off never cheaper?", _monotone),
     "symmetric": ("Can v and t swap places?", _symmetric),
     "scale-invariant": ("Does only the ratio matter?", _scale_invariant),
@@ -303,4 +302,5 @@ CHECKS: dict[str, tuple[str, Callable[[LossInRange], Finding]]] = {
     ),
     "float16": ("Does it work in float16?", functools.partial(_narrow, "float16")),
     "bfloat16": ("Does it work in bfloat16?", functools.partial(_narrow, "bfloat16")),
+    "continuous": ("Is it free of jumps?", _continuous),
 }
