@@ -78,7 +78,7 @@ def _show_headlines(report: Record) -> None:
                 label, value, lines = tables.headline_card(report, model)
                 st.markdown(f"**{literal(tables.shortened(model['column']))}**")
                 st.metric(literal(label), literal(value))
-                st.caption("  \n".join(map(literal, lines)))
+                st.caption("  \n".join(lines))
 
 
 def _show_details(report: Record) -> None:

@@ -5,8 +5,6 @@ import json
 import pytest
 
 from numviz.analysis.scoring import patterns, per_row_pieces, score_file, summary, tables
-from numviz.analysis.scoring.answers import read_answers
-from numviz.analysis.scoring.inputs import read_file
 from numviz.errors import InputError
 
 WRITTEN = r"""target,chatty,terse
@@ -83,9 +81,8 @@ def test_a_wrong_answer_stays_wrong(target, output, error):
 def test_a_box_decides_and_a_target_needs_none():
     assert one_row(18, r"So \boxed{18}, after 3 steps.", "boxed")["metrics"]["accuracy"] == 1
     assert one_row(18, "The answer is 18.", "boxed")["metrics"]["accuracy"] == 0.5
-    table = read_file(b"target,output\nTake 2 x 9. #### 18,It is 18\n", None)
-    columns = read_answers(table, ["target", "output"], "boxed", target="target")
-    assert columns["target"].exact(0) == 18 and "no answer" in columns["output"].problem(0)
+    solution = "Take 2 x 9.\n#### 18"
+    assert one_row(solution, r"\boxed{18} in 3", "boxed")["metrics"]["accuracy"] == 1
 
 
 @pytest.mark.parametrize("output", ["I cannot tell", "", None])

@@ -79,7 +79,7 @@ def headline_card(report: Record, model: Record) -> tuple[str, str, list[str]]:
     key, comparison = report["headline"], report["comparison"]
     label, mean = labels(report)[key], number_text(model["metrics"][key], key, 4)
     if comparison and (failures := comparison["metrics"][key]["failures"][model["column"]]):
-        return f"Rows with no {label}", f"{failures:,}", [f"{label} in the rest: {mean}"]
+        return f"Rows with no {label}", f"{failures:,}", [f"Mean of the rest: {mean}"]
     rows = share_text(report, model, key)
     return label, mean, [f"Rows: {rows}", f"Wrong signs: {model['wrong_signs']:,}"]
 
