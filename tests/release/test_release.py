@@ -67,9 +67,9 @@ def test_every_url_parameter_keeps_its_default_and_its_values(release):
     assert not problems
 
 
-def cells_agree(old, new):
+def cells_agree(old, new, tolerance=1e-6):
     try:
-        return float(new) == pytest.approx(float(old), rel=1e-6, abs=1e-300, nan_ok=True)
+        return float(new) == pytest.approx(float(old), rel=tolerance, abs=1e-300, nan_ok=True)
     except ValueError:
         return new == old
 
@@ -81,8 +81,9 @@ def test_a_copied_script_prints_its_rows(release, key, old):
         exec(script, names := {})
         assert names["own_loss"](torch.tensor([3.0, 5.0]), 3.0).argmin() == 0
     rows = list(csv.DictReader(surface.output_of(script).splitlines()))
+    tolerance = 1e-4 if key.startswith("best_guess") else 1e-6  # That figure's search stops there.
     for then in csv.DictReader(sample):
-        assert any(all(cells_agree(then[name], row[name]) for name in then) for row in rows), then
+        assert any(all(cells_agree(then[c], row[c], tolerance) for c in then) for row in rows), then
 
 
 def assert_holds_all(old, new, place=""):
