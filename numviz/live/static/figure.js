@@ -7,7 +7,7 @@ import { ChartView } from "./chart.js";
 import { Controls } from "./controls.js";
 import { el, setText } from "./dom.js";
 import { Downloads, waitBeforeDownloads } from "./downloads.js";
-import { formulaIn, underFullNames, withFormula } from "./losses.js";
+import { formulaIn, handOnFormula, underFullNames, withFormula } from "./losses.js";
 import { Picker, Player } from "./player.js";
 import { Presets, resetButtons } from "./presets.js";
 import { Status } from "./status.js";
@@ -355,6 +355,7 @@ export class LiveFigure {
   }
 
   remove() {
+    handOnFormula(this);
     if (this.unanswered.length) this.keepWanted();
     this.request.abort();
     this.dragged = null;
