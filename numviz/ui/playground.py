@@ -1,18 +1,21 @@
 """The playground on two columns that a visitor pastes or uploads."""
 
-import functools
+from typing import Any
 
 import streamlit as st
 
 from numviz.analysis.playground.own import MOST_BYTES, OwnData, numeric_columns, read_own_data
 from numviz.errors import InputError
 from numviz.figures.gradients.playground import own_playground
-from numviz.ui import kept
+from numviz.reading.questions import for_page
+from numviz.reading.tables import ReadOptions
+from numviz.ui import kept, score_controls
 from numviz.ui.page import literal, show_figure
+from numviz.ui.questions import ask, change_settings
 
-FILE, POINTS, PASTED = "playground-file", "playground-points", "pasted rows"
-MOST_PASTED = 100_000
-MARKS = {None: "As the file shows", "point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
+FILE, COLUMNS, POINTS = "playground-file", "playground-columns", "playground-points"
+PASTED, MOST_PASTED = "pasted rows", 100_000
+CONTROLS = score_controls.CONTROLS | {"keep_totals": "Totals are data"}
 
 
 def show_own_playground() -> None:
@@ -24,12 +27,17 @@ def show_own_playground() -> None:
             st.error(literal(error))
     with uploading:
         label = "Or upload a table (CSV, Excel or JSON)"
-        upload = kept.uploader(FILE, label, MOST_BYTES, results=(POINTS,))
-    if upload and not upload.is_lost:
+        upload = kept.uploader(FILE, label, MOST_BYTES, results=(COLUMNS, POINTS))
+    if not upload or upload.is_lost:
+        return
+    try:
         own = _read(upload)
-        for note in own.notes:
-            st.caption(literal(note))
-        show_figure(own_playground(own.data), key="own", words=False)
+    except InputError as error:
+        ask(error, upload, CONTROLS)
+        return
+    for note in own.notes:
+        st.caption(literal(for_page(note, CONTROLS)))
+    show_figure(own_playground(own.data), key="own", words=False)
 
 
 def _paste() -> None:
@@ -53,29 +61,37 @@ def _paste() -> None:
 
 def _read(upload: kept.Upload) -> OwnData:
     """Show the choices that are about this file. They stay in reach when it cannot be read."""
-    x_place, swap_place, y_place, mark_place = st.columns([3, 1.2, 3, 3])
-    choose, settings = functools.partial(kept.setting, upload), upload.settings
-    with mark_place:
-        mark = choose("decimal", st.selectbox, "Decimal mark", list(MARKS), format_func=MARKS.get)
-    if "columns" not in settings:
-        starts, x, y = numeric_columns(upload.read())
-        settings.update(
-            columns=list(starts), starts=list(starts.values()), roles=["x", "y"], x=x, y=y
-        )
-    with swap_place:
-        st.space("small")
-        if st.button("Swap", icon=":material/swap_horiz:"):
-            settings["roles"] = settings["roles"][::-1]
+    columns_place = st.container()
+    more = st.expander("How the table is read").container(
+        horizontal=True, vertical_alignment="bottom"
+    )
+    options = score_controls.ask_layout(upload, more, more)
+    typed: dict[str, Any] = {
+        "accept_new_options": True,
+        "placeholder": "A line or a label",
+        "width": 220,
+    }
+    leave_out = kept.setting(
+        upload, "leave_out", more.multiselect, CONTROLS["leave_out"], [], **typed
+    )
+    keep_totals = kept.setting(upload, "keep_totals", more.checkbox, CONTROLS["keep_totals"])
+    with columns_place:
+        x, y = _choose_columns(upload, options)
+    choices = x, y, options, tuple(map(str, leave_out)), keep_totals
+    return kept.result(
+        POINTS, (upload.id, *choices), lambda: read_own_data(upload.read(), *choices)
+    )
 
-    def column(role: str, label: str) -> str:
-        name = str(choose(role, st.selectbox, label, settings["columns"]))
-        cells = settings["starts"][settings["columns"].index(name)]
-        st.caption(literal(f"It begins {'; '.join(cells)}"))
-        return name
 
-    with x_place:
-        x = column(settings["roles"][0], "Input")
-    with y_place:
-        y = column(settings["roles"][1], "Value to learn")
-    key = upload.id, x, y, mark
-    return kept.result(POINTS, key, lambda: read_own_data(upload.read(), x, y, mark))
+def _choose_columns(upload: kept.Upload, options: ReadOptions) -> tuple[str, str]:
+    key, chosen = (upload.id, options), upload.settings
+    starts, x, y = kept.result(COLUMNS, key, lambda: numeric_columns(upload.read(), options))
+    if not {chosen.get("x"), chosen.get("y")} <= starts.keys():
+        change_settings(upload, {"x": x, "y": y})
+    x_place, swap_place, y_place = st.columns([4, 1, 4], vertical_alignment="center")
+    if swap_place.button("Swap", icon=":material/swap_horiz:", width="stretch"):
+        change_settings(upload, {"x": chosen["y"], "y": chosen["x"]})
+    for name, label, place in (("x", "Input", x_place), ("y", "Value to learn", y_place)):
+        kept.setting(upload, name, place.selectbox, label, list(starts))
+        place.caption(literal(f"It begins {'; '.join(starts[chosen[name]])}"))
+    return chosen["x"], chosen["y"]

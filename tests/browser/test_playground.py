@@ -58,9 +58,8 @@ def test_pasted_rows_last_and_a_file_replaces_them(open_page):
     page.locator("input[type=file]").set_input_files(
         {"name": "sales.csv", "mimeType": "text/csv", "buffer": file.encode()}
     )
-    expect(page.get_by_test_id("stAlert")).to_contain_text("Set the decimal mark")
-    page.get_by_role("combobox", name="Decimal mark").click()
-    page.get_by_role("option", name="Comma").click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("may be 1250 or 1.250")
+    page.get_by_role("button", name="Read 1.250").click()
     assert b"mall,1.0,1.25," in LiveFigure(page, "own").download("CSV")
 
 
@@ -78,3 +77,16 @@ def test_columns_are_shown_and_can_be_swapped_and_a_long_paste_is_refused(open_p
     train.click()
     expect(page.get_by_test_id("stAlert")).to_contain_text("the limit is 100,000")
     assert b"mall,5.0,42000000.0," in LiveFigure(page, "own").download("CSV")
+
+
+def test_a_row_that_may_be_a_total_is_a_choice(open_page):
+    page = open_page("playground?data=Your+own+data")
+    page.get_by_label("Paste two columns").fill("x,y\n1,3\n2,5\n4,9\n8,30\n15,47")
+    page.get_by_role("button", name="Train on these rows").click()
+    page.get_by_role("button", name="Keep it as data").click()
+    assert b"mall,15.0,47.0," in LiveFigure(page, "own").download("CSV")
+    page.get_by_text("How the table is read").click()
+    page.get_by_text("Totals are data").click()
+    page.get_by_role("button", name="Leave it out").click()
+    expect(page.get_by_text("Left out as no data")).to_be_visible()
+    assert b"mall,15.0," not in LiveFigure(page, "own").download("CSV")

@@ -17,6 +17,7 @@ from numviz.analysis.playground.own import MOST_POINTS, numeric_columns, read_ow
 from numviz.figures.gradients.playground import PLAYGROUND, own_playground
 from numviz.figures.gradients.playground.fits import HEARD, strongest
 from numviz.losses import registry
+from numviz.reading.questions import Question
 from numviz.render.data import to_csv
 
 ROWS = [(1, 20), (2, 750), (3, 31000), (4, 900000), (5, 42000000)]
@@ -233,8 +234,23 @@ def test_rows_that_are_not_learnt_are_reported():
     assert note.startswith("Left out 1 of 6 rows. The first is line 7: 'n/a'")
     named = [(f"day {x}", x, y) for x, y in ROWS]
     summed = own(table([*named, ("Total", 15, 42931770)], "name,x,y"))
-    assert summed.notes == ["Left out as a total: line 7."] and len(summed.data.x) == 5
+    assert summed.notes == ["Left out as no data: line 7."] and len(summed.data.x) == 5
     assert not own(table(enumerate([1, 1, 2, 4, 8, 16]))).notes
+
+
+@pytest.mark.parametrize(
+    "rows", [[(n, n) for n in (1, 2, 4, 8, 15)], [(1, 3), (2, 5), (4, 9), (8, 30), (15, 47)]]
+)
+def test_a_last_row_that_happens_to_add_up_is_asked_about(rows):
+    with pytest.raises(Question) as asked:
+        own(table(rows))
+    counts = [len(own(table(rows), **choice.settings).data.x) for choice in asked.value.choices]
+    assert counts == [4, 5]
+
+
+def test_a_value_that_adds_up_beside_an_input_that_goes_on_is_data():
+    found = own(table(enumerate([1, 2, 4, 8, 15], 1)))
+    assert found.data.y.tolist() == [1, 2, 4, 8, 15] and not found.notes
 
 
 def test_every_row_is_learnt_from_and_judged():

@@ -1,11 +1,12 @@
 """Two columns of one's own, as the playground's data."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numviz.analysis.playground.data import Data
-from numviz.analysis.scoring.totals import find_totals
+from numviz.analysis.scoring.totals import settle_totals
 from numviz.errors import InputError, quoted
 from numviz.reading.tables import Limits, ReadOptions, Table, is_numeric, read_numbers, read_table
 from numviz.writing.numbers import exact_text
@@ -25,12 +26,14 @@ class OwnData:
     notes: list[str]
 
 
-def numeric_columns(source: bytes) -> tuple[dict[str, list[str]], str, str]:
+def numeric_columns(
+    source: bytes, options: ReadOptions | None = None
+) -> tuple[dict[str, list[str]], str, str]:
     """Each column of numbers with its first cells, then the likely input and value.
 
     Those are x and y, or else the last two columns.
     """
-    table = _table(source)
+    table = _table(source, options)
     columns = [name for name in table.columns if is_numeric(table, name)]
     if len(columns) < 2:
         raise InputError(
@@ -43,12 +46,22 @@ def numeric_columns(source: bytes) -> tuple[dict[str, list[str]], str, str]:
     return starts, next(name for name in (*usual_x, *columns[::-1]) if name != y), y
 
 
-def read_own_data(source: bytes, x: str, y: str, decimal: str | None = None) -> OwnData:
-    """Read two columns. A row that lacks a number is left out, and a note says so."""
+def read_own_data(
+    source: bytes,
+    x: str,
+    y: str,
+    options: ReadOptions | None = None,
+    leave_out: Sequence[str] = (),
+    keep_totals: bool = False,
+) -> OwnData:
+    """Read two columns. A row that lacks a number is left out, and a note says so.
+
+    A row that may be a total raises a `Question`, which `leave_out` or `keep_totals` settles.
+    """
     if x == y:
         raise InputError(f"Column {quoted(x)} is both the input and the value. Choose another.")
-    table = _table(source, decimal)
-    inputs, values, notes = _pairs(table, table.named(x), table.named(y))
+    table = _table(source, options)
+    inputs, values, notes = _pairs(table, table.named(x), table.named(y), leave_out, keep_totals)
     order = np.argsort(inputs, kind="stable")
     for name, numbers in ((x, inputs[order]), (y, values[order])):
         if not np.ptp(numbers):
@@ -57,12 +70,14 @@ def read_own_data(source: bytes, x: str, y: str, decimal: str | None = None) -> 
     return OwnData(Data(inputs[order], targets, targets, (x, y)), notes)
 
 
-def _table(source: bytes, decimal: str | None = None) -> Table:
-    return read_table(source, _USUAL_NAMES, ReadOptions(decimal=decimal, limits=_LIMITS))
+def _table(source: bytes, options: ReadOptions | None) -> Table:
+    return read_table(source, _USUAL_NAMES, replace(options or ReadOptions(), limits=_LIMITS))
 
 
-def _pairs(table: Table, x: str, y: str) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    read = read_numbers(table, list(dict.fromkeys([x, y])))
+def _pairs(
+    table: Table, x: str, y: str, leave_out: Sequence[str], keep_totals: bool
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    read = read_numbers(table, [x, y])
     notes = [*table.notes, *(note for column in read.values() for note in column.notes)]
     usable = ~np.isnan(read[x].floats) & ~np.isnan(read[y].floats)
     if not usable.all():
@@ -71,9 +86,10 @@ def _pairs(table: Table, x: str, y: str) -> tuple[np.ndarray, np.ndarray, list[s
             f"Left out {count:,} of {len(usable):,} rows. The first is {table.place(row)}: "
             f"{read[x].problem(row) or read[y].problem(row)}."
         )
-    if totals := find_totals([read[y], read[x]]).rows:
+    if totals := sorted(settle_totals([read[y], read[x]], leave_out, keep_totals)):
         usable[totals] = False
-        notes.append(f"Left out as a total: {', '.join(map(table.place, totals[:10]))}.")
+        more = f" and {len(totals) - 10:,} more" * (len(totals) > 10)
+        notes.append(f"Left out as no data: {', '.join(map(table.place, totals[:10]))}{more}.")
     if usable.sum() < FEWEST_POINTS:
         raise InputError(
             f"The playground needs {FEWEST_POINTS} rows with two numbers, and this table has "
