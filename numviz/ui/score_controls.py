@@ -35,7 +35,7 @@ CONTROLS = {
     "loss": "Also score",
 }
 """The label of the control that stands for each flag of `numviz score`."""
-_WIDTH = 172
+_WIDTH = 152
 
 
 def ask_layout(file: kept.Upload, row: Any, more: Any, prefix: str = "") -> ReadOptions:
@@ -68,7 +68,7 @@ def ask_choices(
     def several(name: str) -> tuple[str, ...]:
         if not set(file.settings.get(name, ())) <= set(names):
             change_settings(file, {name: []})
-        return tuple(_field(file, name, row.multiselect, names, width=_WIDTH + 80))
+        return tuple(_field(file, name, row.multiselect, names, width=_WIDTH + 50))
 
     def typed(name: str, place: Any, example: str) -> tuple[str, ...]:
         shape = {"accept_new_options": True, "placeholder": example}

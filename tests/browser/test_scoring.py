@@ -1,5 +1,7 @@
 import csv
 import io
+import json
+import re
 import time
 from pathlib import Path
 from urllib.error import HTTPError
@@ -39,6 +41,19 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
+def answer(page, button):
+    expect(page.get_by_test_id("stAlert").first).not_to_contain_text("--")
+    page.get_by_role("button", name=button).click()
+
+
+def add(page, label, text):
+    field = page.get_by_test_id("stMultiSelect").filter(has_text=label).get_by_role("combobox")
+    field.click()
+    field.fill(text)
+    page.get_by_role("option").filter(has_text=text).click()
+    field.press("Escape")
+
+
 def test_an_upload_is_scored_and_every_row_comes_back(open_page):
     page = open_page("score")
     expect(main(page)).to_contain_text("'pred_digits' is better than 'pred_decade'")
@@ -61,10 +76,10 @@ def test_an_upload_is_scored_and_every_row_comes_back(open_page):
 def test_a_file_and_its_answers_last_and_the_next_file_starts_afresh(open_page):
     page = open_page("score")
     upload(page, "a;b\n1,234;2,468\n")
-    expect(main(page)).to_contain_text("position with --target")
+    expect(main(page)).to_contain_text("Set “Target” to name the target")
     choose(page, "Target", "a")
-    expect(main(page)).to_contain_text("--decimal comma reads 1.234")
-    choose(page, "Decimal", "comma")
+    expect(main(page)).to_contain_text("may be 1234 or 1.234")
+    answer(page, "Read 1.234")
     expect(table(page, "worst")).to_contain_text("2.468")
 
     page.get_by_role("link", name="Table 1").click()
@@ -86,18 +101,63 @@ def test_a_link_presets_the_first_file_and_adds_a_loss(open_page):
     upload(page, "target,pred\n1.250,-1.250\n")
     expect(mae(page)).to_contain_text("2500")
     expect(table(page, "means").locator("tr", has_text="asinh")).to_contain_text("6.79588")
-    expect(main(page)).to_contain_text("Wrong signs: 1")
+    expect(main(page)).to_contain_text(re.compile(r"Wrong signs:\W+1"))
 
 
 def test_written_answers_against_a_second_file(open_page):
     page = open_page("score")
     upload(page, "id,output\n2,So it is 7 of 9.\n1,I get $5 in the end.\n")
-    page.get_by_text("The targets are in another file").click()
+    page.get_by_text("The targets are in another file", exact=True).click()
     upload(page, "id,answer\n1,5\n2,7\n3,8\n", name="gold.csv", chooser=1)
-    expect(main(page)).to_contain_text("--extract last")
+    expect(main(page)).to_contain_text("There are sentences in 'output'")
     choose(page, "Written answers", "The first number")
     expect(page.get_by_test_id("stMetric")).to_contain_text("66.7%")
     expect(main(page)).to_contain_text("the truth has and the predictions lack")
+
+
+def test_a_doubtful_row_is_kept_or_left_out_with_a_click(open_page):
+    page = open_page("score")
+    text = "item,actual,forecast\napple,12,14\npear,30,33\nplum,8,9\nmelon,50,56\n"
+    upload(page, text)
+    expect(main(page)).to_contain_text("'melon' in line 5 is the sum")
+    answer(page, "Leave it out")
+    expect(mae(page)).to_have_text("MAE2")
+    page.reload()
+    expect(mae(page)).to_have_text("MAE2")
+    add(page, "Leave out", "plum")
+    expect(mae(page)).to_have_text("MAE2.5")
+
+    upload(page, text, name="again.csv")
+    answer(page, "Keep it as data")
+    expect(mae(page)).to_have_text("MAE3")
+
+
+def test_one_question_follows_another(open_page):
+    page = open_page("score")
+    rows = [("a", 1, 2000), ("a", 5, 6000), ("b", 1, 4000), ("b", 5, 8000)]
+    table_ = [dict(zip(("Art", "true (kg)", "pred (g)"), row, strict=True)) for row in rows]
+    upload(page, json.dumps({"first": table_[:1], "second": table_}), name="two.json")
+    answer(page, "Read 'second'")
+    answer(page, "Compare the values of 'Art'")
+    expect(main(page)).to_contain_text("different units")
+    page.get_by_text("units and totals").click()
+    add(page, "Multiply", "true (kg)=1000")
+    expect(mae(page)).to_have_text("MAE10003000")
+
+
+def test_new_predictions_with_their_own_target_do_not_get_the_old_truth(open_page):
+    page = open_page("score")
+    upload(page, "id,pred\n1,11\n2,21\n")
+    page.get_by_text("The targets are in another file", exact=True).click()
+    upload(page, "id;target\n1;10,000\n2;20,000\n", name="gold.csv", chooser=1)
+    answer(page, "Read 10.000")
+    expect(mae(page)).to_have_text("MAE1")
+    upload(page, "id,pred\n1,12\n2,22\n", name="second.csv")
+    expect(mae(page)).to_have_text("MAE2")
+    upload(page, "id,target,pred\n1,100,107\n2,200,207\n", name="third.csv")
+    expect(mae(page)).to_have_text("MAE7")
+    page.get_by_text("Take the targets from gold").click()
+    expect(mae(page)).to_have_text("MAE142")
 
 
 def test_markup_in_a_file_stays_text(open_page):

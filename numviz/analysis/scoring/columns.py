@@ -110,7 +110,11 @@ def _find_target(profiles: dict[str, Profile], named: list[str], extract: bool) 
         [p for p in called if not _ABOUT_A_VALUE.search(p.words)],
         vague + [p for p in predicted if p not in vague],
         called,
-        [p for p in numeric if len(numeric) == 1 and any(m.is_close_to(p) for m in models)],
+        [
+            p
+            for p in numeric
+            if len(numeric) == 1 and not usual and any(m.is_close_to(p) for m in models)
+        ],
     )
     for tier in tiers:
         found = [p for p in tier if p.is_numeric or (extract and p.has_answers)]

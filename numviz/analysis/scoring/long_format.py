@@ -20,7 +20,7 @@ NO_COLUMN = "none"
 _NAMES_MODELS = re.compile(
     r"(model[lo]?|modèle|method|system|algorithm|checkpoint|llm|estimator)s?( name| id)?"
 )
-_MOST_KEYS = 10
+_MOST_KEYS, _LONG = 10, 20_000
 Codes = NDArray[np.int64]
 
 
@@ -80,8 +80,9 @@ def _find_model_column(table: Table, anchors: Sequence[str], others: list[str]) 
     grouping = [p for p in profiles if 1 < len(set(p.sample)) <= 2 * MAX_MODELS]
     named = [p.name for p in grouping if _NAMES_MODELS.fullmatch(p.words)]
     unnamed = [p.name for p in grouping if p.name not in named and _may_hold_models(p)]
-    if not named and not (unnamed and _comes_again(table.columns[anchors[0]])):
-        return None
+    if len(table) > _LONG and unnamed:  # A few examples show cheaply which columns to look at.
+        part = _some_examples(table, anchors[0])
+        unnamed = [n for n in unnamed[:_MOST_KEYS] if _layout(part, n, anchors, others).is_proven]
     layouts = {name: _layout(table, name, anchors, others) for name in named + unnamed[:_MOST_KEYS]}
     proven = [name for name, layout in layouts.items() if layout.is_proven]
     if len(sure := [name for name in named if name in proven]) == 1:
@@ -103,11 +104,13 @@ def _may_hold_models(column: Profile) -> bool:
     return 2 * len(set(column.sample)) <= len(column.sample) + 1
 
 
-def _comes_again(cells: pa.ChunkedArray) -> bool:
-    """A quick look that spares most long tables the full one."""
-    some = (cells[len(cells) * part // 5] for part in range(5))
-    lonely = (cell for cell in some if pc.sum(pc.equal(cells, cell)).as_py() == 1)
-    return not (next(lonely, None) and next(lonely, None))
+def _some_examples(table: Table, anchor: str) -> Table:
+    """All the rows that have one of a few targets."""
+    cells = table.columns[anchor]
+    some = pa.array([cells[len(cells) * part // 7] for part in range(7)])
+    chosen = pc.is_in(cells, some)
+    columns = {name: column.filter(chosen) for name, column in table.columns.items()}
+    return Table(columns, np.arange(len(columns[anchor])), table.options)
 
 
 def _layout(table: Table, column: str, anchors: Sequence[str], others: list[str]) -> Layout:

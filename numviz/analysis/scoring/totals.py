@@ -232,9 +232,11 @@ class _Sheet:
         for group in self.groups(at):
             size, targets = len(group[0]), group[0]
             for kind in ("sum", "mean") if at >= self.last - 3 or not at else ("sum",):
+                if size < 2 or not self.fits(at, 0, targets, mean=kind == "mean"):
+                    continue
                 fitting = [self.fits(at, *pair, mean=kind == "mean") for pair in enumerate(group)]
                 # A row that comes again, or a sum of zeros, shows nothing.
-                if not fitting[0] or size < 2 or (targets == self.values[0][at]).all():
+                if (targets == self.values[0][at]).all():
                     continue
                 if kind == "sum" and (targets == self.values[0][at]).any():
                     continue

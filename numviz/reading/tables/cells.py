@@ -43,6 +43,8 @@ class Cells:
         """For each mark, the first row that would be no number without it."""
         if mark := self.plain[0]:
             for part in (self.texts[:_GLANCE], self.texts):
+                if not _may_hold(part, mark):
+                    continue
                 marked = np.asarray(pc.match_substring(part, mark)) & ~self.typed[: len(part)]
                 groups = marked.any() and matches(part, rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
                 if (shown := marked & ~np.asarray(groups)).any():
@@ -55,6 +57,8 @@ class Cells:
     def ambiguous(self) -> NDArray[np.intp]:
         """The rows that are two different numbers, if the column has no witness."""
         if mark := self.plain[0]:
+            if not _may_hold(self.texts, mark):
+                return np.empty(0, np.intp)
             return np.flatnonzero(np.asarray(pc.match_substring(self.texts, mark)) & ~self.typed)
         return np.flatnonzero(np.abs(self.read(".") - self.read(",")) > 0)
 
@@ -78,6 +82,12 @@ class Cells:
 def matches(cells: pa.ChunkedArray | pa.Array, pattern: str) -> NDArray[np.bool_]:
     """Which cells match an RE2 pattern."""
     return np.asarray(pc.match_substring_regex(cells, pattern), dtype=bool)
+
+
+def _may_hold(texts: pa.ChunkedArray, mark: str) -> bool:
+    """One search of the raw bytes, which spares a column of whole numbers one for each cell."""
+    buffers = (part.buffers()[2] for part in texts.chunks)
+    return any(mark.encode() in data.to_pybytes() for data in buffers if data)
 
 
 def _plain(texts: pa.ChunkedArray, mark: str) -> Floats | None:
