@@ -4,29 +4,23 @@ import importlib
 from typing import TYPE_CHECKING
 
 from numviz.hf.criterion import Coverage, number_coverage, number_loss
-from numviz.hf.inspection import (
-    NextTokenNumbers,
-    NumberEmbeddings,
-    next_token_numbers,
-    number_embeddings,
-)
+from numviz.hf.inspection import NumberEmbeddings, number_embeddings
 from numviz.hf.nst import NSTTextTokenizer, add_nst
 from numviz.hf.steps import NumberStep, number_steps
 from numviz.hf.values import number_vocabulary, token_values
 from numviz.tokenizers import hub
 
 if TYPE_CHECKING:
+    from numviz.hf.sft import NumberLossSFTTrainer as NumberLossSFTTrainer
     from numviz.hf.trainer import NumberLossSeq2SeqTrainer as NumberLossSeq2SeqTrainer
     from numviz.hf.trainer import NumberLossTrainer as NumberLossTrainer
 
 __all__ = [
     "Coverage",
     "NSTTextTokenizer",
-    "NextTokenNumbers",
     "NumberEmbeddings",
     "NumberStep",
     "add_nst",
-    "next_token_numbers",
     "number_coverage",
     "number_embeddings",
     "number_loss",
@@ -34,11 +28,16 @@ __all__ = [
     "number_vocabulary",
     "token_values",
 ]
+# A subclass of `Trainer` cannot be defined without importing transformers.
+_TRAINERS = {
+    "NumberLossTrainer": "numviz.hf.trainer",
+    "NumberLossSeq2SeqTrainer": "numviz.hf.trainer",
+    "NumberLossSFTTrainer": "numviz.hf.sft",
+}
 
 
 def __getattr__(name: str) -> object:
-    # A subclass of `Trainer` cannot be defined without importing transformers.
-    if name not in ("NumberLossTrainer", "NumberLossSeq2SeqTrainer"):
+    if name not in _TRAINERS:
         raise AttributeError(f"module 'numviz.hf' has no attribute {name!r}")
     hub.import_transformers()
-    return getattr(importlib.import_module("numviz.hf.trainer"), name)
+    return getattr(importlib.import_module(_TRAINERS[name]), name)

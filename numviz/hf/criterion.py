@@ -6,16 +6,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import torch
+
 from numviz.errors import InputError
-from numviz.hf.nst import NSTTextTokenizer, added_scheme
 from numviz.hf.values import number_vocabulary
 from numviz.losses.registry import AnyLoss
 from numviz.nn import CrossEntropyWithNumberLoss, NumberVocabulary
 from numviz.nn.places import PlacedTokens
-from numviz.nn.reader import read_numbers, reading_tokens
+from numviz.nn.reader import Found, read_numbers, reading_tokens
+from numviz.nn.separators import SPACERS, TIES
+from numviz.nn.spans import Text
 from numviz.writing.numbers import percent_text
 
-_PROBE = "It is 1234567 or 40"
+_PROBE = "It is 1234567 or 40 or so"
+_EVERYDAY_TEXT = "It is 1,420.5 m or 1420 m long"
+# Cross-entropy starts at about 10. Beside a term of this size, a step learns nothing else.
+_LARGEST_TERM = 1e5
+_CHARACTERS = sorted({*map(chr, range(128)), *"".join(TIES + SPACERS), *"£€¥≈±−"})
 _TEXTS_AT_ONCE = 256
 _MOST_EXAMPLES = 10
 
@@ -40,7 +47,26 @@ def number_loss(
                 f"{' '.join(tokenizer.tokenize('1234567'))}. Give it NST tokens with add_nst, or "
                 "use face values: CrossEntropyWithNumberLoss(token_values(tokenizer))."
             )
+    _require_bearable(criterion, tokenizer)
     return criterion
+
+
+def _require_bearable(criterion: CrossEntropyWithNumberLoss, tokenizer: Any) -> None:
+    """Refuse a loss under which some token costs a fortune in an everyday sentence."""
+    if criterion.form.name == "soft":  # Its costs only shape the labels.
+        return
+    with torch.device("cpu"):
+        ids = torch.tensor(tokenizer.encode(_EVERYDAY_TEXT, add_special_tokens=False))
+        targets, _ = criterion.tokens.targets(Text(ids, -100))
+        costs, usable = criterion.tokens.costs(targets[targets[:, 0] >= 0], torch.float64)
+        worst = max((costs if usable is None else costs[usable]).flatten().tolist(), default=0)
+        term = float(criterion.combine(torch.tensor([0, worst], dtype=torch.float64)))
+    if term > _LARGEST_TERM:
+        raise InputError(
+            f"{criterion.tokens.cost.label} grows too fast for this tokenizer: one token in place "
+            f"of a piece of 1,420.5 can cost {worst:.1e}, which would wreck the first step. Choose "
+            'a loss that grows like a logarithm, such as "mall" or "msle", or form="soft".'
+        )
 
 
 @dataclass(frozen=True)
@@ -49,9 +75,11 @@ class Coverage:
     seen: int
     """Those that the loss reads with their right value."""
     misread: int
-    """Values that it reads and the texts do not have, as where a tokenizer drops spaces."""
+    """Values that it reads and the texts do not have, if the tokenizer rewrites the text."""
     missed: tuple[str, ...]
     """The commonest of the numbers that it does not see."""
+    at_edges: int = 0
+    """Those of `seen` that start or end their text, and are read only if that is sure."""
 
     @property
     def share(self) -> float:
@@ -63,6 +91,11 @@ class Coverage:
         ]
         if self.missed:
             parts.append(f"It does not see: {'; '.join(self.missed)}.")
+        if self.at_edges:
+            parts.append(
+                f"To see {self.at_edges:,} that start or end a text, it needs a token such as EOS "
+                "beside them, or whole_texts=True."
+            )
         if self.misread:
             parts.append(f"It reads {self.misread:,} that the texts do not have.")
         return " ".join(parts)
@@ -70,17 +103,19 @@ class Coverage:
 
 def number_coverage(tokenizer: Any, texts: str | Iterable[str]) -> Coverage:
     """Compare the numbers that `number_loss` finds in the tokens with those in the texts."""
-    if not isinstance(tokenizer, NSTTextTokenizer) and added_scheme(tokenizer):
-        tokenizer = NSTTextTokenizer(tokenizer)
-    pieces = reading_tokens(number_vocabulary(tokenizer))
-    characters = reading_tokens(NumberVocabulary.from_texts([*map(chr, range(128)), "word"]))
-    numbers = seen = misread = 0
+    vocabulary = number_vocabulary(tokenizer)
+    pieces, cautious = reading_tokens(vocabulary), reading_tokens(vocabulary, whole_texts=False)
+    characters = reading_tokens(NumberVocabulary.from_texts([*_CHARACTERS, "word"]))
+    letter_ids = {letter: index for index, letter in enumerate(_CHARACTERS)}
+    numbers = seen = misread = at_edges = 0
     missed: Counter[str] = Counter()
     remaining = iter([texts] if isinstance(texts, str) else texts)
     while batch := list(itertools.islice(remaining, _TEXTS_AT_ONCE)):
-        ids = tokenizer(batch, add_special_tokens=False, verbose=False)["input_ids"]
-        letters = [[min(ord(letter), 128) for letter in text] for text in batch]
+        ids = tokenizer(batch, verbose=False)["input_ids"]
+        letters = [[letter_ids.get(letter, len(letter_ids)) for letter in text] for text in batch]
         in_texts, in_tokens = read_numbers(characters, letters), read_numbers(pieces, ids)
+        if not vocabulary.has_places:  # An NST token has its value wherever a text is cut.
+            at_edges += _count_read(in_tokens) - _count_read(read_numbers(cautious, ids))
         for text, written, found in zip(batch, in_texts, in_tokens, strict=True):
             spare = Counter(_rounded(number.value) for number in found if number.value is not None)
             for number in written:
@@ -91,7 +126,12 @@ def number_coverage(tokenizer: Any, texts: str | Iterable[str]) -> Coverage:
                     missed[text[number.start : number.end]] += 1
             numbers += len(written)
             misread += spare.total()
-    return Coverage(numbers, seen, misread, tuple(x for x, _ in missed.most_common(_MOST_EXAMPLES)))
+    commonest = tuple(text for text, _ in missed.most_common(_MOST_EXAMPLES))
+    return Coverage(numbers, seen, misread, commonest, at_edges)
+
+
+def _count_read(rows: list[list[Found]]) -> int:
+    return sum(number.value is not None for row in rows for number in row)
 
 
 def _rounded(value: float) -> str:

@@ -1,4 +1,4 @@
-"""What a pretrained model makes of numbers: its next-token distribution and its embeddings."""
+"""A pretrained model's embeddings of numbers."""
 
 import functools
 from dataclasses import dataclass
@@ -8,26 +8,10 @@ from torch import Tensor
 
 from numviz.errors import InputError, quoted
 from numviz.hf import pretrained
+from numviz.hf.nst import NSTTextTokenizer, added_scheme
 from numviz.hf.values import token_texts, token_values
 from numviz.tokenizers import hub
 from numviz.tokenizers.hf import split_marks
-
-
-@dataclass(frozen=True)
-class NextTokenNumbers:
-    """A model's numeric tokens after a prompt, in order of value."""
-
-    texts: tuple[str, ...]
-    """As in the vocabulary, so that "Ġ12" and "12" stay apart."""
-    values: Tensor
-    logits: Tensor
-    word_mass: float
-    """The probability that the next token is no number."""
-
-    @property
-    def probabilities(self) -> Tensor:
-        """Given that the next token is a number."""
-        return self.logits.softmax(0)
 
 
 @dataclass(frozen=True)
@@ -37,21 +21,6 @@ class NumberEmbeddings:
     texts: tuple[str, ...]
     values: Tensor
     vectors: Tensor
-
-
-def next_token_numbers(model_name: str, prompt: str) -> NextTokenNumbers:
-    """Run a model on the CPU and return its distribution for the token after `prompt`.
-
-    A masked model such as BERT, and T5, fill a gap placed after the prompt, or at their own mask
-    token if the prompt holds one.
-    """
-    pretrained.require_prompt(prompt)
-    hub.expect_weights(model_name)
-    with pretrained.lock, torch.no_grad():
-        ids, texts, values = _numeric_tokens(model_name)
-        logits = _next_logits(model_name, prompt).double()
-    word_mass = logits.softmax(0).index_fill(0, ids, 0).sum()
-    return NextTokenNumbers(texts, values.clone(), logits[ids], float(word_mass))
 
 
 def number_embeddings(model_name: str, below: int = 1000) -> NumberEmbeddings:
@@ -79,22 +48,10 @@ def number_embeddings(model_name: str, below: int = 1000) -> NumberEmbeddings:
 @functools.lru_cache(maxsize=8)
 def _numeric_tokens(model_name: str) -> tuple[Tensor, tuple[str, ...], Tensor]:
     tokenizer = hub.load_tokenizer(model_name)
-    values, texts = token_values(tokenizer), token_texts(tokenizer)
+    values = token_values(NSTTextTokenizer(tokenizer) if added_scheme(tokenizer) else tokenizer)
+    texts = token_texts(tokenizer)
     ids = (~values.isnan()).nonzero()[:, 0]
     if not len(ids):
         raise InputError(f"{quoted(model_name)} has no numeric token.")
     ids = ids[values[ids].argsort(stable=True)]
     return ids, tuple(texts[index] for index in ids.tolist()), values[ids]
-
-
-def _next_logits(model_name: str, prompt: str) -> Tensor:
-    tokenizer, model, kind, gap = pretrained.predictor(model_name)
-    text = pretrained.with_gap(prompt, gap) if gap else prompt
-    ids = torch.tensor([pretrained.encoded(tokenizer, model, text)])
-    if gap is None:
-        return model(input_ids=ids, use_cache=False, logits_to_keep=1).logits[0, -1]
-    gap_id = tokenizer.convert_tokens_to_ids(gap)
-    if kind == "MaskedLM":
-        return model(input_ids=ids).logits[0, ids[0].tolist().index(gap_id)]
-    start = torch.tensor([[model.config.decoder_start_token_id, gap_id]])
-    return model(input_ids=ids, decoder_input_ids=start).logits[0, -1]

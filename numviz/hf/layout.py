@@ -36,14 +36,23 @@ class Layout:
         shift = int(self.shifts)
         return pad(labels, (self.added, shift), value=ignored)[..., shift:]
 
-    def context(self, batch: Mapping[str, Any], labels: Tensor, ignored: int) -> Tensor | None:
-        """The whole text, for numbers that lie partly in a masked prompt or in the first token."""
+    def context(
+        self, batch: Mapping[str, Any], labels: Tensor, ignored: int
+    ) -> tuple[Tensor | None, Tensor | None]:
+        """The text around the labels, and the positions that show where its examples begin."""
         ids, seen = batch.get("input_ids"), batch.get("attention_mask")
         if not self.labels_are_inputs or ids is None or ids.shape != labels.shape:
-            return None
+            return None, None
         if seen is not None and seen.shape == ids.shape:
             ids = ids.masked_fill(seen == 0, ignored)
-        return pad(ids, (self.added, int(self.shifts)), value=ignored)
+        # One more in front, since a row may be a chunk from the middle of a text.
+        margins = (self.added + 1, int(self.shifts))
+        positions = batch.get("position_ids")
+        if positions is not None:
+            # Vision models have several sets of positions, and those of the text come first.
+            positions = pad(positions[0] if positions.ndim > ids.ndim else positions, margins)
+            positions = positions.expand(len(ids), -1)
+        return pad(ids, margins, value=ignored), positions
 
 
 class _Watch(TorchFunctionMode):

@@ -7,26 +7,31 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from numviz.nn.separators import SPACERS, TIES
 from numviz.tokenizers import NSTTokenizer, Token
 from numviz.writing.numbers import plain_text
 
 # A letter of a script that puts spaces between words. Thai, Lao, Burmese, Khmer, Japanese,
 # Chinese and Korean letters may touch a number.
 _LETTER = r"[^\W\u0e01-\u0e4f\u0e81-\u0ecf\u1000-\u103f\u1780-\u17df\u3040-\u9fff\uac00-\ud7af]"
+_TIE, _SPACER = ("|".join(map(re.escape, marks)) for marks in (TIES, SPACERS))
+# Runs of digits that some notation ties together, as `numviz.nn.grammar` finds them.
+_CHAIN = rf"[0-9]++ (?: (?:{_TIE}) [0-9]++ | (?<![0-9]{{4}}) (?:{_SPACER}) [0-9]{{3}} (?![0-9]) )*+"
 # The quantifiers are possessive, so that no part of 1.2.3 or 3.5kg can match by itself.
 _DIGITS = re.compile(
     rf"""
       [0-9]{{4}} ([-/]) [0-9]{{1,2}} \1 [0-9]{{1,2}} (?![0-9])      # a date
     | [0-9]{{1,2}} ([-/]) [0-9]{{1,2}} \2 [0-9]{{4}} (?![0-9])
     | [0-9]{{1,2}} (?: :[0-9]{{2}} )+ (?![0-9])                     # a time
-    | [0-9.]++ [eE] [-+]? [0-9]+                                    # an exponent
+    | [0-9]++ \. [eE] [-+]? [0-9]+                                   # 1.e5
     | (?<!{_LETTER}) (?<!\.) (?<![^\W\d]{{2}}-)                     # not COVID-19
-      (?P<numbers> [0-9]++ (?:[.,][0-9]++)*+ ) (?!{_LETTER})
-    | [0-9]++ (?:[.,][0-9]++)*+
+      (?P<numbers> {_CHAIN} ) (?!{_LETTER})
+    | {_CHAIN}
     """,
     re.VERBOSE,
 )
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+_TRIPLE = re.compile(r",[0-9]{3}(?![0-9])")
 _PLAIN = re.compile(r"(?:[1-9][0-9]{0,17}|0)(?:\.[0-9]{1,15})?")
 
 
@@ -66,6 +71,8 @@ def _names(text: str, nst: NSTTokenizer, normalize: bool) -> Iterator[tuple[int,
     for match in _DIGITS.finditer(text):
         chain, start = match["numbers"] or "", match.start()
         numbers = [chain] if _GROUPED.fullmatch(chain) else chain.split(",")
+        if len(numbers) == 2 or (len(numbers) > 2 and _TRIPLE.search(chain)):
+            continue  # It may be one number, as 1420,5 and 1,00,000 are.
         if not all(_PLAIN.fullmatch(number.replace(",", "")) for number in numbers):
             continue
         for number in numbers:

@@ -42,6 +42,8 @@ class NumberStep:
     """The index of the right token."""
     word_mass: float | None = None
     """The probability of all the tokens that are not listed."""
+    other_logits: Tensor | None = None
+    """The logits of those tokens."""
 
 
 def number_steps(model_name: str, prompt: str, number: str) -> tuple[NumberStep, ...]:
@@ -86,6 +88,7 @@ def number_steps(model_name: str, prompt: str, number: str) -> tuple[NumberStep,
             logits[choice.ids],
             choice.label,
             float(logits.softmax(0).index_fill(0, choice.ids, 0).sum()),
+            logits[torch.ones_like(logits, dtype=torch.bool).index_fill(0, choice.ids, False)],
         )
 
     return tuple(map(step, choices, rows.double()))

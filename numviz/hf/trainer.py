@@ -13,6 +13,7 @@ from transformers import Seq2SeqTrainer, Trainer
 from numviz.errors import InputError
 from numviz.hf.layout import IGNORED, Layout, find_layout
 from numviz.nn import CrossEntropyWithNumberLoss
+from numviz.nn.base import Reading
 from numviz.nn.places import PlacedTokens
 
 _LABEL_KEYS = ("labels", "shift_labels")
@@ -41,12 +42,13 @@ class NumberLossTrainer(Trainer):
     model: Any
 
     def __init__(self, *args: Any, criterion: CrossEntropyWithNumberLoss, **kwargs: Any) -> None:
-        given = inspect.signature(Trainer).bind(*args, **kwargs).arguments
+        given = inspect.signature(super().__init__).bind(*args, **kwargs).arguments
         _require_supported(criterion, given, isinstance(self, Seq2SeqTrainer))
         super().__init__(*args, **kwargs)
         self.criterion = criterion.to(self.args.device)
         self._layouts: dict[bool, Layout] = {}
-        self._counts: list[Tensor] = []
+        # For each batch of the step that is still to come: its labels, their reading, the counts.
+        self._pending: list[tuple[Tensor, Reading, Tensor]] = []
         self._since_log: Tensor | None = None
         self._evaluated: list[Tensor] | None = None
 
@@ -60,11 +62,14 @@ class NumberLossTrainer(Trainer):
         batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
         if batches:
             self.model_wrapped.train()
-            targets, contexts = zip(*map(self._targets, batches), strict=True)
+            readings = [self._read(batch, device) for batch in batches]
             is_local = not self.args.average_tokens_across_devices
-            counts = self.criterion.count(targets, context=contexts, local=is_local)
             # Given no count of its own, the Trainer divides each loss by the number of batches.
-            self._counts = [counts / len(batches)] * len(batches)
+            counts = self.criterion.count_read(readings, local=is_local) / len(batches)
+            self._pending = [
+                (_labels(batch), reading, counts)
+                for batch, reading in zip(batches, readings, strict=True)
+            ]
         return batches, None
 
     def compute_loss(
@@ -74,24 +79,28 @@ class NumberLossTrainer(Trainer):
         return_outputs: bool = False,
         num_items_in_batch: Tensor | int | None = None,
     ) -> Any:
-        layout, (targets, context) = self._layout(inputs), self._targets(inputs)
-        features = {key: value for key, value in inputs.items() if key not in _LABEL_KEYS}
+        layout, features = self._layout(inputs), self._features(inputs)
         # Given labels, the model computes its own cross-entropy as well.
-        if layout.has_more_terms or self._makes_decoder_inputs(inputs):
+        if layout.has_more_terms or (
+            self._is_encoder_decoder() and "decoder_input_ids" not in inputs
+        ):
             features |= self._own_labels(inputs)
         outputs = model(**features)
         logits = outputs["logits"]
-        targets = targets.to(logits.device)
 
-        counts = self._counts.pop() if self._counts and self.model.training else None
-        terms = self.criterion.terms(logits, targets, counts=counts, context=context)
-        more = self._more_terms(outputs, targets, terms[0], counts, layout)
+        is_counted = self._pending and self.model.training
+        labels, reading, counts = self._pending.pop(0) if is_counted else (None, None, None)
+        # A subclass may have changed the labels, or the logits may lie on another device.
+        if not reading or labels is not _labels(inputs) or reading.labels.device != logits.device:
+            reading = self._read(inputs, logits.device)
+        self.criterion.tokens.follow(logits.device)
+        terms = self.criterion.score(logits, reading, counts=counts)
+        more = self._more_terms(outputs, reading.labels, terms[0], counts, layout)
         with torch.no_grad():
-            coverage = self._coverage(targets, context).to(terms)
             if self.model.training:
-                self._note_step(torch.cat([terms, more[None]]), coverage)
+                self._note_step(torch.cat([terms, more[None]]), reading.coverage.to(terms))
             elif self._evaluated is not None:
-                self._note_evaluation(logits, targets, context, more, coverage)
+                self._note_evaluation(logits, reading, more)
         loss = self.criterion.combine(terms) + more
         return (loss, outputs) if return_outputs else loss
 
@@ -124,20 +133,26 @@ class NumberLossTrainer(Trainer):
     def _layout(self, batch: Mapping[str, Any]) -> Layout:
         # Some models add a term in training only.
         if self.model.training not in self._layouts:
-            features = {key: value for key, value in batch.items() if key not in _LABEL_KEYS}
+            features = self._features(batch)
             inputs = self._prepare_inputs(features | {"labels": self._own_labels(batch)["labels"]})
             self._layouts[self.model.training] = find_layout(self.model, inputs)
         return self._layouts[self.model.training]
 
-    def _targets(self, batch: Mapping[str, Any]) -> tuple[Tensor, Tensor | None]:
-        """The label that each position's logits should predict, and the text around them."""
+    def _features(self, batch: Mapping[str, Any]) -> dict[str, Any]:
+        """The model's inputs, without the labels."""
+        return {key: value for key, value in batch.items() if key not in _LABEL_KEYS}
+
+    def _read(self, batch: Mapping[str, Any], device: torch.device) -> Reading:
+        """Read the label that each position's logits should predict, in the text around it."""
         layout, ignored = self._layout(batch), self.criterion.ignore_index
-        if "shift_labels" in batch:
-            labels = batch["shift_labels"]
-            targets = Layout(False, layout.added).targets(labels, ignored)
-            return targets, layout.context(batch, labels, ignored) if layout.shifts else None
-        labels = batch["labels"]
-        return layout.targets(labels, ignored), layout.context(batch, labels, ignored)
+        labels = _labels(batch).to(device)
+        is_shifted = batch.get("shift_labels") is not None
+        targets = (Layout(False, layout.added) if is_shifted else layout).targets(labels, ignored)
+        if self._is_encoder_decoder():  # Its labels are the whole answer, from the start.
+            return self.criterion.read(targets, targets)
+        if is_shifted and not layout.shifts:
+            return self.criterion.read(targets)
+        return self.criterion.read(targets, *layout.context(batch, labels, ignored))
 
     def _own_labels(self, batch: Mapping[str, Any]) -> dict[str, Tensor]:
         """The labels as the model takes them."""
@@ -150,9 +165,8 @@ class NumberLossTrainer(Trainer):
             for key, x in [("labels", given[0][1]), *given]
         }
 
-    def _makes_decoder_inputs(self, batch: Mapping[str, Any]) -> bool:
-        config = self.accelerator.unwrap_model(self.model).config
-        return config.is_encoder_decoder and "decoder_input_ids" not in batch
+    def _is_encoder_decoder(self) -> bool:
+        return self.accelerator.unwrap_model(self.model).config.is_encoder_decoder
 
     def _more_terms(
         self, outputs: Any, targets: Tensor, entropy: Tensor, counts: Tensor | None, layout: Layout
@@ -169,24 +183,17 @@ class NumberLossTrainer(Trainer):
             mean = cross_entropy(logits, targets.flatten(), ignore_index=ignored)
         return torch.where(labelled > 0, outputs["loss"].mean().to(entropy) - mean, 0)
 
-    def _coverage(self, targets: Tensor, context: Tensor | None) -> Tensor:
-        if isinstance(self.criterion.tokens, PlacedTokens):
-            return self.criterion.coverage(targets, context)
-        return targets.new_zeros(2)
-
     def _note_step(self, terms: Tensor, coverage: Tensor) -> None:
         row = torch.cat([terms, terms.new_ones(1), coverage]).to(self.args.device)
         self._since_log = row if self._since_log is None else self._since_log + row
 
-    def _note_evaluation(
-        self, logits: Tensor, targets: Tensor, context: Tensor | None, more: Tensor, read: Tensor
-    ) -> None:
+    def _note_evaluation(self, logits: Tensor, reading: Reading, more: Tensor) -> None:
         """Keep sums for each example, since the last batch repeats some to fill every process."""
         unreduced = copy.copy(self.criterion)
         unreduced.reduction = "none"
-        terms = unreduced.terms(logits, targets, context=context).flatten(2).sum(2)
-        counts = unreduced.shares(targets, context).flatten(2).sum(2).to(terms)
-        spread = read[:, None].expand(-1, len(targets)) / len(targets)
+        terms = unreduced.score(logits, reading).flatten(2).sum(2)
+        counts = unreduced.shares(reading).flatten(2).sum(2).to(terms)
+        spread = reading.coverage.to(terms)[:, None].expand(-1, len(logits)) / len(logits)
         rows = torch.cat([terms, more * counts[:1], counts, spread]).T.contiguous()
         assert self._evaluated is not None
         self._evaluated.append(self.accelerator.gather_for_metrics(rows.to(self.args.device)))
@@ -211,6 +218,10 @@ class NumberLossSeq2SeqTrainer(NumberLossTrainer, Seq2SeqTrainer):
         if generates and loss is not None:  # That loss is the model's own.
             return Trainer.prediction_step(self, model, inputs, True)[0], *rest
         return loss, *rest
+
+
+def _labels(batch: Mapping[str, Any]) -> Tensor:
+    return batch["labels"] if batch.get("shift_labels") is None else batch["shift_labels"]
 
 
 def _require_supported(criterion: Any, given: Mapping[str, Any], generates: bool) -> None:

@@ -1,11 +1,17 @@
 """Token values from any Hugging Face tokenizer, which is only read."""
 
+import re
 from typing import Any
 
 from torch import Tensor
 
+from numviz.errors import InputError
 from numviz.hf.nst import NSTTextTokenizer, added_scheme
 from numviz.nn import NumberVocabulary
+from numviz.nn.separators import LOST, UNSEEN
+
+# Special tokens that stand where text was taken out.
+_GAP = re.compile(r"extra_id|fim[_-]|mask", re.IGNORECASE)
 
 
 def token_values(tokenizer: Any) -> Tensor:
@@ -22,10 +28,20 @@ def number_vocabulary(tokenizer: Any) -> NumberVocabulary:
     if isinstance(tokenizer, NSTTextTokenizer):
         return tokenizer.vocabulary
     if added_scheme(tokenizer):
-        return NSTTextTokenizer(tokenizer).vocabulary
+        raise InputError(
+            "This tokenizer has NST tokens, but opened like this it never writes them, so a number "
+            "loss would be 0. Reopen it with numviz.hf.NSTTextTokenizer.from_pretrained(folder)."
+        )
     texts = token_texts(tokenizer)
-    for special in tokenizer.all_special_ids:
-        texts[special] = ""
+    # Padding and BERT's [SEP] also follow a text that was cut short, so they prove no end.
+    unsure = {tokenizer.pad_token_id, tokenizer.sep_token_id}
+    for index in tokenizer.all_special_ids:
+        if index in (tokenizer.eos_token_id, tokenizer.bos_token_id):
+            texts[index] = ""
+        elif index == tokenizer.unk_token_id:
+            texts[index] = LOST
+        else:
+            texts[index] = UNSEEN if index in unsure or _GAP.search(texts[index]) else ""
     wordpiece = "##0" in texts and "Ġ" not in texts and "▁" not in texts
     return NumberVocabulary.from_texts(texts, wordpiece=wordpiece)
 

@@ -74,7 +74,11 @@ def _seeded(seed: int, device: torch.device, one_thread: bool) -> Iterator[None]
     """
     threads = torch.get_num_threads()
     with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
-        torch.manual_seed(seed)
+        # Not `torch.manual_seed`, which would also reseed every accelerator that is not in use.
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
         torch.set_num_threads(1 if one_thread else threads)
         try:
             yield

@@ -1,7 +1,5 @@
 """The deferred numerical loss: decode whole numbers first, then compare them."""
 
-from typing import Any
-
 import torch
 import torch.distributed as dist
 from torch import Tensor
@@ -11,7 +9,7 @@ from numviz.losses.registry import AnyLoss
 from numviz.nn.base import LabelledLoss
 from numviz.nn.costs import Constants, Pricing
 from numviz.nn.places import PlacedTokens
-from numviz.nn.spans import MOST_DIGITS, Spans
+from numviz.nn.spans import MOST_DIGITS, Spans, Text
 from numviz.nn.tables import is_free_to_read, working_dtype
 from numviz.nn.values import finite_logits
 from numviz.nn.vocabulary import NumberVocabulary
@@ -43,6 +41,7 @@ class DeferredNumberLoss(LabelledLoss):
         *,
         constants: Constants = None,
         surrogate: str = "expected",
+        whole_texts: bool = False,
         reduction: str = "mean",
         ignore_index: int = -100,
         distributed: "bool | dist.ProcessGroup" = True,
@@ -54,38 +53,38 @@ class DeferredNumberLoss(LabelledLoss):
             )
         if surrogate not in SURROGATES:
             raise InputError(f"Unknown surrogate {quoted(surrogate)}. Use expected or printed.")
-        super().__init__(
-            _tokens(vocabulary, Pricing(loss, constants)), reduction, ignore_index, distributed
-        )
+        tokens = PlacedTokens(vocabulary, Pricing(loss, constants), whole_texts, MOST_DIGITS)
+        super().__init__(tokens, reduction, ignore_index, distributed)
         self.surrogate = surrogate
 
     def decode(
-        self, logits: Tensor, labels: Tensor, *, context: Tensor | None = None
+        self,
+        logits: Tensor,
+        labels: Tensor,
+        *,
+        context: Tensor | None = None,
+        position_ids: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Return the predicted and the true size of each number in the batch, in reading order."""
         self._check(logits, labels, None)
-        spans, scored = self._find(labels.long(), context)
-        rows, numeric_logits = self._numeric_logits(logits, spans, scored)
-        predicted, target = self._numbers(spans, scored, rows, numeric_logits.argmax(-1))
-        first = scored & (spans.running(scored.long()) == 1)
+        spans: Spans = self.read(labels, context, position_ids).found
+        rows, numeric_logits = self._numeric_logits(logits, spans)
+        predicted, target = self._numbers(spans, rows, numeric_logits.argmax(-1))
+        first = spans.scored & (spans.running(spans.scored.long()) == 1)
         return predicted[first], target[first]
 
-    def _read(self, labels: Tensor, context: Tensor | None) -> tuple[Spans, Tensor]:
-        """The numbers, and the positions in them that have a label."""
-        spans: Spans = self.tokens.finder(labels, context, self.ignore_index)
-        kept = labels.flatten() != self.ignore_index
-        asked = torch.zeros_like(spans.member).index_copy(0, spans.labelled, kept)
-        return spans, spans.member & asked
+    def _read(self, text: Text) -> tuple[Spans, Tensor]:
+        spans: Spans = self.tokens.finder(text)
+        return spans, spans.coverage()
 
-    def _losses(self, logits: Tensor, labels: Tensor, found: tuple[Spans, Tensor]) -> Tensor:
-        spans, scored = found
-        dtype = working_dtype(logits)
-        rows, numeric_logits = self._numeric_logits(logits, spans, scored)
+    def _losses(self, logits: Tensor, labels: Tensor, found: Spans) -> Tensor:
+        spans, dtype = found, working_dtype(logits)
+        rows, numeric_logits = self._numeric_logits(logits, spans)
         chosen = numeric_logits.argmax(-1)
-        predicted, target = self._numbers(spans, scored, rows, chosen)
+        predicted, target = self._numbers(spans, rows, chosen)
         costs = self.tokens.cost(predicted, target).detach().to(dtype)[spans.labelled]
         # A cost that the dtype cannot hold is left to cross-entropy.
-        losses = costs.nan_to_num(0, 0, 0) * self._shares(labels, found, dtype)[0]
+        losses = costs.nan_to_num(0, 0, 0) * self._shares(labels, spans, dtype)[0]
 
         p = numeric_logits.softmax(-1)
         if self.surrogate == "printed":
@@ -128,16 +127,14 @@ class DeferredNumberLoss(LabelledLoss):
         lead = finite_logits(pair, costs.dtype).diff(dim=1)[:, 0].neg().nan_to_num()
         return costs.new_zeros(len(flat)).index_add(0, rows, costs * (1 + (lead - lead.detach())))
 
-    def _shares(self, labels: Tensor, found: tuple[Spans, Tensor], dtype: torch.dtype) -> Tensor:
+    def _shares(self, labels: Tensor, found: Spans, dtype: torch.dtype) -> Tensor:
         """1/N at each of a number's N digit tokens, and 0 elsewhere."""
-        spans, scored = found
-        return (scored.to(dtype) / spans.total(scored.long()).clamp_min(1))[None, spans.labelled]
+        scored = found.scored
+        return (scored.to(dtype) / found.total(scored.long()).clamp_min(1))[None, found.labelled]
 
-    def _numeric_logits(
-        self, logits: Tensor, spans: Spans, scored: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def _numeric_logits(self, logits: Tensor, spans: Spans) -> tuple[Tensor, Tensor]:
         """Return the labels worth computing, and the logits of the tokens that fit there."""
-        flat, tokens = logits.reshape(-1, logits.shape[-1]), self.tokens
+        flat, tokens, scored = logits.reshape(-1, logits.shape[-1]), self.tokens, spans.scored
         rows = torch.arange(len(flat), device=flat.device)
         if is_free_to_read(logits, scored):
             rows = rows[scored[spans.labelled]]
@@ -149,28 +146,10 @@ class DeferredNumberLoss(LabelledLoss):
         fits = (tokens.is_plain | ~tokens.is_plain[own]) & (has_decimals[own] | ~has_decimals)
         return rows, torch.where(fits, numeric, -torch.inf)
 
-    def _numbers(
-        self, spans: Spans, scored: Tensor, rows: Tensor, chosen: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def _numbers(self, spans: Spans, rows: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
         """Give each position its number's predicted and true value."""
         true = self.tokens.places(spans.ids).clamp_min(0)
-        predicted = torch.where(scored, true.index_copy(0, spans.labelled[rows], chosen), true)
-        return self.tokens.decode(spans, predicted), self.tokens.decode(spans, true)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_traits" not in self._buffers:
-            return
-        # Version 0.1 kept the vocabulary's fields as buffers, with one more column for words.
-        old, buffers = self.tokens, state["_buffers"]
-        roles, follows_digits, follows_point, slots, digits = buffers.pop("_traits")[:, :-1].cpu()
-        values, faces = torch.full((2, len(roles)), torch.nan, dtype=torch.float64)
-        values[old.ids], faces[old.ids] = old.values, buffers.pop("_faces").cpu().view(faces.dtype)
-        vocabulary = NumberVocabulary(
-            values, faces, digits, roles, follows_digits.bool(), follows_point.bool(), slots
+        predicted = torch.where(
+            spans.scored, true.index_copy(0, spans.labelled[rows], chosen), true
         )
-        self.tokens = _tokens(vocabulary, old.cost)
-
-
-def _tokens(vocabulary: NumberVocabulary, cost: Pricing) -> PlacedTokens:
-    return PlacedTokens(vocabulary, cost, MOST_DIGITS)
+        return self.tokens.decode(spans, predicted), self.tokens.decode(spans, true)

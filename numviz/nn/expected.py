@@ -23,8 +23,12 @@ class NumberLoss(LabelledLoss):
 
     >>> digits = NumberVocabulary.from_texts("0123456789")
     >>> says_1001 = 99.0 * torch.eye(10)[[1, 0, 0, 1]]
-    >>> NumberLoss(digits, "ntl", reduction="sum")(says_1001, torch.tensor([9, 0, 0, 0]))
+    >>> criterion = NumberLoss(digits, "ntl", reduction="sum", whole_texts=True)
+    >>> criterion(says_1001, torch.tensor([9, 0, 0, 0]))
     tensor(8001.)
+
+    A number at the edge of a row, or beside an ignored label, may have lost digits, so it is left
+    out. `whole_texts` says that no text was cut, shifted or masked within a number.
 
     The mean is over those positions, and 0 if there is none. Ids past the end of `values` are
     words. Words get no gradient, unless `word_penalty` adds that multiple of −ln P(any number).
@@ -48,11 +52,13 @@ class NumberLoss(LabelledLoss):
         form: str = "expected",
         temperature: float = 1.0,
         word_penalty: float = 0.0,
+        whole_texts: bool = False,
         reduction: str = "mean",
         ignore_index: int = -100,
         distributed: "bool | dist.ProcessGroup" = True,
     ) -> None:
-        super().__init__(_tokens(values, loss, constants), reduction, ignore_index, distributed)
+        tokens = _tokens(values, Pricing(loss, constants), whole_texts)
+        super().__init__(tokens, reduction, ignore_index, distributed)
         self.form = Form(form, temperature)
         self.word_penalty = checked_factor("word_penalty", word_penalty)
 
@@ -86,11 +92,13 @@ class CrossEntropyWithNumberLoss(LabelledLoss):
         temperature: float = 1.0,
         alpha: float | None = None,
         word_penalty: float = 0.0,
+        whole_texts: bool = False,
         reduction: str = "mean",
         ignore_index: int = -100,
         distributed: "bool | dist.ProcessGroup" = True,
     ) -> None:
-        super().__init__(_tokens(values, loss, constants), reduction, ignore_index, distributed)
+        tokens = _tokens(values, Pricing(loss, constants), whole_texts)
+        super().__init__(tokens, reduction, ignore_index, distributed)
         self.form = Form(form, temperature)
         self.weight = checked_factor("weight", weight)
         self.alpha = None if alpha is None else checked_factor("alpha", alpha, most=1)
@@ -118,10 +126,9 @@ class CrossEntropyWithNumberLoss(LabelledLoss):
         return torch.stack([labels.flatten() != self.ignore_index, found[:, 0] >= 0]).to(dtype)
 
 
-def _tokens(
-    values: Values | NumberVocabulary, loss: AnyLoss, constants: Constants
-) -> NumericTokens:
-    cost = Pricing(loss, constants)
+def _tokens(values: Values | NumberVocabulary, cost: Pricing, whole_texts: bool) -> NumericTokens:
     if not isinstance(values, NumberVocabulary):
         return NumericTokens(values, cost)
-    return NumericTokens(values.values, cost) if values.has_places else PlacedTokens(values, cost)
+    if values.has_places:
+        return NumericTokens(values.values, cost)
+    return PlacedTokens(values, cost, whole_texts)

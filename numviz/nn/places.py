@@ -9,10 +9,10 @@ from torch import Tensor
 
 from numviz.errors import InputError
 from numviz.nn.costs import Pricing
-from numviz.nn.spans import MOST_DIGITS, NumberFinder, Spans
+from numviz.nn.spans import MOST_DIGITS, NumberFinder, Spans, Text
 from numviz.nn.spelling import EXACT_DIGITS, piece_of
 from numviz.nn.values import NumericTokens
-from numviz.nn.vocabulary import NumberVocabulary, Role
+from numviz.nn.vocabulary import NumberVocabulary
 
 # A loss must have a cost among these. Beyond them, a token without one is left to cross-entropy.
 _EVERYDAY = (0, 1e-6, 0.05, 0.5, 1, 2, 9, 10, 365, 1e3, 1e6, 1e9, 1e12)
@@ -36,32 +36,37 @@ class PlacedTokens(NumericTokens):
     _tens: Tensor
 
     def __init__(
-        self, vocabulary: NumberVocabulary, cost: Pricing, most_digits: int = EXACT_DIGITS
+        self,
+        vocabulary: NumberVocabulary,
+        cost: Pricing,
+        whole_texts: bool,
+        most_digits: int = EXACT_DIGITS,
     ) -> None:
-        pieces = [piece_of(text) for text in vocabulary.written()]
+        pieces = [piece_of(text) for text in vocabulary.texts]
         if not any(pieces):
             raise InputError("This vocabulary has no numeric token, so there is none to train.")
         faces = [piece.digits / 10**piece.decimals if piece else math.nan for piece in pieces]
         super().__init__(vocabulary.values if vocabulary.has_places else faces, cost)
         self.has_places = vocabulary.has_places
-        self.finder = NumberFinder(vocabulary, pieces, most_digits)
+        self.finder = NumberFinder(vocabulary, pieces, most_digits, whole_texts)
         table = np.array([piece for piece in pieces if piece])
         # Tokens of one length, with their points in the same place, move a number's digits alike.
         shapes, shape_of = np.unique(table[:, 1:], axis=0, return_inverse=True)
-        # For each id and one more: whether it writes a minus sign, and whether it is a space.
-        signs = [(bool(_MINUS.match(text)), text == " ") for text in [*vocabulary.written(), ""]]
+        # For each id and the two edges: whether it writes a minus sign, and whether it is a space.
+        signs = [(bool(_MINUS.match(text)), text == " ") for text in [*vocabulary.texts, "", ""]]
         self.has_signs = any(is_minus for is_minus, _ in signs)
+        has_value = ~np.isnan(vocabulary.values.numpy())
         self.keep(
             signs=np.array(signs).T.copy(),
             digits=table[:, 0].copy(),
             shape_of=shape_of.reshape(-1),
             shapes=shapes.T.copy(),
-            is_plain=vocabulary.roles.numpy()[self.ids.numpy()] == Role.DIGITS,
+            is_plain=has_value[self.ids.numpy()] & ~table[:, 2:].any(1),
             _tens=10 ** np.arange(EXACT_DIGITS + 1),
         )
 
-    def targets(self, labels: Tensor, context: Tensor | None, ignore_index: int) -> Tensor:
-        spans: Spans = self.finder(labels, context, ignore_index)
+    def targets(self, text: Text) -> tuple[Tensor, Tensor]:
+        spans: Spans = self.finder(text)
         places = self.places(spans.ids)
         length = self.shapes[0, self.shape_of[places]] * spans.member
         following = (spans.total(length) - spans.running(length)) * spans.member
@@ -69,10 +74,11 @@ class PlacedTokens(NumericTokens):
         whole = spans.total(self.digits[places] * unit)
         before, after = whole // self._tens[following + length], whole % unit
         fields = torch.stack([places, before, after, following, spans.decimals, spans.side], 1)
-        scored = spans.member[spans.labelled] & (labels.flatten() != ignore_index)
+        scored = spans.scored[spans.labelled]
         # Elsewhere the last numeric token stands alone, and has the index -1.
         rows = fields[spans.labelled] * scored[:, None]
-        return torch.cat([torch.where(scored, rows[:, 0], -1)[:, None], rows[:, 1:]], 1)
+        rows = torch.cat([torch.where(scored, rows[:, 0], -1)[:, None], rows[:, 1:]], 1)
+        return rows, spans.coverage()
 
     def truths(self, targets: Tensor) -> Tensor:
         head, tail, unit, _ = self._frames(targets, self.values.dtype)

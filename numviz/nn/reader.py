@@ -10,7 +10,7 @@ from torch import Tensor
 
 from numviz.nn.costs import Pricing
 from numviz.nn.places import PlacedTokens
-from numviz.nn.spans import MOST_DIGITS, Spans
+from numviz.nn.spans import MOST_DIGITS, Spans, Text
 from numviz.nn.spelling import EXACT_DIGITS
 from numviz.nn.vocabulary import NumberVocabulary
 
@@ -24,10 +24,10 @@ class Found(NamedTuple):
     end: int
 
 
-def reading_tokens(vocabulary: NumberVocabulary) -> PlacedTokens:
+def reading_tokens(vocabulary: NumberVocabulary, whole_texts: bool = True) -> PlacedTokens:
     """What `read_numbers` needs, with the limits that the number loss has for this vocabulary."""
     limit = MOST_DIGITS if vocabulary.has_places else EXACT_DIGITS
-    return PlacedTokens(vocabulary, Pricing("ntl"), limit)
+    return PlacedTokens(vocabulary, Pricing("ntl"), whole_texts, limit)
 
 
 def read_numbers(tokens: PlacedTokens, rows: Sequence[Sequence[int]]) -> list[list[Found]]:
@@ -39,11 +39,12 @@ def read_numbers(tokens: PlacedTokens, rows: Sequence[Sequence[int]]) -> list[li
     """
     with torch.device(tokens.device):
         ids = torch.tensor([index for row in rows for index in (*row, _BLANK)], dtype=torch.long)
-        spans: Spans = tokens.finder(ids, None, _BLANK)
+        spans: Spans = tokens.finder(Text(ids, _BLANK))
         values = tokens.decode(spans, tokens.places(spans.ids).clamp_min(0))
         begins = spans.unread + spans.run.diff(prepend=spans.run.new_zeros(1))
         starts, lasts = torch.repeat_interleave(begins), torch.repeat_interleave(spans.ends)
-    offsets = [0, *itertools.accumulate(len(row) + 1 for row in rows)]
+    # The finder puts an edge before the first row.
+    offsets = [*itertools.accumulate((len(row) + 1 for row in rows), initial=1)]
     found: list[list[Found]] = [[] for _ in rows]
     columns = (starts, lasts, values[starts], spans.member[starts])
     for start, last, value, is_read in zip(*(column.tolist() for column in columns), strict=True):
@@ -67,7 +68,7 @@ class Choices(NamedTuple):
 
 def choices_in(tokens: PlacedTokens, ids: Sequence[int], number: Found) -> list[Choices]:
     """What the place-aware loss compares at each token of a number that `read_numbers` found."""
-    targets = tokens.targets(torch.tensor(ids), None, _BLANK)[number.start : number.end]
+    targets = tokens.targets(Text(torch.tensor(ids), _BLANK))[0][number.start : number.end]
     numbers, usable = tokens.numbers(targets)
     order = tokens.values.argsort(stable=True)
     found = []

@@ -11,13 +11,23 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from numviz.nn import spelling
-from numviz.nn.spelling import COMMA, DIGITS, EXPONENT, MINUS, OPEN, PLUS, POINT, Atom, Piece
-from numviz.nn.tables import Tables
+from numviz.nn.grammar import Grammar, after, running, total
+from numviz.nn.separators import UNSEEN
+from numviz.nn.spelling import BLANK, DIGITS, HIDDEN, Atom, Piece, atoms_of
+from numviz.nn.tables import Tables, is_free_to_read
 from numviz.nn.vocabulary import NumberVocabulary
 
 # A longer run of digits is an identifier, and would overflow the losses.
 MOST_DIGITS = 40
+
+
+class Text(NamedTuple):
+    """The labels, and what else is known of the text that they come from."""
+
+    labels: Tensor
+    ignore_index: int
+    context: Tensor | None = None
+    position_ids: Tensor | None = None
 
 
 class Spans(NamedTuple):
@@ -29,25 +39,33 @@ class Spans(NamedTuple):
     side: Tensor  # -1 before that number's point, 1 after it, and 0 if it holds it or there is none
     decimals: Tensor  # how many of that number's digits follow its point
     minus: Tensor  # whether it holds the minus sign of a number
-    unread: Tensor  # how many numbers that cannot be read begin in it
+    unread: Tensor  # how many numbers that cannot be read have their first labelled digit in it
     ends: Tensor  # how many numbers end in it, read or not
+    scored: Tensor  # whether it is a member and has a label
     labelled: Tensor  # the positions of the labels
 
     def total(self, amounts: Tensor) -> Tensor:
         """Give each member the sum of `amounts` over its number."""
-        return _total(self.run, torch.where(self.member, amounts, 0))
+        return total(self.run, torch.where(self.member, amounts, 0))
 
     def running(self, amounts: Tensor) -> Tensor:
         """Give each member the sum of whole `amounts` from the start of its number up to itself."""
-        return _running(self.run, torch.where(self.member, amounts, 0))
+        return running(self.run, torch.where(self.member, amounts, 0))
+
+    def coverage(self) -> Tensor:
+        """Count the numbers with a labelled digit that are read, and those that are not."""
+        first = self.scored & (self.running(self.scored.long()) == 1)
+        return torch.stack([first.sum(), self.unread.sum()])
 
 
 class NumberFinder(Tables):
     """Finds numbers along the last dimension of a batch of token ids.
 
-    It reads 12, 3.10, .5 and 1,000,000.5, and lists such as 1,2,3. It leaves unread what may mean
-    something else (1.2.3, 1e-5, 12,345,67), has more than `most_digits` digits, or has digits in a
-    token that is no `Piece`, such as "10th" or "7:30".
+    It reads those that `Grammar` is sure of, unless they have more than `most_digits` digits, or
+    digits in a token that is no `Piece`, such as "10th" or "7:30".
+
+    Any text may lie beyond a row, behind an ignored label or where a packed example was cut off.
+    With `whole_texts`, a text simply starts or ends there.
     """
 
     _spellings: Tensor
@@ -56,45 +74,53 @@ class NumberFinder(Tables):
     _traits: Tensor
 
     def __init__(
-        self, vocabulary: NumberVocabulary, pieces: list[Piece | None], most_digits: int
+        self,
+        vocabulary: NumberVocabulary,
+        pieces: list[Piece | None],
+        most_digits: int,
+        whole_texts: bool,
     ) -> None:
         super().__init__()
         self.most_digits = most_digits
-        slots = vocabulary.slots.tolist() if vocabulary.has_places else None
+        self.grammar = Grammar()
+        edge = BLANK if whole_texts else Atom(HIDDEN)
         known: dict[tuple[tuple[Atom, ...], bool, bool], int] = {}
         spellings = []
-        # The added text stands for ignored labels and the ids of a padded vocabulary.
+        # The two added texts are a text's start, and whatever is not a token of the vocabulary.
         for index, (text, piece) in enumerate(
-            zip([*vocabulary.written(), " "], [*pieces, None], strict=True)
+            zip([*vocabulary.texts, "", UNSEEN], [*pieces, None, None], strict=True)
         ):
-            atoms = spelling.atoms_of(text)
-            if slots and piece:
-                atoms = (Atom(DIGITS, joins=False, slot=slots[index]),)
+            atoms = atoms_of(text)
+            if atoms[0].kind == HIDDEN:
+                atoms = (edge,)
+            elif vocabulary.slots and piece:
+                atoms = (Atom(DIGITS, joins=False, slot=vocabulary.slots[index]),)
             key = atoms, piece is not None, piece is not None and piece.decimals > 0
             spellings.append(known.setdefault(key, len(known)))
         width = max(len(atoms) for atoms, _, _ in known)
         self.keep(
             _spellings=np.array(spellings),
-            _atoms=np.array(
-                [[*atoms, *[Atom(OPEN)] * (width - len(atoms))] for atoms, *_ in known]
-            ),
+            # The edge in front is used only by a token that starts a packed example.
+            _atoms=np.array([[edge, *x, *[BLANK] * (width - len(x))] for x, _, _ in known]),
             _sizes=np.array([len(atoms) for atoms, _, _ in known]),
             _traits=np.array([traits for _, *traits in known]),
         )
 
-    def forward(self, labels: Tensor, context: Tensor | None, ignore_index: int) -> Spans:
-        ids, labelled = self._text(torch.atleast_1d(labels), context, ignore_index)
+    def forward(self, text: Text) -> Spans:
+        ids, asked, restarts, labelled = self._rows(text)
         spelled = self._spellings[ids]
-        atoms, owner = self._spell(spelled)
+        atoms, owner = self._spell(spelled, restarts)
         digits = atoms[0] == DIGITS
-        number, point, minus, sound = _numbers(atoms)
+        number, point, minus, sound = self.grammar(atoms)
 
         def per_token(amounts: Tensor) -> Tensor:
             return torch.zeros_like(ids).index_add(0, owner, amounts.long())
 
-        rank = _running(number, digits.long())
-        first, last = digits & (rank == 1), digits & (rank == _total(number, digits.long()))
-        after_point = _running(number, point.long()) > 0
+        rank = running(number, digits.long())
+        first, last = digits & (rank == 1), digits & (rank == total(number, digits.long()))
+        has_label = digits & asked[owner]
+        first_label = has_label & (running(number, has_label.long()) == 1)
+        after_point = running(number, point.long()) > 0
         # A token takes part if it is a piece of one number, and its own point is that number's.
         is_piece, has_decimals = self._traits[spelled].unbind(1)
         count = per_token(digits)
@@ -107,117 +133,60 @@ class NumberFinder(Tables):
         fits = is_piece & ~shared & (holds_decimals | ~has_decimals)
         readable = (
             sound
-            & (_total(number, (digits & ~fits[owner]).long()) == 0)
-            & (_total(number, atoms[1]) <= self.most_digits)
+            & (total(number, (digits & ~fits[owner]).long()) == 0)
+            & (total(number, atoms[1]) <= self.most_digits)
         )
 
-        decimals = _total(number, atoms[1] * after_point)
-        side = torch.where(after_point, 1, -(_total(number, point.long()) > 0).long())
+        decimals = total(number, atoms[1] * after_point)
+        side = torch.where(after_point, 1, -(total(number, point.long()) > 0).long())
         each = count.clamp_min(1)
+        member = per_token(digits & readable) > 0
         return Spans(
             ids=ids,
             run=per_token(first & readable).cumsum(0),
-            member=per_token(digits & readable) > 0,
+            member=member,
             side=torch.where(holds_point, 0, per_token(side * digits) // each),
             decimals=per_token(decimals * digits) // each,
-            minus=per_token(minus & _after(readable)) > 0,
-            unread=per_token(first & ~readable),
+            minus=per_token(minus & after(readable)) > 0,
+            unread=per_token(first_label & ~readable),
             ends=per_token(last),
+            scored=member & asked,
             labelled=labelled,
         )
 
-    def _text(
-        self, labels: Tensor, context: Tensor | None, ignore_index: int
-    ) -> tuple[Tensor, Tensor]:
-        """Return the ids of all rows, with a blank after each, and where the labels are in them."""
-        blank = len(self._spellings) - 1
-        ids = labels
-        if context is not None:
-            context = torch.atleast_1d(context)
-            ids = pad(labels, (context.shape[-1] - labels.shape[-1], 0), value=ignore_index)
-            ids = torch.where(ids == ignore_index, context, ids)
-        ids = ids.masked_fill((ids == ignore_index) | (ids < 0) | (ids > blank), blank)
-        ids = pad(ids, (0, 1), value=blank)
-        positions = torch.arange(ids.numel(), device=ids.device).reshape(ids.shape)
-        return ids.flatten(), positions[..., -1 - labels.shape[-1] : -1].flatten()
+    def _rows(self, text: Text) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Join the rows, each between two edges.
 
-    def _spell(self, spelled: Tensor) -> tuple[Tensor, Tensor]:
+        Return the ids, which of them are labels, which start a packed example, and where the
+        labels are.
+        """
+        start, unseen = len(self._spellings) - 2, len(self._spellings) - 1
+        ids = labels = torch.atleast_1d(text.labels)
+        if text.context is not None:
+            ids = pad(labels, (text.context.shape[-1] - ids.shape[-1], 0), value=text.ignore_index)
+        asked = ids != text.ignore_index
+        if text.context is not None:
+            ids = torch.where(asked, ids, text.context)
+        ids = ids.masked_fill((ids == text.ignore_index) | (ids < 0) | (ids >= start), unseen)
+        ids = pad(ids, (1, 0), value=unseen if text.context is None else start)
+        ids = pad(ids, (0, 1), value=unseen)
+        restarts = torch.zeros_like(ids)
+        if text.position_ids is not None:
+            restarts = restarts + pad((text.position_ids.diff() <= 0).long(), (2, 1))
+        positions = torch.arange(ids.numel(), device=ids.device).reshape(ids.shape)
+        labelled = positions[..., -1 - labels.shape[-1] : -1]
+        return ids.flatten(), pad(asked, (1, 1)).flatten(), restarts.flatten(), labelled.flatten()
+
+    def _spell(self, spelled: Tensor, restarts: Tensor) -> tuple[Tensor, Tensor]:
         """Return the fields of the atoms in reading order, and the position that each is from.
 
-        Tokens have unequal numbers of atoms. The room that is left over repeats the last blank.
+        Where counting the atoms would mean a wait, there is room for the most that there can be,
+        and the last edge is drawn out to fill it.
         """
-        sizes = self._sizes[spelled]
-        ends = sizes.cumsum(0)
-        index = torch.arange(len(spelled) * self._atoms.shape[1], device=spelled.device)
-        starts = ends - sizes
+        sizes, width = self._sizes[spelled] + restarts, self._atoms.shape[1]
+        room = int(sizes.sum()) if is_free_to_read(sizes) else len(spelled) * width
+        index = torch.arange(room, device=spelled.device)
+        starts = sizes.cumsum(0) - sizes
         owner = torch.zeros_like(index).index_fill(0, starts, 1).cumsum(0) - 1
-        within = (index - starts[owner]).clamp_max(self._atoms.shape[1] - 1)
+        within = (index - (starts + restarts - 1)[owner]).clamp_max(width - 1)
         return self._atoms[spelled[owner], within].T, owner
-
-
-def _numbers(atoms: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Give each atom its number's index, and say if it is its point or sign, and if it is sound."""
-    kind, length, joins, zero, year, slot = atoms
-    digits = kind == DIGITS
-    between = _before(digits) & _after(digits)
-    sign = (kind == MINUS) | (kind == PLUS)
-    opens = _before((kind == OPEN) | (kind == COMMA))
-
-    # Within an NST number the slots fall, and a comma can follow only its higher ones.
-    placed_comma = (kind == COMMA) & between & (_before(slot) > 0)
-    joined = digits & _before(digits) & (joins.bool() | (slot < _before(slot)))
-    group = _total((~joined).cumsum(0) - 1, length)
-    # WordPiece spells "2019. 5" as it does "2019.5". After a year, the first is far more common.
-    ends_year = _before(year.bool() & ~_before(kind == POINT))
-    point = (kind == POINT) & between & ~ends_year
-    leading_point = (kind == POINT) & _after(digits) & (opens | _before(sign))
-    signed = sign & _after(digits) & _before((kind == EXPONENT) & _before(digits))
-    exponent = signed | _after(signed) | ((kind == EXPONENT) & between)
-    comma = (kind == COMMA) & between & ~placed_comma & ~ends_year
-
-    def runs(links: Tensor) -> Tensor:
-        return (~(joined | links | _before(links | leading_point))).cumsum(0) - 1
-
-    # Commas group digits if any of them has three digits after it, and part a list if none has.
-    links = point | exponent | placed_comma
-    chain = runs(links | comma)
-    triple = _after(group) == 3
-    grouping = comma & (_total(chain, (comma & triple).long()) > 0)
-    number = runs(links | grouping)
-
-    points = _running(number, (point | leading_point).long())
-    padded = digits & zero.bool() & ~joined
-    odd = (
-        exponent
-        | (points > 1)
-        | (grouping & (~triple | (_before(group) > 3) | (points > 0)))
-        | (padded & (number != _before(number)) & (_total(number, grouping.long()) > 0))
-    )
-    # 3,05 is no list.
-    odd_list = comma & ~grouping & _after(padded & (group > 1))
-    sound = (_total(number, odd.long()) == 0) & (_total(chain, odd_list.long()) == 0)
-    minus = (kind == MINUS) & opens & _after(digits | leading_point)
-    return number, point | leading_point, minus, sound
-
-
-# Every row ends with a blank, so nothing that matters wraps around.
-def _before(atoms: Tensor) -> Tensor:
-    return atoms.roll(1)
-
-
-def _after(atoms: Tensor) -> Tensor:
-    return atoms.roll(-1)
-
-
-def _sums(run: Tensor, amounts: Tensor) -> Tensor:
-    # One to spare: a rising index that starts at 1 can reach the length.
-    return amounts.new_zeros(len(amounts) + 1).index_add(0, run, amounts)
-
-
-def _total(run: Tensor, amounts: Tensor) -> Tensor:
-    return _sums(run, amounts)[run]
-
-
-def _running(run: Tensor, amounts: Tensor) -> Tensor:
-    sums = _sums(run, amounts)
-    return amounts.cumsum(0) - (sums.cumsum(0) - sums)[run]

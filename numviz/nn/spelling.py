@@ -4,19 +4,25 @@ import functools
 import re
 from typing import NamedTuple
 
+from numviz.nn.separators import SPACERS, TIES, UNSEEN, spellings
 from numviz.nn.vocabulary import UNSPACED
 
 # The kinds of atom. After OPEN (a space, a bracket, a currency) a point or a minus sign can start
-# a number. After WORD it cannot.
-OPEN, WORD, DIGITS, POINT, COMMA, MINUS, PLUS, EXPONENT = range(8)
+# a number. After WORD it cannot. HIDDEN stands for any text at all.
+OPEN, WORD, DIGITS, POINT, COMMA, MINUS, PLUS, HIDDEN = range(8)
 # As many digits as a 64-bit integer holds.
 EXACT_DIGITS = 18
 
-_KINDS = {".": POINT, ",": COMMA, "-": MINUS, "+": PLUS, "e": EXPONENT, "E": EXPONENT}
+_KINDS = {".": POINT, ",": COMMA, "-": MINUS, "+": PLUS}
 _KINDS |= dict.fromkeys(" \t\r\n([{<>=~≈±*/:;|$£€¥", OPEN)
+_SEPARATORS = spellings(TIES + SPACERS)
+LONGEST_SEPARATOR = max(map(len, _SEPARATORS))
+# Each character of a separator has a number, and all other characters share one.
+_OTHER = 1
+_MARKS = {mark: index for index, mark in enumerate(sorted(set("".join(_SEPARATORS))), 2)}
+MARK_BASE = len(_MARKS) + 2
 # Not \d, which also takes other scripts' digits.
 _STRETCHES = re.compile(r"[0-9]+|[^0-9]+")
-_YEAR = re.compile(rf"{UNSPACED}(19|20)[0-9][0-9]")
 _PIECE = re.compile(
     r"(?:[\W_](?<![.])|\.(?![0-9]))*"
     r"(?P<whole>[0-9][0-9,]*)?(?:\.(?P<fraction>[0-9]+))?(?<=[0-9,])(?P<stop>\.?)[\W_]*"
@@ -30,8 +36,12 @@ class Atom(NamedTuple):
     """Whether its digits continue any that come straight before."""
     zero: bool = False
     """Whether its first digit is 0."""
-    year: bool = False
+    mark: int = 0
+    """Which character it is, unless it is digits or hidden text."""
     slot: int = 0
+
+
+BLANK = Atom(OPEN, mark=_OTHER)
 
 
 class Piece(NamedTuple):
@@ -47,20 +57,27 @@ class Piece(NamedTuple):
 
 def atoms_of(text: str) -> tuple[Atom, ...]:
     """One atom for each run of digits and for each character near enough to matter."""
-    if _YEAR.fullmatch(text):
-        return (Atom(DIGITS, 4, joins=False, year=True),)
+    if text.startswith(UNSEEN):
+        return (Atom(HIDDEN),)
     atoms: list[Atom] = []
     for stretch in _STRETCHES.findall(text.removeprefix(UNSPACED)):
         if "0" <= stretch[0] <= "9":
             atoms.append(Atom(DIGITS, len(stretch), text[0] != UNSPACED, stretch[0] == "0"))
-        else:
-            atoms += _marks(stretch[-2:], len(stretch) > 2)
-    return tuple(atoms) or (Atom(OPEN),)
+        elif len(stretch) <= LONGEST_SEPARATOR and _MARKS.keys() >= set(stretch):
+            atoms += _marks(stretch)
+        else:  # No separator, so only its end matters: it may open a number, as " -" does.
+            atoms += [Atom(WORD, mark=_OTHER)] * (len(stretch) > 2) + _marks(stretch[-2:])
+    return tuple(atoms) or (BLANK,)
 
 
 @functools.lru_cache(maxsize=4096)
-def _marks(characters: str, shortened: bool) -> list[Atom]:
-    return [Atom(WORD)] * shortened + [Atom(_KINDS.get(mark, WORD)) for mark in characters]
+def _marks(characters: str) -> list[Atom]:
+    return [Atom(_KINDS.get(x, WORD), mark=_MARKS.get(x, _OTHER)) for x in characters]
+
+
+def code_of(separator: str) -> int:
+    """One integer for a separator or a part of one, as `Grammar` computes it from atoms."""
+    return sum(_MARKS[mark] * MARK_BASE**place for place, mark in enumerate(separator))
 
 
 def piece_of(text: str) -> Piece | None:

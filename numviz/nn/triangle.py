@@ -1,7 +1,5 @@
 """Triangle Loss and its repair step, on the numeric rows of an embedding table."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
@@ -47,11 +45,6 @@ class TriangleLoss(Tables):
             )
         self.follow(table.device)
         return table.index_select(0, self.ids).to(working_dtype(table))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_arrays" not in state:  # Version 0.1 kept a buffer.
-            state["_arrays"] = {"ids": state["_buffers"].pop("ids").cpu().numpy()}
-        super().__setstate__(state)
 
 
 @torch.no_grad()

@@ -10,6 +10,7 @@ from torch import Tensor
 from numviz.errors import InputError
 from numviz.nn.buffers import Recycler
 from numviz.nn.costs import KERNEL_RANGE, Pricing
+from numviz.nn.spans import Text
 from numviz.nn.tables import Tables, working_dtype
 
 Values = Tensor | np.ndarray | Sequence[float]
@@ -98,8 +99,10 @@ class NumericTokens(Tables):
         """Return each label's index among the numeric tokens, or -1 for a word."""
         return self._places[labels.clamp(0, len(self._places) - 1)]
 
-    def targets(self, labels: Tensor, context: Tensor | None, ignore_index: int) -> Tensor:
-        return self.places(labels).masked_fill(labels == ignore_index, -1).reshape(-1, 1)
+    def targets(self, text: Text) -> tuple[Tensor, Tensor]:
+        """Return a row for each label, and the counts of numbers that are read and unread."""
+        places = self.places(text.labels).masked_fill(text.labels == text.ignore_index, -1)
+        return places.reshape(-1, 1), places.new_zeros(2)
 
     def truths(self, targets: Tensor) -> Tensor:
         """Each row's true number."""
@@ -121,15 +124,6 @@ class NumericTokens(Tables):
 
     def _possible_values(self) -> Tensor:
         return self.values
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_arrays" in state:
-            return super().__setstate__(state)
-        # Version 0.1 kept buffers, with the values as the bits of integers.
-        old = {name: buffer.cpu() for name, buffer in state["_buffers"].items()}
-        values = np.full(len(old["_places"]) - 1, np.nan)
-        values[old["ids"].numpy()] = old["_bits"].numpy().view(np.float64)
-        NumericTokens.__init__(self, values, Pricing(state["cost"]))
 
 
 def numeric_softmax(numeric_logits: Tensor) -> Tensor:

@@ -102,7 +102,7 @@ def _outputs(corpus: Corpus, name: str, weight: float, seed: int, folder: Path) 
         arm, started = ARMS[name], time.process_time()
         tokenizer = arm.tokenizer()
         numbers = tokenizer.vocabulary if arm.place_aware else tokenizer.vocabulary.values
-        criterion = CrossEntropyWithNumberLoss(numbers, arm.loss, weight)
+        criterion = CrossEntropyWithNumberLoss(numbers, arm.loss, weight, whole_texts=True)
         trained = model.train(corpus.train, tokenizer, criterion, seed)
         dev, test = ([example.text for example in split] for split in (corpus.dev, corpus.test))
         written = {

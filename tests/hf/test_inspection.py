@@ -4,7 +4,7 @@ import torch
 from numviz import InputError
 from numviz.figures.evidence.embeddings import rare_figure, table_figure
 from numviz.figures.evidence.embeddings_source import from_model
-from numviz.hf import next_token_numbers, number_embeddings
+from numviz.hf import number_embeddings, number_steps
 from numviz.render.data import to_csv
 
 
@@ -14,17 +14,6 @@ def saved(small_model, small_tokenizer, tmp_path):
     model.save_pretrained(tmp_path)
     small_tokenizer.save_pretrained(tmp_path)
     return model, str(tmp_path)
-
-
-def test_the_distribution_is_the_models_own(saved, small_tokenizer):
-    model, folder = saved
-    p = model(torch.tensor([small_tokenizer.encode("x = ")])).logits[0, -1].double().softmax(0)
-    digits = p[small_tokenizer.encode("0123456789")]
-    found = next_token_numbers(folder, "x = ")
-    assert found.texts == tuple("0123456789")
-    assert found.values.tolist() == list(range(10))
-    assert found.word_mass == pytest.approx(1 - digits.sum().item())
-    torch.testing.assert_close(found.probabilities, digits / digits.sum())
 
 
 def test_the_embeddings_are_the_models_own(saved, small_tokenizer):
@@ -39,7 +28,7 @@ def test_the_embeddings_are_the_models_own(saved, small_tokenizer):
 )
 def test_prompts_have_limits(saved, prompt, message):
     with pytest.raises(InputError, match=message):
-        next_token_numbers(saved[1], prompt)
+        number_steps(saved[1], prompt, "7")
 
 
 def test_a_model_without_a_head_has_embeddings_but_no_prediction(
@@ -49,14 +38,14 @@ def test_a_model_without_a_head_has_embeddings_but_no_prediction(
     small_tokenizer.save_pretrained(tmp_path)
     assert len(number_embeddings(str(tmp_path)).texts) == 10
     with pytest.raises(InputError, match="no language head"):
-        next_token_numbers(str(tmp_path), "x = ")
+        number_steps(str(tmp_path), "x = ", "7")
 
 
 @pytest.mark.models
 @pytest.mark.parametrize("family", ["gpt2", "bert", "t5"])
 def test_real_models_expect_a_year(model_name, family):
     name = model_name(family)
-    found = next_token_numbers(name, "The Second World War ended in")
+    found = number_steps(name, "The Second World War ended in", "1945")[0]
     assert 1900 < found.values[found.logits.argmax()] < 2000
     embeddings = number_embeddings(name)
     assert embeddings.values[:100].tolist() == list(range(100))

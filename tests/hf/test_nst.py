@@ -54,7 +54,7 @@ def test_other_digits_are_left_to_the_tokenizer(nst, small_tokenizer, text):
         ("1,250", [1000, 250]),
         ("$2.50 or $3.00", [2, 0.5, 3]),
         ("$1,200,000.10", [1e6, 2e5, 0, 0.1]),
-        ("(41,87),(66,95)", [41, 87, 66, 95]),
+        ("(41, 87),(6,9,5)", [41, 87, 6, 9, 5]),
         ("1000,5,0.5", [1000, 0, 5, 0, 0.5]),
         ("这座桥长1420米", [1000, 420]),
     ],
@@ -103,12 +103,14 @@ def test_a_saved_tokenizer_reopens(nst, tmp_path):
     nst.tokenizer.save_pretrained(tmp_path)
     loaded = hub.load_tokenizer(str(tmp_path))
     assert NSTTextTokenizer(loaded).encode(SENTENCE) == nst.encode(SENTENCE)
-    torch.testing.assert_close(token_values(loaded), nst.values, equal_nan=True, rtol=0, atol=0)
+    torch.testing.assert_close(
+        token_values(NSTTextTokenizer(loaded)), nst.values, equal_nan=True, rtol=0, atol=0
+    )
 
 
 def test_a_padded_batch_feeds_the_deferred_loss(nst):
     labels = nst(["1 2.5", "on 2024-01-15, 1999000."], padding=True, return_tensors="pt").input_ids
-    criterion = DeferredNumberLoss(number_vocabulary(nst))
+    criterion = DeferredNumberLoss(number_vocabulary(nst), whole_texts=True)
     assert criterion.decode(one_hot(labels, len(nst)).float(), labels)[1].tolist() == [
         1,
         2.5,

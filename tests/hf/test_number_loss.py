@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from numviz import InputError
-from numviz.hf import add_nst, number_coverage, number_loss
+from numviz.hf import add_nst, number_coverage, number_loss, token_values
 from numviz.nn import CrossEntropyWithNumberLoss
 
 EVERY_FAMILY = pytest.mark.parametrize("family", ["gpt2", "bert", "t5", "smollm2"])
@@ -44,7 +44,7 @@ def digits_of_tokens(tokenizer):
 
 @functools.cache
 def criterion_for(tokenizer, name):
-    return number_loss(tokenizer, name, reduction="none")
+    return number_loss(tokenizer, name, weight=0, whole_texts=True, reduction="none")
 
 
 def value_of(text):
@@ -91,12 +91,16 @@ def check(tokenizer, text, number, logits, name):
         assert ((gradient - slopes).abs() <= limits[:, None]).all()
 
 
+def in_wordpiece(number):
+    """Without spaces, a point or a comma may as well end a clause, so only integers are read."""
+    return number.replace(",", "").partition(".")[0]
+
+
 @st.composite
 def numbers(draw):
     whole = draw(st.integers(0, 10 ** draw(st.integers(1, 10))))
     written = f"{whole:,}" if draw(st.booleans()) else str(whole)
-    # In WordPiece a point after a year ends the sentence.
-    fraction = "" if 1900 <= whole < 2100 else draw(st.text("0123456789", max_size=5))
+    fraction = draw(st.text("0123456789", max_size=5))
     return f"{written}.{fraction}".rstrip(".")
 
 
@@ -108,6 +112,7 @@ def numbers(draw):
 def test_values_and_gradients_equal_the_reference(
     tokenizer_of, family, name, number, setting, seed
 ):
+    number = in_wordpiece(number) if family == "bert" else number
     tokenizer, text, rng = tokenizer_of(family), setting.format(number), random.Random(seed)
     ids = tokenizer.encode(text)
     logits = torch.full((len(ids), len(tokenizer)), -math.inf, dtype=torch.float64)
@@ -120,10 +125,11 @@ def test_values_and_gradients_equal_the_reference(
 @pytest.mark.models
 @EVERY_FAMILY
 def test_every_numeric_token_at_once(tokenizer_of, family):
-    tokenizer, text = tokenizer_of(family), "$1,250.75%"
+    number = in_wordpiece("1,250.75") if family == "bert" else "1,250.75"
+    tokenizer, text = tokenizer_of(family), f"${number}%"
     shape = len(tokenizer.encode(text)), len(tokenizer)
     logits = torch.randn(shape, generator=torch.Generator().manual_seed(0)).double()
-    check(tokenizer, text, "1,250.75", logits, "mall")
+    check(tokenizer, text, number, logits, "mall")
 
 
 @pytest.mark.models
@@ -148,9 +154,39 @@ def test_nst_tokens_keep_their_own_values(small_tokenizer):
     labels = torch.tensor(nst.encode("It is 1,250.5."))
     logits = torch.randn(len(labels), len(nst))
     expected = CrossEntropyWithNumberLoss(nst.values)(logits, labels)
-    assert (
-        number_loss(nst)(logits, labels) == number_loss(nst.tokenizer)(logits, labels) == expected
-    )
+    assert number_loss(nst)(logits, labels) == expected
+
+
+def test_nst_reopened_with_autotokenizer_is_refused(small_tokenizer, tmp_path):
+    add_nst(small_tokenizer, scheme="nst1").save_pretrained(tmp_path)
+    reopened = pytest.importorskip("transformers").AutoTokenizer.from_pretrained(tmp_path)
+    for use in (number_loss, token_values, lambda x: number_coverage(x, "It is 12 m")):
+        with pytest.raises(InputError, match=r"NSTTextTokenizer\.from_pretrained"):
+            use(reopened)
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("family", "refused"), [("gpt2", {"ntl", "huber", "mse"}), ("smollm2", {"mse"})]
+)
+def test_a_built_in_loss_is_bearable_or_refused(tokenizer_of, family, refused):
+    tokenizer = tokenizer_of(family)
+    labels = torch.tensor(tokenizer.encode("The bridge is 1,420.5 m long."))
+    logits = torch.zeros(len(labels), len(tokenizer), requires_grad=True)
+    for name in ("mall", "msle", "asinh", "ntl", "huber", "mse"):
+        if name in refused:
+            with pytest.raises(InputError, match="grows too fast"):
+                number_loss(tokenizer, name)
+            continue
+        loss = number_loss(tokenizer, name)(logits, labels)
+        assert loss < 1e5 and torch.autograd.grad(loss, logits)[0].norm() < 1e5
+    assert number_loss(tokenizer, "mse", form="soft")(logits, labels) < 100
+    assert CrossEntropyWithNumberLoss(token_values(tokenizer), "ntl")(logits, labels).isfinite()
+
+
+def test_a_fast_growing_loss_is_refused_for_nst(small_tokenizer):
+    with pytest.raises(InputError, match="grows too fast"):
+        number_loss(add_nst(small_tokenizer, scheme="nst1"), "ntl")
 
 
 def test_a_tokenizer_that_parts_every_digit_with_a_space_is_refused():
@@ -162,12 +198,16 @@ def test_a_tokenizer_that_parts_every_digit_with_a_space_is_refused():
 
 
 def test_coverage_names_what_the_loss_does_not_see(small_tokenizer):
-    coverage = number_coverage(small_tokenizer, ["1,250 in v1.2.3", "", "1e-5 or 0.5, 1.2.3"])
+    coverage = number_coverage(small_tokenizer, ["a 1,250 in v1.2.3", "", "1e-5 or 0.5, 1.2.3"])
     assert (coverage.numbers, coverage.seen, coverage.misread, coverage.share) == (5, 2, 0, 0.4)
     assert str(coverage) == "The loss sees 2 of 5 numbers (40%). It does not see: 1.2.3; 1e-5."
 
 
+def test_coverage_counts_the_numbers_that_need_an_end_token(small_tokenizer):
+    assert number_coverage(small_tokenizer, ["It is 72", "It is 72<|endoftext|>"]).at_edges == 1
+
+
 @pytest.mark.models
 def test_coverage_shows_what_wordpiece_runs_together(tokenizer_of):
-    coverage = number_coverage(tokenizer_of("bert"), "It was 12. 5 more came, and 3.5 left.")
-    assert (coverage.numbers, coverage.seen, coverage.misread) == (3, 1, 1)
+    coverage = number_coverage(tokenizer_of("bert"), "It was 12. 5 more came, and 3.5 of 40 left.")
+    assert (coverage.numbers, coverage.seen, coverage.misread) == (4, 1, 0)

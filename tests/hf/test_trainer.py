@@ -62,12 +62,11 @@ def test_evaluation_does_not_depend_on_the_batch_size(small_model, small_tokeniz
 
 
 def test_both_terms_and_the_unread_numbers_are_logged(small_model, small_tokenizer, tmp_path):
-    rows = [small_tokenizer(text) for text in ("1000 of 1.2.3", "a 7 b 1e-5 c 2.5")]
+    rows = [small_tokenizer(text) for text in ("x1000 of 1.2.3", "a 7 b 1e-5 c 2.5 m")]
     sizes = {"per_device_train_batch_size": 1, "gradient_accumulation_steps": 2}
     model = small_model()
     trainer = trainer_for(model, small_tokenizer, tmp_path, rows=rows, logging_steps=1, **sizes)
     trainer.criterion = numviz.hf.number_loss(small_tokenizer)
-    # The 1 of 1000 is no label, but it gives the zeros their place.
     batch = trainer.data_collator(rows)
     ids = batch["input_ids"]
     terms = trainer.criterion.terms(model(ids).logits[:, :-1], batch["labels"][:, 1:], context=ids)
@@ -128,7 +127,8 @@ def test_options_that_would_be_ignored_are_refused(small_model, small_tokenizer,
 def test_the_seq2seq_trainer_generates_and_keeps_the_number_loss(small_tokenizer, tmp_path):
     from tests.hf.architectures import tiny
 
-    rows = [small_tokenizer("a + b", text_target=answer) for answer in ("12 34", "5")]
+    answers = [answer + small_tokenizer.eos_token for answer in ("12 34", "5")]
+    rows = [small_tokenizer("a + b", text_target=answer) for answer in answers]
     options = {"predict_with_generate": True, "generation_max_length": 7, "use_cpu": True}
     trainer = numviz.hf.NumberLossSeq2SeqTrainer(
         tiny("T5ForConditionalGeneration"),

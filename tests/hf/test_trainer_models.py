@@ -39,7 +39,7 @@ def trainer_for(model, folder, weight=None, **options):
         # Its own count of the labels is off for some models, so let each take its own mean.
         plain.model_accepts_loss_kwargs = False
         return plain
-    criterion = CrossEntropyWithNumberLoss(DIGITS, weight=weight)
+    criterion = CrossEntropyWithNumberLoss(DIGITS, weight=weight, whole_texts=True)
     return numviz.hf.NumberLossTrainer(model, arguments, **data, criterion=criterion)
 
 
@@ -50,7 +50,7 @@ def check_against_the_models_own_loss(build, folder, shifts):
     logits, labels = outputs.logits[:, -6:], BATCH["labels"]
     if shifts:
         logits, labels = logits[:, :-1], labels[:, 1:]
-    number = NumberLoss(DIGITS)(logits, labels).item()
+    number = NumberLoss(DIGITS, whole_texts=True)(logits, labels).item()
     evaluated = trainer_for(model, folder, 0.3).evaluate()
     assert evaluated["eval_number_loss"] == pytest.approx(number, rel=1e-5)
     assert evaluated["eval_loss"] == pytest.approx(outputs.loss.item() + 0.3 * number, rel=1e-5)

@@ -15,6 +15,7 @@ from numviz import lab
 from numviz.errors import InputError
 from numviz.lab import comparison, report
 from numviz.lab.results import Result
+from numviz.lab.training import _seeded
 
 BRIEF = lab.Recipe(epochs=2)
 RELEASE = Path(__file__).parents[1] / "release" / "7051da7"
@@ -208,3 +209,13 @@ def test_an_interrupted_comparison_resumes(toy, tmp_path, monkeypatch):
 def test_every_decoder_trains_on_cuda(name, toy):
     run = lab.train(toy, name, recipe=BRIEF, device="cuda")
     assert lab.score(lab.evaluate(run, toy)).n_test == 40
+
+
+def test_seeding_a_run_leaves_accelerators_that_it_does_not_use_alone(monkeypatch):
+    reseeded = []
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", reseeded.append)
+    monkeypatch.setattr(torch.mps, "manual_seed", reseeded.append)
+    before = torch.get_rng_state()
+    with _seeded(3, torch.device("cpu"), one_thread=True):
+        assert torch.rand(1) == torch.rand(1, generator=torch.Generator().manual_seed(3))
+    assert not reseeded and torch.equal(torch.get_rng_state(), before)

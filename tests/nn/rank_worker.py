@@ -14,11 +14,13 @@ CRITERIA = {
     "number": lambda: NumberLoss(VOCABULARY.values, word_penalty=0.5),
     "lambda": lambda: CrossEntropyWithNumberLoss(VOCABULARY.values),
     "alpha": lambda: CrossEntropyWithNumberLoss(VOCABULARY.values, alpha=0.4, word_penalty=0.5),
-    "placed": lambda: CrossEntropyWithNumberLoss(VOCABULARY, word_penalty=0.5),
-    "soft": lambda: CrossEntropyWithNumberLoss(VOCABULARY, form="soft", temperature=2),
-    "mean": lambda: NumberLoss(VOCABULARY, form="mean"),
+    "placed": lambda: CrossEntropyWithNumberLoss(VOCABULARY, word_penalty=0.5, whole_texts=True),
+    "soft": lambda: CrossEntropyWithNumberLoss(
+        VOCABULARY, form="soft", temperature=2, whole_texts=True
+    ),
+    "mean": lambda: NumberLoss(VOCABULARY, form="mean", whole_texts=True),
     "deferred": lambda: DeferredNumberLoss(
-        NumberVocabulary.from_texts(["a", "0", "1", " -", "25", "99", ".", "7"])
+        NumberVocabulary.from_texts(["a", "0", "1", " -", "25", "99", ".", "7"]), whole_texts=True
     ),
 }
 

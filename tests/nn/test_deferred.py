@@ -1,3 +1,4 @@
+import functools
 import math
 from decimal import Decimal
 
@@ -7,13 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.functional import one_hot
 
-from numviz import InputError, mall
-from numviz.nn import DeferredNumberLoss, NumberVocabulary
+from numviz import InputError, mall, nn
+from numviz.nn import NumberVocabulary
 from numviz.tokenizers import get_tokenizer
 
 TEXTS = ["w", ".", "Ġ.", *"0123456789", "12", "000", "05", "999", "Ġ1", "Ġ12", "##5", "3.", "1.5"]
 TEXTS += [",", "Ġ-", "Ġ", "Ġ$1", "5%", "-5", "e", "10th", "7:30"]
 BPE = NumberVocabulary.from_texts(TEXTS)
+# The labels here are bare numbers. tests/hf has the texts that may have been cut.
+DeferredNumberLoss = functools.partial(nn.DeferredNumberLoss, whole_texts=True)
 
 
 def ids(spelled):
@@ -43,7 +46,7 @@ def choosing(chosen, vocabulary=BPE):
         ("Ġ1 Ġ12 000", [1, 12000]),
         ("3 . Ġ12", [3, 12]),
         ("3 Ġ. 5", [3, 0.5]),
-        ("3 . . 5", [3, 5]),
+        ("3 . . 5", [3]),
         ("1 _ 2", [1, 2]),
         ("1 . 2 . 3 w 4", [4]),
         ("3. 12 w 1.5 w 7", [3.12, 1.5, 7]),
@@ -53,7 +56,7 @@ def choosing(chosen, vocabulary=BPE):
         ("Ġ$1 2 5% Ġ 3.", [125, 3]),
         ("1 , 2 . 5 , 12", [1, 2.5, 12]),
         ("Ġ- 12 Ġ -5 -5", [12, 5, 5]),
-        ("w . 5 Ġ- . 5", [5, 0.5]),
+        ("w . 5 Ġ- . 5", [0.5]),
         ("1 e -5 Ġ 2 e 3 Ġ 4 e", [4]),
         ("12 12 , 000 w 1 , 000 , 12 w 0 , 999 w 3 , 05 w 1.5 , 000", []),
         ("1 10th Ġ 1 7:30 0", []),
@@ -68,16 +71,8 @@ def test_numbers_are_found_and_decoded(spelled, numbers):
 
 def test_in_wordpiece_only_a_marked_token_continues_a_number():
     criterion = DeferredNumberLoss(NumberVocabulary.from_texts(TEXTS, wordpiece=True))
-    labels = ids("12 ##5 7 . 12 ##5")
-    assert criterion.decode(choosing(labels), labels)[1].tolist() == pytest.approx([125, 7.125])
-
-
-def test_in_wordpiece_a_point_or_comma_after_a_year_ends_it():
-    texts = ["2019", ".", "5", ",", "250"]
-    criterion = DeferredNumberLoss(NumberVocabulary.from_texts(texts, wordpiece=True))
-    labels = torch.tensor([0, 1, 2, 0, 3, 4, 2, 1, 0])
-    numbers = criterion.decode(one_hot(labels).float(), labels)[1]
-    assert numbers.tolist() == pytest.approx([2019, 5, 2019, 250, 5.2019])
+    labels = ids("12 ##5 7 w 7 . 12 ##5")
+    assert criterion.decode(choosing(labels), labels)[1].tolist() == pytest.approx([125, 7])
 
 
 def test_commas_keep_the_places_of_digits():
@@ -138,8 +133,9 @@ def test_the_gradient_is_the_stated_surrogate(surrogate):
     DeferredNumberLoss(BPE, surrogate=surrogate)(logits, labels).backward()
 
     copy = choosing(chosen)
-    p = copy.masked_fill(BPE.faces.isnan(), -math.inf).softmax(-1)
-    handle = p[[0, 1], chosen] if surrogate == "printed" else p @ BPE.faces.nan_to_num().float()
+    faces = BPE.values.masked_fill(torch.tensor(["." in text for text in TEXTS]), math.nan)
+    p = copy.masked_fill(faces.isnan(), -math.inf).softmax(-1)
+    handle = p[[0, 1], chosen] if surrogate == "printed" else p @ faces.nan_to_num().float()
     (-mall(1999, 2000) / 2 * handle.sum()).backward()
     torch.testing.assert_close(logits.grad, copy.grad, rtol=1e-4, atol=1e-9)
 

@@ -1,5 +1,6 @@
 """The place-aware loss and the three forms, on vocabularies small enough to check by eye."""
 
+import functools
 import math
 import pickle
 
@@ -11,11 +12,16 @@ from torch.nn.functional import cross_entropy, one_hot
 
 import numviz
 from numviz import InputError
-from numviz.nn import CrossEntropyWithNumberLoss, NumberLoss, NumberVocabulary, suggest_weight
+from numviz.nn import NumberVocabulary, suggest_weight
 from numviz.nn.reader import read_numbers, reading_tokens
 
 TEXTS = ["w", ".", ",", " -", *"0123456789", "05", "06", "005", "000", "001", "3.", "1.5", "▁$1"]
 VOCABULARY = NumberVocabulary.from_texts(TEXTS)
+# The labels here are bare numbers. tests/hf has the texts that may have been cut.
+NumberLoss = functools.partial(numviz.nn.NumberLoss, whole_texts=True)
+CrossEntropyWithNumberLoss = functools.partial(
+    numviz.nn.CrossEntropyWithNumberLoss, whole_texts=True
+)
 
 
 def ids(spelled):
@@ -167,7 +173,7 @@ def test_a_loss_without_a_cost_for_everyday_numbers_is_refused(loss):
 
 
 def test_a_weight_can_be_suggested_for_a_criterion():
-    logits, labels = torch.randn(4, len(TEXTS)), ids("1 2 . 5")
+    logits, labels = torch.randn(6, len(TEXTS)), ids("w 1 2 . 5 w")
     criterion = CrossEntropyWithNumberLoss(VOCABULARY, "ntl", alpha=0.5)
     expected = suggest_weight(VOCABULARY, logits, labels, loss="ntl")
     assert suggest_weight(criterion, logits, labels) == expected

@@ -65,7 +65,7 @@ class NST(TokenDecoder):
     @functools.cached_property
     def deferred_loss(self) -> DeferredNumberLoss:
         loss = self.setup.recipe.bind(self.loss_name)
-        return DeferredNumberLoss(self.vocabulary, loss, distributed=False)
+        return DeferredNumberLoss(self.vocabulary, loss, whole_texts=True, distributed=False)
 
     def targets(self, values: Sequence[Decimal]) -> Tensor:
         ids = {token.text: index for index, token in enumerate(self.tokens)}

@@ -72,7 +72,7 @@ class TokenDecoder(TrainedDecoder):
         if not loss.loss.finite_at_zero:  # Such tokens are left to cross-entropy.
             values = values.masked_fill(values == 0, math.nan)
         numbers = self.vocabulary if "place" in self.extras else values
-        return CrossEntropyWithNumberLoss(numbers, loss, 1.0, distributed=False)
+        return CrossEntropyWithNumberLoss(numbers, loss, 1.0, whole_texts=True, distributed=False)
 
     def token_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         """Mean cross-entropy + λ·mean number loss."""
