@@ -30,7 +30,10 @@ class Duel:
     @functools.cached_property
     @np.errstate(over="ignore", invalid="ignore")
     def lead(self) -> float:
-        """Above 0 if our mean loss is lower, once the extreme differences are clipped."""
+        """Above 0 if our mean loss is lower. Extreme rows cannot overrule the other rows."""
+        total = float(self._gains.sum())
+        if math.isfinite(total) and total * (self.wins - self.defeats) > 0:
+            return total  # The mean and the count of rows agree, so no extreme row decides.
         gains = self._clipped
         if math.isfinite(total := float(gains.sum())):
             return total
@@ -55,6 +58,9 @@ class Duel:
         if self._gains.size < _FEWEST_FOR_T_TEST or self.lead <= 0 or self._gains.min() == -np.inf:
             return 1.0
         gains = np.clip(self._clipped, -_LARGEST, _LARGEST)
+        # No t below 3 is clear, and this bound on it is much quicker than the test.
+        if gains.sum() < 2 * math.sqrt(np.dot(gains, gains)):
+            return 1.0
         low, high = gains.min(), gains.max()
         if high - low <= 1e-9 * high:  # All alike, which leaves no spread to test by.
             return 1.0
