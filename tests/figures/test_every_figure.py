@@ -140,3 +140,39 @@ def test_a_users_text_stays_text_in_files():
     ]
     panel = Panel(Axis(texts[-1]), Axis(), [Series("<b>&", [1, 2], [1, np.nan])])
     assert b"&lt;b&gt;&amp;" in to_image(Chart([panel]), texts[-1], format="svg")
+
+
+ODD_LOSSES = [
+    "formula:abs(v-t)-1000",
+    "formula:-abs(v-t)",
+    "formula:abs(v-t)/(t-t)",
+    "formula:log(-1-abs(v-t))",
+    "formula:0*v*t+1",
+    "formula:abs(log(v/t))",
+    "formula:exp(abs(v-t))",
+]
+WITH_LOSSES = [name for name in FIGURES if "losses" in controls_of(get_figure(name).settings)]
+
+
+def csv_cells(chart):
+    return {cell for line in to_csv(chart).splitlines() for cell in line.split(",")}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+@pytest.mark.parametrize("name", WITH_LOSSES)
+def test_an_odd_loss_leaves_the_numbers_of_the_others(name):
+    figure = get_figure(name)
+    for seed, odd in enumerate(ODD_LOSSES * 2):
+        chosen = figure.changes(random_settings(figure, seed)) if seed % 2 else {}
+        texts = {k: v for k, v in chosen.items() if k in controls_of(figure.settings)}
+        try:
+            alone = figure.chart(**texts | {"losses": "asinh"})
+        except InputError:
+            continue
+        settings = figure.read(texts | {"losses": f"asinh,{odd}"})
+        beside = figure.build(settings)
+        Packet().add(beside)
+        assert csv_cells(alone) <= csv_cells(beside), (odd, texts)
+        assert set(alone.readouts) <= set(beside.readouts), (odd, texts)
+        words = [*figure.caption(settings), *beside.notes, *(text for _, text in beside.readouts)]
+        assert not re.search(r"\b(nan|inf)\b", " ".join(words)), (odd, texts, words)

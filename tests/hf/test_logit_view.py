@@ -69,7 +69,7 @@ def test_with_the_bar_for_other_tokens_each_gradient_sums_to_zero(model_name, mo
     monkeypatch.setenv(hub.MODELS_VARIABLE, name)
     chart = FIGURE.chart(source="model", model=name)
     names = [name for _, name in chart.panels[1].x.ticks]
-    assert "␣7" in names and names[-1] == "others"
+    assert "␣7" in names and names[-2:] == ["others", "words"]
     assert "␣ marks a token that starts with a space." in chart.notes
     assert sum(chart.panels[-2].series[0].y) == pytest.approx(1)
     gradients = [panel for panel in chart.panels if panel.y.label == "Logit gradient"]
@@ -88,3 +88,30 @@ def test_real_models_know_a_year_token_by_token(model_name, family):
         assert 1900 < step.numbers[step.logits.argmax()] < 2000
         assert step.word_mass < 0.99
         assert len(step.logits.unique()) > 0.99 * len(step.logits), "half precision would tie"
+
+
+@pytest.mark.parametrize("temperature", [1, 0.3])
+def test_cross_entropy_is_the_models_own(folder, small_tokenizer, temperature):
+    chart = FIGURE.chart(source="model", model=folder, prompt="a", temperature=temperature)
+    ids = torch.tensor([small_tokenizer.encode("a 7")])
+    model = hub.load_model(folder, "AutoModelForCausalLM", dtype=torch.float32)
+    logits = (model(ids).logits[0, -2].detach() / temperature).requires_grad_()
+    entropy = torch.nn.functional.cross_entropy(logits, ids[0, -1])
+    entropy.backward()
+    assert float(dict(chart.readouts)["Cross-entropy"]) == pytest.approx(entropy.item(), rel=1e-3)
+    bars = chart.panels[-1].series[0].y
+    assert bars.min() == pytest.approx(logits.grad.min().item(), rel=1e-4)
+    assert bars.sum() == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("source", ["digits", "places"])
+@pytest.mark.parametrize("odd", ["formula:abs(log(v/t))", "formula:abs(v-t)/v", "log-ratio"])
+def test_a_loss_with_no_value_at_zero_leaves_the_others(source, odd):
+    alone, beside = (
+        FIGURE.chart(source=source, losses=losses, same_scale=True)
+        for losses in ("mall", f"mall,{odd}")
+    )
+    assert set(alone.readouts) < set(beside.readouts)
+    assert alone.to_frame().mall.equals(beside.to_frame().mall)
+    assert beside.to_frame()[odd].isna().all() and "for the token 0" in beside.notes[0]
+    assert to_image(beside, dpi=30)

@@ -82,30 +82,41 @@ def logit_view(s: LogitSettings) -> Chart:
     steps, losses = _steps(s), tuple(map(s.bound, s.losses))
     index = min(s.step, len(steps)) - 1
     step, charges = steps[index], _charges(losses, s.walks)
-    log_p = _log_probabilities(s, step)
-    p, costs = log_p.exp(), _costs(step, losses, s.walks)
+    p, costs = _log_probabilities(s, step).exp(), _costs(step, losses, s.walks)
+    # Cross-entropy is over the whole vocabulary, and a number loss over numeric tokens alone.
+    log_all = _with_words(s, step).log_softmax(0)
+    entropy = cross_entropy_gradient(log_all.exp(), step.label)
     # The belief, then the gradients.
-    rows = torch.vstack([p, cross_entropy_gradient(p, step.label), logit_gradient(p, costs)])
+    rows = torch.vstack([p, entropy[: len(p)], logit_gradient(p, costs)])
+    rows[2:][~costs.isfinite().all(1)] = torch.nan
     shown, names = _shown(step)
     heights = rows.numpy()[:, shown]
     if len(names) > len(shown):
         others = np.delete(rows.numpy(), shown, 1).sum(1)
         heights = np.column_stack([heights, others])
+    is_real = len(entropy) > len(p)
+    if is_real:
+        heights, names = np.column_stack([heights, 0 * heights[:, 0]]), [*names, "words"]
+        heights[1, -1] = entropy[-1]
 
     x, rules = Axis("Token", ticks=categories(names)), [Rule("x", shown.index(step.label), "right")]
-    reach = 1.1 * float(np.abs(heights[1:]).max()) if s.same_scale else 0
+    reach = 1.1 * float(np.nanmax(np.abs(heights[1:]))) if s.same_scale else 0
     y = Axis("Logit gradient", range=(-reach, reach) if reach else None)
     kinds, places = [BELIEF, ENTROPY, *charges], np.arange(len(names))
-    axes = [Axis("Probability"), *[y] * len(heights[1:])]
+    axes = [
+        Axis("Probability among numbers" if is_real else "Probability"),
+        *[y] * len(heights[1:]),
+    ]
     panels = [
         Panel(x, axis, [kind.bars(places, bars, legend=False)], kind.title, rules)
         for kind, axis, bars in zip(kinds, axes, heights, strict=True)
     ]
     totals = zip(charges, (costs @ p).tolist(), strict=True)
     readouts = [
-        ("Cross-entropy", short_text(-float(log_p[step.label]))),
+        ("Cross-entropy", short_text(-float(log_all[step.label]))),
         *((f"Expected {charge.title}", short_text(total)) for charge, total in totals),
     ]
+    gaps = _gap_notes(step, charges, costs)
 
     def data() -> Table:
         columns = ["token", "value", *(kind.column for kind in kinds)]
@@ -115,14 +126,15 @@ def logit_view(s: LogitSettings) -> Chart:
         return Table(columns, list(zip(*cells, strict=True)))
 
     if not s.walks:
-        return Chart(panels, readouts=readouts, data=data)
+        return Chart(panels, readouts=readouts, notes=gaps, data=data)
     # Each loss has a row: the whole number, then this token both ways.
     walks = _walk_panels(s, steps, losses, index)
     triples = zip(walks, panels[2::2], panels[3::2], strict=True)
     panels = [*itertools.chain(*triples), *(replace(panel, small=True) for panel in panels[:2])]
     spelled = (f"[{t}]" if at == step.position else t for at, t in enumerate(step.spelling))
     readouts.insert(0, (f"Token {index + 1} of {len(steps)}", " ".join(map(_readable, spelled))))
-    return Chart(panels, _cost_table(step, losses), readouts, _notes(steps, step), data)
+    notes = gaps + _notes(steps, step, float(entropy[-1]) if is_real else None)
+    return Chart(panels, _cost_table(step, losses), readouts, notes, data)
 
 
 def _steps(s: LogitSettings) -> tuple[NumberStep, ...]:
@@ -147,6 +159,14 @@ def _log_probabilities(s: LogitSettings, step: NumberStep) -> Tensor:
     return (_logits(s, step) / s.temperature).log_softmax(0)
 
 
+def _with_words(s: LogitSettings, step: NumberStep) -> Tensor:
+    """The logits after temperature. A real model has one more, for all its other tokens."""
+    logits = _logits(s, step) / s.temperature
+    if step.other_logits is None:
+        return logits
+    return torch.cat([logits, (step.other_logits / s.temperature).logsumexp(0, keepdim=True)])
+
+
 def _charges(losses: Sequence[BoundLoss], both_ways: bool) -> list[Charge]:
     if not both_ways:
         return [Charge(loss.name, loss.label, loss.colour) for loss in losses]
@@ -167,7 +187,7 @@ def _costs(step: NumberStep, losses: tuple[BoundLoss, ...], both_ways: bool) -> 
 @functools.lru_cache(maxsize=512)
 def _cost(step: NumberStep, loss: BoundLoss, is_placed: int) -> Tensor:
     values = step.numbers if is_placed else step.values
-    return loss(values, values[step.label])
+    return loss.values(values, values[step.label])
 
 
 @functools.lru_cache(maxsize=128)
@@ -216,7 +236,19 @@ def _cost_table(step: NumberStep, losses: tuple[BoundLoss, ...]) -> Table:
     )
 
 
-def _notes(steps: Sequence[NumberStep], step: NumberStep) -> list[str]:
+def _gap_notes(step: NumberStep, charges: Sequence[Charge], costs: Tensor) -> list[str]:
+    def name(index: int) -> str:
+        return _readable(step.texts[index])
+
+    return [
+        f"{charge.title} has no finite value for the token {name(lacking.argmax())} against "
+        f"{name(step.label)}, so it has no gradient here."
+        for charge, lacking in zip(charges, ~np.isfinite(costs.numpy()), strict=True)
+        if lacking.any()
+    ]
+
+
+def _notes(steps: Sequence[NumberStep], step: NumberStep, word_mass: float | None) -> list[str]:
     shown, names = _shown(step)
     notes = []
     if len(steps) == 1:
@@ -224,11 +256,13 @@ def _notes(steps: Sequence[NumberStep], step: NumberStep) -> list[str]:
     elif len({len(re.sub(r"\D", "", step.texts[index])) for index in shown}) > 1:
         notes.append("A token of another length moves the digits around it to other places.")
     if len(names) > len(shown):
-        notes.append(f"“Others” sums the {len(step.texts) - len(shown):,} less likely tokens.")
-    if step.word_mass is not None:
         notes.append(
-            f"The belief is among numeric tokens alone: the model gives "
-            f"{percent_text(step.word_mass)} to all the rest."
+            f"“Others” sums the {len(step.texts) - len(shown):,} less likely numeric tokens."
+        )
+    if word_mass is not None:
+        notes.append(
+            f"“Words” sums the tokens that cannot stand in this number, to which the model gives "
+            f"{percent_text(word_mass)}. Only cross-entropy sees them."
         )
     written = "".join([*names, *map(_readable, step.spelling)])
     if "-" in "".join(step.spelling):
@@ -249,7 +283,8 @@ def script(s: LogitSettings) -> str:
         imports = "from numviz.hf import number_steps\n"
         tokens = (
             f"step = number_steps({s.model!r}, {s.prompt!r}, {s.target!r})[{index}]\n"
-            "values, numbers, logits, label = step.values, step.numbers, step.logits, step.label"
+            "values, numbers, logits, label = step.values, step.numbers, step.logits, step.label\n"
+            "others = step.other_logits"
         )
     else:
         tensors = {"values": step.values, "logits": _logits(s, step)}
@@ -258,7 +293,7 @@ def script(s: LogitSettings) -> str:
             f"{name} = torch.tensor({x.tolist()}, dtype=torch.float64)\n"
             for name, x in tensors.items()
         )
-        tokens += f"label = {step.label}"
+        tokens += f"label, others = {step.label}, torch.empty(0)"
     placed = '    totals[f"{name} place-aware"] = p @ loss(numbers, numbers[label])\n'
     return f"""\
 import torch
@@ -270,7 +305,8 @@ import torch
 
 logits = (logits / {s.temperature!r}).requires_grad_()
 p = logits.softmax(0)
-totals = {{"cross-entropy": -logits.log_softmax(0)[label]}}
+every = torch.cat([logits, others / {s.temperature!r}])
+totals = {{"cross-entropy": -every.log_softmax(0)[label]}}
 for name, loss in losses.items():
     totals[name] = p @ loss(values, values[label])
 {placed * s.walks}
@@ -295,7 +331,8 @@ def _finding(s: LogitSettings) -> str:
 def _assumed(s: LogitSettings) -> str:
     made_up = " The belief is made up, and the same at every digit." * (s.source == "places")
     return (
-        f"z is the logit after temperature, and the softmax is over numeric tokens only.{made_up}"
+        "z is the logit after temperature. Cross-entropy takes the softmax over all tokens, and a "
+        f"number loss over the numeric ones.{made_up}"
     )
 
 
