@@ -32,7 +32,7 @@ def test_the_table_has_both_costs_of_each_digit():
 
 def test_the_walk_shows_what_training_would_charge(folder, small_tokenizer):
     chart = FIGURE.chart(source="model", model=folder, prompt="a", target="1,250.5", losses="mall")
-    ids = torch.tensor([small_tokenizer.encode("a 1,250.5")])
+    ids = torch.tensor([small_tokenizer.encode("a 1,250.5 a")])
     model = hub.load_model(folder, "AutoModelForCausalLM", dtype=torch.float32)
     criterion = number_loss(small_tokenizer, reduction="none")
     charged = criterion.terms(model(ids).logits[:, :-1], ids[:, 1:])[1].detach()
