@@ -70,8 +70,8 @@ def ask_choices(
             change_settings(file, {name: []})
         return tuple(_field(file, name, row.multiselect, names, width=_WIDTH + 50))
 
-    def typed(name: str, place: Any, example: str) -> tuple[str, ...]:
-        shape = {"accept_new_options": True, "placeholder": example}
+    def typed(name: str, place: Any, example: str, width: int = _WIDTH) -> tuple[str, ...]:
+        shape = {"accept_new_options": True, "placeholder": example, "width": width}
         return tuple(_field(file, name, place.multiselect, [], **shape))
 
     def switch(name: str) -> bool:
@@ -86,7 +86,7 @@ def ask_choices(
         model_column=one("model_column", more, list(dict.fromkeys([*names, NO_COLUMN]))),
         same_unit=switch("same_unit"),
         keep_totals=switch("keep_totals"),
-        multiply=read_factors(typed("multiply", more, "forecast=0.001")),
+        multiply=read_factors(typed("multiply", more, "forecast=0.001", 2 * _WIDTH)),
     )
 
 

@@ -130,6 +130,9 @@ def test_each_answer_that_the_command_offers_settles_its_question(
         (long().assign(latency=np.arange(6) / 7).to_csv(), APART),
         (csv(long().assign(model=["small", "", "", "large", "", ""])), APART),
         (csv(pd.concat([long().assign(seed=seed) for seed in (1, 2)])), APART),
+        (csv(long()).replace("small,2", "Small,2"), APART),
+        (csv(long()).replace("large", "Small"), {"small": 50, "Small": 1}),
+        (csv(long()) + "Total,,520,469\n", APART),
         (csv(long().iloc[:-1]), {"small": 50, "large": 0.5}),
         (csv(long().iloc[:3]), {"prediction": 50}),
         ("model,target,pred\nGolf,10,11\nPolo,20,21\nUp,7,8\n", {"pred": 1}),
@@ -171,6 +174,29 @@ def test_examples_of_one_target_are_paired_by_their_id():
 def test_one_row_for_each_model_against_a_second_file():
     truth = b"id,target\n1,10\n2,200\n3,50\n"
     assert errors(csv(long().drop(columns="target")), truth=truth) == APART
+
+
+@pytest.mark.parametrize("sales", [0.1, 3])
+def test_shops_that_share_their_dates_are_no_models(sales):
+    shop, day = np.divmod(np.arange(400), 50)
+    sold = np.random.default_rng(0).poisson(sales, 400)
+    frame = pd.DataFrame({"shop": shop, "day": day, "target": sold, "pred": sold + 1})
+    assert errors(csv(frame)) == {"pred": 1}
+
+
+def test_a_long_table_is_searched_for_models_too():
+    ids = np.tile(np.arange(15_000), 2)
+    frame = pd.DataFrame({"Art": np.repeat(["a", "b"], 15_000), "id": ids, "target": ids % 90})
+    with pytest.raises(Question, match="--model-column Art"):
+        errors(csv(frame.assign(pred=5)))
+
+
+def test_a_join_tells_ids_from_predictions_and_targets():
+    assert errors("name,stars\na,3\nb,1\n", truth=b"name,stars\na,1\nb,3\n") == {"stars": 2}
+    truth = b",sku,sold\n0,17,700\n1,881,4\n"
+    assert errors(",sku,pred\n0,881,5\n1,17,701\n", truth=truth) == {"pred": 1}
+    with pytest.raises(Question, match="disagree about 'sku'"):
+        errors("index,sku,pred\n0,881,5\n1,17,701\n", truth=b"index" + truth)
 
 
 def test_a_column_is_multiplied_exactly():

@@ -44,6 +44,9 @@ def join_truth(table: Table, truth: Table, id_columns: Sequence[str], target: st
     else:
         pairs = _find_ids(table, truth, target)
     source = truth.named(target) if target else _target_column(truth, [*pairs.values()], table)
+    if source is None:
+        doubt = f"No column of the truth is plainly the target. {truth.list_columns()}"
+        raise Question(doubt, Choice("name it", target=None))
     ours, theirs = _ids(table, [*pairs]), _ids(truth, [*pairs.values()])
     rows = pc.index_in(ours, theirs).fill_null(-1).to_numpy().astype(np.intp)
     if (rows < 0).all():
@@ -87,13 +90,14 @@ def join_truth(table: Table, truth: Table, id_columns: Sequence[str], target: st
 def _find_ids(table: Table, truth: Table, target: str | None) -> dict[str, str]:
     """The shared columns that tell the truth's rows apart, if no other shared one disagrees."""
     shared = {name: found[0] for name in table.columns if (found := truth.find([name]))}
-    profiles = [
-        Profile(table, name) for name in shared if not target or shared[name] != truth.named(target)
-    ]
-    keys = [p for p in profiles if p.says_id or not p.is_numeric or p.counts or p.holds_dates]
+    profiles = [Profile(table, name) for name in shared]
+    if len(shared) > 1:  # A submission predicts in a column of the truth's name.
+        plain = [shared[p.name] for p in profiles if p.says_id or p.is_unnamed]
+        source = truth.named(target) if target else _target_column(truth, plain, table)
+        profiles = [p for p in profiles if shared[p.name] != source]
+    keys = [p for p in profiles if p.sample and (p.says_id or p.is_whole or not p.is_numeric)]
     # pandas numbers the rows of each file anew.
-    keys = [p for p in keys if not p.is_unnamed] or keys or profiles[: len(shared) == 1]
-    keys = [p for p in keys if p.sample]
+    keys = [p for p in keys if not p.is_unnamed] or keys or profiles[: len(profiles) == 1]
     if not keys:
         raise Question(f"The two files share {listed(shared) or 'no column'}.", _NAME_ID)
     ids = {p.name: (_ids(table, [p.name]), _ids(truth, [shared[p.name]])) for p in keys}
@@ -103,12 +107,9 @@ def _find_ids(table: Table, truth: Table, target: str | None) -> dict[str, str]:
         together = not len(_repeated(_ids(truth, [shared[p.name] for p in keys])))
         return {p.name: shared[p.name] for p in (keys if together else named or keys)}
 
-    best = max(unique, key=lambda column: column.says_id).name
+    best = max(unique, key=lambda column: (column.says_id, not column.is_numeric)).name
     rows = pc.index_in(*ids[best])
     for other in keys:
-        # A submission may hold whole-number predictions in a column of the truth's name.
-        if other.is_numeric and not other.says_id and other not in unique:
-            continue
         ours, theirs = (pc.utf8_lower(cells) for cells in ids[other.name])
         if (row := pc.index(pc.not_equal(ours, theirs.take(rows)), True).as_py()) >= 0:
             cells = (
@@ -123,20 +124,20 @@ def _find_ids(table: Table, truth: Table, target: str | None) -> dict[str, str]:
     return {best: shared[best]}
 
 
-def _target_column(truth: Table, keys: list[str], table: Table) -> str:
+def _target_column(truth: Table, keys: list[str], table: Table) -> str | None:
+    has_models = any(Profile(table, name).says_prediction for name in table.columns)
     others = [Profile(truth, name) for name in truth.columns if name not in keys]
     numeric = [column for column in others if column.is_numeric]
     for candidates in (
         [column for column in others if column.name in truth.find(TARGET_NAMES)],
         [column for column in numeric if column.says_target],
         numeric,
-        [column for column in numeric if table.find([column.name]) and not column.is_unnamed],
+        [c for c in numeric if bool(table.find([c.name])) != has_models and not c.is_unnamed],
         others,
     ):
         if len(candidates) == 1:
             return candidates[0].name
-    doubt = f"No column of the truth is plainly the target. {truth.list_columns()}"
-    raise Question(doubt, Choice("name it", target=None))
+    return None
 
 
 def _ids(table: Table, names: Sequence[str]) -> pa.Array:

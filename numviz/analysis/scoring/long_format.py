@@ -1,6 +1,7 @@
 """Tables with one row for each model and example, turned into one column for each model."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from numviz.analysis.scoring.columns import HARNESS_ANSWERS, MAX_MODELS, listed
 from numviz.analysis.scoring.profiles import Profile
+from numviz.analysis.scoring.totals import TOTAL_WORDS
 from numviz.errors import quoted
 from numviz.reading.questions import Choice, Question
 from numviz.reading.tables import Table
@@ -116,7 +118,8 @@ def _some_examples(table: Table, anchor: str) -> Table:
 def _layout(table: Table, column: str, anchors: Sequence[str], others: list[str]) -> Layout:
     cells = pc.utf8_trim_whitespace(table.columns[column]).combine_chunks()
     is_footnote = pc.equal(table.columns[anchors[0]], "").combine_chunks()
-    cells = pc.if_else(pc.or_(pc.equal(cells, ""), is_footnote), None, cells)
+    names_none = pc.match_substring_regex(cells, f"^({TOTAL_WORDS})?$", ignore_case=True)
+    cells = pc.if_else(pc.or_(names_none, is_footnote), None, cells)
     if pc.count_distinct(cells) == pc.count(cells):  # Merged cells name each model only once.
         cells = pc.fill_null_forward(cells)
     encoded = cells.dictionary_encode()
@@ -128,7 +131,7 @@ def _layout(table: Table, column: str, anchors: Sequence[str], others: list[str]
         """How many rows have an example that another model has too."""
         return int(np.count_nonzero(np.bincount(examples)[examples] > 1))
 
-    key = np.zeros(len(table), dtype=np.int64)
+    key = ids = np.zeros(len(table), dtype=np.int64)
     for name in anchors:
         key = _refined(key, table.columns[name])
     examples, is_unique = _examples(key, models)
@@ -140,12 +143,30 @@ def _layout(table: Table, column: str, anchors: Sequence[str], others: list[str]
         trial = _examples(finer, models)
         if shared(trial[0]) >= 0.9 * shared(examples):
             key, (examples, is_unique) = finer, trial
-    named = np.count_nonzero(models >= 0)
-    is_complete = shared(examples) == named == count * len(np.unique(examples[models >= 0]))
+            ids = _refined(ids, table.columns[name])
+    rows = models >= 0
+    filled = rows.sum() / max(count * len(np.unique(examples[rows])), 1)
+    # Shops share their dates too, but a date does not settle the target.
+    ids_settle_it = not ids.any() or len(np.unique(ids[rows])) >= 0.98 * len(np.unique(key[rows]))
     is_proven = (
-        count > 1 and key.any() and (is_complete or (is_unique and shared(examples) > 0.7 * named))
+        count > 1 and key.any() and (filled == 1 or (is_unique and ids_settle_it and filled > 0.6))
     )
-    return Layout(encoded.dictionary.to_pylist(), models, examples, bool(is_proven))
+    return _with_one_spelling(
+        Layout(encoded.dictionary.to_pylist(), models, examples, bool(is_proven))
+    )
+
+
+def _with_one_spelling(layout: Layout) -> Layout:
+    """Small and small are one model, unless both answer some example."""
+    keys = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in layout.names]
+    kinds = {key: at for at, key in enumerate(dict.fromkeys(keys))}
+    if len(kinds) == len(keys):
+        return layout
+    models = np.array([*map(kinds.get, keys), -1])[layout.models]
+    if len(np.unique(layout.examples * len(keys) + models)) < len(models):
+        return layout
+    names = dict(zip(keys[::-1], layout.names[::-1], strict=True))
+    return layout._replace(names=[names[key] for key in kinds], models=models)
 
 
 def _refined(key: Codes, cells: pa.ChunkedArray) -> Codes:
@@ -173,9 +194,11 @@ def _spread(
     table: Table, column: str, layout: Layout, predictions: Sequence[str]
 ) -> tuple[Table, list[str]]:
     firsts = np.unique(layout.examples, return_index=True)[1]
-    wide = table.take(firsts)
+    wide = table.take(np.where(layout.models[firsts] < 0, -1, firsts))
+    wide.lines = table.lines[firsts]
     for row in np.flatnonzero(layout.models[firsts] < 0).tolist():
-        wide.broken.setdefault(row, f"it has no target, or no model in {quoted(column)}")
+        cause = f"it has no target, or no model in {quoted(column)}"
+        wide.broken[row] = table.broken.get(firsts[row], cause)
     for name in (column, *predictions):
         del wide.columns[name]
     pairs = [(at, name) for at in range(len(layout.names)) for name in predictions]

@@ -117,11 +117,14 @@ class Profile:
         return self.floats[~np.isnan(self.floats)]
 
     @property
+    def is_whole(self) -> bool:
+        return bool(self.values.size and (self.values == np.round(self.values)).all())
+
+    @property
     def counts(self) -> bool:
         """Whether it holds whole numbers without a gap between them."""
         distinct = np.unique(self.values)
-        is_whole = distinct.size and (distinct == np.round(distinct)).all()
-        return bool(is_whole and distinct[-1] == distinct[0] + distinct.size - 1)
+        return bool(self.is_whole and distinct[-1] == distinct[0] + distinct.size - 1)
 
     @property
     def holds_years(self) -> bool:

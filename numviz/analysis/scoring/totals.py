@@ -1,5 +1,6 @@
 """Rows that sum up other rows. One is left out unasked only if it says so and adds up."""
 
+import bisect
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from numviz.reading.tables.cells import matches
 
 IS_TOTAL, IS_UNWANTED = "it sums up other rows", "it was left out on request"
 
-_TOTAL = (
+TOTAL_WORDS = (
     r"(grand |sub-?|sous-)?(total[es]?|totaal|totalt|totaux)|(zwischen|gesamt)?summe"
     r"|(ins)?gesamt(ergebnis)?|zusammen|summa|suma|somme"
     r"|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|小計|합계"
@@ -27,9 +28,10 @@ _SUMMARY = r"sum|all|overall|mean|average|avg|mittelwert|durchschnitt|moyenne|pr
 _STATISTIC = re.compile(
     r"\W*(count|median|(min|max)(imum)?|std(ev)?|sd|var(iance)?|\d\d%)\W*", re.I
 )
-_IS_CALLED = re.compile(rf"\W*(?:(?P<total>{_TOTAL})|{_SUMMARY})\W*", re.I)
-_HAS_WORD = rf"(?i)^(.{{0,30}}\PL)?({_TOTAL}|{_SUMMARY})(\PL.{{0,30}})?$"
+_IS_CALLED = re.compile(rf"\W*(?:(?P<total>{TOTAL_WORDS})|{_SUMMARY})\W*", re.I)
+_HAS_WORD = rf"(?i)^(.{{0,30}}\PL)?({TOTAL_WORDS}|{_SUMMARY})(\PL.{{0,30}})?$"
 _EDGE, _SHORT, _LONG = 12, 1000, 20_000
+_MANY_TOTALS = 200  # With more, only one near an end is held against the whole table.
 _UNLIKELY = 0.01
 _MOST_LISTED = 8
 
@@ -72,15 +74,15 @@ def find_totals(columns: Sequence[NumberColumn]) -> Totals:
     sheet = _Sheet(columns)
     if len(sheet.rows) < 2:
         return Totals([], {})
-    called = sheet.called()
+    called = sheet.called
     proven, statistics, doubts = [], {}, {}
     for at in sorted({*called, *sheet.suspects()}):
         block = sheet.statistics_beside(at) if at in called else []
         # Max may be a person, and then the total holds that row.
-        if at in called and sheet.adds_up(at, called, block):
+        if at in called and sheet.adds_up(at, block):
             proven.append(at)
             statistics[at] = block
-        elif block and sheet.adds_up(at, called, []):
+        elif block and sheet.adds_up(at, []):
             proven.append(at)
         elif at in called and sheet.claims_to_be_total(at, block):
             doubts |= dict.fromkeys(block, "is called a statistic")
@@ -117,12 +119,16 @@ class _Sheet:
         self.rows = np.flatnonzero(~np.isnan(columns[0].floats))
         whole = len(self.rows) == len(self.table)
         self.values = [c.floats if whole else c.floats[self.rows] for c in columns]
-        self.aside: list[int] = []
         self.last = len(self.rows) - 1
+        self.called = self.find_called()
+        self.called_in_order = sorted(self.called)
+        self.is_called, self.is_aside = np.zeros((2, len(self.rows)), dtype=bool)
+        self.is_called[self.called_in_order] = True
+        self.section_start = 0
 
     def set_aside(self, at: int) -> None:
         """A total is no part of any later one."""
-        self.aside.append(at)
+        self.is_aside[at], self.section_start = True, at + 1
 
     def texts(self, at: int) -> list[str]:
         """The row's cells that are not scored."""
@@ -133,7 +139,7 @@ class _Sheet:
         label = texts[0] if texts else self.columns[0].cells[self.rows[at]].as_py()
         return f"The row {quoted(label)} in {self.table.place(self.rows[at])} {why}."
 
-    def called(self) -> dict[int, str]:
+    def find_called(self) -> dict[int, str]:
         """The rows with a word such as "total" in a short cell, and that cell."""
 
         def among(places: np.ndarray) -> dict[int, str]:
@@ -164,20 +170,25 @@ class _Sheet:
             else:
                 section += value
 
-    def groups(self, at: int, called: Sequence[int] = ()) -> Iterator[list[np.ndarray]]:
-        """The runs of rows that a row may sum up, each as one array for each column."""
-        start = self.aside[-1] + 1 if self.aside else 0
-        spans = [(start, at), (0, at)]
-        if called or at == 0:  # A total may also head its rows.
-            stop = min((other for other in called if other > at), default=self.last + 1)
-            spans += [(at + 1, stop), (at + 1, self.last + 1)]
-        for start, stop in dict.fromkeys(spans):
-            skipped = [k - start for k in {*self.aside, *called} if start <= k < stop]
-            if stop - start > len(skipped):
-                yield [
-                    np.delete(v[start:stop], skipped) if skipped else v[start:stop]
-                    for v in self.values
-                ]
+    def groups(self, at: int, statistics: list[int] | None = None) -> Iterator[list[np.ndarray]]:
+        """The runs of rows that a row may sum up, each as one array for each column.
+
+        A row that is called a total comes with the `statistics` beside it, and may head its rows.
+        """
+        after = bisect.bisect(self.called_in_order, at)
+        section_stop = [*self.called_in_order[after : after + 1], self.last + 1][0]
+        sections = [(self.section_start, at), (at + 1, section_stop)]
+        sides = 2 if statistics is not None or at == 0 else 1
+        is_inside = _EDGE < at < self.last - _EDGE and len(self.called) > _MANY_TOTALS
+        wholes = [] if is_inside else [(0, at), (at + 1, self.last + 1)]
+        for start, stop in dict.fromkeys(sections[:sides] + wholes[:sides]):
+            skipped = self.is_aside[start:stop].copy()
+            if statistics is not None:
+                skipped |= self.is_called[start:stop]
+                skipped[[k - start for k in statistics if start <= k < stop]] = True
+            if not skipped.all():
+                kept = ~skipped if skipped.any() else slice(None)
+                yield [values[start:stop][kept] for values in self.values]
 
     def fits(self, at: int, column: int, group: np.ndarray, *, mean: bool) -> bool:
         """Whether a cell is the sum or the mean, as far as rounding lets one tell."""
@@ -195,8 +206,9 @@ class _Sheet:
         exponent = self.columns[column].exact(int(self.rows[at])).as_tuple().exponent
         return 10.0 ** min(int(exponent), 0)
 
-    def adds_up(self, at: int, called: dict[int, str], statistics: list[int]) -> bool:
+    def adds_up(self, at: int, statistics: list[int]) -> bool:
         """Whether a row that has a total's word is the sum or the mean of the rows beside it."""
+        called = self.called
         says_total = (word := _IS_CALLED.fullmatch(called[at])) and word["total"]
         if not says_total and len(called) > _SHORT:  # So many are a class of rows.
             return False
@@ -205,9 +217,9 @@ class _Sheet:
         needed = [column for column in needed if not np.isnan(self.values[column][at])]
         return any(
             all(self.fits(at, column, group[column], mean=mean) for column in needed)
-            for group in self.groups(at, [*called, *statistics])
+            for group in self.groups(at, statistics)
             for mean in (False, True)
-            if len(group[0]) > 1 or (says_total and self.aside and len(called) > 1)
+            if len(group[0]) > 1 or (says_total and self.section_start and len(called) > 1)
         )
 
     def claims_to_be_total(self, at: int, statistics: list[int]) -> bool:
