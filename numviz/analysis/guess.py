@@ -7,9 +7,9 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import bisect
 
-from numviz.analysis.seams import Lines, find_seams
 from numviz.errors import InputError
 from numviz.losses import AnyLoss, BoundLoss, LossFunction, bind_loss
+from numviz.numerics.seams import Lines, find_seams
 from numviz.writing.numbers import exact_text, short_text
 
 Floats = NDArray[np.float64]

@@ -17,9 +17,9 @@ import torch
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
 from numviz.errors import InputError, quoted
 from numviz.losses.magnitude_aware import mall_formula
+from numviz.numerics.mall_shape import HIGHEST, LOWEST, Floats, Mall
 from numviz.writing.numbers import exact_text, percent_text
 
 SEARCH_RANGES = {"exponent": (0.5, 2), "floor": (1e-9, 1), "gain": (1e-6, 1000), "power": (1, 4)}

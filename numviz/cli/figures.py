@@ -13,11 +13,11 @@ from numviz.figures import FIGURES, PAPER_FIGURES, get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import controls_of, write_settings
+from numviz.figures.tex import to_tex
 from numviz.files import require_writable, write_atomically
 from numviz.outputs import write_outputs
 from numviz.render.data import to_csv
 from numviz.render.formats import DPI, IMAGE_TYPES, PRINT_PRESETS, read_width
-from numviz.render.tex import to_tex
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

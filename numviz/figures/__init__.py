@@ -8,38 +8,39 @@ from numviz.errors import InputError, quoted
 if TYPE_CHECKING:
     from numviz.figures.figure import Figure
 
-# Each id's "module:name". They load on demand, so that drawing a finished chart needs no torch.
+# Each id's "module:name". This list is the one place where a lower layer names a feature, and a
+# module is imported only when its figure is asked for.
 FIGURES = {
-    "fig1": "paper.landscape:FIGURE_1",
-    "fig2": "paper.landscape:FIGURE_2",
-    "fig3": "paper.leading_token:FIGURE_3",
-    "fig4": "paper.leading_token:FIGURE_4",
-    "fig5": "paper.aggregated:FIGURE_5",
-    "fig6": "paper.baselines:FIGURE_6",
-    "fig7": "paper.baselines:FIGURE_7",
-    "fig8": "paper.baselines:FIGURE_8",
-    "fig9": "paper.baselines:FIGURE_9",
-    "fig10": "paper.triangle:FIGURE_10",
-    "table1": "paper.table:TABLE_1",
-    "home": "gradients.home:HOME",
-    "ball": "gradients.ball:BALL",
-    "slots": "paper.slots:SLOTS",
-    "nogo": "paper.nogo:NO_GO",
-    "boundary": "paper.boundary:BOUNDARY",
-    "triple": "paper.triangle:TRIPLE",
-    "explorer": "gradients.explorer:EXPLORER",
-    "report": "gradients.report:REPORT",
-    "best_guess": "gradients.best_guess:BEST_GUESS",
-    "race": "gradients.race:RACE",
-    "logits": "gradients.logits:LOGITS",
-    "playground": "gradients.playground:PLAYGROUND",
-    "line": "evidence.number_line:NUMBER_LINE",
-    "vocabulary": "evidence.claims_tokens:VOCABULARY",
-    "deferred": "evidence.claims_tokens:DEFERRED",
-    "interval": "evidence.claims_estimation:INTERVAL",
-    "mantissa": "evidence.claims_estimation:MANTISSA",
-    "reported": "evidence.claims_estimation:REPORTED_RESULTS",
-    "tuner": "evidence.tuner:TUNER",
+    "fig1": "figures.paper.landscape:FIGURE_1",
+    "fig2": "figures.paper.landscape:FIGURE_2",
+    "fig3": "figures.paper.leading_token:FIGURE_3",
+    "fig4": "figures.paper.leading_token:FIGURE_4",
+    "fig5": "figures.paper.aggregated:FIGURE_5",
+    "fig6": "figures.paper.baselines:FIGURE_6",
+    "fig7": "figures.paper.baselines:FIGURE_7",
+    "fig8": "figures.paper.baselines:FIGURE_8",
+    "fig9": "figures.paper.baselines:FIGURE_9",
+    "fig10": "figures.paper.triangle:FIGURE_10",
+    "table1": "figures.paper.table:TABLE_1",
+    "home": "figures.gradients.home:HOME",
+    "ball": "figures.gradients.ball:BALL",
+    "slots": "figures.paper.slots:SLOTS",
+    "nogo": "figures.paper.nogo:NO_GO",
+    "boundary": "figures.paper.boundary:BOUNDARY",
+    "triple": "figures.paper.triangle:TRIPLE",
+    "explorer": "figures.gradients.explorer:EXPLORER",
+    "report": "figures.gradients.report:REPORT",
+    "best_guess": "figures.gradients.best_guess:BEST_GUESS",
+    "race": "figures.gradients.race:RACE",
+    "logits": "figures.gradients.logits:LOGITS",
+    "playground": "figures.gradients.playground:PLAYGROUND",
+    "line": "figures.evidence.number_line:NUMBER_LINE",
+    "vocabulary": "figures.evidence.claims_tokens:VOCABULARY",
+    "deferred": "figures.evidence.claims_tokens:DEFERRED",
+    "interval": "figures.evidence.claims_estimation:INTERVAL",
+    "mantissa": "figures.evidence.claims_estimation:MANTISSA",
+    "reported": "figures.evidence.claims_estimation:REPORTED_RESULTS",
+    "tuner": "figures.evidence.tuner:TUNER",
 }
 PAPER_FIGURES = (*(f"fig{number}" for number in range(1, 11)), "table1")
 
@@ -51,5 +52,5 @@ def get_figure(figure_id: str) -> "Figure[Any]":
             f"There is no figure {quoted(figure_id)}. Choose from {', '.join(FIGURES)}."
         )
     module, name = FIGURES[figure_id].split(":")
-    figure: Figure[Any] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    figure: Figure[Any] = getattr(importlib.import_module(f"numviz.{module}"), name)
     return figure

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.analysis import metrics
 from numviz.errors import InputError
 from numviz.lab.corpus import Corpus, Example
 from numviz.lab.model import Epoch, Run
 from numviz.lab.recipe import OWN
 from numviz.lab.text import is_calendar
 from numviz.losses import mall
+from numviz.numerics import metrics
 
 NA_FROM = 0.5
 """From this share of invalid output, a result has no scores."""

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from numviz.analysis import metrics
 from numviz.devices import choose_device
 from numviz.errors import InputError
 from numviz.lab.corpus import Corpus, Example
@@ -20,6 +19,7 @@ from numviz.lab.decoders.names import recipes_for
 from numviz.lab.encoders import PretrainedEncoder, SmallEncoder
 from numviz.lab.model import EVALUATION_BATCH, Epoch, Run
 from numviz.lab.recipe import SMALL, Recipe, check_seed
+from numviz.numerics import metrics
 
 Progress = Callable[[Sequence[Epoch], float], None]
 """Called after each step with the curves so far, and the share of the next epoch that is done."""

@@ -20,11 +20,11 @@ from numviz.figures import FIGURES, PAPER_FIGURES, get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import read_settings
+from numviz.figures.tex import to_tex
 from numviz.live import sweeps as jobs
 from numviz.live.standalone import live_file
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES, read_width
-from numviz.render.tex import to_tex
 from numviz.server import exports, models, private
 from numviz.server.images import ImageWorker, archive
 from numviz.server.scheduler import Busy, Job, Lane, one_step

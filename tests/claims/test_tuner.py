@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate
 
-from numviz.analysis.mall_shape import Mall
 from numviz.analysis.tuner import SEARCH_RANGES, magnitude_share, solve, tune
 from numviz.errors import InputError
 from numviz.figures import get_figure
+from numviz.numerics.mall_shape import Mall
 
 
 @pytest.mark.parametrize(("first", "last"), [(0, 1), (0, 9), (-15, -9), (-15, 18), (12, 18)])

@@ -8,9 +8,9 @@ import torch
 from sklearn import metrics
 
 import numviz
-from numviz.analysis.gradients import loss_or_slope
 from numviz.devices import choose_device
 from numviz.losses import LOSSES, get_loss
+from numviz.numerics.gradients import loss_or_slope
 
 V, T = 10 ** np.random.default_rng(0).uniform(-3, 6, (2, 500))
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from numviz.figures import FIGURES, get_figure
-from numviz.render.tex import to_tex
+from numviz.figures.tex import to_tex
 from numviz.writing.latex import latex_text
 
 DOCUMENT = r"""

@@ -16,8 +16,8 @@ from numviz.analysis.claims.claim import (
     Claim,
     Result,
 )
-from numviz.analysis.mall_shape import Mall
 from numviz.errors import InputError, quoted
+from numviz.numerics.mall_shape import Mall
 
 __all__ = [
     "CLAIMS",

@@ -2,8 +2,8 @@
 
 from numviz.analysis import table1
 from numviz.analysis.claims.claim import Finding, Link, claim
-from numviz.analysis.mall_shape import Mall
 from numviz.losses import msle, ntl
+from numviz.numerics.mall_shape import Mall
 from numviz.writing.numbers import fixed_text, short_text
 
 

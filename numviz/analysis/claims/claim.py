@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from numviz.analysis.mall_shape import Mall
+from numviz.numerics.mall_shape import Mall
 from numviz.writing.numbers import exact_text
 
 FORMAT_VERSION = 1

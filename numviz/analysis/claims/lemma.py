@@ -3,8 +3,8 @@
 import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
-from numviz.analysis.mall_shape import HIGHEST, LOWEST, Floats, Mall
-from numviz.analysis.search import maximise
+from numviz.numerics.mall_shape import HIGHEST, LOWEST, Floats, Mall
+from numviz.numerics.search import maximise
 from numviz.writing.numbers import short_text
 
 RANGE = (LOWEST, HIGHEST)

@@ -10,8 +10,8 @@ from scipy.optimize import brentq
 from numviz.analysis import nogo
 from numviz.analysis.aggregation import aggregated_loss, compare, leading_token_loss
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
-from numviz.analysis.mall_shape import HIGHEST, LOWEST, Mall
 from numviz.losses import get_loss
+from numviz.numerics.mall_shape import HIGHEST, LOWEST, Mall
 from numviz.tokenizers import get_tokenizer
 from numviz.writing.numbers import fixed_text, percent_text, short_text
 

@@ -7,9 +7,9 @@ import torch
 from numviz.analysis.aggregation import compare
 from numviz.analysis.boundary import Boundary, softmax_boundary
 from numviz.analysis.claims.claim import Finding, Link, claim
-from numviz.analysis.mall_shape import Mall
 from numviz.losses import get_loss, triangle
 from numviz.nn import DeferredNumberLoss, NumberVocabulary
+from numviz.numerics.mall_shape import Mall
 from numviz.tokenizers import NSTTokenizer
 from numviz.writing.numbers import fixed_text, percent_text, short_text
 

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from numviz.analysis.search import Floats
+from numviz.numerics.search import Floats
 
 POINTS = 128
 OUTLIER_DECADES = 4

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from numviz.analysis.playground.network import Training
-from numviz.analysis.search import Floats
+from numviz.numerics.search import Floats
 
 CELLS = 41
 ALONG, ASIDE, MARGIN = (-0.3, 1.3), (-0.4, 0.6), 0.1

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from numviz.analysis.gradients import precision_failures
 from numviz.analysis.report_card.loss_in_range import (
     TOLERANCE,
     Floats,
@@ -19,6 +18,7 @@ from numviz.analysis.report_card.loss_in_range import (
     rounded,
 )
 from numviz.losses.declaration import slope_by_autograd
+from numviz.numerics.gradients import precision_failures
 from numviz.writing.numbers import exact_text, percent_text, short_text
 
 Finding = tuple[bool, str]

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from numviz.analysis.gradients import loss_or_slope
-from numviz.analysis.seams import Lines, Seams, find_seams
-from numviz.analysis.search import maximise
 from numviz.errors import InputError
 from numviz.losses import BoundLoss
+from numviz.numerics.gradients import loss_or_slope
+from numviz.numerics.seams import Lines, Seams, find_seams
+from numviz.numerics.search import maximise
 from numviz.writing.numbers import exact_text, short_text
 
 Floats = NDArray[np.float64]

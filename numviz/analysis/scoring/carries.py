@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.analysis.metrics import power_of_ten
+from numviz.numerics.metrics import power_of_ten
 from numviz.tokenizers.digits import PLACES, WHOLE_DIGITS
 
 REACH = 0.1

@@ -5,10 +5,10 @@ import math
 from typing import Any
 
 from numviz.analysis.aggregation import compare
-from numviz.analysis.metrics import wald_interval, wilson_interval
 from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.scores import Scores
 from numviz.losses import get_loss, mall_terms
+from numviz.numerics.metrics import wald_interval, wilson_interval
 from numviz.writing.numbers import decimal_text
 
 FORMAT_VERSION = 2

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 import torch
 from numpy.typing import NDArray
 
-from numviz.analysis.metrics import decade, log_errors, power_of_ten
 from numviz.losses import BoundLoss, mall_terms, msle
+from numviz.numerics.metrics import decade, log_errors, power_of_ten
 from numviz.reading.tables import NumberColumn
 
 Floats = NDArray[np.float64]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from numviz.analysis.claims import VERDICTS, check_claims
-from numviz.analysis.mall_shape import Mall
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import MallConstants, categories
 from numviz.figures.figure import Figure
 from numviz.figures.settings import Slider, choice, controls_of
+from numviz.numerics.mall_shape import Mall
 from numviz.writing.numbers import exact_text
 
 COLOURS = dict(zip(VERDICTS, ("green", "orange", "violet"), strict=True))

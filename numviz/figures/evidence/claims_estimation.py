@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from numviz.analysis.claims.estimation import CORPORA, REPORTED, mantissa_error
-from numviz.analysis.metrics import wald_interval, wilson_interval
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import choice, slider
+from numviz.numerics.metrics import wald_interval, wilson_interval
 from numviz.writing.numbers import exact_text, fixed_text, percent_text
 
 METRICS = {"e_acc": "E-Acc, %", "log_mae": "LogMAE"}

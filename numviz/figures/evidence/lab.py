@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.analysis.metrics import same_decade
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
 from numviz.figures.common import categories
 from numviz.lab import report
@@ -15,6 +14,7 @@ from numviz.lab.model import Epoch
 from numviz.lab.number_line import BENFORD, leading_digit_shares
 from numviz.lab.probe import Neurons
 from numviz.lab.results import Score
+from numviz.numerics.metrics import same_decade
 from numviz.writing.numbers import fixed_text
 
 COLOURS = (

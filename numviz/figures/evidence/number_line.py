@@ -6,12 +6,12 @@ from decimal import Context, Decimal
 
 import numpy as np
 
-from numviz.analysis.metrics import log_errors, log_mae
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import slider, text
 from numviz.lab.number_line import VOCABULARIES, Bin, Writing, bin_of, writings
+from numviz.numerics.metrics import log_errors, log_mae
 from numviz.reading import read_number
 from numviz.writing.numbers import decimal_text, grouped, short_text
 

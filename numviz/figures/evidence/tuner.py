@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from numviz.analysis import tuner
-from numviz.analysis.mall_shape import Mall
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
 from numviz.figures.common import CONSTANTS, MALL_FORMULA, MallConstants, magnitude, preset
 from numviz.figures.figure import Figure
 from numviz.figures.settings import choice, slider
+from numviz.numerics.mall_shape import Mall
 from numviz.writing.numbers import exact_text, fixed_text, percent_text, short_text
 
 NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.gradients import QUANTITIES
 from numviz.analysis.nogo import FLOAT_TYPES
 from numviz.errors import InputError
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Chart, Grid, Panel, Series, Table
@@ -27,6 +26,7 @@ from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, toggle
 from numviz.losses import BoundLoss
 from numviz.losses.formula import Formula
+from numviz.numerics.gradients import QUANTITIES
 from numviz.writing.numbers import exact_text, percent_text
 
 VIEWS = {"curves": "Curves", "map": "Heat map", "surface": "3-D"}

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from numviz.analysis.gradients import loss_or_slope, precision_failures
 from numviz.analysis.nogo import FLOAT_TYPES
 from numviz.figures.chart import OVERFLOWS, VANISHES
 from numviz.figures.common import array, on_device
 from numviz.figures.grids import Points, axis_shares, log_grid, require_range, signed_grid
 from numviz.losses import BoundLoss
+from numviz.numerics.gradients import loss_or_slope, precision_failures
 
 CELLS = 45
 Place = tuple[float, float, float, float | None]

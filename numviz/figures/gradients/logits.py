@@ -12,7 +12,6 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from numviz.analysis.gradients import cross_entropy_gradient, logit_gradient
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import categories, preset
@@ -24,6 +23,7 @@ from numviz.hf.pretrained import MOST_PROMPT_CHARACTERS
 from numviz.hf.steps import NumberStep
 from numviz.losses import BoundLoss
 from numviz.nn.spelling import EXACT_DIGITS
+from numviz.numerics.gradients import cross_entropy_gradient, logit_gradient
 from numviz.tokenizers import hub
 from numviz.writing.numbers import exact_text, percent_text, short_text
 

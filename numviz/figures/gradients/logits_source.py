@@ -4,10 +4,10 @@ import functools
 
 import torch
 
-from numviz.analysis.gradients import two_peaks
 from numviz.hf.steps import NumberStep, number_steps, number_text
 from numviz.nn import NumberVocabulary
 from numviz.nn.reader import choices_in, read_numbers, reading_tokens
+from numviz.numerics.gradients import two_peaks
 from numviz.tokenizers import get_tokenizer
 
 DECADES = range(-3, 7)

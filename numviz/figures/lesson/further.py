@@ -6,12 +6,6 @@ import numpy as np
 import torch
 
 from numviz.analysis import nogo
-from numviz.analysis.gradients import (
-    cross_entropy_gradient,
-    logit_gradient,
-    precision_failures,
-    two_peaks,
-)
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import LARGEST, SMALLEST, array, categories, on_device, preset
 from numviz.figures.grids import Points, log_steps
@@ -19,6 +13,12 @@ from numviz.figures.lesson.drawing import cost
 from numviz.figures.lesson.step import Spot, Step
 from numviz.figures.settings import choice, slider
 from numviz.losses import find_loss, triangle
+from numviz.numerics.gradients import (
+    cross_entropy_gradient,
+    logit_gradient,
+    precision_failures,
+    two_peaks,
+)
 from numviz.writing.numbers import exact_text, percent_text, short_text
 
 FUNCTIONS = {"log": "Logarithm", "mall": "MALL", "linear": "Linear"}

@@ -11,6 +11,7 @@ from numviz.figures.chart import Axis, Chart, Panel, Series
 from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
+from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.paper.leading_token import (
     PAIRS,
     PAPERS_PAIRS,
@@ -19,7 +20,6 @@ from numviz.figures.paper.leading_token import (
     is_drawn,
     spans_many_decades,
 )
-from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
 from numviz.losses import BoundLoss

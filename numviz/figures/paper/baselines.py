@@ -16,7 +16,7 @@ from numviz.figures.common import LARGEST, SMALLEST, array, magnitude, on_device
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, linear_grid, log_grid
 from numviz.figures.loss_settings import LossSettings
-from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
+from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.settings import slider, toggle
 from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text, grouped, short_text

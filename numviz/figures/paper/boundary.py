@@ -10,11 +10,11 @@ import numpy as np
 
 from numviz.analysis.boundary import Boundary, Outcome, Position, softmax_boundary
 from numviz.analysis.boundary_text import edit_notices, entries_of, read_edits, read_numbers
+from numviz.figures.blaming import blaming
 from numviz.figures.chart import Axis, Chart, Grid, Label, Panel, Series, Table
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossSettings, loss_choice
-from numviz.figures.paper.fields import blaming
 from numviz.figures.schemes import SLOTTED_SCHEMES
 from numviz.figures.settings import choice, slider, text
 from numviz.reading import plain_text

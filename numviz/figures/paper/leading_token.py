@@ -11,7 +11,7 @@ from numviz.figures.common import array, on_device, preset, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, integer_grid
 from numviz.figures.loss_settings import LossSettings
-from numviz.figures.paper.more_losses import every_loss, gap_notes, more_losses
+from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import NST_SCHEMES, bpe_schemes, needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
 from numviz.losses import BoundLoss

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from numviz.analysis.playground.data import Data
 from numviz.analysis.playground.network import Training
-from numviz.analysis.search import Floats
 from numviz.figures.chart import Axis, Panel, Rule, Series, Table
+from numviz.numerics.search import Floats
 from numviz.writing.numbers import fixed_text, percent_text
 
 CURVE_POINTS = 64

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from numviz.analysis.descent import OPTIMISERS, Run, descend
-from numviz.analysis.gradients import loss_or_slope, precision_failures
 from numviz.losses import LOSSES
+from numviz.numerics.gradients import loss_or_slope, precision_failures
 
 
 def doubles(*values):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from numviz.analysis import metrics
 from numviz.errors import InputError
+from numviz.numerics import metrics
 
 POSITIVE = st.floats(min_value=5e-324, allow_infinity=False)
 

@@ -1,0 +1,1 @@
+"""Numerical methods that several features share: searches, slopes and metrics."""
