@@ -11,7 +11,7 @@ import torch
 
 from benchmarks.timing import median_seconds
 from numviz import mall
-from numviz.analysis.aggregation import aggregated_loss, compare
+from numviz.analysis.aggregation.sums import aggregated_loss, compare
 from numviz.devices import choose_device
 
 PAIRS, NUMBERS, SAMPLE = 10**7, 10**6, 10**4

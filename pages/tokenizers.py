@@ -1,6 +1,6 @@
 import streamlit as st
 
-from numviz.figures.paper.tokens import TokenizerSettings, splits
+from numviz.analysis.aggregation import TokenizerSettings, splits
 from numviz.reading import read_number
 from numviz.ui.chips import show_splits
 from numviz.ui.page import controls, header, literal

@@ -6,7 +6,7 @@ from html import escape
 
 import streamlit as st
 
-from numviz.figures.paper.tokens import SIGN_NOTE, Split
+from numviz.analysis.aggregation import SIGN_NOTE, Split
 from numviz.figures.schemes import needs_hub
 from numviz.render.palette import LIGHT
 from numviz.tokenizers import Token

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from numviz.analysis.aggregation.sum_figure import moving_average
 from numviz.figures import get_figure
 from numviz.figures.grids import log_grid
-from numviz.figures.paper.aggregated import moving_average
 
 
 def curves(figure, panel=0, **settings):

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from numviz.analysis.aggregation import compare
+from numviz.analysis.aggregation.sums import compare
+from numviz.analysis.aggregation.tokens_view import splits
 from numviz.cli import main
-from numviz.figures.paper.tokens import splits
 from numviz.reading import read_number
 from numviz.tokenizers import get_tokenizer, hub
 

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numviz import InputError
-from numviz.analysis import aggregation, nogo, table1
-from numviz.analysis.aggregation import compare
+from numviz.analysis import nogo, table1
+from numviz.analysis.aggregation import sums as aggregation
+from numviz.analysis.aggregation.sums import compare
 from numviz.tokenizers import SCHEMES
 
 numbers = st.builds("{}e{}".format, st.integers(0, 10**7), st.integers(-8, 8)).map(float)

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from numviz.analysis.aggregation import compare, comparison_notices
+from numviz.analysis.aggregation.sum_figure import PAIRING_HELP, PAIRINGS
+from numviz.analysis.aggregation.sums import compare, comparison_notices
 from numviz.figures.blaming import blaming
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series, Table
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossSettings, loss_choice
-from numviz.figures.paper.aggregated import PAIRING_HELP, PAIRINGS
 from numviz.figures.schemes import SLOTTED_SCHEMES, all_schemes, needs_hub
 from numviz.figures.settings import choice, text
 from numviz.reading import plain_text

@@ -6,13 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from numviz.analysis.aggregation import lined_up, pairs_by_slot, token_places
-from numviz.figures.chart import Axis, Chart, Panel, Series
-from numviz.figures.common import array, on_device, preset, target_rule
-from numviz.figures.figure import Figure
-from numviz.figures.grids import Points
-from numviz.figures.more_losses import every_loss, gap_notes, more_losses
-from numviz.figures.paper.leading_token import (
+from numviz.analysis.aggregation.leading_figures import (
     PAIRS,
     PAPERS_PAIRS,
     WHICH_CAUSE,
@@ -20,6 +14,12 @@ from numviz.figures.paper.leading_token import (
     is_drawn,
     spans_many_decades,
 )
+from numviz.analysis.aggregation.sums import lined_up, pairs_by_slot, token_places
+from numviz.figures.chart import Axis, Chart, Panel, Series
+from numviz.figures.common import array, on_device, preset, target_rule
+from numviz.figures.figure import Figure
+from numviz.figures.grids import Points
+from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
 from numviz.losses import BoundLoss

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 import torch
 
-from numviz.analysis.aggregation import aggregated_loss, compare
+from numviz.analysis.aggregation.sums import aggregated_loss, compare
 from numviz.analysis.boundary import softmax_boundary
 from numviz.tokenizers import Token, Tokenizer, base
 
