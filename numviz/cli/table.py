@@ -2,8 +2,8 @@
 
 import argparse
 
+from numviz.analysis.shape import TABLE_1
 from numviz.cli import options
-from numviz.figures.paper.table import TABLE_1
 from numviz.render.data import to_csv
 from numviz.writing.tables import latex_table, markdown_table
 

@@ -8,8 +8,8 @@ from numviz import InputError
 from numviz.analysis.aggregation.sum_figure import moving_average
 from numviz.analysis.aggregation.sums import aggregated_loss
 from numviz.analysis.aggregation.tokens_view import splits
+from numviz.analysis.shape import baseline_figures as baselines
 from numviz.figures import get_figure
-from numviz.figures.paper import baselines
 from numviz.figures.settings import Slider, controls_of, with_value
 from numviz.render.data import to_csv
 

@@ -1,7 +1,7 @@
 """What is said of NTL and MSLE, and Table 1."""
 
-from numviz.analysis import table1
 from numviz.analysis.claims.claim import Finding, Link, claim
+from numviz.analysis.shape import table1
 from numviz.losses import msle, ntl
 from numviz.numerics.mall_shape import Mall
 from numviz.writing.numbers import fixed_text, short_text

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numviz import InputError
-from numviz.analysis import nogo, table1
+from numviz.analysis import nogo
 from numviz.analysis.aggregation import sums as aggregation
 from numviz.analysis.aggregation.sums import compare
+from numviz.analysis.shape import table1
 from numviz.tokenizers import SCHEMES
 
 numbers = st.builds("{}e{}".format, st.integers(0, 10**7), st.integers(-8, 8)).map(float)

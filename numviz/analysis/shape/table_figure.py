@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis import table1
 from numviz.analysis.aggregation import gap_notices, keeps_gap
+from numviz.analysis.shape import table1
+from numviz.analysis.shape.baseline_figures import MSLE_FORMULA
 from numviz.errors import InputError, quoted
 from numviz.figures.blaming import blaming
 from numviz.figures.chart import Chart, Table
@@ -17,7 +18,6 @@ from numviz.figures.common import on_device
 from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossSettings
 from numviz.figures.more_losses import more_losses
-from numviz.figures.paper.baselines import MSLE_FORMULA
 from numviz.figures.settings import text, toggle
 from numviz.reading import read_number
 from numviz.writing.numbers import exact_text, fixed_text, short_text
