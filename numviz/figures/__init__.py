@@ -25,7 +25,7 @@ FIGURES = {
     "home": "analysis.shape.all_scales_figure:HOME",
     "ball": "figures.gradients.ball:BALL",
     "slots": "analysis.aggregation.slots_figure:SLOTS",
-    "nogo": "figures.paper.nogo:NO_GO",
+    "nogo": "analysis.nogo.figure:NO_GO",
     "boundary": "figures.paper.boundary:BOUNDARY",
     "triple": "figures.paper.triangle:TRIPLE",
     "explorer": "figures.gradients.explorer:EXPLORER",

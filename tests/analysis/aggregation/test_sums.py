@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numviz import InputError
-from numviz.analysis import nogo
 from numviz.analysis.aggregation import sums as aggregation
 from numviz.analysis.aggregation.sums import compare
+from numviz.analysis.nogo import theorem as nogo
 from numviz.analysis.shape import table1
 from numviz.tokenizers import SCHEMES
 

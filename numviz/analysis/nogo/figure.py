@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from numviz.analysis import nogo
+from numviz.analysis.nogo import theorem as nogo
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import array, categories, on_device, preset
 from numviz.figures.figure import Figure
