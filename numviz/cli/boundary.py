@@ -3,8 +3,7 @@
 import argparse
 import math
 
-from numviz.analysis.boundary import softmax_boundary
-from numviz.analysis.boundary_text import edit_notices, read_edits, read_numbers
+from numviz.analysis.boundary import edit_notices, read_edits, read_numbers, softmax_boundary
 from numviz.cli import options
 from numviz.losses import get_loss
 from numviz.reading import plain_text

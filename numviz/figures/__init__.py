@@ -26,7 +26,7 @@ FIGURES = {
     "ball": "figures.gradients.ball:BALL",
     "slots": "analysis.aggregation.slots_figure:SLOTS",
     "nogo": "analysis.nogo.figure:NO_GO",
-    "boundary": "figures.paper.boundary:BOUNDARY",
+    "boundary": "analysis.boundary.figure:BOUNDARY",
     "triple": "figures.paper.triangle:TRIPLE",
     "explorer": "figures.gradients.explorer:EXPLORER",
     "report": "figures.gradients.report:REPORT",

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from numviz.analysis.aggregation.sums import aggregated_loss, compare
-from numviz.analysis.boundary import softmax_boundary
+from numviz.analysis.boundary.outcomes import softmax_boundary
 from numviz.tokenizers import Token, Tokenizer, base
 
 

@@ -12,8 +12,7 @@ import torch
 from torch import Tensor
 
 from numviz.analysis.aggregation import gap_notices, pair_tokens, value_of
-from numviz.analysis.boundary_text import read_edits as read_edits
-from numviz.analysis.coupling import joint_distribution
+from numviz.analysis.boundary.coupling import joint_distribution
 from numviz.errors import InputError
 from numviz.losses import LossFunction, get_loss
 from numviz.reading import plain_text

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.boundary import Boundary, Outcome, Position, softmax_boundary
-from numviz.analysis.boundary_text import edit_notices, entries_of, read_edits, read_numbers
+from numviz.analysis.boundary.outcomes import Boundary, Outcome, Position, softmax_boundary
+from numviz.analysis.boundary.typed import edit_notices, entries_of, read_edits, read_numbers
 from numviz.figures.blaming import blaming
 from numviz.figures.chart import Axis, Chart, Grid, Label, Panel, Series, Table
 from numviz.figures.common import categories, preset

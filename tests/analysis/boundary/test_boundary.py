@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numviz import InputError, mall
-from numviz.analysis.boundary import softmax_boundary
+from numviz.analysis.boundary.outcomes import softmax_boundary
 
 
 def shares(result):
