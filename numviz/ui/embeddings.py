@@ -8,9 +8,16 @@ from typing import Any, cast
 
 import streamlit as st
 
+from numviz.analysis.embeddings import (
+    Source,
+    TableSettings,
+    from_file,
+    from_model,
+    model_file,
+    rare_figure,
+    table_figure,
+)
 from numviz.errors import InputError
-from numviz.figures.evidence.embeddings import TableSettings, rare_figure, table_figure
-from numviz.figures.evidence.embeddings_source import Source, from_file, from_model, model_file
 from numviz.figures.settings import choice
 from numviz.reading.embeddings import MOST_BYTES, MOST_ROWS, VALUES_TENSOR
 from numviz.tokenizers import hub

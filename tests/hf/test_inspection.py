@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from numviz import InputError
-from numviz.figures.evidence.embeddings import rare_figure, table_figure
-from numviz.figures.evidence.embeddings_source import from_model
+from numviz.analysis.embeddings.real_figures import rare_figure, table_figure
+from numviz.analysis.embeddings.sources import from_model
 from numviz.hf import number_embeddings, number_steps
 from numviz.render.data import to_csv
 

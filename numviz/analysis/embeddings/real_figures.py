@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.embeddings import Geometry, Recovery, Treatment
+from numviz.analysis.embeddings.sources import Source
+from numviz.analysis.embeddings.study import Geometry, Recovery, Treatment
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
 from numviz.figures.common import categories, preset
-from numviz.figures.evidence.embeddings_source import Source
 from numviz.figures.figure import Figure
 from numviz.figures.settings import slider, toggle
 from numviz.writing.numbers import exact_text, fixed_text, percent_text, short_text

@@ -9,9 +9,9 @@ from scipy.stats import spearmanr
 from sklearn.decomposition import PCA
 
 from numviz import InputError
-from numviz.analysis.embeddings import EmbeddingStudy, Treatment
-from numviz.figures.evidence.embeddings import rare_figure, table_figure
-from numviz.figures.evidence.embeddings_source import Source, from_file
+from numviz.analysis.embeddings.real_figures import rare_figure, table_figure
+from numviz.analysis.embeddings.sources import Source, from_file
+from numviz.analysis.embeddings.study import EmbeddingStudy, Treatment
 from numviz.losses import triangle
 from numviz.render.data import to_csv
 from numviz.tokenizers import NSTTokenizer
@@ -120,7 +120,7 @@ def test_blocks_change_no_result(only, monkeypatch):
         return points, vars(study.geometry(points)), vars(study.recovery(points, treatment))
 
     whole = measured()
-    monkeypatch.setattr("numviz.analysis.embeddings.BLOCK_ENTRIES", 1)
+    monkeypatch.setattr("numviz.analysis.embeddings.study.BLOCK_ENTRIES", 1)
     torch.testing.assert_close(measured(), whole, rtol=1e-4, atol=1e-4)
 
 

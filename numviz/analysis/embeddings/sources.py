@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from safetensors.torch import save
 from torch import Tensor
 
-from numviz.analysis.embeddings import EmbeddingStudy, Treatment
+from numviz.analysis.embeddings.study import EmbeddingStudy, Treatment
 from numviz.devices import choose_device
 from numviz.errors import quoted
 from numviz.hf import number_embeddings
