@@ -32,7 +32,7 @@ FIGURES = {
     "report": "figures.gradients.report:REPORT",
     "best_guess": "figures.gradients.best_guess:BEST_GUESS",
     "race": "figures.gradients.race:RACE",
-    "logits": "figures.gradients.logits:LOGITS",
+    "logits": "analysis.logits.figure:LOGITS",
     "playground": "figures.gradients.playground:PLAYGROUND",
     "line": "figures.evidence.number_line:NUMBER_LINE",
     "vocabulary": "figures.evidence.claims_tokens:VOCABULARY",

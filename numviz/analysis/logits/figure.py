@@ -12,11 +12,11 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from numviz.analysis.logits import distributions as logits_source
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
-from numviz.figures.gradients import logits_source
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, text, toggle
 from numviz.hf.pretrained import MOST_PROMPT_CHARACTERS

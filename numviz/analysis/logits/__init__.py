@@ -1,0 +1,1 @@
+"""What does each loss do to the logits of a number's tokens?"""
