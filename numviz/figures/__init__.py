@@ -40,7 +40,7 @@ FIGURES = {
     "interval": "figures.evidence.claims_estimation:INTERVAL",
     "mantissa": "figures.evidence.claims_estimation:MANTISSA",
     "reported": "figures.evidence.claims_estimation:REPORTED_RESULTS",
-    "tuner": "figures.evidence.tuner:TUNER",
+    "tuner": "analysis.tuner.figure:TUNER",
 }
 PAPER_FIGURES = (*(f"fig{number}" for number in range(1, 11)), "table1")
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate
 
-from numviz.analysis.tuner import SEARCH_RANGES, magnitude_share, solve, tune
+from numviz.analysis.tuner.tuning import SEARCH_RANGES, magnitude_share, solve, tune
 from numviz.errors import InputError
 from numviz.figures import get_figure
 from numviz.numerics.mall_shape import Mall

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numviz.analysis import tuner
+from numviz.analysis.tuner import tuning as tuner
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
 from numviz.figures.common import CONSTANTS, MALL_FORMULA, MallConstants, magnitude, preset
