@@ -30,7 +30,7 @@ FIGURES = {
     "triple": "analysis.embeddings.triangle_figures:TRIPLE",
     "explorer": "figures.gradients.explorer:EXPLORER",
     "report": "figures.gradients.report:REPORT",
-    "best_guess": "figures.gradients.best_guess:BEST_GUESS",
+    "best_guess": "analysis.guess.figure:BEST_GUESS",
     "race": "figures.gradients.race:RACE",
     "logits": "analysis.logits.figure:LOGITS",
     "playground": "figures.gradients.playground:PLAYGROUND",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numviz.analysis.guess import best_guess, mean_losses
+from numviz.analysis.guess.search import best_guess, mean_losses
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
 from numviz.figures.common import categories, preset
