@@ -5,8 +5,7 @@ import dataclasses
 import shutil
 import textwrap
 
-from numviz.analysis.report_card import FORMAT_VERSION, report_answers, report_card
-from numviz.analysis.report_card.loss_in_range import HIGH, LOW
+from numviz.analysis.report_card import FORMAT_VERSION, HIGH, LOW, report_answers, report_card
 from numviz.cli import options
 from numviz.losses import bind_loss
 from numviz.writing.numbers import exact_text

@@ -29,7 +29,7 @@ FIGURES = {
     "boundary": "analysis.boundary.figure:BOUNDARY",
     "triple": "analysis.embeddings.triangle_figures:TRIPLE",
     "explorer": "figures.gradients.explorer:EXPLORER",
-    "report": "figures.gradients.report:REPORT",
+    "report": "analysis.report_card.figure:REPORT",
     "best_guess": "analysis.guess.figure:BEST_GUESS",
     "race": "figures.gradients.race:RACE",
     "logits": "analysis.logits.figure:LOGITS",

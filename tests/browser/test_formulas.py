@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from numviz.figures.gradients.report import FIRST_FORMULA
+from numviz.analysis.report_card.figure import FIRST_FORMULA
 from tests.support import LiveFigure
 
 PASTED = """def pinball(y_true, y_pred, q=0.8):

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
-from numviz.analysis.report_card.checks import MISS, fall_away, run_check, slopes_at_a_miss
-from numviz.analysis.report_card.loss_in_range import LossInRange
+from numviz.analysis.report_card import MISS, LossInRange, fall_away, run_check, slopes_at_a_miss
 from numviz.losses import bind_loss
 from numviz.numerics.mall_shape import HIGHEST, LOWEST, Floats, Mall
 from numviz.numerics.search import minimise

@@ -4,11 +4,32 @@ The checks search positive values between `low` and `high`; only two look at 0 a
 """
 
 from numviz.analysis.report_card.answers import Answer, answers_for
-from numviz.analysis.report_card.checks import CHECKS, Check, run_check
+from numviz.analysis.report_card.checks import (
+    CHECKS,
+    MISS,
+    Check,
+    fall_away,
+    run_check,
+    slopes_at_a_miss,
+)
 from numviz.analysis.report_card.loss_in_range import HIGH, LOW, LossInRange
 from numviz.losses import AnyLoss, bind_loss
 
-__all__ = ["FORMAT_VERSION", "Answer", "Check", "report_answers", "report_card"]
+__all__ = [
+    "FORMAT_VERSION",
+    "HIGH",
+    "LOW",
+    "MISS",
+    "Answer",
+    "Check",
+    "LossInRange",
+    "fall_away",
+    "report_answers",
+    "report_card",
+    "run_check",
+    "slopes_at_a_miss",
+]
+
 
 FORMAT_VERSION = 1
 
