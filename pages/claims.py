@@ -1,7 +1,6 @@
 import streamlit as st
 
-from numviz.analysis.claims import check_claims
-from numviz.figures.evidence.claims import TURNS, LedgerSettings
+from numviz.analysis.claims import TURNS, LedgerSettings, check_claims
 from numviz.ui.claims import show_ledger
 from numviz.ui.page import controls, header, show_figure
 

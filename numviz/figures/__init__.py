@@ -35,11 +35,11 @@ FIGURES = {
     "logits": "analysis.logits.figure:LOGITS",
     "playground": "figures.gradients.playground:PLAYGROUND",
     "line": "figures.evidence.number_line:NUMBER_LINE",
-    "vocabulary": "figures.evidence.claims_tokens:VOCABULARY",
-    "deferred": "figures.evidence.claims_tokens:DEFERRED",
-    "interval": "figures.evidence.claims_estimation:INTERVAL",
-    "mantissa": "figures.evidence.claims_estimation:MANTISSA",
-    "reported": "figures.evidence.claims_estimation:REPORTED_RESULTS",
+    "vocabulary": "analysis.claims.token_figures:VOCABULARY",
+    "deferred": "analysis.claims.token_figures:DEFERRED",
+    "interval": "analysis.claims.estimation_figures:INTERVAL",
+    "mantissa": "analysis.claims.estimation_figures:MANTISSA",
+    "reported": "analysis.claims.estimation_figures:REPORTED_RESULTS",
     "tuner": "analysis.tuner.figure:TUNER",
 }
 PAPER_FIGURES = (*(f"fig{number}" for number in range(1, 11)), "table1")

@@ -5,8 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from numviz.analysis.claims import VERDICTS, Result, check_claims
-from numviz.figures.evidence.claims import COLOURS
+from numviz.analysis.claims import COLOURS, VERDICTS, Result, check_claims
 from numviz.render.palette import DARK, LIGHT
 from numviz.ui.page import link, on_click
 from numviz.ui.terms import glossary

@@ -16,18 +16,23 @@ from numviz.analysis.claims.claim import (
     Claim,
     Result,
 )
+from numviz.analysis.claims.turns_figure import COLOURS, TURNS, LedgerSettings
 from numviz.errors import InputError, quoted
 from numviz.numerics.mall_shape import Mall
 
 __all__ = [
     "CLAIMS",
+    "COLOURS",
     "CONDITIONAL",
     "HOLDS",
     "NOT_REPRODUCED",
+    "TURNS",
     "VERDICTS",
+    "LedgerSettings",
     "Result",
     "check_claims",
 ]
+
 
 CLAIMS = {
     entry.id: entry

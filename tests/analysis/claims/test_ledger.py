@@ -18,8 +18,8 @@ from numviz.analysis.claims import (
     check_claims,
 )
 from numviz.analysis.claims.estimation import mantissa_error
+from numviz.analysis.claims.turns_figure import STOPS, TURNS
 from numviz.figures import get_figure
-from numviz.figures.evidence.claims import STOPS, TURNS
 from numviz.figures.settings import write_settings
 from numviz.numerics.mall_shape import Mall
 from numviz.numerics.search import maximise
