@@ -2,7 +2,7 @@ import mpmath
 import pytest
 import torch
 
-from numviz.analysis.descent import OPTIMISERS, Run, descend
+from numviz.analysis.descent.runs import OPTIMISERS, Run, descend
 from numviz.losses import LOSSES
 from numviz.numerics.gradients import loss_or_slope, precision_failures
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numviz.analysis.descent import Path, Run
-from numviz.analysis.outcomes import Outcome, outcome_of, place_of
+from numviz.analysis.descent.hills import Hills, Track, require_sizes, symlog_for
+from numviz.analysis.descent.outcomes import Outcome, outcome_of, place_of
+from numviz.analysis.descent.runs import Path, Run
+from numviz.analysis.descent.shared_paths import shared_paths
 from numviz.figures.chart import Chart, Label, Panel, Rule, Series
 from numviz.figures.common import preset, sign_notes, signed_magnitude
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.hills import Hills, Track, require_sizes, symlog_for
-from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.loss_settings import LossChoice, LossSettings
 from numviz.figures.settings import setting, slider, toggle
 from numviz.losses import BoundLoss, all_losses

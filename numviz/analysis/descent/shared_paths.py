@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from cachetools import LRUCache
 
-from numviz.analysis.descent import Path, Run, descend_by_steps
+from numviz.analysis.descent.runs import Path, Run, descend_by_steps
 
 LARGEST_BATCH = 1500
 # One store for all optimisers, of about 3 kB a path.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from cachetools import LRUCache
 
-from numviz.analysis.descent import LN10
-from numviz.analysis.outcomes import place_of
+from numviz.analysis.descent.outcomes import place_of
+from numviz.analysis.descent.runs import LN10
 from numviz.errors import InputError
 from numviz.figures.chart import Axis
 from numviz.figures.common import SMALLEST, array, on_device

@@ -7,13 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.descent import STEPS, Path, Run
-from numviz.analysis.outcomes import SETTLING, Outcome, outcome_of, place_of, places, winners
+from numviz.analysis.descent.hills import Hills, Track, require_sizes, symlog_for
+from numviz.analysis.descent.outcomes import (
+    SETTLING,
+    Outcome,
+    outcome_of,
+    place_of,
+    places,
+    winners,
+)
+from numviz.analysis.descent.runs import STEPS, Path, Run
+from numviz.analysis.descent.shared_paths import shared_paths
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
 from numviz.figures.common import preset, sign_notes, signed_magnitude
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.hills import Hills, Track, require_sizes, symlog_for
-from numviz.figures.gradients.race_paths import shared_paths
 from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, write_settings

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from numviz.analysis.descent import LN10, Path, Run
+from numviz.analysis.descent.runs import LN10, Path, Run
 
 NEAR = math.log10(2)
 """A run has arrived once it stays within this many decades, for `SETTLING` steps or more."""

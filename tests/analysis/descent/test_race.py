@@ -10,10 +10,10 @@ import pytest
 import torch
 
 from numviz import Constant, InputError, register_loss
-from numviz.analysis.descent import OPTIMISERS, Path, Run, descend
-from numviz.analysis.outcomes import outcome_of
+from numviz.analysis.descent.outcomes import outcome_of
+from numviz.analysis.descent.runs import OPTIMISERS, Path, Run, descend
+from numviz.analysis.descent.shared_paths import SharedPaths
 from numviz.figures import get_figure
-from numviz.figures.gradients.race_paths import SharedPaths
 from numviz.figures.settings import controls_of, with_value
 from numviz.losses import LOSSES, get_loss
 from numviz.render.data import to_csv

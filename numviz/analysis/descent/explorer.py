@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from numviz.analysis.descent.explorer_fields import CELLS, Field, Place, compute_fields, field_of
 from numviz.analysis.nogo import FLOAT_TYPES
 from numviz.errors import InputError
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Chart, Grid, Panel, Series, Table
@@ -21,7 +22,6 @@ from numviz.figures.common import (
     target_rule,
 )
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.fields import CELLS, Field, Place, compute_fields, field_of
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, toggle
 from numviz.losses import BoundLoss
