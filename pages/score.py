@@ -1,7 +1,7 @@
 import streamlit as st
 
+from numviz.analysis.scoring import ScoreSettings
 from numviz.errors import InputError
-from numviz.figures.evidence.score import ScoreSettings
 from numviz.ui import kept
 from numviz.ui.page import controls, header
 from numviz.ui.score import show_scores

@@ -76,11 +76,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from numviz.analysis.scoring import per_row_pieces, summary
-    from numviz.analysis.scoring.inputs import Choices, read_file, read_inputs, read_truth
-    from numviz.analysis.scoring.losses import bind_losses
-    from numviz.analysis.scoring.scores import score_inputs
-    from numviz.analysis.scoring.units import read_factors
+    from numviz.analysis.scoring import (
+        Choices,
+        bind_losses,
+        per_row_pieces,
+        read_factors,
+        read_file,
+        read_inputs,
+        read_truth,
+        score_inputs,
+        summary,
+    )
 
     if args.id and not args.truth:
         raise InputError("--id names the column that joins two files, so it needs --truth.")

@@ -6,12 +6,19 @@ from typing import Any
 
 import streamlit as st
 
-from numviz.analysis.scoring import Scores, per_row_pieces, summary, tables
-from numviz.analysis.scoring.inputs import Inputs
-from numviz.analysis.scoring.report import Record
-from numviz.analysis.scoring.scores import score_inputs
+from numviz.analysis.scoring import (
+    Inputs,
+    Record,
+    Scores,
+    ScoreSettings,
+    by_decade,
+    over_landscape,
+    per_row_pieces,
+    score_inputs,
+    summary,
+    tables,
+)
 from numviz.figures.chart import Chart, Table
-from numviz.figures.evidence.score import ScoreSettings, by_decade, over_landscape
 from numviz.reading.questions import for_page
 from numviz.ui import kept
 from numviz.ui.page import literal, show_chart

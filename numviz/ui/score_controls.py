@@ -2,11 +2,7 @@
 
 from typing import Any
 
-from numviz.analysis.scoring.answers import KINDS
-from numviz.analysis.scoring.inputs import Choices
-from numviz.analysis.scoring.long_format import NO_COLUMN
-from numviz.analysis.scoring.patterns import MOST_PATTERN
-from numviz.analysis.scoring.units import read_factors
+from numviz.analysis.scoring import KINDS, MOST_PATTERN, NO_COLUMN, Choices, read_factors
 from numviz.reading.tables import UPLOAD_LIMITS, ReadOptions, Table
 from numviz.reading.tables.options import DECIMAL_MARKS, SEPARATORS
 from numviz.ui import kept

@@ -6,18 +6,20 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from numviz.analysis.scoring.columns import has_own_target
-from numviz.analysis.scoring.inputs import (
+from numviz.analysis.scoring import (
+    READING_SETTINGS,
     Choices,
     Inputs,
+    ScoreSettings,
     describe_layout,
+    example_file,
+    has_own_target,
     read_file,
     read_inputs,
     read_truth,
+    with_filters_apart,
 )
-from numviz.analysis.scoring.long_format import with_filters_apart
 from numviz.errors import InputError
-from numviz.figures.evidence.score import READING_SETTINGS, ScoreSettings, example_file
 from numviz.reading.questions import Question
 from numviz.reading.tables import UPLOAD_LIMITS, ReadOptions, Table
 from numviz.ui import kept

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from numviz.analysis.playground.data import Data
-from numviz.analysis.scoring.totals import settle_totals
+from numviz.analysis.scoring import settle_totals
 from numviz.errors import InputError, quoted
 from numviz.reading.tables import Limits, ReadOptions, Table, is_numeric, read_numbers, read_table
 from numviz.writing.numbers import exact_text

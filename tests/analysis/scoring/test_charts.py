@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from numviz import mall
 from numviz.analysis.scoring import score_file
-from numviz.figures.evidence.score import MOST_POINTS, by_decade, example_file, over_landscape
+from numviz.analysis.scoring.figures import MOST_POINTS, by_decade, example_file, over_landscape
 from numviz.live.wire import Packet
 from numviz.render.data import to_csv
 
