@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 
-from numviz.figures.gradients.playground import PLAYGROUND
+from numviz.analysis.playground.figure import PLAYGROUND
 from numviz.live.sweeps import chart_packet, sweep_packet
 
 REPEATS = 9

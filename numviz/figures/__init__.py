@@ -33,7 +33,7 @@ FIGURES = {
     "best_guess": "analysis.guess.figure:BEST_GUESS",
     "race": "analysis.descent.race:RACE",
     "logits": "analysis.logits.figure:LOGITS",
-    "playground": "figures.gradients.playground:PLAYGROUND",
+    "playground": "analysis.playground.figure:PLAYGROUND",
     "line": "figures.evidence.number_line:NUMBER_LINE",
     "vocabulary": "analysis.claims.token_figures:VOCABULARY",
     "deferred": "analysis.claims.token_figures:DEFERRED",

@@ -4,9 +4,14 @@ from typing import Any
 
 import streamlit as st
 
-from numviz.analysis.playground.own import MOST_BYTES, OwnData, numeric_columns, read_own_data
+from numviz.analysis.playground import (
+    MOST_BYTES,
+    OwnData,
+    numeric_columns,
+    own_playground,
+    read_own_data,
+)
 from numviz.errors import InputError
-from numviz.figures.gradients.playground import own_playground
 from numviz.reading.questions import for_page
 from numviz.reading.tables import ReadOptions
 from numviz.ui import kept, score_controls

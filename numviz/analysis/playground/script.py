@@ -3,8 +3,8 @@
 import textwrap
 
 from numviz.analysis.playground.network import ESCAPE, OPTIMISERS, SPREADS, STEPS, UNITS
+from numviz.analysis.playground.settings import Runs, RunSettings
 from numviz.analysis.playground.surface import ALONG, ASIDE, CELLS, MARGIN
-from numviz.figures.gradients.playground.settings import Runs, RunSettings
 from numviz.numerics.search import Floats
 from numviz.writing.numbers import exact_text
 

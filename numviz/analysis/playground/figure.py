@@ -5,19 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from numviz.analysis.playground.data import Data
+from numviz.analysis.playground.fit_panels import HEARD, Moment
 from numviz.analysis.playground.network import STEPS, UNITS
+from numviz.analysis.playground.script import plain_loop
+from numviz.analysis.playground.settings import PlaygroundSettings, Runs, RunSettings
+from numviz.analysis.playground.surface_panels import surface_notes, surface_panels, surface_table
 from numviz.errors import InputError
 from numviz.figures.chart import Chart
 from numviz.figures.common import preset, sign_notes
 from numviz.figures.figure import Figure
-from numviz.figures.gradients.playground.fits import HEARD, Moment
-from numviz.figures.gradients.playground.script import plain_loop
-from numviz.figures.gradients.playground.settings import PlaygroundSettings, Runs, RunSettings
-from numviz.figures.gradients.playground.surfaces import (
-    surface_notes,
-    surface_panels,
-    surface_table,
-)
 from numviz.figures.settings import write_settings
 from numviz.writing.numbers import exact_text, percent_text
 

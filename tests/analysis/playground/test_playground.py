@@ -12,10 +12,10 @@ from torch import nn
 
 from numviz import InputError
 from numviz.analysis.playground.data import SHAPES, make_data
+from numviz.analysis.playground.figure import PLAYGROUND, own_playground
+from numviz.analysis.playground.fit_panels import HEARD, strongest
 from numviz.analysis.playground.network import STEPS
 from numviz.analysis.playground.own import MOST_POINTS, numeric_columns, read_own_data
-from numviz.figures.gradients.playground import PLAYGROUND, own_playground
-from numviz.figures.gradients.playground.fits import HEARD, strongest
 from numviz.losses import registry
 from numviz.reading.questions import Question
 from numviz.render.data import to_csv

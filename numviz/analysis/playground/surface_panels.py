@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from numviz.analysis.playground.settings import Runs
 from numviz.analysis.playground.surface import Surface
 from numviz.figures.chart import Axis, Grid, Panel, Series, Table
-from numviz.figures.gradients.playground.settings import Runs
 from numviz.writing.numbers import percent_text
 
 SCALE = Axis("Loss: 0 at the start, −1 at its best", range=(-1.5, 1.5))
