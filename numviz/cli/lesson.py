@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from numviz.lesson import FILES, lesson_sheet
     from numviz.render.image import to_image
-    from numviz.render.worksheet import FILES, lesson_sheet
 
     sheets = {args.out / name: lesson_sheet(answers, to_image) for name, answers in FILES.items()}
     write_outputs(sheets, args.force)

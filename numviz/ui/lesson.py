@@ -9,8 +9,7 @@ from typing import Any
 import streamlit as st
 
 from numviz.figures import get_figure
-from numviz.figures.lesson import CORE, FURTHER, STEPS, SUMMARY, Step, find_step
-from numviz.render.worksheet import FILES, lesson_sheet
+from numviz.lesson import CORE, FILES, FURTHER, STEPS, SUMMARY, Step, find_step, lesson_sheet
 from numviz.server import api
 from numviz.ui import kept, tab
 from numviz.ui.page import Onward, hidden, literal, on_click, show_figure

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from numviz.figures.lesson import CORE
+from numviz.lesson.steps import CORE
 from tests.support import LiveFigure
 
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from numviz.analysis.aggregation import compare
 from numviz.analysis.boundary import softmax_boundary
 from numviz.figures import get_figure
-from numviz.figures.lesson.drawing import cost, slope
+from numviz.lesson.drawing import cost, slope
 from numviz.losses import mall_terms
 from numviz.writing.numbers import exact_text, percent_text, short_text
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
 from numviz.figures.common import preset
-from numviz.figures.lesson.drawing import NAMES, cost, curve, dot, slope
-from numviz.figures.lesson.step import Spot, Step
 from numviz.figures.settings import slider
+from numviz.lesson.drawing import NAMES, cost, curve, dot, slope
+from numviz.lesson.step import Spot, Step
 from numviz.writing.numbers import short_text
 
 TARGET = 10

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from numviz.figures.lesson import basics, further, scale, tokens
-from numviz.figures.lesson.step import Step
+from numviz.lesson import basics, further, scale, tokens
+from numviz.lesson.step import Step
 
 CORE: tuple[Step[Any], ...] = (
     *(basics.LOSS, basics.SLOPE),

@@ -10,9 +10,9 @@ from numviz.analysis.boundary import Boundary, softmax_boundary
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import array, categories, on_device, preset
 from numviz.figures.grids import Points, integer_grid
-from numviz.figures.lesson.drawing import cost
-from numviz.figures.lesson.step import Spot, Step
 from numviz.figures.settings import choice, slider
+from numviz.lesson.drawing import cost
+from numviz.lesson.step import Spot, Step
 from numviz.tokenizers import get_tokenizer
 from numviz.writing.numbers import percent_text, short_text
 

@@ -9,9 +9,9 @@ from numviz.analysis.nogo import theorem as nogo
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import LARGEST, SMALLEST, array, categories, on_device, preset
 from numviz.figures.grids import Points, log_steps
-from numviz.figures.lesson.drawing import cost
-from numviz.figures.lesson.step import Spot, Step
 from numviz.figures.settings import choice, slider
+from numviz.lesson.drawing import cost
+from numviz.lesson.step import Spot, Step
 from numviz.losses import find_loss, triangle
 from numviz.numerics.gradients import (
     cross_entropy_gradient,

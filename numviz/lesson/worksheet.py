@@ -6,9 +6,9 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from numviz.figures.lesson import CORE, STEPS, SUMMARY
-from numviz.figures.lesson.homework import FORMULA, HOMEWORK
-from numviz.figures.lesson.step import Step
+from numviz.lesson.homework import FORMULA, HOMEWORK
+from numviz.lesson.step import Step
+from numviz.lesson.steps import CORE, STEPS, SUMMARY
 
 FILES = {"worksheet.html": False, "answers.html": True}
 """Each file's name, and whether it has the answers."""

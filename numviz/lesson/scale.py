@@ -9,9 +9,9 @@ import numpy as np
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import preset
 from numviz.figures.grids import log_grid
-from numviz.figures.lesson.drawing import cost, curve, dot, slope_per_decade
-from numviz.figures.lesson.step import Spot, Step
 from numviz.figures.settings import slider
+from numviz.lesson.drawing import cost, curve, dot, slope_per_decade
+from numviz.lesson.step import Spot, Step
 from numviz.losses.magnitude_aware import EXPONENT
 from numviz.writing.numbers import exact_text, short_text
 

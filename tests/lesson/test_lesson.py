@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from numviz.figures import get_figure
-from numviz.figures.lesson import CORE, STEPS, find_step
-from numviz.figures.lesson.homework import HOMEWORK
 from numviz.figures.settings import Slider, controls_of, write_settings
+from numviz.lesson.homework import HOMEWORK
+from numviz.lesson.steps import CORE, STEPS, find_step
 from numviz.live.wire import Packet
 from numviz.ui.terms import TERM, TERMS
 from tests.support import ROOT
