@@ -14,11 +14,11 @@ from numviz import lab
 from numviz.cli import train
 from numviz.errors import InputError, quoted
 from numviz.files import require_writable
-from numviz.lab.recipe import check_readout
+from numviz.lab import check_readout
 from numviz.writing.tables import csv_table, markdown_table
 
 if TYPE_CHECKING:
-    from numviz.lab.results import Result
+    from numviz.lab import Result
 
 DEFAULT_DECODERS = "median,subword,digit,scientific,vocab-gm,vocab-21,dexp,nst,nst-mall,xval-mall"
 MAX_SEEDS = 100
@@ -104,7 +104,7 @@ def _cells(rows: Iterable[Mapping[str, Any]]) -> list[list[Any]]:
 
 
 def _decoders_and_pairs(args: argparse.Namespace) -> tuple[list[str], list[tuple[str, str]]]:
-    from numviz.lab.decoders.names import decoder_name, every_decoder
+    from numviz.lab import decoder_name, every_decoder
     from numviz.losses import split_losses
 
     pairs = []

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from numviz import lab
-from numviz.lab.recipe import READOUTS
+from numviz.lab import READOUTS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from numviz.lab.report import show_number
-    from numviz.lab.text import MASK, masked_sentence
+    from numviz.lab import MASK, masked_sentence, show_number
 
     texts = [masked_sentence(sentence) for sentence in args.sentences]
     values = lab.load_run(args.file, args.device).predict(texts, args.readout)

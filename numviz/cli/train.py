@@ -18,15 +18,13 @@ from numviz.outputs import require_replaceable, write_output
 from numviz.writing.numbers import fixed_text, percent_text, short_text
 
 if TYPE_CHECKING:
-    from numviz.lab.model import Epoch
-    from numviz.lab.probe import Neurons
-    from numviz.lab.training import Progress
+    from numviz.lab import Epoch, Neurons, Progress
 
 CORPUS_HELP = "JSON Lines, CSV or .xlsx with text and value, plain text, Fermi JSON, or synthetic"
 
 
 def decoder_help() -> str:
-    from numviz.lab.decoders.names import decoder_forms
+    from numviz.lab import decoder_forms
 
     return f"{decoder_forms()}, where LOSS is {options.loss_help()}"
 
@@ -72,11 +70,8 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from numviz.lab import report
+    from numviz.lab import check_decade, held_out, report, run_to_bytes
     from numviz.lab.decoders import decoder_name
-    from numviz.lab.probe import check_decade
-    from numviz.lab.results import held_out
-    from numviz.lab.runs import run_to_bytes
 
     recipe, decoder = chosen_recipe(args), decoder_name(args.decoder)
     _check_destination(args)
@@ -154,7 +149,7 @@ def chosen_recipe(args: argparse.Namespace) -> lab.Recipe:
 
 
 def read_corpus(args: argparse.Namespace, source: str, for_testing: bool = False) -> "lab.Corpus":
-    from numviz.lab.corpus_files import LIMITS
+    from numviz.lab import LIMITS
 
     reading = dataclasses.replace(table_options(args), limits=LIMITS)
     corpus = lab.load_corpus(source, options=reading, for_testing=for_testing)

@@ -34,7 +34,7 @@ FIGURES = {
     "race": "analysis.descent.race:RACE",
     "logits": "analysis.logits.figure:LOGITS",
     "playground": "analysis.playground.figure:PLAYGROUND",
-    "line": "figures.evidence.number_line:NUMBER_LINE",
+    "line": "lab.number_line_figure:NUMBER_LINE",
     "vocabulary": "analysis.claims.token_figures:VOCABULARY",
     "deferred": "analysis.claims.token_figures:DEFERRED",
     "interval": "analysis.claims.estimation_figures:INTERVAL",

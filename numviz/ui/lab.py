@@ -7,19 +7,23 @@ from typing import Any
 import streamlit as st
 
 from numviz.errors import InputError
-from numviz.figures.evidence.lab import learning_curves, standings
-from numviz.figures.evidence.lab_settings import LabSettings
-from numviz.lab.decoders import Design
-from numviz.lab.recipe import OWN, READOUTS, SMALL
-from numviz.server.training.job import Job, State
-from numviz.server.training.order import (
+from numviz.lab import (
     MAX_ROWS,
     MAX_UPLOAD_BYTES,
+    OWN,
+    QUEUE,
     READING_CONTROLS,
+    READOUTS,
+    SMALL,
+    Design,
+    Job,
+    LabSettings,
     Order,
+    State,
+    learning_curves,
+    standings,
     time_limit,
 )
-from numviz.server.training.queue import QUEUE
 from numviz.ui import kept, models
 from numviz.ui.lab_details import READOUT_LABELS, show_details
 from numviz.ui.page import controls, literal, show_chart

@@ -7,14 +7,24 @@ import streamlit as st
 
 from numviz.errors import InputError
 from numviz.figures.chart import Chart, Table
-from numviz.figures.evidence.lab import learning_curves, predictions_chart, probe_chart
-from numviz.lab.decoders import Design
-from numviz.lab.probe import TOP, Probe
-from numviz.lab.recipe import OWN, SMALL, Recipe
-from numviz.lab.report import best_first, show_number
-from numviz.lab.text import MAX_TEXT
-from numviz.server.training.filling import MAX_RUN_BYTES, fill, open_run
-from numviz.server.training.job import Job
+from numviz.lab import (
+    MAX_RUN_BYTES,
+    MAX_TEXT,
+    OWN,
+    SMALL,
+    TOP,
+    Design,
+    Job,
+    Probe,
+    Recipe,
+    best_first,
+    fill,
+    learning_curves,
+    open_run,
+    predictions_chart,
+    probe_chart,
+    show_number,
+)
 from numviz.ui import kept, models
 from numviz.ui.page import literal, show_chart
 

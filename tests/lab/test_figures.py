@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from numviz import lab
 from numviz.errors import InputError
 from numviz.figures import get_figure
-from numviz.figures.evidence.lab import learning_curves, predictions_chart, probe_chart, standings
-from numviz.figures.evidence.lab_settings import LabSettings
 from numviz.figures.settings import controls_of, read_settings
+from numviz.lab.figures import learning_curves, predictions_chart, probe_chart, standings
+from numviz.lab.jobs.order import Order
 from numviz.lab.number_line import BENFORD, leading_digit_shares
+from numviz.lab.settings import LabSettings
 from numviz.render.data import to_csv
-from numviz.server.training.order import Order
 from numviz.server.visitors import Upload
 
 

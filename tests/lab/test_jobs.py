@@ -7,12 +7,12 @@ import pytest
 
 from numviz import lab
 from numviz.errors import InputError
+from numviz.lab.jobs import queue, worker
+from numviz.lab.jobs.filling import fill, open_run
+from numviz.lab.jobs.job import Job, State
+from numviz.lab.jobs.order import MAX_UPLOAD_BYTES, Order
 from numviz.lab.runs import run_from_bytes, run_to_bytes
 from numviz.reading.tables import Limits
-from numviz.server.training import queue, worker
-from numviz.server.training.filling import fill, open_run
-from numviz.server.training.job import Job, State
-from numviz.server.training.order import MAX_UPLOAD_BYTES, Order
 from numviz.server.visitors import Upload
 
 LONG = Order(decoders=("median", "nst-mall"), seeds=5, recipe=lab.Recipe(epochs=100, patience=100))

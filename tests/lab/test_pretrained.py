@@ -5,9 +5,9 @@ import torch
 
 from numviz import lab
 from numviz.lab.encoders import PretrainedEncoder, pretrained
-from numviz.server.training.filling import fill
-from numviz.server.training.job import Job
-from numviz.server.training.order import Order
+from numviz.lab.jobs.filling import fill
+from numviz.lab.jobs.job import Job
+from numviz.lab.jobs.order import Order
 from numviz.server.visitors import Upload
 from tests.hub import require_hub
 

@@ -4,12 +4,12 @@ import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from numviz.errors import InputError
-from numviz.figures.evidence.lab_settings import MAX_DECODERS, MAX_EPOCHS, MAX_SEEDS
 from numviz.lab.recipe import SMALL, Recipe
+from numviz.lab.settings import MAX_DECODERS, MAX_EPOCHS, MAX_SEEDS
 from numviz.reading.text import check_size
-from numviz.server.visitors import Upload
 from numviz.tokenizers import hub
 from numviz.writing.numbers import exact_text
 
@@ -18,6 +18,18 @@ DEFAULT_SECONDS = 300
 MAX_UPLOAD_BYTES, MAX_ROWS = 5 * 10**6, 20_000
 READING_CONTROLS = {"decimal": "Decimal mark", "encoding": "Encoding", "sheet": "Sheet"}
 """The `ReadOptions` that the page offers for an upload, and their labels."""
+
+
+class Upload(Protocol):
+    """A visitor's file, wherever the host keeps it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def read(self) -> bytes: ...
 
 
 def training_is_on() -> bool:

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterable
 
 from numviz.errors import InputError
+from numviz.lab.jobs import worker
+from numviz.lab.jobs.order import check_encoder
 from numviz.lab.recipe import SMALL, Recipe
 from numviz.lab.runs import Description, describe_run
 from numviz.lab.text import MASK, masked_sentence
 from numviz.processes import Worker, WorkerEnded
-from numviz.server.training import worker
-from numviz.server.training.order import check_encoder
 
 MAX_RUN_BYTES = 50 * 10**6
 _SECONDS = 120

@@ -14,6 +14,7 @@ from numviz.errors import InputError
 from numviz.lab.corpus import Corpus
 from numviz.lab.corpus_files import load_corpus
 from numviz.lab.decoders.names import recipes_for
+from numviz.lab.jobs.order import READING_CONTROLS
 from numviz.lab.model import Epoch, Run
 from numviz.lab.probe import probe_neurons
 from numviz.lab.recipe import READOUTS, Recipe
@@ -23,7 +24,6 @@ from numviz.lab.training import train
 from numviz.processes import report
 from numviz.reading.questions import for_page
 from numviz.reading.tables import Limits, ReadOptions
-from numviz.server.training.order import READING_CONTROLS
 
 Filled = dict[str, Decimal | None]
 """A number for each read-out."""

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numviz.errors import InputError
+from numviz.lab.jobs import worker
+from numviz.lab.jobs.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, time_limit
 from numviz.lab.model import Epoch
 from numviz.lab.probe import Probe
 from numviz.lab.results import Score
 from numviz.processes import Worker, WorkerEnded
 from numviz.reading.tables import Limits
-from numviz.server.training import worker
-from numviz.server.training.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, time_limit
 
 _LIMITS = Limits(MAX_UPLOAD_BYTES, MAX_UPLOAD_BYTES, 10 * MAX_UPLOAD_BYTES, MAX_ROWS)
 

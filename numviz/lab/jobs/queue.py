@@ -5,8 +5,8 @@ import threading
 from collections import deque
 
 from numviz.errors import InputError
-from numviz.server.training.job import Job, State
-from numviz.server.training.order import Order
+from numviz.lab.jobs.job import Job, State
+from numviz.lab.jobs.order import Order
 
 MAX_WAITING = 4
 MAX_SHARED = 8

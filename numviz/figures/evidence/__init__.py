@@ -1,1 +1,0 @@
-"""Figures of claims, lab results and a visitor's own data."""

@@ -1,1 +1,0 @@
-"""Figures of what a loss tells an optimiser."""
