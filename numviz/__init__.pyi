@@ -6,7 +6,7 @@ from . import losses as losses
 from . import nn as nn
 from . import reading as reading
 from . import tokenizers as tokenizers
-from .analysis.guess.search import best_guess as best_guess
+from .analysis.guess import best_guess as best_guess
 from .errors import InputError as InputError
 from .losses import Constant as Constant
 from .losses import asinh as asinh

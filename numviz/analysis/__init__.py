@@ -1,1 +1,1 @@
-"""Computations over losses and tokens: aggregation, boundaries, metrics and claims."""
+"""One folder for each question, with its maths and its figures."""

@@ -70,8 +70,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from numviz.lab import check_decade, held_out, report, run_to_bytes
-    from numviz.lab.decoders import decoder_name
+    from numviz.lab import check_decade, decoder_name, held_out, report, run_to_bytes
 
     recipe, decoder = chosen_recipe(args), decoder_name(args.decoder)
     _check_destination(args)

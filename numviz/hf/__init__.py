@@ -1,6 +1,5 @@
 """Real models through Hugging Face `transformers`, which the `hf` extra installs."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 from numviz.hf.criterion import Coverage, number_coverage, number_loss
@@ -28,16 +27,18 @@ __all__ = [
     "number_vocabulary",
     "token_values",
 ]
-# A subclass of `Trainer` cannot be defined without importing transformers.
-_TRAINERS = {
-    "NumberLossTrainer": "numviz.hf.trainer",
-    "NumberLossSeq2SeqTrainer": "numviz.hf.trainer",
-    "NumberLossSFTTrainer": "numviz.hf.sft",
-}
 
 
 def __getattr__(name: str) -> object:
-    if name not in _TRAINERS:
-        raise AttributeError(f"module 'numviz.hf' has no attribute {name!r}")
-    hub.import_transformers()
-    return getattr(importlib.import_module(_TRAINERS[name]), name)
+    # A subclass of `Trainer` cannot be defined without importing transformers.
+    if name in ("NumberLossTrainer", "NumberLossSeq2SeqTrainer"):
+        hub.import_transformers()
+        from numviz.hf import trainer
+
+        return getattr(trainer, name)
+    if name == "NumberLossSFTTrainer":
+        hub.import_transformers()
+        from numviz.hf.sft import NumberLossSFTTrainer
+
+        return NumberLossSFTTrainer
+    raise AttributeError(f"module 'numviz.hf' has no attribute {name!r}")

@@ -1,3 +1,4 @@
+from . import report as report
 from .comparison import by_decoder as by_decoder
 from .comparison import compare as compare
 from .corpus import Corpus as Corpus

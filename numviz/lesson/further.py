@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from numviz.analysis.nogo import theorem as nogo
+from numviz.analysis import nogo
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import LARGEST, SMALLEST, array, categories, on_device, preset
 from numviz.figures.grids import Points, log_steps

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from numviz.figures.chart import Chart, Panel, Table
+from numviz.render.parts import Drawing, Panel, Table
 from numviz.writing.tables import csv_table
 
 SETTINGS_COLUMN = "settings"
 
 
-def to_csv(chart: Chart) -> str:
+def to_csv(chart: Drawing) -> str:
     """Return the chart's numbers. Its settings stand in the first row of a last column."""
     table = data_table(chart)
     if not table:
@@ -23,13 +23,13 @@ def to_csv(chart: Chart) -> str:
     return csv_table([*rows, *((*row, None) for row in rest)])
 
 
-def data_table(chart: Chart) -> Table | None:
+def data_table(chart: Drawing) -> Table | None:
     """Return the chart's own data table, or else one row for each plotted point."""
     table = chart.data or (_points(chart) if chart.panels else chart.table)
     return table() if callable(table) else table
 
 
-def _points(chart: Chart) -> Table:
+def _points(chart: Drawing) -> Table:
     rows = [row for panel in chart.panels for row in _rows(panel)]
     if any(panel.grid for panel in chart.panels):
         return Table(("panel", "series", "x", "y", "z", "mark"), rows)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from numviz.figures.chart import Chart
 from numviz.render.data import data_table
+from numviz.render.parts import Drawing
 
 _PREVIEW_DPI = 160
 _MOST_NAMES = 6
 
 
-def summary(chart: Chart) -> str:
+def summary(chart: Drawing) -> str:
     """One line: what the chart holds, without its numbers."""
     names = list(dict.fromkeys(s.label or s.name for p in chart.panels for s in p.series))
     more = [f"{len(names) - _MOST_NAMES} more"] if names[_MOST_NAMES:] else []
@@ -21,7 +21,7 @@ def summary(chart: Chart) -> str:
     return f"<Chart of {' and '.join(parts if chart.panels else parts[-1:])}>"
 
 
-def preview(chart: Chart) -> tuple[bytes, dict[str, int]]:
+def preview(chart: Drawing) -> tuple[bytes, dict[str, int]]:
     """A PNG, and the width to show it at: half its pixels, so that it is sharp on any screen."""
     from numviz.render.image import to_image
 
@@ -29,7 +29,7 @@ def preview(chart: Chart) -> tuple[bytes, dict[str, int]]:
     return png, {"width": int.from_bytes(png[16:20]) // 2}
 
 
-def to_frame(chart: Chart) -> Any:
+def to_frame(chart: Drawing) -> Any:
     import pandas
 
     table = data_table(chart)
@@ -40,7 +40,7 @@ def to_frame(chart: Chart) -> Any:
     )
 
 
-def to_plotly(chart: Chart) -> Any:
+def to_plotly(chart: Drawing) -> Any:
     from numviz.render.plotly import plotly_figure
 
     return plotly_figure(chart)

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from plotly.colors import sample_colorscale
 from plotly.subplots import make_subplots
 
-from numviz.figures.chart import Axis, Chart, Grid, Panel, Series, Table
 from numviz.render.palette import LIGHT
+from numviz.render.parts import Axis, Drawing, Grid, Panel, Series, Table
 from numviz.render.scales import along, heights_of, own_span, span_of
 from numviz.render.ticks import ticks_of
 
@@ -26,7 +26,7 @@ _ANCHORS = {
 }
 
 
-def plotly_figure(chart: Chart) -> Any:
+def plotly_figure(chart: Drawing) -> Any:
     """Traces hold the chart's own values, except on a symmetric-log axis, which Plotly lacks."""
     count = len(chart.panels)
     columns = 2 if count == 4 else min(max(count, 1), 3)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from numviz.figures.chart import Axis, Grid, Panel, Series
+from numviz.render.parts import Axis, Grid, Panel, Series
 
 Span = tuple[float, float]
 Points = NDArray[Any]

@@ -2,7 +2,7 @@
 
 import math
 
-from numviz.figures.chart import Axis
+from numviz.render.parts import Axis
 from numviz.render.scales import Span, along, value_at
 from numviz.writing.numbers import power_text, tick_text
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from scipy.optimize import brentq
 
+from numviz.analysis import nogo
 from numviz.analysis.aggregation import aggregated_loss, compare, leading_token_loss
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
-from numviz.analysis.nogo import theorem as nogo
 from numviz.losses import get_loss
 from numviz.numerics.mall_shape import HIGHEST, LOWEST, Mall
 from numviz.tokenizers import get_tokenizer

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from numviz.analysis.nogo import theorem as nogo
+from numviz.analysis.nogo import theorem
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import array, categories, on_device, preset
 from numviz.figures.figure import Figure
@@ -22,12 +22,12 @@ from numviz.writing.numbers import exact_text, short_text
 FUNCTIONS = {"linear": "Linear", "power": "Power", "log": "Log", "mall": "MALL"}
 COLOURS = {"linear": "orange", "power": "violet", "log": "green", "mall": "ink"}
 UNSETTLED = (
-    f"With this f the sum is still growing after {nogo.TAIL_PLACES} nines, so F just below is "
+    f"With this f the sum is still growing after {theorem.TAIL_PLACES} nines, so F just below is "
     "given as a bound."
 )
 # Each slider changes one part of the chart, so the other parts are kept.
-_token_function = functools.lru_cache(maxsize=64)(nogo.token_function)
-_float_ranges = functools.lru_cache(maxsize=128)(nogo.float_ranges)
+_token_function = functools.lru_cache(maxsize=64)(theorem.token_function)
+_float_ranges = functools.lru_cache(maxsize=128)(theorem.float_ranges)
 
 
 def _mall_constant(name: str, *, acts: bool = True) -> Any:
@@ -98,16 +98,16 @@ def no_go(s: NoGoSettings) -> Chart:
             ("F just below", more + short_text(below)),
             (f"F at {exact_text(boundary)}", short_text(at)),
             ("Jump", less + short_text(at - below if relative[here] else 0)),
-            ("A linear f runs", " to ".join(map(short_text, nogo.linear_range(s.slope)))),
+            ("A linear f runs", " to ".join(map(short_text, theorem.linear_range(s.slope)))),
             ("A linear f fits", ", ".join(holding) or "none of the three"),
         ],
         notes=[] if has_limit else [UNSETTLED],
     )
 
 
-def _range_panel(slope: float, ranges: list[nogo.FloatRange]) -> Panel:
+def _range_panel(slope: float, ranges: list[theorem.FloatRange]) -> Panel:
     spans = {r.name: (r.smallest, r.largest) for r in ranges} | {
-        "linear f": nogo.linear_range(slope)
+        "linear f": theorem.linear_range(slope)
     }
     series, labels = [], []
     for row, (name, (low, high)) in enumerate(spans.items()):
@@ -128,7 +128,7 @@ def _range_panel(slope: float, ranges: list[nogo.FloatRange]) -> Panel:
 @functools.lru_cache(maxsize=64)
 def _jumps(f: LossFunction, size: int) -> tuple[Points, Points, Points, Points, bool]:
     """Every k, with its relative jump, F's limit from below F at 10^k and `has_limit`."""
-    jumps = nogo.jumps(f, size)
+    jumps = theorem.jumps(f, size)
     k, relative, below, at = map(array, (jumps.k, jumps.relative, jumps.below, jumps.at))
     return k, relative.round(12), below, at, jumps.has_limit
 

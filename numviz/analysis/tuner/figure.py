@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numviz.analysis.tuner import tuning as tuner
+from numviz.analysis.tuner import tuning
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
 from numviz.figures.common import CONSTANTS, MALL_FORMULA, MallConstants, magnitude, preset
@@ -29,15 +29,15 @@ class TunerSettings(MallConstants):
     by: str = choice("gain", NAMES | {"none": "Nothing"}, "Reach it by moving")
     # Narrow data needs a far larger gain than the paper's figures offer.
     gain: float = slider(
-        Mall.gain, *tuner.SEARCH_RANGES["gain"], "Gain", log=True, group=CONSTANTS,
+        Mall.gain, *tuning.SEARCH_RANGES["gain"], "Gain", log=True, group=CONSTANTS,
         help="The weight of T2.",
     )  # fmt: skip
 
 
 def tuning(s: TunerSettings) -> Chart:
     start, chosen = Mall(**s.constants), _chosen(s)
-    solutions = {name: tuner.solve(s.low, s.high, s.share / 100, start, name) for name in NAMES}
-    before, after = (tuner.magnitude_share(s.low, s.high, mall) for mall in (start, chosen))
+    solutions = {name: tuning.solve(s.low, s.high, s.share / 100, start, name) for name in NAMES}
+    before, after = (tuning.magnitude_share(s.low, s.high, mall) for mall in (start, chosen))
     small, large = chosen([1.1 * s.low, 1.1 * s.high], [s.low, s.high])
     takeover = chosen.takeover(math.sqrt(s.low * s.high), 1)
     unreachable = s.by in NAMES and solutions[s.by] is None
@@ -62,7 +62,7 @@ def tuning(s: TunerSettings) -> Chart:
 
 def tuned_code(s: TunerSettings) -> str:
     chosen = _chosen(s)
-    share = tuner.magnitude_share(s.low, s.high, chosen)
+    share = tuning.magnitude_share(s.low, s.high, chosen)
     arguments = ", ".join(f"{name}={exact_text(x)}" for name, x in chosen.constants.items())
     return (
         "import functools\n\nimport torch\n\nimport numviz\n\n"
@@ -81,16 +81,16 @@ def _chosen(s: TunerSettings) -> Mall:
     start = Mall(**s.constants)
     if s.by in NAMES:
         with contextlib.suppress(InputError):  # The chart's note says that it is out of reach.
-            return tuner.tune(s.low, s.high, s.share / 100, by=s.by, start=start)
+            return tuning.tune(s.low, s.high, s.share / 100, by=s.by, start=start)
     return start
 
 
 def _panel(s: TunerSettings, name: str, share: float, solution: float | None) -> Panel:
-    values, shares = tuner.share_curve(s.low, s.high, Mall(**s.constants), name)
+    values, shares = tuning.share_curve(s.low, s.high, Mall(**s.constants), name)
     reached = np.array([] if solution is None else [solution])
     wanted = np.full_like(reached, s.share)
     return Panel(
-        Axis(NAMES[name], name in tuner.LOGARITHMIC),
+        Axis(NAMES[name], name in tuning.LOGARITHMIC),
         Axis("Magnitude, %", range=(0, 100)),
         [
             Series("Moving this constant alone", values, 100 * shares, "red"),

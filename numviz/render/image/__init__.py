@@ -11,13 +11,13 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from numviz.figures.chart import Chart
 from numviz.render.formats import DPI
 from numviz.render.image.layout import draw_panels, most_columns
 from numviz.render.image.legend import draw_keys
 from numviz.render.image.looks import Looks
 from numviz.render.image.sheet import Box, Sheet, words
 from numviz.render.image.table import draw_table
+from numviz.render.parts import Drawing
 from numviz.writing.numbers import raised
 
 _NO_DATES = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -37,7 +37,7 @@ _lock = threading.RLock()
 
 
 def to_image(
-    chart: Chart,
+    chart: Drawing,
     title: str = "",
     *,
     format: str = "png",
@@ -58,7 +58,7 @@ def to_image(
 
 @contextlib.contextmanager
 def drawn(
-    chart: Chart, title: str = "", *, width: float | None = None, bare: bool = False
+    chart: Drawing, title: str = "", *, width: float | None = None, bare: bool = False
 ) -> Iterator[Figure]:
     """The matplotlib figure behind `to_image`, while the settings that it needs are in force."""
     with _lock, matplotlib.rc_context(), warnings.catch_warnings():
@@ -68,7 +68,7 @@ def drawn(
         yield _draw(chart, "" if bare else title, width, bare)
 
 
-def _draw(chart: Chart, title: str, width: float | None, bare: bool) -> Figure:
+def _draw(chart: Drawing, title: str, width: float | None, bare: bool) -> Figure:
     large = sum(not panel.small for panel in chart.panels)
     columns = most_columns(large)
     if width:
@@ -103,7 +103,7 @@ def _draw(chart: Chart, title: str, width: float | None, bare: bool) -> Figure:
     return sheet.finished(round(max(y + under + edge, 2 * sheet.em), 6))
 
 
-def _footer(chart: Chart) -> str:
+def _footer(chart: Drawing) -> str:
     # Non-breaking spaces keep each readout on one line.
     readouts = "     ".join(f"{k}: {v}".replace(" ", "\xa0") for k, v in chart.readouts)
     return "\n".join(filter(None, [raised(readouts), *chart.notes]))

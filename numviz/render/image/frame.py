@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numviz.figures.chart import Axis, Panel
 from numviz.render.image.sheet import GRID, Box, Sheet, Words, words
+from numviz.render.parts import Axis, Panel
 from numviz.render.scales import Points, Span, equalled, shares
 from numviz.render.ticks import ticks_of
 from numviz.writing.numbers import raised

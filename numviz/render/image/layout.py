@@ -3,12 +3,12 @@
 import math
 from dataclasses import replace
 
-from numviz.figures.chart import Chart, Panel
 from numviz.render.image.frame import fit_frame, least_height
 from numviz.render.image.looks import Looks
 from numviz.render.image.panel import draw_panel
 from numviz.render.image.sheet import Box, Sheet
 from numviz.render.image.surface import draw_surface
+from numviz.render.parts import Drawing, Panel
 from numviz.render.scales import span_of
 
 
@@ -16,7 +16,7 @@ def most_columns(count: int) -> int:
     return 2 if count == 4 else min(max(count, 1), 3)
 
 
-def draw_panels(sheet: Sheet, chart: Chart, looks: Looks, area: Box) -> float:
+def draw_panels(sheet: Sheet, chart: Drawing, looks: Looks, area: Box) -> float:
     """Fill the area if it has a height, or else go as far down as suits its width. Return that.
 
     Small panels follow in low rows of their own.
@@ -24,10 +24,10 @@ def draw_panels(sheet: Sheet, chart: Chart, looks: Looks, area: Box) -> float:
     large, small = ([p for p in chart.panels if p.small == is_small] for is_small in (False, True))
     height = _draw_rows(sheet, replace(chart, panels=large), looks, area) if large else 0
     below = area._replace(top=area.top + height, bottom=area.top + height)
-    return height + (_draw_rows(sheet, Chart(small), looks, below) if small else 0)
+    return height + (_draw_rows(sheet, Drawing(small), looks, below) if small else 0)
 
 
-def _draw_rows(sheet: Sheet, chart: Chart, looks: Looks, area: Box) -> float:
+def _draw_rows(sheet: Sheet, chart: Drawing, looks: Looks, area: Box) -> float:
     count, gap = len(chart.panels), 0.9 * sheet.em
     narrowest = (13 if all(p.equal_aspect or p.small for p in chart.panels) else 18) * sheet.em
     most = min(count, 4) if chart.panels[0].small else most_columns(count)
@@ -96,7 +96,7 @@ def _plot_height(sheet: Sheet, panels: list[Panel], across: float, rows: int) ->
     return min(max(shape * across, 10 * sheet.em), (22 if rows == 1 else 16) * sheet.em)
 
 
-def _without_repeats(chart: Chart, index: int, columns: int) -> Panel:
+def _without_repeats(chart: Drawing, index: int, columns: int) -> Panel:
     """An axis is named once for a row that shares it, and once for a stack."""
     panel, under = chart.panels[index], chart.panels[index + columns : index + columns + 1]
     if panel.grid and panel.grid.surface:

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from numviz.figures.chart import Grid, Panel, Series
 from numviz.render.image import marks, surface
 from numviz.render.image.frame import ticks_across
 from numviz.render.image.looks import Looks
 from numviz.render.image.sheet import AXIS, Box, Sheet, words
+from numviz.render.parts import Grid, Panel, Series
 from numviz.render.scales import own_span
 from numviz.writing.numbers import raised
 

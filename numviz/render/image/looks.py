@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from numviz.figures.chart import Panel, Series
 from numviz.render.image.sheet import lightness
+from numviz.render.parts import Panel, Series
 
 DASHES = {
     "solid": "solid",

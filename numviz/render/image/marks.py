@@ -7,9 +7,9 @@ from matplotlib.collections import PolyCollection, QuadMesh
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from numviz.figures.chart import OVERFLOWS, VANISHES, Grid, Series
 from numviz.render.image.looks import DASHES, MARKERS, Look
 from numviz.render.image.sheet import INK, Box, Sheet, colour_of
+from numviz.render.parts import OVERFLOWS, VANISHES, Grid, Series
 from numviz.render.scales import Points, own_span, shares
 
 MARK_HATCHES = {VANISHES: "....", OVERFLOWS: "xxxx"}

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from numviz.figures.chart import Label, Rule, Series
 from numviz.render.image import marks
 from numviz.render.image.frame import Frame
 from numviz.render.image.looks import DASHES, Looks
 from numviz.render.image.sheet import AXIS, Box, Sheet, Words, words
+from numviz.render.parts import Label, Rule, Series
 from numviz.render.scales import Points, cell_edges
 from numviz.writing.numbers import raised
 

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 
-from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Grid, Panel, Series
 from numviz.render.image import marks
 from numviz.render.image.frame import shared_ticks
 from numviz.render.image.looks import Looks
 from numviz.render.image.sheet import Box, Sheet, words
+from numviz.render.parts import OVERFLOWS, VANISHES, Axis, Grid, Panel, Series
 from numviz.render.scales import Points, Span, along, heights_of, own_span, shares
 from numviz.writing.numbers import raised
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from numviz.figures.chart import Table
 from numviz.render.image.sheet import INK, Box, Sheet, Words, words
+from numviz.render.parts import Table
 from numviz.writing.numbers import raised
 
 
