@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.claims import VERDICTS, check_claims
+from numviz.analysis.claims.claim import VERDICTS
+from numviz.analysis.claims.ledger import check_claims
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import MallConstants, categories
 from numviz.figures.figure import Figure

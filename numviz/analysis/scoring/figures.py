@@ -9,8 +9,9 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from numviz.analysis.scoring import ModelScores, Scores
+from numviz.analysis.scoring.model import ModelScores
 from numviz.analysis.scoring.rows import SHARES
+from numviz.analysis.scoring.scores import Scores
 from numviz.figures.chart import Axis, Chart, Grid, Panel, Rule, Series
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.schemes import NST_SCHEMES

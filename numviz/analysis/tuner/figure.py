@@ -34,7 +34,7 @@ class TunerSettings(MallConstants):
     )  # fmt: skip
 
 
-def tuning(s: TunerSettings) -> Chart:
+def tuner_chart(s: TunerSettings) -> Chart:
     start, chosen = Mall(**s.constants), _chosen(s)
     solutions = {name: tuning.solve(s.low, s.high, s.share / 100, start, name) for name in NAMES}
     before, after = (tuning.magnitude_share(s.low, s.high, mall) for mall in (start, chosen))
@@ -108,7 +108,7 @@ TUNER = Figure(
     title="What each constant does to the balance",
     page="tuner",
     settings=TunerSettings,
-    build=tuning,
+    build=tuner_chart,
     look_for="Each curve moves one constant and keeps the other three. Gain and power act on the "
     "magnitude term T2 alone. The exponent and the floor act on the precision term T1, so moving "
     "them also changes what a near miss costs among small and among large values.",

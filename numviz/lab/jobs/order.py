@@ -29,6 +29,9 @@ class Upload(Protocol):
     @property
     def size(self) -> int: ...
 
+    @property
+    def is_lost(self) -> bool: ...
+
     def read(self) -> bytes: ...
 
 
