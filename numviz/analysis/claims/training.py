@@ -157,7 +157,7 @@ def low_pass() -> Finding:
 def deferred_step(chosen: int, target: int, surrogate: str) -> tuple[float, float]:
     """The probability of a model's favourite digit, before and after one step of descent."""
     digits = NumberVocabulary.from_texts([str(digit) for digit in range(10)])
-    loss = DeferredNumberLoss(digits, surrogate=surrogate, distributed=False)
+    loss = DeferredNumberLoss(digits, surrogate=surrogate, distributed=False, whole_texts=True)
     logits = (2 * torch.eye(10, dtype=torch.float64)[[chosen]]).requires_grad_()
     (gradient,) = torch.autograd.grad(loss(logits, torch.tensor([target])), logits)
     before, after = (x.detach().softmax(-1)[0, chosen] for x in (logits, logits - gradient))

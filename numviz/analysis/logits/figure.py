@@ -12,7 +12,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from numviz.analysis.logits import distributions as logits_source
+from numviz.analysis.logits import distributions
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import categories, preset
@@ -139,20 +139,20 @@ def logit_view(s: LogitSettings) -> Chart:
 
 def _steps(s: LogitSettings) -> tuple[NumberStep, ...]:
     if s.source == "places":
-        return logits_source.digit_by_digit(s.target)
+        return distributions.digit_by_digit(s.target)
     if s.source != "model":
-        return logits_source.one_token(s.source, s.label)
+        return distributions.one_token(s.source, s.label)
     if not hub.is_installed():
         raise InputError(hub.HOW_TO_INSTALL, setting="source")
     if not s.model:
         raise InputError(f"This server lists no model. Set {hub.MODELS_VARIABLE} to offer one.")
-    return logits_source.predicted(s.model, s.prompt, s.target)
+    return distributions.predicted(s.model, s.prompt, s.target)
 
 
 def _logits(s: LogitSettings, step: NumberStep) -> Tensor:
     if s.source == "model":
         return step.logits
-    return logits_source.belief(s.peak, s.second, s.share, s.width)
+    return distributions.belief(s.peak, s.second, s.share, s.width)
 
 
 def _log_probabilities(s: LogitSettings, step: NumberStep) -> Tensor:
