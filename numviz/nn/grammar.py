@@ -27,10 +27,8 @@ class Grammar(Tables):
     Any other is in doubt, and so is one that could go on in hidden text.
     """
 
-    _ties: Tensor
-    _spacers: Tensor
-    _heads: Tensor
-    _tails: Tensor
+    _codes: Tensor
+    _roles: Tensor
     _places: Tensor
 
     def __init__(self) -> None:
@@ -40,9 +38,14 @@ class Grammar(Tables):
         both = ties | spacers
         heads = {text[:end] for text in both for end in range(len(text) + 1)} - {" "}
         tails = {text[start:] for text in both for start in range(len(text) + 1)} - {" "}
-        tables = {"_ties": ties, "_spacers": spacers, "_heads": heads, "_tails": tails}
-        self.keep(**{name: np.array(sorted(map(code_of, x))) for name, x in tables.items()})
-        self.keep(_places=MARK_BASE ** np.arange(LONGEST_SEPARATOR + 1))
+        gaps = sorted(heads | tails | both, key=code_of)
+        roles = [[gap in kind for kind in (ties, spacers, heads, tails)] for gap in gaps]
+        self.keep(
+            # The last entry is above every code, and has no role.
+            _codes=np.array([*map(code_of, gaps), np.iinfo(np.int64).max]),
+            _roles=np.array([*roles, [False] * 4]),
+            _places=MARK_BASE ** np.arange(LONGEST_SEPARATOR + 1),
+        )
 
     def forward(self, atoms: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Give each atom its number's index, and say if it is its point or sign, and if the
@@ -97,15 +100,18 @@ class Grammar(Tables):
         # A stretch is an atom of digits or hidden text, with the characters that follow it.
         stretch = (digits | hidden).cumsum(0)
         place = (running(stretch, torch.ones_like(mark)) - 2).clamp(0, LONGEST_SEPARATOR)
-        gap = before(total(stretch, mark * self._places[place]))[:, None]
+        gap = before(total(stretch, mark * self._places[place]))
+        entry = torch.searchsorted(self._codes, gap)
+        roles = self._roles.index_select(0, entry) & (self._codes[entry] == gap)[:, None]
+        is_tie, is_spacer, is_head, is_tail = roles.unbind(1)
         follows_digits, follows_hidden = (before(_any(stretch, x)) for x in (digits, hidden))
 
-        is_spacer = (gap == self._spacers).any(1) | (unspaced & (gap[:, 0] == 0))
+        is_spacer = is_spacer | (unspaced & (gap == 0))
         may_be_triple = hidden | (size == 3) | ((size < 3) & _any(run, after(hidden)))
         groups = is_spacer & may_be_triple & (before(total(stretch, size)) <= 3)
-        tied = follows_digits & digits & (groups | (gap == self._ties).any(1))
-        cut_after = follows_digits & hidden & (groups | (gap == self._heads).any(1))
-        cut_before = follows_hidden & digits & (groups | (gap == self._tails).any(1))
+        tied = follows_digits & digits & (groups | is_tie)
+        cut_after = follows_digits & hidden & (groups | is_head)
+        cut_before = follows_hidden & digits & (groups | is_tail)
         return tied, cut_after | cut_before
 
 
@@ -120,13 +126,13 @@ def after(atoms: Tensor) -> Tensor:
 
 def total(group: Tensor, amounts: Tensor) -> Tensor:
     """Give each entry the sum of `amounts` over its group. `group` is a rising index."""
-    return _sums(group, amounts)[group]
+    return _sums(group, amounts).index_select(0, group)
 
 
 def running(group: Tensor, amounts: Tensor) -> Tensor:
     """Give each entry the sum of `amounts` from the start of its group up to itself."""
     sums = _sums(group, amounts)
-    return amounts.cumsum(0) - (sums.cumsum(0) - sums)[group]
+    return amounts.cumsum(0) - (sums.cumsum(0) - sums).index_select(0, group)
 
 
 def _any(group: Tensor, flags: Tensor) -> Tensor:
@@ -135,4 +141,4 @@ def _any(group: Tensor, flags: Tensor) -> Tensor:
 
 def _sums(group: Tensor, amounts: Tensor) -> Tensor:
     # One to spare: a rising index that starts at 1 can reach the length.
-    return amounts.new_zeros(len(amounts) + 1).index_add(0, group, amounts)
+    return amounts.new_zeros(len(amounts) + 1).scatter_add(0, group, amounts)

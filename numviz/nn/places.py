@@ -73,12 +73,10 @@ class PlacedTokens(NumericTokens):
         unit = self._tens[following]
         whole = spans.total(self.digits[places] * unit)
         before, after = whole // self._tens[following + length], whole % unit
-        fields = torch.stack([places, before, after, following, spans.decimals, spans.side], 1)
-        scored = spans.scored[spans.labelled]
         # Elsewhere the last numeric token stands alone, and has the index -1.
-        rows = fields[spans.labelled] * scored[:, None]
-        rows = torch.cat([torch.where(scored, rows[:, 0], -1)[:, None], rows[:, 1:]], 1)
-        return rows, spans.coverage()
+        places = torch.where(spans.scored, places, -1)
+        fields = [x * spans.scored for x in (before, after, following, spans.decimals, spans.side)]
+        return torch.stack([places, *fields], 1).index_select(0, spans.labelled), spans.coverage()
 
     def truths(self, targets: Tensor) -> Tensor:
         head, tail, unit, _ = self._frames(targets, self.values.dtype)

@@ -98,10 +98,11 @@ class NumberFinder(Tables):
             key = atoms, piece is not None, piece is not None and piece.decimals > 0
             spellings.append(known.setdefault(key, len(known)))
         width = max(len(atoms) for atoms, _, _ in known)
+        # The edge in front is used only by a token that starts a packed example.
+        table = np.array([[edge, *x, *[BLANK] * (width - len(x))] for x, _, _ in known])
         self.keep(
             _spellings=np.array(spellings),
-            # The edge in front is used only by a token that starts a packed example.
-            _atoms=np.array([[edge, *x, *[BLANK] * (width - len(x))] for x, _, _ in known]),
+            _atoms=table.transpose(2, 0, 1).copy(),  # Field by field, which is faster to read.
             _sizes=np.array([len(atoms) for atoms, _, _ in known]),
             _traits=np.array([traits for _, *traits in known]),
         )
@@ -114,7 +115,7 @@ class NumberFinder(Tables):
         number, point, minus, sound = self.grammar(atoms)
 
         def per_token(amounts: Tensor) -> Tensor:
-            return torch.zeros_like(ids).index_add(0, owner, amounts.long())
+            return torch.zeros_like(ids).scatter_add(0, owner, amounts.long())
 
         rank = running(number, digits.long())
         first, last = digits & (rank == 1), digits & (rank == total(number, digits.long()))
@@ -183,10 +184,11 @@ class NumberFinder(Tables):
         Where counting the atoms would mean a wait, there is room for the most that there can be,
         and the last edge is drawn out to fill it.
         """
-        sizes, width = self._sizes[spelled] + restarts, self._atoms.shape[1]
+        sizes, width = self._sizes[spelled] + restarts, self._atoms.shape[2]
         room = int(sizes.sum()) if is_free_to_read(sizes) else len(spelled) * width
         index = torch.arange(room, device=spelled.device)
         starts = sizes.cumsum(0) - sizes
         owner = torch.zeros_like(index).index_fill(0, starts, 1).cumsum(0) - 1
         within = (index - (starts + restarts - 1)[owner]).clamp_max(width - 1)
-        return self._atoms[spelled[owner], within].T, owner
+        cells = (spelled[owner] * width + within).expand(len(self._atoms), -1)
+        return self._atoms.flatten(1).gather(1, cells), owner
