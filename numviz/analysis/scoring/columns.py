@@ -145,7 +145,9 @@ def _find_models(
         if (reason := _why_no_model(p, truth, rest, p in called, extract))
     } | dict.fromkeys(bounds, "a bound of an interval")
     left = [p for p in rest if p.name not in reasons]
+    reasons |= {p.name: "not named as a prediction" for p in left}
     named = [p for p in left if p in called]
+    reasons |= {p.name: "it tells about a prediction, by its name" for p in named}
     written = [p for p in left if p.has_sentences or not p.has_numbers]
 
     wordy = [p for p in rest if p.has_sentences and not extract and not _is_prompt(p)]
@@ -183,7 +185,6 @@ def _find_models(
         )
 
     found = [p.name for p in sure]
-    reasons |= {p.name: "not named as a prediction, and far from the target" for p in left}
     reasons |= dict.fromkeys(found, "by its name" if by_name else "by its cells")
     if not by_name:
         return (

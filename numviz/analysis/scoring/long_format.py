@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from numviz.analysis.scoring.columns import HARNESS_ANSWERS, MAX_MODELS, listed
 from numviz.analysis.scoring.profiles import Profile
-from numviz.analysis.scoring.totals import TOTAL_WORDS
+from numviz.analysis.scoring.total_evidence import TOTAL_WORDS
 from numviz.errors import quoted
 from numviz.reading.questions import Choice, Question
 from numviz.reading.tables import Table
 from numviz.reading.tables.header import column_names
+from numviz.reading.tables.numeric import sample_cells
 
 NO_COLUMN = "none"
 _NAMES_MODELS = re.compile(
@@ -109,7 +110,7 @@ def _may_hold_models(column: Profile) -> bool:
 def _some_examples(table: Table, anchor: str) -> Table:
     """All the rows that have one of a few targets."""
     cells = table.columns[anchor]
-    some = pa.array([cells[len(cells) * part // 7] for part in range(7)])
+    some = pa.array(list(dict.fromkeys(sample_cells(table, anchor)))[:3], pa.string())
     chosen = pc.is_in(cells, some)
     columns = {name: column.filter(chosen) for name, column in table.columns.items()}
     return Table(columns, np.arange(len(columns[anchor])), table.options)

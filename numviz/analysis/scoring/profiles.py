@@ -154,8 +154,8 @@ class Profile:
         is_of_its_size = np.median(abs(v - t) / np.fmin(abs(v), abs(t)).clip(1e-300)) <= 2
         if t.size < 3 or not np.ptp(t):
             return bool(is_of_its_size)
-        ranks = [np.searchsorted(np.sort(values), values) for values in (v, t)]
-        return bool(is_of_its_size and np.corrcoef(*ranks)[0, 1] > 0.6)
+        ranks = np.array([np.searchsorted(np.sort(values), values) for values in (v, t)], float)
+        return bool(is_of_its_size and np.corrcoef(ranks)[0, 1] > 0.6)
 
     def _beside(self, other: "Profile") -> tuple[np.ndarray, np.ndarray]:
         both = ~np.isnan(self.floats) & ~np.isnan(other.floats)
@@ -195,7 +195,7 @@ def find_bounds(columns: list[Profile]) -> set[str]:
         if level < 0.5 and (high := levels.get((stem, round(1 - level, 3)))):
             bounds |= {low.name, high.name} if low.never_above(high) else set()
     # In any language, their names extend the model's, and it lies between them in every row.
-    for model in columns[:50] if columns and len(columns[0].floats) >= 8 else ():
+    for model in columns[:50] if columns and len(columns[0].table) >= 8 else ():
         family = [c for c in columns if c.words.startswith(f"{model.words} ")]
         below = {c.name for c in family if c.never_above(model)}
         above = {c.name for c in family if model.never_above(c)}

@@ -84,7 +84,7 @@ def _tables_in(document: Any) -> dict[str, Any]:
 def _merit(table: Any, expected: Expected) -> int:
     """How many of the expected columns the first record has."""
     try:
-        first = next(iter(_unwrap(table, expected)), {})
+        first: Any = next(iter(_unwrap(table, expected)), {})
     except InputError:
         return 0
     return count_expected(first, expected) if isinstance(first, dict) else 0
