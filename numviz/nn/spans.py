@@ -19,6 +19,8 @@ from numviz.nn.vocabulary import NumberVocabulary
 
 # A longer run of digits is an identifier, and would overflow the losses.
 MOST_DIGITS = 40
+# Nobody truncates examples to fewer tokens than this.
+SHORTEST_TRUNCATION = 16
 
 
 class Text(NamedTuple):
@@ -64,8 +66,9 @@ class NumberFinder(Tables):
     It reads those that `Grammar` is sure of, unless they have more than `most_digits` digits, or
     digits in a token that is no `Piece`, such as "10th" or "7:30".
 
-    Any text may lie beyond a row, behind an ignored label or where a packed example was cut off.
-    With `whole_texts`, a text simply starts or ends there.
+    Any text may lie beyond a row, behind an ignored label or before a packed example. A packed
+    example ends where the positions restart, unless it may have been truncated. With
+    `whole_texts`, a text simply starts or ends at each of these places.
     """
 
     _spellings: Tensor
@@ -98,8 +101,8 @@ class NumberFinder(Tables):
             key = atoms, piece is not None, piece is not None and piece.decimals > 0
             spellings.append(known.setdefault(key, len(known)))
         width = max(len(atoms) for atoms, _, _ in known)
-        # The edge in front is used only by a token that starts a packed example.
-        table = np.array([[edge, *x, *[BLANK] * (width - len(x))] for x, _, _ in known])
+        # The two atoms in front are used only by a token that starts a packed example.
+        table = np.array([[BLANK, edge, *x, *[BLANK] * (width - len(x))] for x, _, _ in known])
         self.keep(
             _spellings=np.array(spellings),
             _atoms=table.transpose(2, 0, 1).copy(),  # Field by field, which is faster to read.
@@ -158,8 +161,8 @@ class NumberFinder(Tables):
     def _rows(self, text: Text) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Join the rows, each between two edges.
 
-        Return the ids, which of them are labels, which start a packed example, and where the
-        labels are.
+        Return the ids, which of them are labels, how many atoms part each from a packed example
+        before it, and where the labels are.
         """
         start, unseen = len(self._spellings) - 2, len(self._spellings) - 1
         ids = labels = torch.atleast_1d(text.labels)
@@ -173,7 +176,7 @@ class NumberFinder(Tables):
         ids = pad(ids, (0, 1), value=unseen)
         restarts = torch.zeros_like(ids)
         if text.position_ids is not None:
-            restarts = restarts + pad((text.position_ids.diff() <= 0).long(), (2, 1))
+            restarts = restarts + pad(_atoms_between(text.position_ids), (2, 1))
         positions = torch.arange(ids.numel(), device=ids.device).reshape(ids.shape)
         labelled = positions[..., -1 - labels.shape[-1] : -1]
         return ids.flatten(), pad(asked, (1, 1)).flatten(), restarts.flatten(), labelled.flatten()
@@ -189,6 +192,18 @@ class NumberFinder(Tables):
         index = torch.arange(room, device=spelled.device)
         starts = sizes.cumsum(0) - sizes
         owner = torch.zeros_like(index).index_fill(0, starts, 1).cumsum(0) - 1
-        within = (index - (starts + restarts - 1)[owner]).clamp_max(width - 1)
+        within = (index - (starts + restarts - 2)[owner]).clamp_max(width - 1)
         cells = (spelled[owner] * width + within).expand(len(self._atoms), -1)
         return self._atoms.flatten(1).gather(1, cells), owner
+
+
+def _atoms_between(position_ids: Tensor) -> Tensor:
+    """Between neighbours: 0 within an example, 1 for an edge, and 2 for an end and an edge.
+
+    Truncation cuts every long example to one length, so only a batch's longest can have been cut.
+    """
+    last = position_ids[..., :-1]
+    is_whole = (last < position_ids.max()) | (last + 1 < SHORTEST_TRUNCATION)
+    # A row may have been cut anywhere, so padding after an example does not show its end.
+    is_followed = pad(position_ids.diff()[..., 1:] > 0, (0, 1))
+    return (position_ids.diff() <= 0) * (1 + (is_whole & is_followed).long())

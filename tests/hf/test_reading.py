@@ -88,17 +88,18 @@ def test_a_text_cut_masked_and_packed_gives_true_numbers_or_none(
     tokenizer_of, family, with_context
 ):
     tokenizer, rng = tokenizer_of(family), random.Random(0)
-    rows = []
+    rows, max_length = [], 16 + with_context
     for _ in range(300):
         row = []
         for _ in range(rng.randint(1, 3)):
             ids, values = example(tokenizer, rng)
             start = rng.choice([0, rng.randrange(len(ids))])
-            end = rng.choice([len(ids), rng.randint(start + 1, len(ids))])
+            end = min(len(ids), start + max_length)
             prompt = rng.choice([1, rng.randint(1, end - start)])
             for position, at in enumerate(range(start, end)):
                 is_masked = position < prompt or rng.random() < 0.05
                 row.append([ids[at], -100 if is_masked else ids[at], position, values[at]])
+        row = row[: rng.choice([len(row), rng.randint(1, len(row))])]
         rows.append(torch.tensor(row, dtype=torch.float64))
     table = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-100)
     ids, labels, positions = table[..., :3].long().unbind(-1)
@@ -128,7 +129,8 @@ def coverage_in_training(model, tokenizer, folder, collator, rows, **options):
 @pytest.mark.parametrize(
     ("texts", "whole_texts", "expected"),
     [
-        (["It is 12", "34 came"], False, (set(), 2)),
+        (["It is 12", "34 came"], False, ({12}, 1)),
+        (["It is 12", "So " * 16 + "it is 56", "It is 78 m"], False, ({12, 78}, 1)),
         (["It is 12", "34 came"], True, ({12, 34}, 0)),
         (["It is 12<|endoftext|>", "So 34 came"], False, ({12, 34}, 0)),
     ],
