@@ -4,13 +4,16 @@ BIN = .venv/bin
 SUPPORTED = 3.11.% 3.12.% 3.13.% 3.14.%
 UNSUPPORTED = numviz needs Python 3.11 to 3.14, and $(PYTHON) is none of these. Name one, as in: make run PYTHON=python3.12
 
-.PHONY: run figures test lint
+.PHONY: run figures quick test lint
 
 run: .venv/.app
 	$(BIN)/numviz app $(ARGS)
 
 figures: .venv/.app
 	$(BIN)/numviz figures $(ARGS)
+
+quick: .venv/.dev
+	$(BIN)/pytest -m "not (browser or models or slow)" $(ARGS)
 
 test: lint
 	scripts/get-chromium $(BIN)/python

@@ -40,8 +40,8 @@ PUBLIC = {
 HEAD = """# Python reference
 
 These names keep working from one release to the next, and [the changelog](../CHANGELOG.md) has the
-upgrade step for any that changes. Bad input raises `numviz.InputError`, a `ValueError` whose message
-names the cause. This page is written from the docstrings by `python -m scripts.api_docs`.
+upgrade step for any that changes. Bad input raises `numviz.InputError`, a `ValueError` whose
+message names the cause. This page is written from the docstrings by `python -m scripts.api_docs`.
 """
 STYLE = ConfigDict(
     heading_level=3,
