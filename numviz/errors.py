@@ -2,10 +2,22 @@
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and is shown as it is, without a traceback."""
+    """Bad input. It is a `ValueError` whose message names the cause and can be shown as it is.
+
+    Args:
+        *args: The message.
+        setting: The figure's setting that is at fault, so that the message can stand beside it.
+
+    Examples:
+        >>> import numviz
+        >>> try:
+        ...     numviz.read_number("many")
+        ... except numviz.InputError as error:
+        ...     print(error)
+        'many' is not a number.
+    """
 
     def __init__(self, *args: object, setting: str = "") -> None:
-        """`setting` names the figure's field at fault, so that the message can stand beside it."""
         super().__init__(*args)
         self.setting = setting
 

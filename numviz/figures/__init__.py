@@ -46,7 +46,21 @@ PAPER_FIGURES = (*(f"fig{number}" for number in range(1, 11)), "table1")
 
 
 def get_figure(figure_id: str) -> "Figure[Any]":
-    """Return a figure by its id: `fig1` … `fig10`, `table1`, or another key of `FIGURES`."""
+    """Look up a figure by its id.
+
+    Args:
+        figure_id: "fig1" to "fig10", "table1", or another id that `numviz figures --list` shows.
+
+    Returns:
+        The figure, whose `chart` method computes it.
+
+    Raises:
+        InputError: If there is no such figure.
+
+    Examples:
+        >>> get_figure("fig6").title
+        'MALL and NTL across scales'
+    """
     if figure_id not in FIGURES:
         raise InputError(
             f"There is no figure {quoted(figure_id)}. Choose from {', '.join(FIGURES)}."

@@ -14,33 +14,51 @@ S = TypeVar("S")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Figure(Generic[S]):
+    """A function from settings to a chart, with the words that go with it.
+
+    Args:
+        id: The prefix of its URL parameters, as in `fig1.exponent=1`.
+        title: Its heading.
+        settings: A frozen dataclass whose fields are its controls.
+        build: Computes the chart from the settings, and depends on nothing else.
+        page: The URL path of the page that shows it.
+        number: Such as "Figure 1" or "Table 1", if it is one of the paper's.
+        look_for: Two or three sentences of Markdown, true whatever the settings are.
+        finding: Plain text with numbers. A function computes it from the settings. A string shows
+            only at the defaults.
+        formula: Its formula in LaTeX.
+        assumed: What it assumes, as plain text or a function of the settings. A string must be
+            true whatever the settings are.
+        presets: For each label, the settings that make one point, as the texts of a URL.
+        script: Writes Python that computes the same numbers.
+        prepare: Is given the settings at every stop of a slider before their charts are built, to
+            compute them as one batch. It should yield often, so that others are served meanwhile.
+        swept: The sliders whose stops are computed ahead, if not all. The others change the chart
+            when they are released.
+        slow: Says whether building may take long, as loading a model does. Such work waits in a
+            queue of its own.
+
+    Examples:
+        >>> from numviz.figures import get_figure
+        >>> get_figure("fig6").heading
+        'Figure 6. MALL and NTL across scales'
+    """
+
     id: str
-    """The prefix of its URL parameters: `fig1.exponent=1`."""
     title: str
     settings: type[S]
     build: Callable[[S], Chart]
     page: str = ""
-    """The URL path of the page that shows it."""
     number: str = ""
-    """Such as "Figure 1" or "Table 1", if it is one of the paper's."""
     look_for: str = ""
-    """Two or three sentences of Markdown, true whatever the settings are."""
     finding: str | Callable[[S], str] = ""
-    """Plain text with numbers. A function computes it; a string shows only at the defaults."""
     formula: str = ""
-    """LaTeX."""
     assumed: str | Callable[[S], str] = ""
-    """Plain text. A string must be true whatever the settings are."""
     presets: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """A label that makes one point, and the settings that show it."""
     script: Callable[[S], str] | None = None
-    """Writes Python that computes the same numbers."""
     prepare: Callable[[Sequence[S]], Iterator[None]] | None = None
-    """Gets all the settings of a sweep first, to compute them as one batch. It yields often."""
     swept: Collection[str] | None = None
-    """The sliders that have a sweep, if not all. The others change the chart on release."""
     slow: Callable[[S], bool] | None = None
-    """Whether building may take long, as loading a model does. Such work waits in its own queue."""
 
     @property
     def heading(self) -> str:
@@ -80,7 +98,24 @@ class Figure(Generic[S]):
         return {k.removeprefix(prefix): v for k, v in parameters.items() if k.startswith(prefix)}
 
     def chart(self, **values: Any) -> Chart:
-        """Build the chart. Each value is given as Python or as the text that a URL would hold."""
+        """Compute the chart.
+
+        Args:
+            **values: The settings to change, each as a Python value or as the text that a URL
+                would hold. A function can stand for a loss.
+
+        Returns:
+            The chart, which shows itself in a notebook.
+
+        Raises:
+            InputError: If a setting is unknown, or its value is out of range.
+
+        Examples:
+            >>> from numviz.figures import get_figure
+            >>> chart = get_figure("fig6").chart(target=100, losses=["huber"])
+            >>> [series.name for series in chart.panels[0].series]
+            ['MALL', 'NTL', 'Huber']
+        """
         return self.build(self.read(as_texts(values)))
 
     def changes(self, settings: S) -> dict[str, str]:

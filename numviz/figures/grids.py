@@ -22,7 +22,23 @@ _OFFSETS = np.concatenate([-_CLOSE, [0], _CLOSE])
 
 @functools.lru_cache(maxsize=256)
 def log_grid(low: float, high: float, target: float) -> Points:
-    """Logarithmic steps from `low` to `high`, through every power of ten."""
+    """Return predictions for a log axis: every power of ten, and more points near the target.
+
+    Args:
+        low: The first point, above 0.
+        high: The last point.
+        target: The true value. It is one of the points if it lies in the range.
+
+    Returns:
+        About 280 rising float64 values. The array is cached and shared, so do not change it.
+
+    Raises:
+        InputError: If `low` is not below `high`.
+
+    Examples:
+        >>> {0.1, 1, 7, 10, 100} <= set(log_grid(0.1, 100, 7).tolist())
+        True
+    """
     steps = log_steps(low, high)
     near = target * (high / low) ** _OFFSETS
     return np.unique(np.concatenate([steps, near[(near > low) & (near < high)]]))
@@ -44,7 +60,23 @@ def log_steps(low: float, high: float, points: int = POINTS) -> Points:
 
 @functools.lru_cache(maxsize=256)
 def signed_grid(low: float, high: float, target: float) -> Points:
-    """From −`high` through 0 to `high`, for a symmetric-log axis that is linear within ±`low`."""
+    """Return predictions of both signs, for a symmetric-log axis.
+
+    Args:
+        low: The axis is linear between −`low` and `low`, which is above 0.
+        high: The points run from −`high` through 0 to `high`.
+        target: The true value. There are more points near it, and near −`target`.
+
+    Returns:
+        Rising float64 values. The array is cached and shared, so do not change it.
+
+    Raises:
+        InputError: If `low` is not below `high`.
+
+    Examples:
+        >>> {-100, -7, 0, 7, 100} <= set(signed_grid(0.1, 100, 7).tolist())
+        True
+    """
     steps = log_steps(low, high, POINTS // 2)
     inner = low * np.linspace(0, 1, 5)
     near = target * (high / low) ** _OFFSETS

@@ -38,10 +38,33 @@ def compare(
     progress: Progress | None = None,
     readouts: Sequence[str] | None = None,
 ) -> Iterator[Result]:
-    """Yield the result of each decoder with each seed, once for each of the `readouts`.
+    """Train and evaluate each decoder with each seed.
 
-    The read-outs are those of one trained model. With a `folder`, its results are written there,
-    and are reused whenever the same examples, recipe, decoder, loss function and seed come up.
+    Args:
+        corpus: What `load_corpus` gave.
+        decoders: Names, as `train` takes them.
+        seeds: Each decoder is trained once with each of these.
+        recipe: The training settings. By default they are those of `Recipe()`.
+        test: Another corpus whose sentences to predict instead.
+        split: "test", or "dev" while you are tuning.
+        folder: Where to keep each result. It is reused whenever the same examples, recipe,
+            decoder, loss function and seed come up, so an interrupted comparison resumes.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        progress: As for `train`.
+        readouts: Ways to read each trained model, of "own", "mode" and "median". By default it
+            is the recipe's alone.
+
+    Yields:
+        One result for each decoder, seed and read-out, in that order.
+
+    Raises:
+        InputError: As `train` and `evaluate` do.
+
+    Examples:
+        >>> from numviz import lab
+        >>> corpus = lab.load_corpus("synthetic")
+        >>> [result.decoder for result in lab.compare(corpus, ["mean", "median"], seeds=[0])]
+        ['mean', 'median']
     """
     recipe, names = recipe or Recipe(), [decoder_name(name) for name in decoders]
     recipes = recipes_for(names, recipe)

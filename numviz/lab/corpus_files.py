@@ -66,9 +66,25 @@ def load_corpus(
     options: ReadOptions | None = None,
     for_testing: bool = False,
 ) -> Corpus:
-    """Read a corpus from a path or from a file's contents, or make "synthetic" or "synthetic:SEED".
+    """Read a corpus of masked sentences, and split it into training, dev and test rows.
 
-    With `for_testing`, a corpus that names no splits is all test rows.
+    Args:
+        source: A path, a file's contents, or "synthetic" or "synthetic:SEED" for a generated
+            corpus. A file is a table with a text and a value, plain text, or Fermi JSON.
+        name: What to call the corpus. By default it is the file's name.
+        options: How to read a table, where the file leaves that in doubt.
+        for_testing: Whether a corpus that names no splits is all test rows. Otherwise it is
+            split 70 : 10 : 20, so that no sentence stands in two splits.
+
+    Returns:
+        The corpus, with its `train`, `dev` and `test` examples and the rows that were `skipped`.
+
+    Raises:
+        InputError: If the file cannot be read, is too large, or has too few usable rows.
+
+    Examples:
+        >>> len(load_corpus("synthetic").test)
+        600
     """
     if isinstance(source, str) and (made := re.fullmatch(r"synthetic(?::(\d{1,9}))?", source)):
         return synthetic.synthetic_corpus(int(made[1] or 0))

@@ -33,7 +33,38 @@ def _setting(default: Any, meaning: str, low: float | None = None, high: float =
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The defaults were tuned for the small encoder, on dev splits only."""
+    """Everything that decides a training run, apart from its corpus, decoder and seed.
+
+    The defaults were tuned for the small encoder, on dev splits only. λ is the weight of a loss
+    that is added to cross-entropy.
+
+    Args:
+        encoder: "small", or a Hugging Face encoder's name or folder.
+        fine_tune: Whether to train a pretrained encoder too, instead of freezing it.
+        epochs: The most passes over the training split.
+        patience: Training stops after this many epochs with no gain on the dev split.
+        stop_on: The dev figure that picks the epoch: "log_mae" or "loss".
+        readout: How a number is taken from a predicted distribution: "own", "mode" or "median".
+        batch_size: The sentences in a step.
+        learning_rate: The rate for new parameters.
+        pretrained_learning_rate: The rate for pretrained parameters.
+        weight: λ of any number loss. Without it, one of the next two applies, or else λ is such
+            that λ·loss starts at 1.
+        mall_weight: λ of MALL on NST tokens.
+        ntl_weight: λ of NTL on NST tokens, with values in units of the training mean.
+        deferred_weight: λ of the deferred loss.
+        triangle_weight: λ of Triangle Loss.
+        repair_steps: The rounds of repair, at α = 0.1, once training is over.
+        constants: The loss's constants, as a mapping or as pairs. A name such as `huber.delta`
+            is for that loss alone.
+
+    Raises:
+        InputError: If a value has the wrong type or is out of range.
+
+    Examples:
+        >>> Recipe(epochs=3, constants={"delta": 2}).constants
+        (('delta', 2),)
+    """
 
     encoder: str = _setting(SMALL, "small, or a Hugging Face encoder's name or folder")
     fine_tune: bool = _setting(False, "train a pretrained encoder too, instead of freezing it")
@@ -53,7 +84,6 @@ class Recipe:
     triangle_weight: float = _setting(0.001, "λ of Triangle Loss", 0)
     repair_steps: int = _setting(3, "rounds of repair, at α = 0.1, once training is over", 0, 1000)
     constants: Any = ()
-    """The loss's constants, as a mapping or as pairs. `huber.delta` is for that loss alone."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "constants", tuple(sorted(dict(self.constants).items())))

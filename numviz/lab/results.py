@@ -134,9 +134,26 @@ def evaluate(
     split: str = "test",
     readout: str | None = None,
 ) -> Result:
-    """Predict a held-out split of `test`, or else of `corpus`, which the run was trained on.
+    """Predict the sentences of a held-out split.
 
-    `readout` is own, mode or median, and by default the recipe's.
+    Args:
+        run: What `train` or `load_run` gave.
+        corpus: The corpus that the run was trained on.
+        test: Another corpus whose sentences to predict instead.
+        split: "test", or "dev" while you are tuning.
+        readout: "own", "mode" or "median". By default it is the recipe's.
+
+    Returns:
+        The `targets` and `predictions`, one for each sentence, which `score` takes.
+
+    Raises:
+        InputError: If the split is empty, or the read-out is unknown.
+
+    Examples:
+        >>> from numviz import lab
+        >>> corpus = lab.load_corpus("synthetic")
+        >>> len(lab.evaluate(lab.train(corpus, "median"), corpus).predictions)
+        600
     """
     test = test or corpus
     examples = held_out(test, split)
@@ -166,11 +183,24 @@ def evaluate(
 
 
 def score(*results: Result) -> Score:
-    """Score one decoder's results on the same sentences, one result for each seed.
+    """Score one decoder's results on the same sentences.
 
     An invalid output is a miss for E-Acc. In LogMAE and MALL it counts as the training median,
     because leaving it out would reward failing on the hard sentences. The intervals are over
     sentences, so more seeds do not narrow them as more sentences would.
+
+    Args:
+        *results: What `evaluate` or `compare` gave, one result for each seed.
+
+    Returns:
+        Means over the seeds, with 99% intervals. `e_acc` is a share from 0 to 1, and `log_mae`
+        is in decades. Both are None if half of the outputs or more are invalid.
+
+    Examples:
+        >>> from numviz import lab
+        >>> corpus = lab.load_corpus("synthetic")
+        >>> lab.score(lab.evaluate(lab.train(corpus, "median"), corpus)).invalid
+        0.0
     """
     first, n = results[0], len(results[0].targets)
     invalid = float(np.mean([~result.valid() for result in results]))

@@ -42,12 +42,50 @@ class Description(NamedTuple):
 
 
 def save_run(run: Run, path: Path | str) -> None:
-    """Write the run. A reader finds the old file or the new one, never a part."""
+    """Write a trained model as one safetensors file, which holds no code.
+
+    Args:
+        run: What `train` gave.
+        path: The file. One that exists is replaced in a single step, so that a reader never
+            finds a part of it.
+
+    Raises:
+        InputError: If the file cannot be written.
+
+    Examples:
+        >>> import tempfile
+        >>> from numviz import lab
+        >>> run = lab.train(lab.load_corpus("synthetic"), "median")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     lab.save_run(run, f"{folder}/run.safetensors")
+        ...     lab.load_run(f"{folder}/run.safetensors").decoder_name
+        'median'
+    """
     write_atomically(path, run_to_bytes(run))
 
 
 def load_run(path: Path | str, device: str | None = None) -> Run:
-    """Reopen a saved run. One with a pretrained encoder loads that encoder by name."""
+    """Reopen a saved run. One with a pretrained encoder loads that encoder by name.
+
+    Args:
+        path: A file that `save_run` or `numviz train --save` wrote, in this or an older release.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+
+    Returns:
+        The trained model, as `train` gave it.
+
+    Raises:
+        InputError: If the file is missing or damaged, or needs a newer numviz.
+
+    Examples:
+        >>> import tempfile
+        >>> from numviz import lab
+        >>> run = lab.train(lab.load_corpus("synthetic"), "median")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     lab.save_run(run, f"{folder}/run.safetensors")
+        ...     lab.load_run(f"{folder}/run.safetensors").decoder_name
+        'median'
+    """
     if not Path(path).is_file():
         raise InputError(
             f"There is no file {quoted(path, 200)}. `numviz train --save FILE` writes a run."

@@ -40,7 +40,31 @@ def train(
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Train on the training split, and keep the epoch that does best on the dev split."""
+    """Train a decoder on the training split, and keep the epoch that does best on the dev split.
+
+    Args:
+        corpus: What `load_corpus` gave. Its test split is never seen.
+        decoder: A name such as "dexp" or "nst-mall", or one from `decoder_for`.
+        seed: A whole number from 0 to 2³² − 1. The caller's random state is left as it was.
+        recipe: The training settings. By default they are those of `Recipe()`.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        progress: Called at each step with the finished epochs, and the share of the next one
+            that is done.
+
+    Returns:
+        The trained model. Its `predict` fills the [MASK] of each sentence with a `Decimal`, or
+        with None where its output is no positive number.
+
+    Raises:
+        InputError: If the decoder is unknown, a split is empty, or training diverges.
+
+    Examples:
+        >>> from numviz import lab
+        >>> corpus = lab.load_corpus("synthetic")
+        >>> run = lab.train(corpus, "median")
+        >>> run.predict("A meal costs [MASK] cents.")[0] > 0
+        True
+    """
     name, where = decoder_name(decoder), choose_device(device)
     recipe = recipes_for([name], recipe or Recipe())[name]
     check_seed(seed)

@@ -32,9 +32,25 @@ Stops = Mapping[str, Sequence[float]]
 
 
 def to_html(figure: Figure[Any], settings: Any, sliders: Sequence[str] = ()) -> str:
-    """Return the file. Up to two `sliders` move the chart; without any, the main one does.
+    """Return a live figure as one HTML file, which needs no server or network.
 
-    An empty name stands for the main slider.
+    Args:
+        figure: What `get_figure` gave, or a `Figure` of your own.
+        settings: Its settings, such as `figure.settings()` or `figure.read({"target": "5"})`.
+        sliders: The names of one or two sliders that move the chart. By default the main slider
+            does, for which an empty name stands too.
+
+    Returns:
+        The file's text, under 1.5 MB. If all stops would not fit, the sliders get fewer.
+
+    Raises:
+        InputError: If the figure has no such slider, or is too large for a file.
+
+    Examples:
+        >>> from numviz.figures import get_figure
+        >>> figure = get_figure("fig9")
+        >>> "<html" in to_html(figure, figure.settings(), ["window"])
+        True
     """
     return finished(live_file(figure, settings, sliders))
 

@@ -12,10 +12,22 @@ if TYPE_CHECKING:
 
 
 def show(figure: str | Figure[Any], /, **settings: Any) -> "FigureWidget":
-    """Return a live figure with all its controls, computed by this kernel.
+    """Show a live figure in a notebook, with all its controls, computed by this kernel.
 
-    `figure` is an id such as "fig1" or "explorer", or a `Figure` of your own. Settings are given as
-    to `Figure.chart`, so a function can stand for a loss: `show("explorer", losses=[my_loss])`.
+    Args:
+        figure: An id such as "fig1" or "explorer", or a `Figure` of your own.
+        **settings: The values to start from, as for `Figure.chart`. A function can stand for a
+            loss, as in `show("explorer", losses=[my_loss])`.
+
+    Returns:
+        A widget, which the notebook draws when it is a cell's last value.
+
+    Raises:
+        InputError: If the figure or a setting is unknown, a value is out of range, or anywidget
+            is not installed.
+
+    Examples:
+        >>> widget = show("fig1", exponent=1)
     """
     if not importlib.util.find_spec("anywidget"):
         raise InputError(

@@ -77,15 +77,25 @@ class NumberError(InputError):
 
 
 def read_number(text: str, *, decimal: str | None = None) -> Reading:
-    """Read one number exactly, or raise `InputError` with the cause.
+    """Read a text that is one number, exactly, in any of the ways that people type one.
 
-    `decimal` fixes the decimal mark as "." or ",". Without it the text decides, and where it
-    cannot (1,234 and 1.234) the mark is the point.
+    Args:
+        text: At most 1,000 characters. It may have grouped digits, a currency, a power of ten, a
+            scale such as "million", or a percent sign: "5%" is 0.05.
+        decimal: The decimal mark, "." or ",". Without it the text decides, and where it cannot,
+            as in 1,234 and 1.234, the mark is the point.
 
-    >>> read_number("1.234.567,89").value
-    Decimal('1234567.89')
-    >>> read_number("3 million").note
-    "Read '3 million' as 3000000 (million is 1e6)."
+    Returns:
+        The `value` as a `Decimal`, and a `note` on how an unusual spelling was read, or None.
+
+    Raises:
+        InputError: If the text is no number, or its size is beyond a 64-bit float.
+
+    Examples:
+        >>> read_number("1.234.567,89").value
+        Decimal('1234567.89')
+        >>> read_number("3 million").note
+        "Read '3 million' as 3000000 (million is 1e6)."
     """
     if len(text) > MAX_CHARACTERS:
         raise NumberError(text, f"is too long: a number has at most {MAX_CHARACTERS:,} characters")

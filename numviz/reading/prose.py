@@ -67,15 +67,24 @@ class Found(NamedTuple):
 
 
 def find_numbers(text: str, *, decimal: str | None = None) -> list[Found]:
-    """Find each number that is written in digits, in linear time.
+    """Find each number that is written in digits in running text, in linear time.
 
     A percent sign is a unit like any other, so 5% is 5. A fraction without an end, such as 1/3,
-    has 28 digits; every other value is exact. With `decimal=","`, 1.250 is 1250.
+    has 28 digits. Every other value is exact.
 
-    >>> [(n.start, n.end, int(n.value)) for n in find_numbers("Q4 sales: $1.5bn, up 5%.")]
-    [(11, 16, 1500000000), (21, 22, 5)]
-    >>> [float(n.value) for n in find_numbers("6 to 8 billion, -$40, 2 1/2 and 3 × 10⁸")]
-    [6000000000.0, 8000000000.0, -40.0, 2.5, 300000000.0]
+    Args:
+        text: Text of any length.
+        decimal: The decimal mark, "." or ",". With ",", 1.250 is 1250.
+
+    Returns:
+        The numbers in order, each with its `value` as a `Decimal`. `text[start:end]` holds the
+        number with its sign and its scale, and without its unit.
+
+    Examples:
+        >>> [(n.start, n.end, int(n.value)) for n in find_numbers("Q4 sales: $1.5bn, up 5%.")]
+        [(11, 16, 1500000000), (21, 22, 5)]
+        >>> [float(n.value) for n in find_numbers("6 to 8 billion, -$40, 2 1/2 and 3 × 10⁸")]
+        [6000000000.0, 8000000000.0, -40.0, 2.5, 300000000.0]
     """
     found: list[Found] = []
     unscaled = False

@@ -12,7 +12,20 @@ SETTINGS_COLUMN = "settings"
 
 
 def to_csv(chart: Drawing) -> str:
-    """Return the chart's numbers. Its settings stand in the first row of a last column."""
+    """Return a chart's numbers as CSV, at full precision.
+
+    Args:
+        chart: What `Figure.chart` gave. If it records its settings, they stand in the first row
+            of a last column.
+
+    Returns:
+        The text, with a header. It is empty if the chart has no numbers.
+
+    Examples:
+        >>> from numviz.figures import get_figure
+        >>> to_csv(get_figure("fig6").chart()).splitlines()[0]
+        'panel,series,x,y'
+    """
     table = data_table(chart)
     if not table:
         return ""

@@ -25,7 +25,22 @@ SCHEMES = tuple(_BUILT_IN)
 
 
 def get_tokenizer(scheme: str | Tokenizer) -> Tokenizer:
-    """Look up `nst1` … `nst6` (`tst` is `nst3`), `bpe-r2l`, `bpe-l2r` or `hf:NAME`."""
+    """Look up a number tokenizer by its name.
+
+    Args:
+        scheme: `nst1` to `nst6` (`tst` is `nst3`), `bpe-r2l`, `bpe-l2r`, or `hf:NAME` for a
+            Hugging Face model's tokenizer. A tokenizer is returned as it is.
+
+    Returns:
+        The tokenizer. Its `tokenize` takes a number or its text, and is exact on decimal text.
+
+    Raises:
+        InputError: If the scheme is unknown, or the model's tokenizer cannot be loaded.
+
+    Examples:
+        >>> [token.text for token in get_tokenizer("nst3").tokenize(12345678)]
+        ['12M', '345K', '678']
+    """
     if isinstance(scheme, Tokenizer):
         return scheme
     if scheme.startswith("hf:"):

@@ -69,16 +69,32 @@ def softmax_boundary(
     loss: str | LossFunction = "mall",
     limit: int = MAX_OUTCOMES,
 ) -> Boundary:
-    """Return the joint distribution of a model that hesitates between `candidates`.
+    """Return every number that a model can write when it hesitates between some candidates.
 
-    `weights` are the candidates' shares. `edits` replaces the probabilities of the positions with
-    those indices. Temperature sharpens or flattens each position. Coherence blends from
-    independent positions (0) to positions that move together (1), and leaves each position's own
-    distribution unchanged. More than `limit` outcomes are refused.
+    Args:
+        candidates: Up to 100 numbers, or their texts.
+        target: The true number.
+        weights: Each candidate's share, in any unit. By default they are equal.
+        edits: For a position's index, counted from 0, the probabilities that replace its own.
+        coherence: From 0, where the positions are independent, to 1, where they move together.
+            It leaves each position's own distribution unchanged.
+        temperature: Below 1 it sharpens each position, and above 1 it flattens it.
+        scheme: A tokenizer, or its name.
+        loss: A loss's name, or a function of the prediction and the target.
+        limit: The most outcomes to compute.
 
-    >>> result = softmax_boundary([1999, 2000], 2000)
-    >>> result.phantom_probability, round(result.per_token_loss, 4)
-    (0.5, 2.1485)
+    Returns:
+        The `outcomes` with their probabilities, the `phantom_probability` of writing a number
+        that is no candidate, and the expected `per_token_loss` and `decoded_loss`.
+
+    Raises:
+        InputError: If the scheme cannot write a number, a value is out of range, or there are
+            more than `limit` outcomes.
+
+    Examples:
+        >>> result = softmax_boundary([1999, 2000], 2000)
+        >>> result.phantom_probability, round(result.per_token_loss, 4)
+        (0.5, 2.1485)
     """
     tokenizer, loss_of = get_tokenizer(scheme), get_loss(loss)
     _check(candidates, tokenizer, coherence, temperature)

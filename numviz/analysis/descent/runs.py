@@ -40,15 +40,28 @@ _LANES = 16
 
 @dataclass(frozen=True)
 class Run:
+    """One descent for `descend` to take: a single number that moves under a loss.
+
+    Args:
+        loss: A loss's name, a `formula:…`, or a function of the prediction and the target.
+        start: The first prediction.
+        target: The true value.
+        rate: The learning rate.
+        constants: The loss's constants, as (name, value) pairs.
+        symlog: If it is above 0, a descent in logs moves asinh(v / symlog) / ln 10, and so can
+            pass through 0.
+
+    Examples:
+        >>> Run("huber", start=1, target=100, rate=0.1, constants=(("delta", 2),)).target
+        100
+    """
+
     loss: AnyLoss
-    """A name, a `formula:…` or a function."""
     start: float
     target: float
     rate: float
     constants: tuple[tuple[str, float], ...] = ()
-    """The loss's, as (name, value) pairs."""
     symlog: float = 0
-    """Above 0, a descent in logs moves asinh(v / symlog) / ln 10, and so can pass through 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +78,26 @@ class Path:
 def descend(
     runs: Sequence[Run], optimiser: str = "sgd", *, in_logs: bool = True, steps: int = STEPS
 ) -> dict[Run, Path]:
-    """Return every run's path. The parameter is log10 v, or v.
+    """Optimise one number for each run, all of them side by side.
 
-    The optimiser is "sgd", "momentum" (SGD with 0.9), "rmsprop" or "adam", with torch's defaults.
+    Args:
+        runs: The descents to take.
+        optimiser: "sgd", "momentum" (SGD with 0.9), "rmsprop" or "adam", with torch's defaults.
+        in_logs: Whether the optimiser moves log10 v, instead of the prediction v itself.
+        steps: The number of steps.
+
+    Returns:
+        Each run's path. Its `values`, `losses` and `slopes` have shape (steps + 1,), or end
+        early with a `failure`: "diverged", "left the domain" or "has no slope".
+
+    Raises:
+        InputError: If the optimiser, a loss or a constant is unknown, or a descent in logs starts
+            at or below 0 without `symlog`.
+
+    Examples:
+        >>> run = Run("mse", start=0, target=8, rate=0.25)
+        >>> descend([run], in_logs=False, steps=3)[run].values.tolist()
+        [0.0, 4.0, 6.0, 7.0]
     """
     job = descend_by_steps(runs, optimiser, in_logs, steps)
     try:

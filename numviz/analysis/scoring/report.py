@@ -20,10 +20,22 @@ Record = dict[str, Any]
 def summary(
     scores: Scores, *, top: int = 10, interval: str = "wilson", most_skipped: int | None = None
 ) -> Record:
-    """Everything that `numviz score --json` prints.
+    r"""Return scores as the plain data that `numviz score --json` prints.
 
-    `top` is the length of the lists of worst rows and of boundary errors. `rows` and `metrics`
-    repeat those of the first prediction column.
+    Args:
+        scores: What `score_file` gave.
+        top: The length of the lists of worst rows and of errors at a token boundary.
+        interval: The kind of 99% interval for shares: "wilson" or "wald".
+        most_skipped: The most cells to list under `skipped`. By default all are listed.
+
+    Returns:
+        A dictionary with one entry of `predictions` for each prediction column. Its `rows` and
+        `metrics` repeat those of the first.
+
+    Examples:
+        >>> from numviz.analysis.scoring import score_file
+        >>> summary(score_file(b"target,prediction\n1000,999\n42,42\n"))["metrics"]["e_acc"]
+        0.5
     """
     models = [_model_record(scores, model, top, interval) for model in scores.models]
     skipped = [

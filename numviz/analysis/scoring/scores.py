@@ -77,7 +77,29 @@ class Scores:
 
 
 def score_file(source: Source, *, options: ReadOptions | None = None, **choices: Any) -> Scores:
-    """Read a table from a path, bytes or an open file, and pass it to `score_table`."""
+    r"""Score each prediction column of a file against its targets.
+
+    Args:
+        source: A path, a file's contents, or an open file.
+        options: How to read the table, where the file leaves that in doubt.
+        **choices: What the flags of `numviz score` say: `target`, `predictions`, `truth`,
+            `id_column`, `model_column`, `extract`, `leave_out`, `keep_totals`, `multiply`,
+            `same_unit`, `scheme`, `base` and `device`. `loss` adds a name, a `formula:…`, a
+            function, or a list of them. Any other name is a constant of MALL or of those losses.
+
+    Returns:
+        The scores, with one entry of `models` for each prediction column. `summary` turns them
+        into plain data.
+
+    Raises:
+        InputError: If the file cannot be read or has no row to score, or if it can be read in two
+            ways. The message then names the choice that settles it.
+
+    Examples:
+        >>> scores = score_file(b"target,prediction\n1000,999\n42,42\n")
+        >>> scores.models[0].means["mae"]
+        0.5
+    """
     table = read_file(source, options, choices.get("target"), choices.get("predictions", ()))
     return score_table(table, **choices)
 

@@ -145,10 +145,22 @@ DECODERS: dict[str, Callable[[Setup], Decoder]] = {each.name: each.make for each
 
 
 def decoder_for(representation: str, loss: AnyLoss | None = None, *extras: str) -> str:
-    """The name of a decoder, whose loss is a name, a `formula:…` or a function.
+    """Name the decoder that has a representation, a number loss and extras.
 
-    >>> decoder_for("digit", "huber", "place"), decoder_for("nst", "formula:abs(v-t)", "repair")
-    ('digit-huber-place', 'nst-repair-formula:abs(v-t)')
+    Args:
+        representation: How a number is written, such as "digit", "nst" or "xval".
+        loss: A loss's name, a `formula:…`, or a function of the prediction and the target.
+        *extras: "place" for digits. "deferred", "triangle" and "repair" for NST tokens.
+
+    Returns:
+        The name, which `train` and `compare` take.
+
+    Raises:
+        InputError: If a part is unknown, or the parts do not go together.
+
+    Examples:
+        >>> decoder_for("digit", "huber", "place"), decoder_for("nst", "formula:abs(v-t)", "repair")
+        ('digit-huber-place', 'nst-repair-formula:abs(v-t)')
     """
     if representation not in REPRESENTATIONS:
         listed = ", ".join(REPRESENTATIONS)

@@ -45,10 +45,23 @@ def to_image(
     width: float | None = None,
     bare: bool = False,
 ) -> bytes:
-    """Draw the chart on white, with its title, legend, table, readouts and notes.
+    """Draw a chart on white, with its title, legend, table, readouts and notes.
 
-    `width` lays it out for so many inches of paper. `bare` leaves out the title, the readouts and
-    the notes, which a caption then gives.
+    Args:
+        chart: What `Figure.chart` gave.
+        title: A heading above it.
+        format: "png", "svg" or "pdf".
+        dpi: The dots per inch of a PNG.
+        width: Lays it out for so many inches of paper. By default it is laid out for a screen.
+        bare: Whether to leave out the title, readouts and notes, which a caption then gives.
+
+    Returns:
+        The file's contents. The same chart always gives the same bytes.
+
+    Examples:
+        >>> from numviz.figures import get_figure
+        >>> to_image(get_figure("fig6").chart(), format="pdf", width=3.25)[:4]
+        b'%PDF'
     """
     file = io.BytesIO()
     with drawn(chart, title, width=width, bare=bare) as figure:
