@@ -156,6 +156,11 @@ def test_keras_and_whole_functions(code, expected):
         ("y_pred[:, 0] - y_true", "takes no index"),
         ("t * (y_true - y_pred)", "Both t and y_true are names of the target"),
         ("abs(v-t)/y_true", "Both t and y_true"),
+        ("abs(v-t)/target", "Both t and target"),
+        ("abs(v-t)/Target", "Both t and Target"),
+        ("abs(v-t)/(pred + 1)", "Both v and pred"),
+        ("abs(v-t)*Y_pred", "Both v and Y_pred"),
+        ("mean(abs(v-t))/Labels", "use of a mean"),
         ("(a - b).abs().mean()", "needs the prediction"),
         ("e = v - t\nif e > 0:\n  return e\nreturn -e", "Write a choice as where"),
         ("return v - t; return t", "name = value"),
@@ -180,9 +185,9 @@ def test_eps_starts_small_on_a_logarithmic_slider():
         )
 
 
-def test_beside_v_and_t_a_plain_word_stays_a_constant():
-    loss = "formula:y*abs(v-t) + target + floor"
-    settings = get_figure("report").read({"loss": loss, "y": "2", "formula.target": "3"})
+def test_beside_v_and_t_a_single_letter_stays_a_constant():
+    loss = "formula:y*abs(v-t) + T + floor"
+    settings = get_figure("report").read({"loss": loss, "y": "2", "formula.T": "3"})
     assert settings.bound(loss)(5, 1) == 12
 
 

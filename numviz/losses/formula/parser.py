@@ -62,11 +62,11 @@ def parse_rule(text: str) -> Node:
 def _roles(names: list[str]) -> dict[str, Node]:
     """Which name is the prediction, and which the target."""
     if "v" in names and "t" in names:
-        # Both are named already, so a plain word such as y is free to be a constant.
-        names = [name for name in names if name in ("v", "t") or name.startswith("y_")]
+        # Both are named already, so the letter y is free to be a constant.
+        names = [name for name in names if name != "y"]
     # torch's manual calls the prediction x.
-    predictions = [n for n in names if n in spellings.PREDICTIONS] or [n for n in names if n == "x"]
-    targets = [name for name in names if name in spellings.TARGETS]
+    predictions = [n for n in names if spellings.is_prediction(n)] or [n for n in names if n == "x"]
+    targets = [name for name in names if spellings.is_target(name)]
     for role, usual, found in (
         ("prediction", "v, y_pred, pred or output", predictions),
         ("target", "t, y_true, y or target", targets),
@@ -241,7 +241,7 @@ class _Parser:
         for option in options:
             if not re.fullmatch(allowed, ast.unparse(option)):
                 self.source.fail_at(f"This argument of {name} has no meaning here.", option)
-        if name in spellings.STOPS and {*names_in(inner)} & {*spellings.PREDICTIONS, "x"}:
+        if name in spellings.STOPS and any(map(_may_be_prediction, names_in(inner))):
             cause = f"{name} makes the slope differ from the loss's own. Write it as a function."
             self.source.fail_at(cause, node)
         if name in spellings.REDUCTIONS:
@@ -271,19 +271,23 @@ class _Parser:
 
     def is_linear(self, operation: str, arguments: list[Node]) -> bool:
         """Whether the mean can be taken after this step just as well as before it."""
-        varying = {*spellings.PREDICTIONS, *spellings.TARGETS, "x"} - self.starts.keys()
         is_reduced = [head_of(argument) in _REDUCTIONS for argument in arguments]
-        if any(varying & {*names_in(x)} for x in arguments if head_of(x) not in _REDUCTIONS):
+        outside = {name for x in arguments if head_of(x) not in _REDUCTIONS for name in names_in(x)}
+        if any(_may_be_prediction(n) or spellings.is_target(n) for n in outside - {*self.starts}):
             return False
         if operation == "/":
             return not is_reduced[1]
         return operation in ("+", "-", "neg") or (operation == "*" and not all(is_reduced))
 
     def fail_arguments(self, name: str, count: int, node: ast.Call) -> NoReturn:
-        for keyword in node.keywords:
-            self.source.fail_at(f"This argument of {name} has no meaning here.", keyword)
+        if node.keywords:
+            self.source.fail_at(f"This argument of {name} has no meaning here.", node.keywords[0])
         self.source.refuse_decimal_comma(node.args)
         self.source.fail_at(f"{name} takes {count} argument{'s' * (count != 1)}.", node)
+
+
+def _may_be_prediction(name: str) -> bool:
+    return name == "x" or spellings.is_prediction(name)
 
 
 def _is_module(node: ast.expr) -> bool:

@@ -9,6 +9,7 @@ PREDICTIONS = (
 TARGETS = (
     *("t", "y", "y_true", "y_target", "ytrue", "target", "targets", "label", "labels", "true"),
     *("truth", "ground_truth", "gt", "actual", "actuals", "observed"),
+    *("y_test", "y_actual", "y_obs", "y_label", "tgt"),
 )
 MODULES = ("np", "numpy", "jnp", "jax", "torch", "F", "nn", "tf", "K", "keras", "ops", "math")
 NUMBERS = {"pi": math.pi, "e": math.e}
@@ -62,3 +63,16 @@ OVER_ALL_PAIRS = (
     *("reduce_max", "reduce_min", "reduce_std", "amax", "amin", "softmax", "logsumexp", "sort"),
     *("diff", "len", "numel", "size", "shape", "corrcoef", "cosine_similarity", "l2_normalize"),
 )
+
+
+def is_prediction(name: str) -> bool:
+    return _folded(name) in PREDICTIONS
+
+
+def is_target(name: str) -> bool:
+    return _folded(name) in TARGETS
+
+
+def _folded(name: str) -> str:
+    """Y_true is y_true, but a single capital such as T stays a constant."""
+    return name.lower() if len(name) > 1 else name
