@@ -249,7 +249,10 @@ def _lowest(loss: BoundLoss, curve: _Curve, samples: _Samples, tolerance: float)
     if not np.isfinite(means).any():
         cause = _lacking(loss, targets[len(targets) // 2], targets)
         raise InputError(f"{loss.label} has no finite mean over these samples: {cause}.")
-    # Of valleys that are as deep, as a loss that is blind to signs has, the nearest is meant.
+    finite = means[np.isfinite(means)]
+    if len(finite) > 2 and _is_level(finite, finite.min()).all():
+        raise InputError(f"{loss.label} has no best guess here: every guess costs the same.")
+    # A loss that ignores signs has equally deep valleys. Take the one nearest to the samples.
     candidates = np.append(_floors(curve), means.argmin())
     outside = abs(guesses - guesses.clip(targets[0], targets[-1]))[candidates]
     is_deepest = means[candidates] <= means.min() + max(tolerance, 1e-6) * abs(means.min())

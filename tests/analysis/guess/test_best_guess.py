@@ -53,7 +53,7 @@ def test_best_guesses_equal_their_closed_forms(seed):
         ([1, 2], "formula:v-t", "falls without end"),
         ([1, 2], "formula:abs(v-t) - exp(v-9)", "falls without end"),
         ([1, 2], "formula:max(t-v, 0)", "stays level"),
-        ([1, 2], "formula:0*v*t + 1", "stays level"),
+        ([1, 2], "formula:0*v*t + 1", "every guess costs the same"),
         ([1, 2, 3, 1000], "formula:log(cosh(v-t))", "overflows .* against the sample 1000"),
         ([1, 5000], "formula:log(cosh(v-t))", "overflows"),
         ([-1, 2, 9], "formula:abs(v-t)/(v+t)", "toward a pole at 1"),
@@ -147,3 +147,10 @@ def test_many_samples_give_the_closed_forms():
     assert numviz.best_guess(samples, "mse") == pytest.approx(samples.mean(), rel=1e-5)
     pinball = numviz.best_guess(samples, "formula:max(q*(t-v),(q-1)*(t-v))", q=0.99)
     assert pinball == np.quantile(samples, 0.99, method="inverted_cdf")
+
+
+@pytest.mark.parametrize("formula", ["0*v*t", "abs(v-t)^0", "0*log(v/t)", "0*sqrt(1e8-v^2) + t"])
+def test_a_constant_loss_has_no_best_guess(formula):
+    chart = get_figure("best_guess").chart(losses=f"formula:{formula}", spread=0.2)
+    assert not chart.readouts
+    assert chart.notes == [f"{formula} has no best guess here: every guess costs the same."]
