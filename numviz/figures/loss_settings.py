@@ -7,7 +7,6 @@ chosen losses share it, the loss's name comes first: `huber.delta`, or `formula.
 import dataclasses
 import functools
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -26,6 +25,7 @@ from numviz.losses import BoundLoss, Constant, Loss, all_losses, find_loss, spli
 from numviz.losses.formula import Formula
 from numviz.losses.own import COLOURS
 from numviz.losses.registry import FORMULA
+from numviz.losses.routing import qualified_name
 
 MOST_LOSSES = 10
 LARGEST_CONSTANT = 1e30
@@ -177,12 +177,12 @@ def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) 
     names: dict[Loss, dict[str, str]] = {loss: {} for loss in every}
     meanings: dict[str, Sequence[str]] = {}
     for key in dict.fromkeys(key for loss in every for key in loss.constants):
-        having = [loss for loss in every if key in loss.constants]
+        having = {loss: qualified_name(loss, key) for loss in every if key in loss.constants}
         # The plain name goes to the chosen losses, or else to the first that has it.
-        owners = {_family(loss) for loss in having if loss in chosen} or {_family(having[0])}
-        for loss in having:
-            full = f"{_family(loss)}.{key}"
-            name = key if owners == {_family(loss)} and key not in declared else full
+        first = next(iter(having.values()))
+        owners = {having[loss] for loss in chosen if loss in having} or {first}
+        for loss, full in having.items():
+            name = key if owners == {full} and key not in declared else full
             names[loss][key], meanings[full] = name, [name]
             label = key if _is_typed(loss) else f"{loss.label} {loss.constants[key].label or key}"
             group = FOLDED if loss.name in usual and loss.is_built_in else ""
@@ -190,7 +190,7 @@ def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) 
             constants[name] = dataclasses.replace(
                 control, hidden=loss not in chosen, full_name=full
             )
-        meanings[key] = [names[loss][key] for loss in having if _family(loss) in owners]
+        meanings[key] = [names[loss][key] for loss, full in having.items() if full in owners]
     # A loss that the visitor adds shows its sliders right under the choice of losses.
     order = list(declared)
     after = max((i + 1 for i, c in enumerate(declared.values()) if _is_loss(c)), default=len(order))
@@ -224,11 +224,6 @@ def _is_loss(control: Control) -> bool:
 
 def _is_typed(loss: Loss) -> bool:
     return loss.name.startswith(FORMULA)
-
-
-def _family(loss: Loss) -> str:
-    """Typed formulas share a constant of one name."""
-    return re.sub(":.*", "", loss.name, flags=re.DOTALL)
 
 
 def _listing(tokens: bool) -> Any:

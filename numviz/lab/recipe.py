@@ -115,21 +115,12 @@ class Recipe:
         named = {"mall": self.mall_weight, "ntl": self.ntl_weight / mean}
         return named.get(loss) if self.weight is None else self.weight
 
-    def reaches(self, constant: str, loss: str) -> bool:
-        """Whether this loss has the constant that is named so."""
-        from numviz.losses import find_loss
-
-        owner, _, key = constant.rpartition(".")
-        return owner in ("", loss.partition(":")[0]) and key in find_loss(loss).constants
-
-    def constants_of(self, loss: str) -> dict[str, float]:
-        given = sorted(self.constants, key=lambda pair: "." in pair[0])
-        return {name.rpartition(".")[2]: x for name, x in given if self.reaches(name, loss)}
-
     def bind(self, loss: str) -> "BoundLoss":
         from numviz.losses import find_loss
+        from numviz.losses.routing import constants_for
 
-        return find_loss(loss).bind(**self.constants_of(loss))
+        found = find_loss(loss)
+        return found.bind(**constants_for(found, dict(self.constants)))
 
 
 PRESETS = {

@@ -91,9 +91,9 @@ class Loss:
         return f"{self.title} ({self.label})" if self.title else self.label
 
     def bind(self, **constants: float) -> "BoundLoss":
-        for name in constants.keys() - self.constants.keys():
+        if unknown := constants.keys() - self.constants.keys():
             others = f", only {', '.join(self.constants)}" if self.constants else ""
-            raise InputError(f"{self.label} has no constant {quoted(name)}{others}.")
+            raise InputError(f"{self.label} has no constant {quoted(min(unknown))}{others}.")
         values = ((name, constants.get(name, c.default)) for name, c in self.constants.items())
         return BoundLoss(self, tuple(values), self.colour)
 

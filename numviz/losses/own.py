@@ -95,8 +95,8 @@ def own_loss(
     given = {k: c if isinstance(c, Constant) else Constant(c) for k, c in (constants or {}).items()}
     if isinstance(function, str):
         formula = Formula(function, **{key: constant.default for key, constant in given.items()})
-        for key in given.keys() - formula.defaults.keys():
-            raise InputError(f"The formula of {label} has no constant {quoted(key)}.")
+        if unknown := given.keys() - formula.defaults.keys():
+            raise InputError(f"The formula of {label} has no constant {quoted(min(unknown))}.")
         given = {key: given.get(key) or _free(key, x) for key, x in formula.defaults.items()}
         function, slope = formula, slope or formula.slope
     else:

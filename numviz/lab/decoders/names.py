@@ -26,6 +26,7 @@ from numviz.lab.recipe import Recipe
 from numviz.lab.spelling import SPELLINGS
 from numviz.losses import all_losses, find_loss
 from numviz.losses.registry import FORMULA, AnyLoss
+from numviz.losses.routing import constants_for, require_used
 
 
 class Representation(NamedTuple):
@@ -221,15 +222,15 @@ def decoder_forms() -> str:
 
 def recipes_for(decoders: Sequence[str], recipe: Recipe) -> dict[str, Recipe]:
     """Each decoder's recipe, with only its own loss's weight and constants."""
-    recipes, unused = {}, {name for name, _ in recipe.constants}
-    for name in decoders:
-        loss = Design.of(name).loss
-        own = recipe.constants_of(loss) if loss else {}
-        unused -= {given for given in unused if loss and recipe.reaches(given, loss)}
-        recipes[name] = replace(recipe, constants=own, weight=recipe.weight if loss else None)
-    for name in sorted(unused):
-        raise InputError(f"No loss of {', '.join(decoders)} has the constant {quoted(name)}.")
-    return recipes
+    given = dict(recipe.constants)
+    losses = {name: find_loss(loss) for name in decoders if (loss := Design.of(name).loss)}
+    require_used(list(losses.values()), given)
+    return {
+        name: replace(recipe, constants=constants_for(losses[name], given))
+        if name in losses
+        else replace(recipe, constants=(), weight=None)
+        for name in decoders
+    }
 
 
 def _hyphenated(text: str) -> str:
