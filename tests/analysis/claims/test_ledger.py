@@ -183,10 +183,12 @@ def test_the_map_of_turns_shows_scale_invariance_at_exponent_one_only():
     assert np.asarray(holds.x)[np.asarray(holds.y) == row].tolist() == [1]
 
 
-def test_the_manual_lists_every_claim_with_its_verdict():
+def test_the_manual_counts_the_verdicts_and_names_the_failures():
     manual = (ROOT / "docs" / "claims.md").read_text(encoding="utf-8")
-    listed = dict(re.findall(r"^\| `([\w-]+)` \|.*\| (holds.*|not reproduced) \|$", manual, re.M))
-    assert listed == {result.claim.id: result.full_verdict for result in check_claims()}
+    results = check_claims()
+    ids = {v: [r.claim.id for r in results if r.verdict == v] for v in VERDICTS}
+    assert f"{len(ids[HOLDS])} claims hold, {len(ids[CONDITIONAL])} hold under" in manual
+    assert re.findall(r"^- `([\w-]+)`:", manual, re.M) == ids[NOT_REPRODUCED]
 
 
 def test_the_command(cli):
