@@ -1,0 +1,90 @@
+"""Using somebody's model and random state, and handing both back as they were."""
+
+import contextlib
+import random
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+
+@contextlib.contextmanager
+def swapped(pairs: Iterable[tuple[Tensor, Tensor]]) -> Iterator[None]:
+    """Let each first tensor show the second's values. Its own memory is never written.
+
+    The tensor stays the same object, so tied weights stay tied, and an optimiser, a hook or a
+    loss that holds it sees the change too.
+    """
+    originals = []
+    try:
+        for tensor, values in pairs:
+            originals.append((tensor, tensor.data))
+            tensor.data = values
+        yield
+    finally:
+        for tensor, data in reversed(originals):
+            tensor.data = data
+
+
+@contextlib.contextmanager
+def borrowed(model: nn.Module) -> Iterator[None]:
+    """Put the model in `eval()` mode, and afterwards undo all that its forward passes changed."""
+    modules = [
+        (module, module.training, dict(vars(module)), dict(module._buffers.items()))
+        for module in model.modules()
+    ]
+    flags = [(weight, weight.requires_grad) for weight in model.parameters()]
+    was_training = model.training
+    try:
+        model.eval()
+        with swapped((buffer, buffer.detach().clone()) for buffer in model.buffers()):
+            yield
+    finally:
+        model.train(was_training)
+        for module, training, attributes, buffers in modules:
+            for name in vars(module).keys() - attributes.keys():
+                del vars(module)[name]
+            vars(module).update(attributes)
+            module.training = training
+            for name, buffer in buffers.items():
+                module._buffers[name] = buffer
+        for weight, flag in flags:
+            weight.requires_grad = flag
+
+
+@contextlib.contextmanager
+def seeded(seed: int, device: torch.device, data: Any) -> Iterator[None]:
+    """Seed what a loader or a model may draw from, and afterwards put every generator back."""
+    batcher = getattr(data, "batch_sampler", None)
+    holders = (data, getattr(data, "sampler", None), getattr(batcher, "sampler", None))
+    own = [getattr(holder, "generator", None) for holder in holders]
+    states = [(one, one.get_state()) for one in own if isinstance(one, torch.Generator)]
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng(
+            [] if device.type == "cpu" else [device], device_type=device.type
+        ):
+            random.seed(seed)
+            np.random.seed(seed % 2**32)  # noqa: NPY002
+            seed_torch(seed, device)
+            yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002
+        for generator, state in states:
+            generator.set_state(state)
+
+
+def seed_torch(seed: int, device: torch.device) -> None:
+    """`torch.manual_seed` would also seed devices that are not ours to put back."""
+    torch.default_generator.manual_seed(seed)
+    if device.type != "cpu":
+        state = torch.Generator(device).manual_seed(seed).get_state()
+        torch.get_device_module(device).set_rng_state(state, device)
+
+
+def torch_random_state(device: torch.device) -> Tensor:
+    others = [] if device.type == "cpu" else [torch.get_device_module(device).get_rng_state(device)]
+    return torch.cat([torch.get_rng_state(), *others])

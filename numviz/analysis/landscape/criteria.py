@@ -1,0 +1,339 @@
+"""Every kind of loss that a user may give, as a batch's mean and that batch's weight."""
+
+import copy
+import functools
+import itertools
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from numviz.analysis.landscape.batches import Batch, Tokens
+from numviz.errors import InputError, quoted
+from numviz.losses import BoundLoss, Loss, all_losses, bind_loss
+from numviz.nn.base import LabelledLoss
+
+IGNORED = -100
+_ARITHMETIC = re.compile(
+    r"_*[ri]?(add|sub|mul|div|truediv|maximum|minimum|xlogy|broadcast_tensors"
+    r"|(mse|l1|smooth_l1|huber|poisson_nll|gaussian_nll)_loss)_*"
+)
+
+
+class Criterion:
+    """A loss. `output` is always what the model returned, and `predictions` finds its tensor."""
+
+    label: str
+    takes_stacks = False
+    """Whether `stacked_means` can score the predictions of many points at once."""
+
+    def count(self, output: Any, batch: Batch) -> Any:
+        """Check this batch, and return how many elements its mean is taken over."""
+        raise NotImplementedError
+
+    def shares(self, counts: list[Any]) -> list[float]:
+        """The weight of each batch's `mean`, given every batch's `count`."""
+        if not (total := sum(counts)):
+            raise InputError(f"{self.label} has nothing to score: every target is ignored.")
+        return [count / total for count in counts]
+
+    def mean(self, output: Any, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def stacked_means(self, stack: Tensor, batch: Batch) -> Tensor:
+        return torch.stack([self.mean(one, batch) for one in stack])
+
+    def slopes(self, output: Any, batch: Batch) -> Tensor:
+        """The derivative of the batch's summed loss by each prediction."""
+        total = self.mean(output, batch) * batch.target.numel()
+        return torch.autograd.grad(total, predictions(output), retain_graph=True)[0]
+
+
+class Pointwise(Criterion):
+    """One of numviz's own losses, a registered one or a formula."""
+
+    takes_stacks = True
+
+    def __init__(self, loss: BoundLoss) -> None:
+        self.loss, self.label = loss, loss.label
+
+    def count(self, output: Any, batch: Batch) -> int:
+        if not isinstance(batch.target, Tensor):
+            raise InputError(f"{self.label} needs a tensor as targets, not {_kind(batch.target)}.")
+        if not is_paired(predictions(output), batch.target):
+            raise InputError(_mismatch(self.label, predictions(output), batch.target))
+        return batch.target.numel()
+
+    def mean(self, output: Any, batch: Batch) -> Tensor:
+        return self.stacked_means(predictions(output)[None], batch)[0]
+
+    def stacked_means(self, stack: Tensor, batch: Batch) -> Tensor:
+        target = batch.target.to(stack.device).reshape(1, -1)
+        return self.loss.values(widened(stack).reshape(len(stack), -1), widened(target)).mean(1)
+
+    def slopes(self, output: Any, batch: Batch) -> Tensor:
+        v = predictions(output).detach()
+        t = batch.target.reshape(v.shape)
+        return self.loss.slopes(v.cpu().double(), t.cpu().double()).to(v.device)
+
+
+class OnTokens(Criterion):
+    """A loss from `numviz.nn`. Each of its terms has a count of its own."""
+
+    def __init__(self, loss: LabelledLoss, label: str) -> None:
+        self.loss, self.label = copy.copy(loss), label
+        self.loss.reduction = "mean"
+
+    def count(self, output: Any, batch: Batch) -> Tensor:
+        labels, context, positions = self._tokens(batch)
+        return self.loss.count([labels], context=[context], position_ids=[positions], local=True)
+
+    def shares(self, counts: list[Any]) -> list[float]:
+        """Given the whole data's counts, the loss returns each batch's part of the mean."""
+        self.counts = torch.stack(counts).sum(0)
+        super().shares([float(self.counts.sum())])
+        return [1.0] * len(counts)
+
+    def mean(self, output: Any, batch: Batch) -> Tensor:
+        logits = predictions(output)
+        labels, context, positions = self._tokens(batch)
+        options = {"counts": self.counts, "context": context, "position_ids": positions}
+        score = functools.partial(self.loss, labels=labels.to(logits.device), **options)
+        # Under vmap the loss leaves its fused kernel, which has no second derivative.
+        value: Tensor = (
+            torch.vmap(score)(logits[None])[0] if logits.requires_grad else score(logits)
+        )
+        return value
+
+    def _tokens(self, batch: Batch) -> Tokens:
+        return batch.tokens or Tokens(batch.target)
+
+
+class Function(Criterion):
+    """A function or a module, which returns a value for each element or their mean.
+
+    The first batch shows what it takes: the model's whole output, or the tensor in it.
+    """
+
+    def __init__(self, function: Callable[..., Any], label: str) -> None:
+        if getattr(function, "reduction", None) in ("sum", "none"):
+            function = copy.copy(function)
+            function.reduction = "mean"  # type: ignore[attr-defined]
+        self.function, self.label = function, label
+        self._form: Callable[[Any, Batch], tuple[Any, Any]] | None = None
+        self._overwrites = self._can_vmap = True
+
+    def count(self, output: Any, batch: Batch) -> float:
+        failure: Exception | None = None
+        for form in [self._form] if self._form else self._forms(output):
+            try:
+                count = self._counted(*form(output, batch))
+            except Exception as error:  # A user's code can fail in any way.
+                failure = failure if isinstance(failure, InputError) else error
+            else:
+                self._form = form
+                self.takes_stacks = form is not _as_given or isinstance(output, Tensor)
+                return count
+        if isinstance(failure, InputError):
+            raise failure
+        raise InputError(
+            f"{self.label} failed on {_kind(output)} as output and {_kind(batch.target)} as "
+            f"targets: {type(failure).__name__}: {failure}"
+        ) from failure
+
+    def mean(self, output: Any, batch: Batch) -> Tensor:
+        try:
+            return self._mean(output, batch)
+        except Exception as error:
+            # Weights may leave a loss's domain, and some losses raise there.
+            is_finite = all(t.isfinite().all() for t in _tensors(output))
+            if is_finite and not isinstance(error, InputError):
+                raise
+            return torch.tensor(math.nan)
+
+    def stacked_means(self, stack: Tensor, batch: Batch) -> Tensor:
+        if self._can_vmap:
+            try:
+                means: Tensor = torch.vmap(lambda one: self._mean(one, batch))(stack)
+                return means
+            except RuntimeError:  # It looks at its values, which vmap does not allow.
+                self._can_vmap = False
+        return torch.stack([self.mean(one, batch).cpu() for one in stack])
+
+    def _forms(self, output: Any) -> list[Any]:
+        if isinstance(self.function, nn.CrossEntropyLoss | nn.NLLLoss):
+            return [_as_classes]
+        return [_as_paired, _as_given] if isinstance(output, Tensor) else [_as_given, _as_paired]
+
+    def _mean(self, output: Any, batch: Batch) -> Tensor:
+        assert self._form
+        pair = self._form(output, batch)
+        values = self.function(*(_copied(pair) if self._overwrites else pair))
+        values = widened(torch.as_tensor(values))
+        return values.mean() if values.ndim else values
+
+    def _counted(self, output: Any, target: Any) -> float:
+        pair = _copied((output, target))
+        with _Watch(self.label, output, target) as watch:
+            values = self.function(*pair)
+        self._overwrites = any(tensor._version for tensor in _tensors(pair))
+        if not isinstance(values, Tensor | float):
+            raise InputError(f"{self.label} must return a tensor, but returned {_kind(values)}.")
+        if isinstance(values, Tensor) and values.numel() != 1:
+            return values.numel()
+        if len(watch.counts) == 1:
+            return watch.counts[0]
+        first = (_tensors(target) or _tensors(output))[0]
+        return first.numel() if first.is_floating_point() else int((first.long() != IGNORED).sum())
+
+
+class _Watch(TorchFunctionMode):
+    """Stops a loss before it broadcasts by mistake, and notes what cross-entropy divides by."""
+
+    def __init__(self, label: str, output: Any, target: Any) -> None:
+        super().__init__()
+        self.label, self.counts = label, list[float]()
+        self.shapes = {t.shape for t in (*_tensors(output)[:1], *_tensors(target)[:1])}
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        options = kwargs or {}
+        if len(args) > 1 and all(isinstance(one, Tensor) for one in args[:2]):
+            a, b = args[:2]
+            if func in (functional.cross_entropy, functional.nll_loss):
+                if options["reduction"] == "mean" and not b.is_floating_point():
+                    kept, weight = b[b != options["ignore_index"]], options["weight"]
+                    self.counts.append(len(kept) if weight is None else float(weight[kept].sum()))
+            elif _ARITHMETIC.fullmatch(func.__name__) and a.shape != b.shape and a.ndim and b.ndim:
+                is_slip = is_paired(a, b) and a.numel() > 1
+                if is_slip or ({a.shape, b.shape} == self.shapes and not is_paired(a, b)):
+                    raise InputError(_mismatch(self.label, a, b))
+        return func(*args, **options)
+
+
+def read_losses(losses: Any) -> dict[str, Criterion]:
+    """Name each loss: by its key in a dict, by its own text, or after its function or class."""
+    if isinstance(losses, Mapping):
+        named = {str(name): _criterion(loss, str(name)) for name, loss in losses.items()}
+        for name, criterion in named.items():
+            criterion.label = name
+        return named
+    named = {}
+    for loss in losses if isinstance(losses, list | tuple) else [losses]:
+        word = _name(loss)
+        names = (f"{word}-{count}" if count > 1 else word for count in itertools.count(1))
+        name = next(name for name in names if name not in named)
+        named[name] = _criterion(loss, name)
+    return named
+
+
+def predictions(output: Any) -> Tensor:
+    """The tensor in a model's output: its `logits`, or else the first, as of a recurrent layer."""
+    if isinstance(output, Tensor):
+        return output
+    found = output.get("logits") if isinstance(output, Mapping) else getattr(output, "logits", None)
+    tensors = [t for t in _tensors(output if found is None else found) if t.ndim]
+    if len(tensors) == 1 or (tensors and isinstance(output, list | tuple)):
+        return tensors[0]
+    raise InputError(
+        f"The model returns {_kind(output)}, which does not show what the prediction is. "
+        "Give the loss as a function (output, target) that picks it."
+    )
+
+
+def is_paired(a: Tensor, b: Tensor) -> bool:
+    """Whether they meet element by element: their shapes are equal, or are (N, 1) and (N,)."""
+    short, long = sorted((a.shape, b.shape), key=len)
+    return long in (short, (*short, 1)) or a.numel() == b.numel() == 1
+
+
+def widened(tensor: Tensor) -> Tensor:
+    """Half precision overflows at everyday losses, and integers have no mean."""
+    if not tensor.is_floating_point():
+        return tensor.double()
+    return tensor.float() if tensor.element_size() < 4 else tensor
+
+
+def _criterion(loss: Any, name: str) -> Criterion:
+    if loss is functional.cross_entropy or (isinstance(loss, str) and _is_cross_entropy(loss)):
+        return Function(nn.CrossEntropyLoss(), "Cross-entropy")
+    if isinstance(loss, str):
+        is_formula = not re.fullmatch(r"\s*([\w-]+\s*|formula:.*)", loss, re.I | re.S)
+        return Pointwise(bind_loss(f"formula:{loss}" if is_formula else loss))
+    if isinstance(loss, LabelledLoss):
+        return OnTokens(loss, name)
+    inner = getattr(loss, "func", loss)
+    if isinstance(loss, Loss | BoundLoss) or any(
+        inner is x.function for x in all_losses().values()
+    ):
+        return Pointwise(bind_loss(loss))
+    if isinstance(loss, type) or not callable(loss):
+        raise InputError(
+            f"{quoted(loss)} is no loss. Give a name, a formula, a function (output, target) or a "
+            "module such as nn.MSELoss()."
+        )
+    return Function(loss, name)
+
+
+def _is_cross_entropy(name: str) -> bool:
+    return name.lower().replace("_", "-") == "cross-entropy"
+
+
+def _name(loss: Any) -> str:
+    if isinstance(loss, str | Loss | BoundLoss):
+        return loss if isinstance(loss, str) else loss.name
+    inner = getattr(loss, "func", loss)
+    return str(getattr(inner, "__name__", type(inner).__name__)).replace("<lambda>", "loss")
+
+
+def _as_given(output: Any, batch: Batch) -> tuple[Any, Any]:
+    return output, batch.target
+
+
+def _as_paired(output: Any, batch: Batch) -> tuple[Any, Any]:
+    found, target = predictions(output), batch.target
+    if not isinstance(target, Tensor):
+        return found, target
+    return found.reshape(target.shape) if is_paired(found, target) else found, target.to(
+        found.device
+    )
+
+
+def _as_classes(output: Any, batch: Batch) -> tuple[Any, Any]:
+    """torch wants the classes second, and a language model has them last."""
+    logits = widened(predictions(output))
+    labels = (batch.tokens.labels if batch.tokens else batch.target).to(logits.device)
+    if labels.is_floating_point():
+        return logits, labels
+    fits_torch = labels.shape == (*logits.shape[:1], *logits.shape[2:])
+    is_last = labels.shape in (logits.shape[:-1], (*logits.shape[:-1], 1))
+    if is_last and not (fits_torch and logits.ndim > 3):
+        return logits.reshape(-1, logits.shape[-1]), labels.flatten().long()
+    return logits, labels.long()
+
+
+def _tensors(tree: Any) -> list[Tensor]:
+    return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, Tensor)]
+
+
+def _copied(tree: Any) -> Any:
+    return tree_map_only(Tensor, torch.clone, tree)
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, Tensor):
+        return f"a tensor {tuple(value.shape)}"
+    keys = f" of {', '.join(map(str, value))}" if isinstance(value, Mapping) else ""
+    return f"a {type(value).__name__}{keys}"
+
+
+def _mismatch(label: str, a: Tensor, b: Tensor) -> str:
+    return (
+        f"{label} would pair the shapes {tuple(a.shape)} and {tuple(b.shape)}, which do not meet "
+        "element by element and must not broadcast. Give outputs and targets the same shape."
+    )

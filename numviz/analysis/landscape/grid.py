@@ -1,0 +1,140 @@
+"""The losses at many points of a plane. Each forward pass serves all of them."""
+
+import contextlib
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from numviz.analysis.landscape.borrowing import swapped
+from numviz.analysis.landscape.criteria import predictions
+from numviz.analysis.landscape.objective import Objective, Piece
+from numviz.analysis.landscape.planes import Floats, Plane
+
+_MOST_IN_A_BLOCK = 256
+_FEWEST_FOR_VMAP = 4
+_LONG_WEIGHTS = 2**20
+
+
+def grid_points(x: Floats, y: Floats) -> Floats:
+    """Every (x, y), row by row, so that their values reshape to [y, x]."""
+    return np.stack(np.meshgrid(x, y), -1).reshape(-1, 2)
+
+
+def losses_at(objective: Objective, plane: Plane, points: Floats, progress: Any) -> Floats:
+    """Return the mean of each loss (P, losses) at `points` (P, 2)."""
+    # Row by row, and outward from x = 0, so that most points are one step from the last.
+    order = np.lexsort((abs(points[:, 0]), points[:, 0] < 0, points[:, 1]))
+    totals = np.zeros((len(points), len(objective.criteria)))
+    walk = _Walk(objective, plane)
+    with swapped(walk.pairs()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "There is a performance drop")  # From vmap.
+        ways = walk.faster_ways(points)
+        for group in objective.groups():
+            way, length = walk.choose(ways, group)
+            for start in range(0, len(points), length):
+                block = order[start : start + length]
+                totals[block] += way(group, points[block])
+                progress.update(len(block) * len(group) / objective.piece_count)
+    return totals
+
+
+Way = Callable[[list[Piece], Floats], Floats]
+
+
+class _Walk:
+    """Three ways to the same numbers. Small work is mostly overhead, so it is done in blocks."""
+
+    def __init__(self, objective: Objective, plane: Plane) -> None:
+        self.objective, self.plane = objective, plane
+        self.moved = {name: plane.centre[name].clone() for name in plane.across}
+        self.size = sum(weight.numel() for weight in self.moved.values())
+        self.is_wide = all(weight.element_size() >= 4 for weight in self.moved.values())
+        self.place = (0.0, 0.0)
+
+    def pairs(self) -> Iterator[tuple[Tensor, Tensor]]:
+        model = self.objective.model
+        return ((model.get_parameter(name), weight) for name, weight in self.moved.items())
+
+    def one_by_one(self, group: list[Piece], points: Floats) -> Floats:
+        parts = [[self.objective.parts(piece) for piece in group] for _ in self._visit(points)]
+        totals: Floats = np.sum(parts, 1)
+        return totals
+
+    def losses_together(self, group: list[Piece], points: Floats) -> Floats:
+        forward = self.objective.forward
+        outputs = [
+            [predictions(forward(piece.batch, piece.number)).clone() for piece in group]
+            for _ in self._visit(points)
+        ]
+        stacks = map(torch.stack, zip(*outputs, strict=True))
+        return self._scored(group, stacks, len(points))
+
+    def all_together(self, group: list[Piece], points: Floats) -> Floats:
+        def forward(weights: Any, piece: Piece) -> Tensor:
+            return predictions(self.objective.forward(piece.batch, weights=weights))
+
+        weights = self.plane.stacked(points)
+        stacks = (torch.vmap(lambda w, piece=piece: forward(w, piece))(weights) for piece in group)
+        return self._scored(group, stacks, len(points))
+
+    def faster_ways(self, points: Floats) -> list[Way]:
+        """Those that agree with the plain one. A loss that reads the weights itself does not."""
+        if not len(points) or not all(one.takes_stacks for one in self.objective.criteria):
+            return []
+        first = [next(self.objective.pieces())]
+        ways: list[Way] = [self.all_together, self.losses_together]
+        if not (self.objective.suits_vmap and self.is_wide):
+            del ways[0]
+        ways = [way for way in ways if self._length(way, first) > 1]
+        if not ways or self.size > _LONG_WEIGHTS:  # Beside such a model, the losses cost nothing.
+            return []
+        # One point is near the centre, since far out a loss may have no value to compare.
+        trials = points[np.abs(points).sum(1).argmax()] * np.array([[1], [0.03]])
+        plain, agreeing = self.one_by_one(first, trials), []
+        for way in ways:
+            with contextlib.suppress(Exception):  # vmap refuses many a model, in many ways.
+                if np.allclose(way(first, trials), plain, rtol=1e-5, atol=0, equal_nan=True):
+                    agreeing.append(way)
+        return agreeing
+
+    def choose(self, ways: list[Way], group: list[Piece]) -> tuple[Way, int]:
+        """The fastest way that has room for this group, and how many points it takes at once."""
+        for way in ways:
+            if (length := self._length(way, group)) > 1:
+                return way, length
+        return self.one_by_one, 1
+
+    def _length(self, way: Way, group: list[Piece]) -> int:
+        room = self.objective.room
+        if way == self.all_together:
+            length = int(room / max(self.size, *(piece.width for piece in group)))
+            return min(length, _MOST_IN_A_BLOCK) if length >= _FEWEST_FOR_VMAP else 1
+        return min(room // 4 // max(sum(piece.outputs for piece in group), 1), 16)
+
+    def _scored(self, group: list[Piece], stacks: Iterator[Tensor], count: int) -> Floats:
+        totals = np.zeros((count, len(self.objective.criteria)))
+        for piece, stack in zip(group, stacks, strict=True):
+            for column, criterion in enumerate(self.objective.criteria):
+                if share := piece.shares[column]:
+                    means = criterion.stacked_means(stack, piece.batch).cpu().double()
+                    totals[:, column] += share * means.numpy()
+        return totals
+
+    def _visit(self, points: Floats) -> Iterator[None]:
+        for x, y in points.tolist():
+            last_x, last_y = self.place
+            # A step reads half as much memory as a fresh sum. Its rounding adds up, so steps go
+            # only outward along one row, and never in half precision.
+            is_step = y == last_y and last_x != 0 and 1 < x / last_x < math.inf
+            for name, weight in self.moved.items():
+                if is_step and self.is_wide and self.size > _LONG_WEIGHTS:
+                    weight.add_(self.plane.across[name], alpha=x - last_x)
+                else:
+                    self.plane.at(name, x, y, out=weight)
+            self.place = x, y
+            yield
