@@ -7,6 +7,9 @@ from . import nn as nn
 from . import reading as reading
 from . import tokenizers as tokenizers
 from .analysis.guess import best_guess as best_guess
+from .analysis.landscape import Landscape as Landscape
+from .analysis.landscape import loss_landscape as loss_landscape
+from .analysis.landscape import open_landscape as open_landscape
 from .errors import InputError as InputError
 from .losses import Constant as Constant
 from .losses import asinh as asinh
@@ -18,6 +21,7 @@ from .losses import mse as mse
 from .losses import msle as msle
 from .losses import ntl as ntl
 from .losses import register_loss as register_loss
+from .nn.recorder import PathRecorder as PathRecorder
 from .notebook import show as show
 from .reading import find_numbers as find_numbers
 from .reading import read_number as read_number

@@ -103,7 +103,7 @@ def loss_landscape(
         chosen = _chosen_names(inner, parameters)
         checkpoints = read_paths(paths, inner, chosen)
         running = _on_device(inner, device)
-        first = running.get_parameter(chosen[0])
+        first = next(x for x in running.parameters() if x.is_floating_point())
         ranks = Ranks(distributed, first.device)
         bar = functools.partial(tqdm, disable=not progress or ranks.rank > 0, delay=2, leave=False)
         with contextlib.ExitStack() as stack:
@@ -212,7 +212,7 @@ def _unwrapped(model: nn.Module) -> nn.Module:
     """Without DistributedDataParallel, whose forward pass waits for other ranks, or a compiler."""
     if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
         return _unwrapped(model.module)
-    compiled = model._modules["_orig_mod"] if "_orig_mod" in model._modules else None
+    compiled = dict(model.named_children()).get("_orig_mod")
     return model if compiled is None else _unwrapped(compiled)
 
 

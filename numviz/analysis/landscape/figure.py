@@ -145,15 +145,16 @@ def _notes(heights: Heights, names: Sequence[str], view: str) -> list[str]:
     notes = [_PLANES[heights.plane]]
     if heights.paths and view in ("map", "3d"):
         notes.append(
-            "A checkpoint lies off the plane, so the map shows its shadow, and the curves its true loss."
+            "A checkpoint lies off the plane, so the map shows its shadow, and the curves its "
+            "true loss."
             if view == "map"
             else "A path is drawn at its true loss, so it may pass over or under the surface."
         )
     for name, label in labels.items():
         if missing := np.isnan(heights.values[name]).mean():
             notes.append(
-                f"{label} has no value on {percent_text(missing)} of the plane, which is left blank: "
-                "there, some example has no finite loss."
+                f"{label} has no value on {percent_text(missing)} of the plane, which is left "
+                "blank: there, some example has no finite loss."
             )
     return notes
 

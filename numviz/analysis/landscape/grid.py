@@ -57,8 +57,7 @@ class _Walk:
         self.place = (0.0, 0.0)
 
     def pairs(self) -> Iterator[tuple[Tensor, Tensor]]:
-        model = self.objective.model
-        return ((model.get_parameter(name), weight) for name, weight in self.moved.items())
+        return ((self.objective.weights[name], weight) for name, weight in self.moved.items())
 
     def one_by_one(self, group: list[Piece], points: Floats) -> Floats:
         parts = [[self.objective.parts(piece) for piece in group] for _ in self._visit(points)]

@@ -137,8 +137,9 @@ class _Hessian:
         if self.is_narrow:  # Half precision has too few digits for a second derivative.
             objective = copy.copy(objective)
             objective.model = copy.deepcopy(objective.model).float()
+            objective.weights = dict(objective.model.named_parameters())
         self.objective, self.progress = objective, progress
-        self.weights = [objective.model.get_parameter(name).requires_grad_() for name in chosen]
+        self.weights = [objective.weights[name].requires_grad_() for name in chosen]
         # If the whole data's graph is small, or is one piece's, every product can reuse it.
         width = sum(piece.width for piece in objective.pieces())
         is_kept = objective.piece_count == 1 or width <= _KEPT_ACTIVATIONS

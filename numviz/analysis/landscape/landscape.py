@@ -172,7 +172,7 @@ def open_landscape(file: str | os.PathLike[str] | bytes) -> Landscape:
         >>> import numviz
         >>> numviz.open_landscape(b"{}")
         Traceback (most recent call last):
-        numviz.errors.InputError: This is not a saved landscape. surface.save("name.json") writes one.
+        numviz.errors.InputError: This is no saved landscape. surface.save("a.json") writes one.
     """
     if not isinstance(file, bytes):
         try:

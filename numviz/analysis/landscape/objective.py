@@ -41,6 +41,7 @@ class Objective:
         self, model: nn.Module, batches: Batches, criteria: list[Criterion], seed: int
     ) -> None:
         self.model, self.batches, self.criteria, self.seed = model, batches, criteria, seed
+        self.weights = dict(model.named_parameters())
         self.device = next(model.parameters()).device
         self.room = CPU_ROOM if self.device.type == "cpu" else ACCELERATOR_ROOM
         # Fewer rows than this would spend their time on reading the weights.
@@ -151,7 +152,7 @@ class Objective:
         self._growth = growth / _input_size(samples[2])
         are_free = True
         for one, ((count, mean), *halves) in zip(functions, scores, strict=True):
-            if not _is_close(mean * count, sum(n * value for n, value in halves if n)):
+            if math.isfinite(mean) and not _is_close(mean * count, sum(n * value for n, value in halves if n)):
                 are_free = False
                 if self.batches.count > 1 and _is_close(mean, sum(value for _, value in halves)):
                     raise InputError(
@@ -227,7 +228,7 @@ def _is_close(a: Any, b: Any) -> bool:
 
 
 def _unpacks(model: nn.Module, inputs: Any) -> bool:
-    """A dict goes in as keywords and a tuple as arguments, unless `forward` takes just one thing."""
+    """A dict goes in as keywords and a tuple as arguments, unless `forward` takes one thing."""
     if not isinstance(inputs, dict | list | tuple):
         return False
     if isinstance(model, torch.jit.ScriptModule):  # It has no signature.

@@ -66,7 +66,7 @@ def surface_panels(
 
 
 def cut(heights: Heights, name: str, direction: str, at: float) -> tuple[Floats, Floats, float]:
-    """The grid's line along `direction` that is nearest to `at`: its places, values and own `at`."""
+    """The grid's line along `direction` nearest to `at`: its places, values and own `at`."""
     z = heights.values[name]
     places, others, z = (
         (heights.x, heights.y, z) if direction == "x" else (heights.y, heights.x, z.T)

@@ -147,7 +147,7 @@ def steps_around(places: Floats, span: float, size: int) -> tuple[Floats, Floats
 
 
 def _moves(centre: Weights, checkpoints: Sequence[Weights]) -> Iterator[tuple[str, slice, Tensor]]:
-    """Checkpoints minus the centre as (K, elements) in float64, a few million elements at a time."""
+    """Checkpoints minus the centre as (K, elements) in float64, a few million at a time."""
     length = max(_ELEMENTS_AT_ONCE // len(checkpoints), 1)
     for name, weight in centre.items():
         flat = [one.get(name, weight).reshape(-1) for one in (centre, *checkpoints)]

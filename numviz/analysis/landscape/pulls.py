@@ -48,7 +48,7 @@ def who_pulls(
         bins, amounts = _bins(piece.batch.target).unique(return_counts=True)
         counts.update(dict(zip(bins.tolist(), amounts.tolist(), strict=True)))
     bins = sorted(counts.keys() - {_NOT_FINITE})
-    weights = [objective.model.get_parameter(name).requires_grad_() for name in chosen]
+    weights = [objective.weights[name].requires_grad_() for name in chosen]
     # A large model has room for one loss's gradient at a time.
     is_small = len(criteria) * sum(weight.numel() for weight in weights) <= _ELEMENTS_AT_ONCE
     every = list(criteria.values())

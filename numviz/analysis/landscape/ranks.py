@@ -44,7 +44,7 @@ class Ranks:
         return total.cpu().numpy()
 
     def follow_first(self, tensors: Iterable[Tensor]) -> None:
-        """Overwrite each with the first rank's, since an iterative result may differ by rounding."""
+        """Overwrite each with the first rank's, since iterations may differ by rounding."""
         for tensor in tensors if self.count > 1 else ():
             sent = tensor.to(self.device).contiguous()
             self.group.broadcast([sent]).wait()

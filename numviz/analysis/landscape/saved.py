@@ -35,7 +35,7 @@ def from_bytes(data: bytes) -> dict[str, Any]:
             raise InputError("This saved landscape is cut short or damaged.") from None
         contents = None
     if not isinstance(contents, dict) or contents.get("format") != FORMAT:
-        raise InputError('This is not a saved landscape. surface.save("name.json") writes one.')
+        raise InputError('This is no saved landscape. surface.save("a.json") writes one.')
     if contents.get("version") != VERSION:
         raise InputError(
             f"This landscape has version {quoted(contents.get('version'))}, and this numviz reads "

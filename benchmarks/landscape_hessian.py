@@ -1,0 +1,96 @@
+"""The Hessian's two largest eigenvalues against PyHessian, in CPU time on one thread.
+
+    pip install --no-deps pyhessian
+    python benchmarks/landscape_hessian.py [part of a model's name]
+
+Each model is trained a little first. The true values come from SciPy's ARPACK. PyHessian's
+tolerance is tightened until its error is no more than numviz's, or than 1e-5, below which float32
+cannot tell. numviz's time is that of the whole call with a 3 × 3 grid. Both are medians over seeds.
+"""
+
+import statistics
+import sys
+import time
+import warnings
+
+import numpy as np
+import pyhessian
+import torch
+from landscape_models import built, gru, lenet, mlp, title, transformer
+from scipy.sparse.linalg import LinearOperator, eigsh
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from numviz import loss_landscape
+
+CASES = {
+    "MLP, 400 rows": (mlp, 400, 12, 24, 2),
+    "MLP, 5,000 rows": (mlp, 5000, 30, 100, 3),
+    "LeNet, 128 images": (lenet, 128),
+    "GRU, 64 texts": (gru, 64, 48),
+    "Transformer, 32 texts": (transformer, 32, 64),
+    "Wide MLP, 256 rows": (mlp, 256, 200, 800, 3),
+}
+SEEDS, FLOOR = range(3), 1e-5
+
+
+def true_values(model, x, y, loss):
+    weights = list(model.parameters())
+    slopes = torch.autograd.grad(loss(model(x), y), weights, create_graph=True)
+    gradient = torch.cat([slope.flatten() for slope in slopes])
+
+    def times(vector):
+        along = torch.from_numpy(vector).float().flatten()
+        bends = torch.autograd.grad(gradient, weights, along, retain_graph=True)
+        return torch.cat([bend.flatten() for bend in bends]).double().numpy()
+
+    matrix = LinearOperator((len(gradient),) * 2, times, dtype=np.float64)
+    start = np.random.default_rng(0).normal(size=len(gradient))
+    return np.sort(eigsh(matrix, 2, which="LA", tol=1e-5, v0=start)[0])[::-1]
+
+
+def compare(name, *recipe):
+    model, x, y, (loss, *_) = built(*recipe)
+    optimiser = torch.optim.Adam(model.parameters(), 1e-3)
+    for _ in range(30):
+        loss(model(x), y).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    truth = true_values(model, x, y, loss)
+
+    def measured(work, *args):
+        start = time.process_time()
+        values = work(*args)
+        return time.process_time() - start, abs(np.sort(values)[::-1] / truth - 1).max()
+
+    def ours(seed):
+        options = {"size": 3, "seed": seed, "pulls": False, "progress": False}
+        return loss_landscape(model, (x, y), [loss], plane="hessian", **options).eigenvalues
+
+    def peer(seed, tolerance):
+        torch.manual_seed(seed)
+        model.zero_grad()
+        found = pyhessian.hessian(model, loss, data=(x, y), cuda=False)
+        return found.eigenvalues(300, tolerance, top_n=2)[0]
+
+    rows = []
+    for seed in SEEDS:
+        own, default = measured(ours, seed), measured(peer, seed, 1e-3)
+        equal = default
+        for tolerance in (1e-4, 1e-5, 1e-6, 1e-7):
+            if equal[1] > max(own[1], FLOOR):
+                equal = measured(peer, seed, tolerance)
+        rows.append((*own, *default, *equal, own[0] / equal[0]))
+    *cells, ratio = map(statistics.median, zip(*rows, strict=True))
+    pairs = (f"{took:.3f} s, {error:.0e}" for took, error in zip(cells[::2], cells[1::2], strict=True))
+    print(f"| {title(name, model)} | {' | '.join(pairs)} | {ratio:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    warnings.filterwarnings("ignore")
+    print("| model | numviz: time, error | PyHessian's default | at equal accuracy | share of time |")
+    print("| --- |" + " --: |" * 4)
+    with sdpa_kernel(SDPBackend.MATH):  # PyHessian fails on the fused kernel of attention.
+        for name, recipe in CASES.items():
+            if "".join(sys.argv[1:]) in name:
+                compare(name, *recipe)

@@ -1,0 +1,82 @@
+"""The models of the landscape's benchmarks, with random weights and data of their usual shapes."""
+
+import torch
+from torch import nn
+
+REGRESSION = (nn.MSELoss(), nn.L1Loss(), nn.HuberLoss())
+CLASSES = (nn.CrossEntropyLoss(), nn.CrossEntropyLoss(label_smoothing=0.1), nn.MultiMarginLoss())
+
+
+def mlp(rows, columns, width, depth, activation=nn.ReLU):
+    sizes = [columns, *[width] * depth]
+    layers = [part for size in sizes[:-1] for part in (nn.Linear(size, width), activation())]
+    x = torch.randn(rows, columns)
+    return nn.Sequential(*layers, nn.Linear(width, 1)), x, (x[:, :1] + 1).exp(), REGRESSION
+
+
+def lenet(rows):
+    body = nn.Conv2d(1, 6, 5), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(6, 16, 5), nn.ReLU()
+    head = nn.MaxPool2d(2), nn.Flatten(), nn.Linear(256, 84), nn.ReLU(), nn.Linear(84, 10)
+    x, y = torch.randn(rows, 1, 28, 28), torch.randint(10, (rows,))
+    return nn.Sequential(*body, *head), x, y, CLASSES
+
+
+class Sequences(nn.Module):
+    def __init__(self, encoder, width):
+        super().__init__()
+        self.embedding, self.encoder = nn.Embedding(200, width), encoder
+        self.head = nn.Linear(width, 5)
+
+    def forward(self, ids):
+        states = self.encoder(self.embedding(ids))
+        return self.head((states[0] if isinstance(states, tuple) else states).mean(1))
+
+
+def sequences(encoder, rows, width):
+    x, y = torch.randint(200, (rows, 20)), torch.randint(5, (rows,))
+    return Sequences(encoder, width), x, y, CLASSES
+
+
+def gru(rows, width):
+    return sequences(nn.GRU(width, width, batch_first=True), rows, width)
+
+
+def transformer(rows, width):
+    layer = nn.TransformerEncoderLayer(width, 4, 4 * width, batch_first=True)
+    return sequences(nn.TransformerEncoder(layer, 2), rows, width)
+
+
+class Logits(nn.Module):
+    """The peers take only a model that returns one tensor."""
+
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, x):
+        return self.model(x).logits.flatten(0, -2)
+
+
+def resnet18(rows):
+    from transformers import ResNetConfig, ResNetForImageClassification
+
+    shape = {"depths": [2] * 4, "hidden_sizes": [64, 128, 256, 512], "layer_type": "basic"}
+    model = ResNetForImageClassification(ResNetConfig(num_labels=10, **shape))
+    return Logits(model), torch.randn(rows, 3, 64, 64), torch.randint(10, (rows,)), CLASSES
+
+
+def distilgpt2(rows):
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    model, ids = GPT2LMHeadModel(GPT2Config(n_layer=6)), torch.randint(50257, (rows, 17))
+    return Logits(model), ids[:, :-1], ids[:, 1:].flatten(), CLASSES
+
+
+def built(make, *shape):
+    torch.manual_seed(0)
+    model, x, y, losses = make(*shape)
+    return model.eval(), x, y, losses
+
+
+def title(name, model):
+    return f"{name}, {sum(weight.numel() for weight in model.parameters()):,} weights"
