@@ -11,12 +11,13 @@ import torch
 from torch import Tensor
 
 from numviz.analysis.landscape.borrowing import swapped
+from numviz.analysis.landscape.chain import find_chain
 from numviz.analysis.landscape.criteria import predictions
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.planes import Floats, Plane
 
 _MOST_IN_A_BLOCK = 256
-_FEWEST_FOR_VMAP = 4
+_FEWEST_FOR_VMAP = 32
 _LONG_WEIGHTS = 2**20
 
 
@@ -47,7 +48,7 @@ Way = Callable[[list[Piece], Floats], Floats]
 
 
 class _Walk:
-    """Three ways to the same numbers. Small work is mostly overhead, so it is done in blocks."""
+    """Four ways to the same numbers. Small work is mostly overhead, so it is done in blocks."""
 
     def __init__(self, objective: Objective, plane: Plane) -> None:
         self.objective, self.plane = objective, plane
@@ -81,16 +82,24 @@ class _Walk:
         stacks = (torch.vmap(lambda w, piece=piece: forward(w, piece))(weights) for piece in group)
         return self._scored(group, stacks, len(points))
 
+    def chained(self, group: list[Piece], points: Floats) -> Floats:
+        assert self.chain
+        weights = self.plane.stacked(points)
+        stacks = (self.chain.run(piece.batch.inputs, weights, len(points)) for piece in group)
+        return self._scored(group, stacks, len(points))
+
     def faster_ways(self, points: Floats) -> list[Way]:
         """Those that agree with the plain one. A loss that reads the weights itself does not."""
-        if not len(points) or not all(one.takes_stacks for one in self.objective.criteria):
+        is_small = self.size <= _LONG_WEIGHTS  # Beside a large model, overhead costs nothing.
+        if not (is_small and len(points) and all(x.takes_stacks for x in self.objective.criteria)):
             return []
         first = [next(self.objective.pieces())]
-        ways: list[Way] = [self.all_together, self.losses_together]
-        if not (self.objective.suits_vmap and self.is_wide):
-            del ways[0]
+        ways: list[Way] = [self.losses_together]
+        if self.objective.suits_vmap and self.is_wide:
+            self.chain = find_chain(self.objective, first[0].batch, self.moved)
+            ways.insert(0, self.chained if self.chain else self.all_together)
         ways = [way for way in ways if self._length(way, first) > 1]
-        if not ways or self.size > _LONG_WEIGHTS:  # Beside such a model, the losses cost nothing.
+        if not ways:
             return []
         # One point is near the centre, since far out a loss may have no value to compare.
         trials = points[np.abs(points).sum(1).argmax()] * np.array([[1], [0.03]])
@@ -110,6 +119,8 @@ class _Walk:
 
     def _length(self, way: Way, group: list[Piece]) -> int:
         room = self.objective.room
+        if way == self.chained:
+            return min(room // max(self.size, *(piece.outputs for piece in group)), _MOST_IN_A_BLOCK)
         if way == self.all_together:
             length = int(room / max(self.size, *(piece.width for piece in group)))
             return min(length, _MOST_IN_A_BLOCK) if length >= _FEWEST_FOR_VMAP else 1

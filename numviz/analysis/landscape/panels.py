@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import contourpy
 import numpy as np
@@ -15,9 +17,9 @@ _LOSS_COLOURS = ("blue", "orange", "green", "pink", "violet", "brown", "teal", "
 # The maps are pale on a dark page too, so these are the colours that are dark on both.
 _PATH_COLOURS = ("ramp:0", "green", "crimson", "violet", "olive", "brown")
 _AXES = {
-    "random": ("First random direction, x", "Second random direction, y"),
-    "hessian": ("Sharpest direction, x", "Second sharpest direction, y"),
-    "paths": ("The paths' main direction, x", "Their second direction, y"),
+    "random": ("Random direction x", "Random direction y"),
+    "hessian": ("Sharpest, x", "Next sharpest, y"),
+    "paths": ("Principal direction x", "Direction y"),
 }
 _CONTOURS = 10
 _LONGEST_LABEL = 36
@@ -30,13 +32,13 @@ def surface_panels(
     scale, measures = _colour_scale(heights, names)
     x_label, y_label = _AXES[heights.plane]
     panels = []
-    for name, (zero, unit) in zip(names, measures, strict=True):
-        z = (heights.values[name] - zero) / unit
+    for name, measure in zip(names, measures, strict=True):
+        z = measure(heights.values[name])
         series = [] if in_3d else [_contours(heights, z, scale)]
         for (run, path), colour in zip(heights.paths.items(), itertools.cycle(_PATH_COLOURS)):
             count = _shown(heights, path, progress)
             x, y, true = path.x[:count], path.y[:count], path.values[name][:count]
-            up = (true - zero) / unit if in_3d else None
+            up = measure(true) if in_3d else None
             hover = [
                 f"Step {step:,.0f}: true loss {short_text(value)}"
                 for step, value in zip(path.steps, true, strict=False)
@@ -46,13 +48,13 @@ def surface_panels(
             series.append(
                 Series(_short(run), x[-1:], y[-1:], colour, "points", size=8, legend=False, z=end)
             )
-        own = [(heights.centre[name] - zero) / unit] if in_3d else None
+        own = measure(np.array([heights.centre[name]])) if in_3d else None
         series.append(
             Series("The model", [0.0], [0.0], "ramp:0", "points", marker="cross", size=9, z=own)
         )
         title = label_of(heights, name)
         if len(names) > 1 and np.isfinite(z).any():
-            title += f": 0 is {short_text(zero, 3)}, 1 is {short_text(zero + unit, 3)}"
+            title += f"; {measure.key()}"
         panels.append(
             Panel(
                 Axis(x_label, range=_edges(heights.x)),
@@ -80,7 +82,7 @@ def cut_panel(heights: Heights, name: str, direction: str, at: float) -> Panel:
     label = label_of(heights, name)
     return Panel(
         Axis(_AXES[heights.plane][direction == "y"], range=(places[0], places[-1])),
-        _loss_axis("Mean loss", heights.values[name]),
+        _loss_axis("Mean loss", values),
         [Series(label, places, values, _colour(heights, name), legend=False)],
         f"{label} at {'y' if direction == 'x' else 'x'} = {short_text(at, 3)}",
         rules=[Rule("x", 0)],
@@ -132,33 +134,45 @@ def label_of(heights: Heights, name: str) -> str:
     return labels[place] + f" ({place + 1})" * (labels.count(labels[place]) > 1)
 
 
-def _colour_scale(heights: Heights, names: Sequence[str]) -> tuple[Axis, list[tuple[float, float]]]:
-    """The scale, and each loss's zero and unit on it.
+@dataclass(frozen=True)
+class _Rise:
+    """A loss's distance from the centre's, as a share of the largest distance.
 
-    One loss is shown as it is. Several share a scale by their distance from the centre's loss, in
-    units of the largest such distance. A ratio would be upside down for a loss below 0.
+    A ratio would be upside down for a loss below 0. Beyond the `typical` distance the measure is
+    logarithmic, or one steep wall would leave the whole basin in one colour.
     """
-    shown = []
+
+    zero: float
+    typical: float
+    largest: float
+
+    def __call__(self, losses: Floats) -> Floats:
+        return np.arcsinh((losses - self.zero) / self.typical) / self._top()
+
+    def key(self) -> str:
+        losses = self.zero + self.typical * np.sinh(np.array([0, 0.5, 1]) * self._top())
+        return ", ".join(f"{at} = {short_text(x, 3)}" for at, x in zip("0½1", losses, strict=True))
+
+    def _top(self) -> float:
+        return float(np.arcsinh(self.largest / self.typical))
+
+
+def _colour_scale(heights: Heights, names: Sequence[str]) -> tuple[Axis, list[Any]]:
+    """The scale, and what puts each loss on it. One loss is shown as it is."""
+    measures, lowest = [], 0.0
     for name in names:
         on_paths = [path.values[name][_is_inside(heights, path)] for path in heights.paths.values()]
-        every = np.concatenate([heights.values[name].ravel(), *on_paths])
-        shown.append(every[np.isfinite(every)])
-    if len(names) == 1:
-        return _loss_axis("Mean loss", shown[0], margin=0), [(0, 1)]
-    measures, lowest, typical = [], 0.0, 1.0
-    for name, values in zip(names, shown, strict=True):
-        zero = heights.centre[name]
+        values = np.concatenate([heights.values[name].ravel(), *on_paths])
+        values, zero = values[np.isfinite(values)], heights.centre[name]
+        if len(names) == 1:
+            return _loss_axis("Mean loss", values, margin=0), [np.asarray]
         if np.isnan(zero):  # The model itself has no value, so the lowest point stands in.
             zero = values.min() if len(values) else 0.0
-        distances = values - zero
-        unit = float(abs(distances).max(initial=0)) or 1.0
-        measures.append((zero, unit))
-        if distances.any():
-            lowest = min(lowest, distances.min() / unit)
-            typical = min(typical, float(np.quantile(abs(distances[distances != 0]), 0.1)) / unit)
-    # A steep wall would leave the whole basin in one colour, so the scale is then logarithmic.
-    symlog = max(typical, 1e-12) if typical < 0.01 else 0
-    return Axis("Rise from the model's loss", range=(lowest, 1), symlog=symlog), measures
+        distances = abs(values - zero)[values != zero]
+        typical, largest = np.quantile(distances, [0.5, 1]) if len(distances) else (1, 1)
+        measures.append(rise := _Rise(zero, typical, largest))
+        lowest = float(rise(values).min(initial=lowest))
+    return Axis("Rise from the model's loss", range=(lowest, 1)), measures
 
 
 def _loss_axis(label: str, values: Floats, margin: float = 0.04) -> Axis:
