@@ -81,14 +81,18 @@ def compare(name, *recipe):
                 equal = measured(peer, seed, tolerance)
         rows.append((*own, *default, *equal, own[0] / equal[0]))
     *cells, ratio = map(statistics.median, zip(*rows, strict=True))
-    pairs = (f"{took:.3f} s, {error:.0e}" for took, error in zip(cells[::2], cells[1::2], strict=True))
+    pairs = (
+        f"{took:.3f} s, {error:.0e}" for took, error in zip(cells[::2], cells[1::2], strict=True)
+    )
     print(f"| {title(name, model)} | {' | '.join(pairs)} | {ratio:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore")
-    print("| model | numviz: time, error | PyHessian's default | at equal accuracy | share of time |")
+    print(
+        "| model | numviz: time, error | PyHessian's default | at equal accuracy | share of time |"
+    )
     print("| --- |" + " --: |" * 4)
     with sdpa_kernel(SDPBackend.MATH):  # PyHessian fails on the fused kernel of attention.
         for name, recipe in CASES.items():

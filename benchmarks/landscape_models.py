@@ -75,6 +75,8 @@ def distilgpt2(rows):
 def built(make, *shape):
     torch.manual_seed(0)
     model, x, y, losses = make(*shape)
+    for weight in model.parameters():  # loss-landscapes divides by zero where a bias is 0.
+        weight.data[weight.data == 0] = 1e-3
     return model.eval(), x, y, losses
 
 

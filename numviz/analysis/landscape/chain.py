@@ -40,7 +40,11 @@ class Chain:
         """The predictions (count, rows, …), given `count` values of each moving weight."""
 
         def stacked(name: str) -> Tensor:
-            return stacks[name] if name in stacks else self.fixed[name].expand(count, *self.fixed[name].shape)
+            return (
+                stacks[name]
+                if name in stacks
+                else self.fixed[name].expand(count, *self.fixed[name].shape)
+            )
 
         linears = [step for step in self.steps if isinstance(step, _Linear)]
         widths = [len(self.fixed[step.weight]) for step in linears]
@@ -50,7 +54,9 @@ class Chain:
         buffers = columns.new_empty(2, at_once * max(widths) * len(inputs))
         result = columns.new_empty(count, widths[-1], len(inputs))
         weights = {step: stacked(step.weight).split(at_once) for step in linears}
-        biases = {step: stacked(step.bias)[..., None].split(at_once) for step in linears if step.bias}
+        biases = {
+            step: stacked(step.bias)[..., None].split(at_once) for step in linears if step.bias
+        }
         for block, out in enumerate(result.split(at_once)):
             values, turn = columns.expand(len(out), -1, -1), 0
             for step in self.steps:

@@ -1,6 +1,7 @@
 """The losses at many points of a plane. Each forward pass serves all of them."""
 
 import contextlib
+import functools
 import math
 import warnings
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from numviz.analysis.landscape import kernels
 from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.chain import find_chain
 from numviz.analysis.landscape.criteria import predictions
@@ -32,9 +34,9 @@ def losses_at(objective: Objective, plane: Plane, points: Floats, progress: Any)
     order = np.lexsort((abs(points[:, 0]), points[:, 0] < 0, points[:, 1]))
     totals = np.zeros((len(points), len(objective.criteria)))
     walk = _Walk(objective, plane)
-    with swapped(walk.pairs()), warnings.catch_warnings():
+    with swapped(walk.pairs()), warnings.catch_warnings(), contextlib.ExitStack() as stack:
         warnings.filterwarnings("ignore", "There is a performance drop")  # From vmap.
-        ways = walk.faster_ways(points)
+        ways = walk.faster_ways(points[abs(points).sum(1).argmax()], stack) if len(points) else []
         for group in objective.groups():
             way, length = walk.choose(ways, group)
             for start in range(0, len(points), length):
@@ -88,27 +90,35 @@ class _Walk:
         stacks = (self.chain.run(piece.batch.inputs, weights, len(points)) for piece in group)
         return self._scored(group, stacks, len(points))
 
-    def faster_ways(self, points: Floats) -> list[Way]:
-        """Those that agree with the plain one. A loss that reads the weights itself does not."""
-        is_small = self.size <= _LONG_WEIGHTS  # Beside a large model, overhead costs nothing.
-        if not (is_small and len(points) and all(x.takes_stacks for x in self.objective.criteria)):
-            return []
-        first = [next(self.objective.pieces())]
-        ways: list[Way] = [self.losses_together]
-        if self.objective.suits_vmap and self.is_wide:
-            self.chain = find_chain(self.objective, first[0].batch, self.moved)
-            ways.insert(0, self.chained if self.chain else self.all_together)
-        ways = [way for way in ways if self._length(way, first) > 1]
-        if not ways:
-            return []
+    def faster_ways(self, far: Floats, stack: contextlib.ExitStack) -> list[Way]:
+        """Try each shortcut on one piece, and keep those that agree with the plain way.
+
+        A loss may read the weights itself, and a model may `view` what has its channels last.
+        The faster kernels stay in use until `stack` closes.
+        """
+        objective, first = self.objective, [next(self.objective.pieces())]
         # One point is near the centre, since far out a loss may have no value to compare.
-        trials = points[np.abs(points).sum(1).argmax()] * np.array([[1], [0.03]])
-        plain, agreeing = self.one_by_one(first, trials), []
-        for way in ways:
-            with contextlib.suppress(Exception):  # vmap refuses many a model, in many ways.
-                if np.allclose(way(first, trials), plain, rtol=1e-5, atol=0, equal_nan=True):
-                    agreeing.append(way)
-        return agreeing
+        trials = far * np.array([[0.03], [1]] if self.size <= _LONG_WEIGHTS else [[0.03]])
+        plain = functools.cache(lambda: self.one_by_one(first, trials))
+
+        def agrees(way: Way, layers: list[Any]) -> bool:
+            expected = plain()
+            with contextlib.suppress(Exception), kernels.faster(layers):
+                return np.allclose(way(first, trials), expected, rtol=1e-5, atol=0, equal_nan=True)
+            return False
+
+        ways: list[Way] = []
+        if self.size <= _LONG_WEIGHTS and all(one.takes_stacks for one in objective.criteria):
+            if objective.suits_vmap and self.is_wide and first[0].width <= objective.room / 4:
+                self.chain = find_chain(objective, first[0].batch, self.moved)
+                ways.append(self.chained if self.chain else self.all_together)
+            ways.append(self.losses_together)
+        ways = [way for way in ways if self._length(way, first) > 1 and agrees(way, [])]
+        for kind in kernels.KERNELS if ways[:1] != [self.all_together] else ():
+            layers = kernels.layers_of(objective.model, kind)
+            if layers and agrees(self.one_by_one, layers):
+                stack.enter_context(kernels.faster(layers))
+        return ways
 
     def choose(self, ways: list[Way], group: list[Piece]) -> tuple[Way, int]:
         """The fastest way that has room for this group, and how many points it takes at once."""
@@ -120,7 +130,9 @@ class _Walk:
     def _length(self, way: Way, group: list[Piece]) -> int:
         room = self.objective.room
         if way == self.chained:
-            return min(room // max(self.size, *(piece.outputs for piece in group)), _MOST_IN_A_BLOCK)
+            return min(
+                room // max(self.size, *(piece.outputs for piece in group)), _MOST_IN_A_BLOCK
+            )
         if way == self.all_together:
             length = int(room / max(self.size, *(piece.width for piece in group)))
             return min(length, _MOST_IN_A_BLOCK) if length >= _FEWEST_FOR_VMAP else 1

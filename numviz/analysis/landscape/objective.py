@@ -152,7 +152,9 @@ class Objective:
         self._growth = growth / _input_size(samples[2])
         are_free = True
         for one, ((count, mean), *halves) in zip(functions, scores, strict=True):
-            if math.isfinite(mean) and not _is_close(mean * count, sum(n * value for n, value in halves if n)):
+            if math.isfinite(mean) and not _is_close(
+                mean * count, sum(n * value for n, value in halves if n)
+            ):
                 are_free = False
                 if self.batches.count > 1 and _is_close(mean, sum(value for _, value in halves)):
                     raise InputError(

@@ -15,7 +15,9 @@ from tests.analysis.landscape.models import assert_agrees, entropy
 
 transformers = pytest.importorskip("transformers")
 SMALL = {"vocab_size": 13, "bos_token_id": 12, "eos_token_id": 12}
-CRITERION = CrossEntropyWithNumberLoss(NumberVocabulary.from_texts([*"0123456789", " a", " b", " c"]))
+CRITERION = CrossEntropyWithNumberLoss(
+    NumberVocabulary.from_texts([*"0123456789", " a", " b", " c"])
+)
 
 
 def gpt():
