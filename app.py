@@ -24,6 +24,7 @@ SECTIONS: Sections = {
     },
     "Your own work": {
         "Your own loss": {"own_loss": "Report card", "tuner": "Tune MALL"},
+        "Your model's landscape": "your_model",
         "Score predictions": "score",
     },
 }

@@ -21,11 +21,11 @@ from numviz import loss_landscape
 
 # The grid's size, the number of rounds, and the model. A large one gets a small grid to save time.
 CASES = {
-    "MLP, 400 rows": (41, 3, mlp, 400, 12, 24, 2),
-    "MLP, 5,000 rows": (21, 3, mlp, 5000, 30, 100, 3),
-    "LeNet, 128 images": (21, 2, lenet, 128),
+    "MLP, 400 rows": (41, 5, mlp, 400, 12, 24, 2),
+    "MLP, 5,000 rows": (21, 1, mlp, 5000, 30, 100, 3),
+    "LeNet, 128 images": (21, 1, lenet, 128),
     "GRU, 64 texts": (21, 2, gru, 64, 48),
-    "Transformer, 32 texts": (15, 2, transformer, 32, 64),
+    "Transformer, 32 texts": (15, 1, transformer, 32, 64),
     "Wide MLP, 256 rows": (11, 1, mlp, 256, 200, 1500, 3),
     "ResNet-18, 8 images": (9, 1, resnet18, 8),
     "distilgpt2's shape, 32 tokens": (5, 1, distilgpt2, 2),

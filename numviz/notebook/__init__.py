@@ -8,14 +8,15 @@ from numviz.figures import get_figure
 from numviz.figures.figure import Figure
 
 if TYPE_CHECKING:
+    from numviz.analysis.landscape import Landscape
     from numviz.notebook.widget import FigureWidget
 
 
-def show(figure: str | Figure[Any], /, **settings: Any) -> "FigureWidget":
+def show(figure: "str | Figure[Any] | Landscape", /, **settings: Any) -> "FigureWidget":
     """Show a live figure in a notebook, with all its controls, computed by this kernel.
 
     Args:
-        figure: An id such as "fig1" or "explorer", or a `Figure` of your own.
+        figure: An id such as "fig1" or "explorer", a `Figure` of your own, or a `Landscape`.
         **settings: The values to start from, as for `Figure.chart`. A function can stand for a
             loss, as in `show("explorer", losses=[my_loss])`.
 
@@ -36,4 +37,5 @@ def show(figure: str | Figure[Any], /, **settings: Any) -> "FigureWidget":
         )
     from numviz.notebook.widget import FigureWidget
 
-    return FigureWidget(get_figure(figure) if isinstance(figure, str) else figure, settings)
+    shown = get_figure(figure) if isinstance(figure, str) else figure
+    return FigureWidget(shown if isinstance(shown, Figure) else shown.figure, settings)

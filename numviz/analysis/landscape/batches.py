@@ -65,18 +65,11 @@ class Batches:
     def __init__(self, batches: Iterable[Batch], file: IO[bytes] | None = None) -> None:
         self.file = file
         self._groups: list[list[Batch] | int] = []
-        self.count = 0
-        group: list[Batch] = []
-        size = 0
-        for batch in batches:
-            self.count += 1
-            # A loader may reuse its memory, and pickle would write all that a slice was cut from.
-            group.append(batch.mapped(torch.clone) if file else batch)
-            size += sum(t.numel() * t.element_size() for t in batch.tensors()) + 4096
-            if size >= GROUP_BYTES:
-                self._keep(group)
-                group, size = [], 0
-        if group:
+        self.count = self.size = 0
+        # A loader may reuse its memory, and pickle would write all that a slice was cut from.
+        for group in in_groups(batch.mapped(torch.clone) if file else batch for batch in batches):
+            self.count += len(group)
+            self.size += sum(map(_size, group))
             self._keep(group)
 
     def groups(self) -> Iterator[list[Batch]]:
@@ -104,6 +97,19 @@ class Batches:
         pickle.dump(group, self.file, pickle.HIGHEST_PROTOCOL)
 
 
+def in_groups(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+    """Weights move once for each group, so that small batches do not pay for it each time."""
+    group: list[Batch] = []
+    size = 0
+    for batch in batches:
+        group.append(batch)
+        if (size := size + _size(batch)) >= GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
 @contextlib.contextmanager
 def read_batches(data: Any, dtype: torch.dtype) -> Iterator[Batches]:
     """Read `data` once, so that a loader that shuffles or augments gives every point one sample.
@@ -125,6 +131,11 @@ def read_batches(data: Any, dtype: torch.dtype) -> Iterator[Batches]:
             used = " An iterator is empty once it has been read." * isinstance(data, Iterator)
             raise InputError(f"The data is empty: it has no batch with an example in it.{used}")
         yield batches
+
+
+def _size(batch: Batch) -> int:
+    """In bytes, with something for the objects around the tensors."""
+    return 4096 + sum(tensor.numel() * tensor.element_size() for tensor in batch.tensors())
 
 
 def _is_batch(item: Any) -> bool:

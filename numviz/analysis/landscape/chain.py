@@ -48,7 +48,7 @@ class Chain:
 
         linears = [step for step in self.steps if isinstance(step, _Linear)]
         widths = [len(self.fixed[step.weight]) for step in linears]
-        # Rows come last, (points, features, rows), so that a bias and a narrow layer run along them.
+        # Rows come last, (points, features, rows), so that a narrow layer still has long runs.
         columns = inputs.reshape(len(inputs), -1).T.contiguous()
         at_once = min(max(self.room // (max(widths) * len(inputs)), 1), count)
         buffers = columns.new_empty(2, at_once * max(widths) * len(inputs))

@@ -109,7 +109,7 @@ class _Walk:
 
         ways: list[Way] = []
         if self.size <= _LONG_WEIGHTS and all(one.takes_stacks for one in objective.criteria):
-            if objective.suits_vmap and self.is_wide and first[0].width <= objective.room / 4:
+            if objective.suits_vmap and self.is_wide and first[0].width <= objective.room / 8:
                 self.chain = find_chain(objective, first[0].batch, self.moved)
                 ways.append(self.chained if self.chain else self.all_together)
             ways.append(self.losses_together)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from numviz.analysis.landscape.batches import Batch, Batches, Tokens
+from numviz.analysis.landscape.batches import GROUP_BYTES, Batch, Batches, Tokens, in_groups
 from numviz.analysis.landscape.borrowing import seed_torch, torch_random_state
 from numviz.analysis.landscape.criteria import IGNORED, Criterion, Function, predictions
 from numviz.errors import InputError
@@ -47,15 +47,17 @@ class Objective:
         # Fewer rows than this would spend their time on reading the weights.
         self._piece_room = max(self.room, sum(weight.numel() for weight in model.parameters()))
         self._is_random = self._overwrites = False
-        first = next(iter(batches)).to(self.device)
+        first = next(iter(batches))
         self._unpacks = _unpacks(model, first.inputs)
-        self._layout = _text_layout(model, first)
+        self._layout = _text_layout(model, first, self.device)
         first = self._lined_up(first)
         self.has_free_rows = self._are_rows_free(first)
         """Whether some rows of a batch can be run and scored without the others."""
         if not self.has_free_rows:
             self._watch(first)
         self._survey()
+        # Data that is one group stays on the device, ready for every pass.
+        self._held = list(self._fresh_groups()) if batches.size <= GROUP_BYTES else []
 
     def forward(self, batch: Batch, number: int = 0, weights: Any = None) -> Any:
         """`number` is the piece's. `weights` stand in for the model's own, as vmap needs."""
@@ -72,12 +74,7 @@ class Objective:
 
     def groups(self) -> Iterator[list[Piece]]:
         """All the data, a few megabytes at a time."""
-        known = enumerate(zip(self._shares, self._outputs, strict=True))
-        for group in self._cut_groups():
-            yield [
-                Piece(batch, number, shares, self._width(batch), outputs)
-                for batch, (number, (shares, outputs)) in zip(group, known, strict=False)
-            ]
+        return iter(self._held or self._fresh_groups())
 
     def pieces(self) -> Iterator[Piece]:
         return (piece for group in self.groups() for piece in group)
@@ -90,10 +87,20 @@ class Objective:
             for criterion, share in zip(self.criteria, piece.shares, strict=True)
         ]
 
+    def _fresh_groups(self) -> Iterator[list[Piece]]:
+        known = enumerate(zip(self._shares, self._outputs, strict=True))
+        for group in self._cut_groups():
+            yield [
+                Piece(batch, number, shares, self._width(batch), outputs)
+                for batch, (number, (shares, outputs)) in zip(group, known, strict=False)
+            ]
+
     def _cut_groups(self) -> Iterator[list[Batch]]:
         for group in self.batches.groups():
-            whole = (self._lined_up(batch.to(self.device)) for batch in group)
-            yield [piece for batch in whole for piece in self._cut(batch)]
+            pieces = [piece for batch in group for piece in self._cut(self._lined_up(batch))]
+            # One long batch goes to the device a few pieces at a time.
+            for some in in_groups(pieces):
+                yield [piece.to(self.device) for piece in some]
 
     def _cut(self, batch: Batch) -> list[Batch]:
         rows = batch.row_count() if self.has_free_rows else 0
@@ -116,7 +123,8 @@ class Objective:
 
     def _watch(self, batch: Batch) -> tuple[Any, list[int]]:
         """Run the model once, to see what it does besides answering."""
-        copy, before = batch.mapped(torch.clone), torch_random_state(self.device)
+        copy = batch.to(self.device).mapped(torch.clone)
+        before = torch_random_state(self.device)
         with _Sizes() as watch:
             output = self._checked_forward(copy)
         self._is_random |= not torch.equal(before, torch_random_state(self.device))
@@ -130,7 +138,8 @@ class Objective:
         if first.row_count() < _SAMPLE_ROWS:
             return False
         samples = [
-            first.rows(rows) for rows in (slice(_SAMPLE_ROWS), slice(2), slice(2, _SAMPLE_ROWS))
+            first.rows(rows).to(self.device)
+            for rows in (slice(_SAMPLE_ROWS), slice(2), slice(2, _SAMPLE_ROWS))
         ]
         functions = [one for one in self.criteria if isinstance(one, Function)]
         try:
@@ -203,7 +212,7 @@ class _Sizes(TorchFunctionMode):
         return result
 
 
-def _text_layout(model: nn.Module, batch: Batch) -> Any:
+def _text_layout(model: nn.Module, batch: Batch, device: torch.device) -> Any:
     """How a Hugging Face model lines up a batch's "labels" with its logits, if they are tokens."""
     labels = batch.target
     if not (batch.tokens and hasattr(model, "can_generate") and isinstance(labels, Tensor)):
@@ -213,7 +222,8 @@ def _text_layout(model: nn.Module, batch: Batch) -> Any:
     from numviz.hf.layout import find_layout  # It needs transformers, which such a model has.
 
     try:
-        return find_layout(model, batch.inputs | {"labels": labels})
+        batch = (batch.rows(slice(2)) if batch.row_count() else batch).to(device)
+        return find_layout(model, batch.inputs | {"labels": batch.target})
     except InputError:  # Its own loss is of another kind, so the labels are taken as they are.
         return None
 

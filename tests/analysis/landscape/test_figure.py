@@ -26,7 +26,7 @@ def surface():
         "mall": "mall",
         "=max(v,t)": "max(v,t)",
         "below 0": lambda v, t: (v - t).abs() - 1000,
-        "nowhere": "log(-v)",
+        "nowhere": "log(-v*t)",
     }
     path = [{k: v * s for k, v in model.state_dict().items()} for s in (0.3, 0.6, 1)]
     return loss_landscape(model, (x, y), losses, size=5, plane="hessian", paths={"a": path})

@@ -1,6 +1,7 @@
 """Hugging Face models, their batches, `number_loss` and the Trainer."""
 
 import copy
+import functools
 
 import numpy as np
 import pytest
@@ -49,8 +50,8 @@ def test_batches_with_labels_are_scored_as_the_model_scores_them():
     surface = loss_landscape(model, DataLoader(rows_of(batch), 4), losses, size=3)
     for name in ("name", "function"):
         assert_agrees(surface, name, model, lambda m: m(**batch).loss)
-    labels = batch["labels"][:, 1:]
-    assert_agrees(surface, "number", model, lambda m: CRITERION(m(**batch).logits[:, :-1], labels))
+    number = functools.partial(CRITERION, labels=batch["labels"][:, 1:], context=batch["labels"])
+    assert_agrees(surface, "number", model, lambda m: number(m(**batch).logits[:, :-1]))
 
 
 def test_a_pair_is_scored_as_it_is_given():

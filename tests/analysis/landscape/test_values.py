@@ -98,6 +98,7 @@ def test_every_form_of_data_gives_one_surface(form):
 
 def test_a_long_stream_is_read_once_and_waits_on_disk(monkeypatch):
     monkeypatch.setattr(batching, "GROUP_BYTES", 9000)
+    monkeypatch.setattr(objective, "GROUP_BYTES", 9000)
     model, x, y = table_model()
 
     def stream():
@@ -133,6 +134,30 @@ def test_a_large_model_steps_along_each_row(monkeypatch):
     model, x, y = table_model()
     surface = loss_landscape(model, batches(x, y, 25), ["mall"], size=11)
     assert_agrees(surface, "mall", model, lambda m: numviz.mall(m(x)[:, 0], y).mean())
+
+
+@pytest.mark.parametrize("plane", PLANES)
+@pytest.mark.parametrize("rows", [40, 3000])
+@pytest.mark.parametrize("kind", ["chain", "residual", "views", "wide"])
+def test_the_shortcuts_give_the_plain_loops_values(kind, rows, plane):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv, self.inner = nn.Conv2d(1, 4, 1), nn.Linear(4, 4)
+            self.outer = nn.Linear(16 if kind == "views" else 4, 200 if kind == "wide" else 3)
+
+        def forward(self, x):
+            if kind == "views":
+                return self.outer(self.conv(x.view(-1, 1, 2, 2)).view(-1, 16))[:, 0]
+            hidden = functional.gelu(self.inner(x)) * 2
+            return self.outer(hidden + x if kind == "residual" else hidden).relu()
+
+    _, x, _ = table_model(rows)
+    model = Model()
+    y = torch.rand_like(model(x))
+    surface = loss_landscape(model, (x, y), ["mse", nn.MSELoss()], size=3, plane=plane)
+    for name in surface.values:
+        assert_agrees(surface, name, model, lambda m: (m(x) - y).square().mean())
 
 
 def test_all_losses_share_one_forward_pass():
