@@ -10,12 +10,14 @@ ROOT = Path(__file__).parents[1]
 # The promised names of each module. A promised method is named after its class.
 PUBLIC = {
     "numviz": """mall mall_terms ntl mse msle huber log_ratio asinh register_loss Constant
-        best_guess read_number find_numbers get_tokenizer show InputError""",
+        best_guess read_number find_numbers get_tokenizer show InputError loss_landscape
+        open_landscape PathRecorder Landscape Landscape.weights_at Landscape.chart
+        Landscape.save""",
     "numviz.losses": "get_loss",
     "numviz.losses.triangle": "triangle_loss violations project repair",
     "numviz.hf": """number_loss number_coverage NumberLossTrainer NumberLossSeq2SeqTrainer
         NumberLossSFTTrainer add_nst NSTTextTokenizer token_values number_vocabulary
-        number_steps""",
+        PathCallback number_steps""",
     "numviz.nn": """CrossEntropyWithNumberLoss NumberLoss DeferredNumberLoss NumberVocabulary
         suggest_weight TriangleLoss repair_embedding ordered_ids""",
     "numviz.lab": """load_corpus Recipe decoder_for train evaluate score compare save_run

@@ -10,6 +10,7 @@ from numviz.hf.values import number_vocabulary, token_values
 from numviz.tokenizers import hub
 
 if TYPE_CHECKING:
+    from numviz.hf.recorder import PathCallback as PathCallback
     from numviz.hf.sft import NumberLossSFTTrainer as NumberLossSFTTrainer
     from numviz.hf.trainer import NumberLossSeq2SeqTrainer as NumberLossSeq2SeqTrainer
     from numviz.hf.trainer import NumberLossTrainer as NumberLossTrainer
@@ -41,4 +42,9 @@ def __getattr__(name: str) -> object:
         from numviz.hf.sft import NumberLossSFTTrainer
 
         return NumberLossSFTTrainer
+    if name == "PathCallback":
+        hub.import_transformers()
+        from numviz.hf.recorder import PathCallback
+
+        return PathCallback
     raise AttributeError(f"module 'numviz.hf' has no attribute {name!r}")

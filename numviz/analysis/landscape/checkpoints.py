@@ -16,8 +16,8 @@ from torch import Tensor, nn
 
 from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.objective import Objective
-from numviz.analysis.landscape.planes import Floats, Weights
-from numviz.analysis.landscape.results import MOST_CHECKPOINTS
+from numviz.analysis.landscape.planes import Weights
+from numviz.analysis.landscape.results import MOST_CHECKPOINTS, Floats
 from numviz.errors import InputError, quoted
 
 _FILES = ("model.safetensors", "adapter_model.safetensors", "model.safetensors.index.json")

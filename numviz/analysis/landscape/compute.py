@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from numviz.analysis.landscape import planes, results
 from numviz.analysis.landscape.batches import read_batches
 from numviz.analysis.landscape.borrowing import borrowed, seeded
 from numviz.analysis.landscape.checkpoints import named_paths, read_paths, true_losses
@@ -23,10 +22,24 @@ from numviz.analysis.landscape.grid import grid_points, losses_at
 from numviz.analysis.landscape.hessian import hessian_plane
 from numviz.analysis.landscape.landscape import Landscape
 from numviz.analysis.landscape.objective import Objective
-from numviz.analysis.landscape.planes import Floats, Plane
+from numviz.analysis.landscape.planes import (
+    Plane,
+    even_steps,
+    plane_of_paths,
+    random_plane,
+    steps_around,
+)
 from numviz.analysis.landscape.pulls import who_pulls
 from numviz.analysis.landscape.ranks import Ranks
-from numviz.analysis.landscape.results import TrainingPath
+from numviz.analysis.landscape.results import (
+    LONGEST_NAME,
+    MOST_LOSSES,
+    MOST_PATHS,
+    MOST_SIZE,
+    PLANES,
+    Floats,
+    TrainingPath,
+)
 from numviz.errors import InputError, quoted
 
 _BAR = "{l_bar}{bar}| {n:.0f}/{total:.0f} [{elapsed}<{remaining}]"
@@ -153,10 +166,10 @@ def _plane(
     weights = objective.model.named_parameters()
     centre = {name: weight.detach() for name, weight in weights if weight.is_floating_point()}
     if kind == "random":
-        return planes.random_plane(centre, chosen, objective.seed), None
+        return random_plane(centre, chosen, objective.seed), None
     if kind == "paths":
         every = [checkpoint for path in paths.values() for checkpoint in path]
-        return planes.plane_of_paths(centre, chosen, every, objective.seed), None
+        return plane_of_paths(centre, chosen, every, objective.seed), None
     found, eigenvalues = hessian_plane(objective, centre, chosen, progress)
     ranks.follow_first([*found.across.values(), *found.up.values(), eigenvalues])
     return found, eigenvalues.numpy()
@@ -166,9 +179,9 @@ def _axes(
     kind: str, paths: Iterable[TrainingPath], span: float, size: int
 ) -> tuple[Floats, Floats]:
     if kind != "paths":
-        return planes.even_steps(span, size), planes.even_steps(span, size)
+        return even_steps(span, size), even_steps(span, size)
     places = np.concatenate([np.column_stack([path.x, path.y]) for path in paths])
-    return planes.steps_around(places, span, size)
+    return steps_around(places, span, size)
 
 
 def _grid(
@@ -270,21 +283,19 @@ def _check_arguments(
 ) -> None:
     if not isinstance(model, nn.Module):
         raise InputError(f"model must be a torch.nn.Module, but is a {type(model).__name__}.")
-    if not 1 <= len(losses) <= results.MOST_LOSSES:
-        raise InputError(f"Give 1 to {results.MOST_LOSSES} losses, not {len(losses)}.")
-    if plane not in results.PLANES:
-        raise InputError(f"Unknown plane {quoted(plane)}. Choose from {', '.join(results.PLANES)}.")
+    if not 1 <= len(losses) <= MOST_LOSSES:
+        raise InputError(f"Give 1 to {MOST_LOSSES} losses, not {len(losses)}.")
+    if plane not in PLANES:
+        raise InputError(f"Unknown plane {quoted(plane)}. Choose from {', '.join(PLANES)}.")
     if plane == "paths" and not paths:
         raise InputError('plane="paths" needs checkpoints, as in paths={"adam": [state_dict, …]}.')
-    if not (isinstance(size, numbers.Integral) and 2 <= int(size) <= results.MOST_SIZE):
-        raise InputError(
-            f"size must be a whole number from 2 to {results.MOST_SIZE}, not {size!r}."
-        )
+    if not (isinstance(size, numbers.Integral) and 2 <= int(size) <= MOST_SIZE):
+        raise InputError(f"size must be a whole number from 2 to {MOST_SIZE}, not {size!r}.")
     if not (isinstance(span, numbers.Real) and 0 < float(span) < math.inf):
         raise InputError(f"span must be a finite number above 0, not {span!r}.")
     if not (isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**63):
         raise InputError(f"seed must be a whole number from 0 to 2^63 − 1, not {seed!r}.")
-    if len(paths) > results.MOST_PATHS:
-        raise InputError(f"Give at most {results.MOST_PATHS} paths, not {len(paths)}.")
-    if max(map(len, [*losses, *paths])) > results.LONGEST_NAME:
-        raise InputError(f"A name may have {results.LONGEST_NAME:,} characters at most.")
+    if len(paths) > MOST_PATHS:
+        raise InputError(f"Give at most {MOST_PATHS} paths, not {len(paths)}.")
+    if max(map(len, [*losses, *paths])) > LONGEST_NAME:
+        raise InputError(f"A name may have {LONGEST_NAME:,} characters at most.")

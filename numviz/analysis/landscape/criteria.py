@@ -158,11 +158,13 @@ class Function(Criterion):
             return torch.tensor(math.nan)
 
     def stacked_means(self, stack: Tensor, batch: Batch) -> Tensor:
-        if self._can_vmap:
+        # vmap takes longer to start than a few calls, and half a second for its first classes.
+        is_real = isinstance(batch.target, Tensor) and batch.target.is_floating_point()
+        if self._can_vmap and is_real and len(stack) > 32:
             try:
                 means: Tensor = torch.vmap(lambda one: self._mean(one, batch))(stack)
                 return means
-            except RuntimeError:  # It looks at its values, which vmap does not allow.
+            except Exception:  # vmap allows no look at the values. The loop raises any real error.
                 self._can_vmap = False
         return torch.stack([self.mean(one, batch).cpu() for one in stack])
 

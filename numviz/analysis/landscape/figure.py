@@ -8,8 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.landscape import panels
 from numviz.analysis.landscape.grid import grid_points
+from numviz.analysis.landscape.panels import (
+    cut,
+    cut_panel,
+    label_of,
+    path_panel,
+    pulls_panel,
+    surface_panels,
+)
 from numviz.analysis.landscape.results import Heights
 from numviz.figures.chart import Chart, Table
 from numviz.figures.figure import Figure
@@ -55,7 +62,7 @@ def _settings(heights: Heights) -> type:
     names, views = tuple(heights.values), {"map": "Map", "3d": "3-D", "cut": "Cut"}
     views |= {"paths": "Along the paths"} if heights.paths else {}
     views |= {"pulls": "Who pulls"} if heights.pulls else {}
-    options = {str(i): panels.label_of(heights, name) for i, name in enumerate(names, 1)}
+    options = {str(i): label_of(heights, name) for i, name in enumerate(names, 1)}
     stops = tuple(sorted({float(f"{at:.4g}") for at in (0, *heights.y, *heights.x)}))
     in_cut = ("view", ["cut"])
     fields = {
@@ -96,14 +103,14 @@ def _settings(heights: Heights) -> type:
 
 def _chart(heights: Heights, s: Any) -> Chart:
     names = [list(heights.values)[int(place) - 1] for place in s.losses]
-    cuts = [panels.cut_panel(heights, name, s.along, s.at) for name in names]
-    paths = [panels.path_panel(heights, name, s.progress) for name in names if heights.paths]
+    cuts = [cut_panel(heights, name, s.along, s.at) for name in names]
+    paths = [path_panel(heights, name, s.progress) for name in names if heights.paths]
     if s.view == "pulls" and heights.pulls:
-        shown = [panels.pulls_panel(heights, heights.pulls, names)]
+        shown = [pulls_panel(heights, heights.pulls, names)]
     elif s.view in ("cut", "paths"):
         shown = cuts if s.view == "cut" else paths
     else:
-        shown = panels.surface_panels(heights, names, s.view == "3d", s.progress)
+        shown = surface_panels(heights, names, s.view == "3d", s.progress)
     if s.view == "map":
         shown += [dataclasses.replace(panel, small=True) for panel in paths or cuts]
     return Chart(
@@ -116,11 +123,11 @@ def _chart(heights: Heights, s: Any) -> Chart:
 
 def _readouts(heights: Heights, names: Sequence[str]) -> list[tuple[str, str]]:
     readouts = [
-        (f"{panels.label_of(heights, name)} of the model", _value_text(heights.centre[name]))
+        (f"{label_of(heights, name)} of the model", _value_text(heights.centre[name]))
         for name in names
     ]
     if heights.eigenvalues is not None:
-        first = panels.label_of(heights, next(iter(heights.values)))
+        first = label_of(heights, next(iter(heights.values)))
         readouts.append(
             (f"Largest eigenvalues of {first}", ", ".join(map(short_text, heights.eigenvalues)))
         )
@@ -131,7 +138,7 @@ def _readouts(heights: Heights, names: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _notes(heights: Heights, names: Sequence[str], view: str) -> list[str]:
-    labels = {name: panels.label_of(heights, name) for name in names}
+    labels = {name: label_of(heights, name) for name in names}
     if view == "pulls" and heights.pulls:
         shares = heights.pulls.shares
         return [
@@ -172,7 +179,7 @@ def _table(heights: Heights, names: Sequence[str], s: Any) -> Table:
     for name in names:
         cells = np.column_stack([points, heights.values[name].ravel()])
         if s.view == "cut":
-            at = panels.cut(heights, name, s.along, s.at)[2]
+            at = cut(heights, name, s.along, s.at)[2]
             cells = cells[cells[:, int(s.along == "x")] == at]
         rows += [(name, None, None, *cell) for cell in cells.tolist() if s.view != "paths"]
         for run, path in heights.paths.items() if s.view != "cut" else ():

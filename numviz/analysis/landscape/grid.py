@@ -11,12 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from numviz.analysis.landscape import kernels
 from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.chain import find_chain
 from numviz.analysis.landscape.criteria import predictions
+from numviz.analysis.landscape.kernels import KERNELS, faster, layers_of
 from numviz.analysis.landscape.objective import Objective, Piece
-from numviz.analysis.landscape.planes import Floats, Plane
+from numviz.analysis.landscape.planes import Plane
+from numviz.analysis.landscape.results import Floats
 
 _MOST_IN_A_BLOCK = 256
 _FEWEST_FOR_VMAP = 32
@@ -103,7 +104,7 @@ class _Walk:
 
         def agrees(way: Way, layers: list[Any]) -> bool:
             expected = plain()
-            with contextlib.suppress(Exception), kernels.faster(layers):
+            with contextlib.suppress(Exception), faster(layers):
                 return np.allclose(way(first, trials), expected, rtol=1e-5, atol=0, equal_nan=True)
             return False
 
@@ -114,10 +115,10 @@ class _Walk:
                 ways.append(self.chained if self.chain else self.all_together)
             ways.append(self.losses_together)
         ways = [way for way in ways if self._length(way, first) > 1 and agrees(way, [])]
-        for kind in kernels.KERNELS if ways[:1] != [self.all_together] else ():
-            layers = kernels.layers_of(objective.model, kind)
+        for kind in KERNELS if ways[:1] != [self.all_together] else ():
+            layers = layers_of(objective.model, kind)
             if layers and agrees(self.one_by_one, layers):
-                stack.enter_context(kernels.faster(layers))
+                stack.enter_context(faster(layers))
         return ways
 
     def choose(self, ways: list[Way], group: list[Piece]) -> tuple[Way, int]:

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from numviz.analysis.landscape import saved
 from numviz.analysis.landscape.figure import landscape_figure
 from numviz.analysis.landscape.planes import Plane
 from numviz.analysis.landscape.results import Heights
+from numviz.analysis.landscape.saved import MOST_BYTES, from_bytes, to_bytes
 from numviz.errors import InputError
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure, as_texts
 from numviz.files import write_atomically
+from numviz.live.standalone import to_html
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES, read_width
 
@@ -32,8 +33,10 @@ class Landscape(Heights):
         plane: "random", "hessian" or "paths".
         seed: The seed of the plane.
         eigenvalues: On the Hessian's plane, the first loss's two largest, the larger first.
-        paths: A `TrainingPath` for each name.
-        pulls: The `Pulls`, or None if the targets are classes or tokens.
+        paths: For each path, its checkpoints' shadows in `x` and `y`, their true losses in
+            `values[loss]`, their `steps`, and in `held` the share of it that lies in the plane.
+        pulls: The targets' `decades` (None for 0), their `counts`, and each one's share of the
+            gradient in `shares[loss]`. None if the targets are classes or tokens.
 
     Examples:
         >>> import numviz, torch
@@ -138,11 +141,9 @@ class Landscape(Heights):
                 figure.build(chosen), figure.heading, format=kind, width=inches, bare=bare
             )
         elif kind == "html":
-            from numviz.live.standalone import to_html
-
             data = to_html(figure, chosen).encode()
         else:
-            data = to_csv(figure.build(chosen)).encode() if kind == "csv" else saved.to_bytes(self)
+            data = to_csv(figure.build(chosen)).encode() if kind == "csv" else to_bytes(self)
         write_atomically(Path(file), data)
 
     def __repr__(self) -> str:
@@ -177,7 +178,7 @@ def open_landscape(file: str | os.PathLike[str] | bytes) -> Landscape:
     if not isinstance(file, bytes):
         try:
             with Path(file).open("rb") as opened:
-                file = opened.read(saved.MOST_BYTES + 1)
+                file = opened.read(MOST_BYTES + 1)
         except OSError as error:
             raise InputError(f"Cannot open {file!s}: {error.strerror}.") from None
-    return Landscape(**saved.from_bytes(file))
+    return Landscape(**from_bytes(file))

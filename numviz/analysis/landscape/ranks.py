@@ -11,7 +11,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from numviz.analysis.landscape.batches import Batches
-from numviz.analysis.landscape.planes import Floats
+from numviz.analysis.landscape.results import Floats
 from numviz.errors import InputError
 
 

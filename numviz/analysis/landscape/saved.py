@@ -6,8 +6,18 @@ from typing import Any
 import numpy as np
 import orjson
 
-from numviz.analysis.landscape import results
-from numviz.analysis.landscape.results import Floats, Heights, Pulls, TrainingPath
+from numviz.analysis.landscape.results import (
+    LONGEST_NAME,
+    MOST_CHECKPOINTS,
+    MOST_LOSSES,
+    MOST_PATHS,
+    MOST_SIZE,
+    PLANES,
+    Floats,
+    Heights,
+    Pulls,
+    TrainingPath,
+)
 from numviz.errors import InputError, quoted
 
 FORMAT, VERSION = "numviz-landscape", 1
@@ -51,18 +61,16 @@ def from_bytes(data: bytes) -> dict[str, Any]:
 
 def _fields(contents: dict[str, Any]) -> dict[str, Any]:
     x, y = (_axis(contents[name], name) for name in "xy")
-    names = list(_named(contents["values"], "values", results.MOST_LOSSES))
+    names = list(_named(contents["values"], "values", MOST_LOSSES))
     labels, centre = (_named(contents[key], key, len(names)) for key in ("labels", "centre"))
-    paths = _named(contents["paths"], "paths", results.MOST_PATHS)
+    paths = _named(contents["paths"], "paths", MOST_PATHS)
     eigenvalues, plane, seed = contents["eigenvalues"], contents["plane"], contents["seed"]
     _require(bool(names), "it has no loss")
-    _require(plane in results.PLANES and type(seed) is int, "its plane or seed is unknown")
+    _require(plane in PLANES and type(seed) is int, "its plane or seed is unknown")
     _require(all(_is_name(labels[name]) for name in names), "a label is no short text")
     traced = {name: _path(path, names) for name, path in paths.items()}
     count = sum(len(path.x) for path in traced.values())
-    _require(
-        count <= results.MOST_CHECKPOINTS, f"it has over {results.MOST_CHECKPOINTS:,} checkpoints"
-    )
+    _require(count <= MOST_CHECKPOINTS, f"it has over {MOST_CHECKPOINTS:,} checkpoints")
     return {
         "x": x,
         "y": y,
@@ -80,7 +88,7 @@ def _fields(contents: dict[str, Any]) -> dict[str, Any]:
 
 
 def _axis(value: Any, name: str) -> Floats:
-    axis = _array(value, name, _length(value, name, results.MOST_SIZE))
+    axis = _array(value, name, _length(value, name, MOST_SIZE))
     steps = np.diff(axis)
     is_even = len(axis) > 1 and 0 < steps[0] < np.inf and np.allclose(steps, steps[0], 1e-6, 0)
     _require(is_even, f"{name} does not rise in even steps")
@@ -89,7 +97,7 @@ def _axis(value: Any, name: str) -> Floats:
 
 def _path(value: Any, names: list[str]) -> TrainingPath:
     path = _named(value, "a path", 5)
-    count = _length(path["x"], "a path", results.MOST_CHECKPOINTS)
+    count = _length(path["x"], "a path", MOST_CHECKPOINTS)
     x, y, steps = (_array(path[key], f"a path's {key}", count) for key in ("x", "y", "steps"))
     losses = _named(path["values"], "a path's values", len(names))
     values = {name: _array(losses[name], "a path's values", count) for name in names}
@@ -140,7 +148,7 @@ def _named(value: Any, what: str, most: int) -> dict[str, Any]:
 
 
 def _is_name(value: Any) -> bool:
-    return isinstance(value, str) and len(value) <= results.LONGEST_NAME
+    return isinstance(value, str) and len(value) <= LONGEST_NAME
 
 
 def _require(is_true: bool, fault: str) -> None:

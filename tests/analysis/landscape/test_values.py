@@ -43,11 +43,11 @@ def test_every_kind_of_loss_on_a_table_model(plane):
         "looks": (lambda v, t: (v - t).abs()[v > 0].mean(), lambda v, t: (v - t).abs()),
     }
     given = {name: loss for name, (loss, _) in losses.items()}
-    surface = loss_landscape(model, batches(x, y, 25), given, size=5, plane=plane)
+    surface = loss_landscape(model, batches(x, y, 25), given, size=7, plane=plane)
     assert list(surface.values) == list(losses)
     for name, (_, plain) in losses.items():
         assert_agrees(surface, name, model, lambda m, plain=plain: plain(m(x)[:, 0], y).mean())
-        assert surface.centre[name] == surface.values[name][2, 2]
+        assert surface.centre[name] == surface.values[name][3, 3]
 
 
 @pytest.mark.parametrize("plane", PLANES)
