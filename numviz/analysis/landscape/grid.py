@@ -2,19 +2,18 @@
 
 import contextlib
 import functools
-import math
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.chain import find_chain
 from numviz.analysis.landscape.criteria import predictions
-from numviz.analysis.landscape.kernels import KERNELS, faster, layers_of
+from numviz.analysis.landscape.kernels import faster, layers_of
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.planes import Plane
 from numviz.analysis.landscape.results import Floats
@@ -115,7 +114,9 @@ class _Walk:
                 ways.append(self.chained if self.chain else self.all_together)
             ways.append(self.losses_together)
         ways = [way for way in ways if self._length(way, first) > 1 and agrees(way, [])]
-        for kind in KERNELS if ways[:1] != [self.all_together] else ():
+        # With the channels last, each pass copies the weights, so they must be the smaller part.
+        kinds = [nn.Linear, nn.Conv2d] if first[0].width >= objective.size else [nn.Linear]
+        for kind in kinds if self.all_together not in ways else ():
             layers = layers_of(objective.model, kind)
             if layers and agrees(self.one_by_one, layers):
                 stack.enter_context(faster(layers))
@@ -153,7 +154,7 @@ class _Walk:
             last_x, last_y = self.place
             # A step reads half as much memory as a fresh sum. Its rounding adds up, so steps go
             # only outward along one row, and never in half precision.
-            is_step = y == last_y and last_x != 0 and 1 < x / last_x < math.inf
+            is_step = y == last_y and x * last_x >= 0 and abs(x) > abs(last_x)
             for name, weight in self.moved.items():
                 if is_step and self.is_wide and self.size > _LONG_WEIGHTS:
                     weight.add_(self.plane.across[name], alpha=x - last_x)

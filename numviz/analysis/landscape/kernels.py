@@ -26,12 +26,15 @@ def _linear(layer: nn.Linear, input: Tensor) -> Tensor:
 
 def _convolution(layer: nn.Conv2d, input: Tensor) -> Tensor:
     """With the channels last nothing is reordered, and pooling is several times as fast."""
-    if input.ndim == 4 and input.numel() >= layer.weight.numel():
+    if input.ndim == 4:
         input = input.to(memory_format=torch.channels_last)
     return nn.Conv2d.forward(layer, input)
 
 
-KERNELS: dict[type, Callable[[Any, Tensor], Tensor]] = {nn.Linear: _linear, nn.Conv2d: _convolution}
+_KERNELS: dict[type, Callable[[Any, Tensor], Tensor]] = {
+    nn.Linear: _linear,
+    nn.Conv2d: _convolution,
+}
 
 
 def layers_of(model: nn.Module, kind: type) -> list[nn.Module]:
@@ -44,7 +47,7 @@ def layers_of(model: nn.Module, kind: type) -> list[nn.Module]:
 def faster(layers: list[nn.Module]) -> Iterator[None]:
     try:
         for layer in layers:
-            vars(layer)["forward"] = functools.partial(KERNELS[type(layer)], layer)
+            vars(layer)["forward"] = functools.partial(_KERNELS[type(layer)], layer)
         yield
     finally:
         for layer in layers:

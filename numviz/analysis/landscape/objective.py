@@ -44,8 +44,9 @@ class Objective:
         self.weights = dict(model.named_parameters())
         self.device = next(model.parameters()).device
         self.room = CPU_ROOM if self.device.type == "cpu" else ACCELERATOR_ROOM
+        self.size = sum(weight.numel() for weight in model.parameters())
         # Fewer rows than this would spend their time on reading the weights.
-        self._piece_room = max(self.room, sum(weight.numel() for weight in model.parameters()))
+        self._piece_room = max(self.room, self.size)
         self._is_random = self._overwrites = False
         first = next(iter(batches))
         self._unpacks = _unpacks(model, first.inputs)

@@ -151,7 +151,9 @@ class _Rise:
 
     def key(self) -> str:
         losses = self.zero + self.typical * np.sinh(np.array([0, 0.5, 1]) * self._top())
-        return ", ".join(f"{at}\xa0=\xa0{short_text(x, 3)}" for at, x in zip("0½1", losses, strict=True))
+        return ", ".join(
+            f"{at}\xa0=\xa0{short_text(x, 3)}" for at, x in zip("0½1", losses, strict=True)
+        )
 
     def _top(self) -> float:
         return float(np.arcsinh(self.largest / self.typical))
