@@ -1,6 +1,6 @@
 import streamlit as st
 
-from numviz.lab import training_is_on
+from numviz.jobs import training_is_on
 from numviz.ui.lab import show_lab
 from numviz.ui.lab_details import show_saved_run
 from numviz.ui.page import header, show_figure

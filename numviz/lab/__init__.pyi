@@ -19,14 +19,10 @@ from .jobs.filling import MAX_RUN_BYTES as MAX_RUN_BYTES
 from .jobs.filling import fill as fill
 from .jobs.filling import open_run as open_run
 from .jobs.job import Job as Job
-from .jobs.job import State as State
 from .jobs.order import MAX_ROWS as MAX_ROWS
 from .jobs.order import MAX_UPLOAD_BYTES as MAX_UPLOAD_BYTES
 from .jobs.order import READING_CONTROLS as READING_CONTROLS
 from .jobs.order import Order as Order
-from .jobs.order import time_limit as time_limit
-from .jobs.order import training_is_on as training_is_on
-from .jobs.queue import QUEUE as QUEUE
 from .model import Epoch as Epoch
 from .probe import TOP as TOP
 from .probe import Neurons as Neurons

@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from numviz.errors import InputError
+from numviz.jobs import QUEUE, State, time_limit
 from numviz.lab import (
     MAX_ROWS,
     MAX_UPLOAD_BYTES,
     OWN,
-    QUEUE,
     READING_CONTROLS,
     READOUTS,
     SMALL,
@@ -19,10 +19,8 @@ from numviz.lab import (
     Job,
     LabSettings,
     Order,
-    State,
     learning_curves,
     standings,
-    time_limit,
 )
 from numviz.ui import kept, models
 from numviz.ui.lab_details import READOUT_LABELS, show_details
@@ -114,7 +112,7 @@ def _submit(order: Order) -> None:
     visitor = kept.visitor_id()
     leave = functools.partial(QUEUE.cancel, visitor)
     try:
-        job = QUEUE.submit(order, visitor)
+        job = QUEUE.submit(Job(order), visitor)
     except InputError as error:
         st.session_state[_REFUSAL] = str(error)
         return

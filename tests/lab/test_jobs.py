@@ -7,9 +7,10 @@ import pytest
 
 from numviz import lab
 from numviz.errors import InputError
-from numviz.lab.jobs import queue, worker
+from numviz.jobs import JobQueue, State
+from numviz.lab.jobs import worker
 from numviz.lab.jobs.filling import fill, open_run
-from numviz.lab.jobs.job import Job, State
+from numviz.lab.jobs.job import Job
 from numviz.lab.jobs.order import MAX_UPLOAD_BYTES, Order
 from numviz.lab.runs import run_from_bytes, run_to_bytes
 from numviz.reading.tables import Limits
@@ -29,7 +30,7 @@ def wait_for(condition, seconds=180):
 def idle_queue(monkeypatch):
     """A queue whose jobs train nothing, and last until they are ended."""
     monkeypatch.setattr(Job, "work", lambda job: wait_for(lambda: not job.is_active))
-    line = queue.JobQueue()
+    line = JobQueue()
     yield line
     for job in list(line._line):
         job.end(State.STOPPED)
@@ -42,7 +43,7 @@ def private(name):
 def test_a_job_gives_what_training_in_this_process_gives(toy_file, quick):
     upload = Upload("toy.jsonl", toy_file.read_bytes())
     order = Order(decoders=("median", "digit"), seeds=2, recipe=quick, corpus=upload)
-    job = queue.JobQueue().submit(order, "a")
+    job = JobQueue().submit(Job(order), "a")
     wait_for(lambda: not job.is_active)
     assert (job.state, job.message, job.runs_done) == (State.DONE, "", 4)
 
@@ -68,8 +69,8 @@ def test_an_uploaded_run_may_name_only_a_listed_model(toy):
 
 
 def test_a_bad_upload_fails_with_its_cause_and_the_next_job_can_be_cancelled():
-    line = queue.JobQueue()
-    bad, long = line.submit(private("notes.txt"), "a"), line.submit(LONG, "b")
+    line = JobQueue()
+    bad, long = line.submit(Job(private("notes.txt")), "a"), line.submit(Job(LONG), "b")
     assert (long.state, line.jobs_ahead(long)) == (State.WAITING, 1)
     wait_for(lambda: long.curves.get(("nst-mall", 0)))
     assert bad.state is State.FAILED
@@ -94,7 +95,7 @@ def test_a_job_is_stopped_at_the_time_limit(monkeypatch):
 
 
 def test_a_worker_that_dies_is_reported():
-    job = queue.JobQueue().submit(LONG, "a")
+    job = JobQueue().submit(Job(LONG), "a")
     wait_for(lambda: job._worker)
     job._worker._process.kill()
     wait_for(lambda: job.state is State.FAILED)
@@ -102,25 +103,27 @@ def test_a_worker_that_dies_is_reported():
 
 
 def test_the_queue_is_short_and_a_visitor_has_one_place(idle_queue):
-    jobs = [idle_queue.submit(private(name), name) for name in "abcde"]
+    jobs = [idle_queue.submit(Job(private(name)), name) for name in "abcde"]
     with pytest.raises(InputError, match="4 jobs are waiting"):
-        idle_queue.submit(private("f"), "f")
+        idle_queue.submit(Job(private("f")), "f")
     assert [idle_queue.jobs_ahead(job) for job in jobs] == [0, 1, 2, 3, 4]
-    replacement = idle_queue.submit(private("b2"), "b")
+    replacement = idle_queue.submit(Job(private("b2")), "b")
     assert (jobs[1].state, idle_queue.jobs_ahead(replacement)) == (State.STOPPED, 4)
     idle_queue.cancel("a")
     wait_for(lambda: idle_queue.jobs_ahead(replacement) == 3)
 
 
 def test_a_class_shares_one_job_but_never_an_upload(idle_queue):
-    (shared,) = {idle_queue.submit(LONG, f"student {k}") for k in range(60)}
+    (shared,) = {idle_queue.submit(Job(LONG), f"student {k}") for k in range(60)}
     for k in range(59):
         idle_queue.cancel(f"student {k}")
     assert shared.is_active
     idle_queue.cancel("student 59")
     assert shared.state is State.STOPPED
-    assert idle_queue.submit(LONG, "a") is not shared
-    assert idle_queue.submit(private("x"), "b") is not idle_queue.submit(private("x"), "c")
+    assert idle_queue.submit(Job(LONG), "a") is not shared
+    assert idle_queue.submit(Job(private("x")), "b") is not idle_queue.submit(
+        Job(private("x")), "c"
+    )
 
 
 @pytest.mark.parametrize(
@@ -136,19 +139,19 @@ def test_a_class_shares_one_job_but_never_an_upload(idle_queue):
 )
 def test_what_the_server_does_not_offer_is_refused(order, cause, idle_queue):
     with pytest.raises(InputError, match=cause):
-        idle_queue.submit(order, "a")
+        idle_queue.submit(Job(order), "a")
 
 
 def test_the_operator_can_turn_training_off(idle_queue, monkeypatch):
     monkeypatch.setenv("NUMVIZ_TRAINING", "off")
     with pytest.raises(InputError, match="turned off"):
-        idle_queue.submit(LONG, "a")
+        idle_queue.submit(Job(LONG), "a")
 
 
 def test_no_temporary_folder_gives_a_message(idle_queue, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     with pytest.raises(InputError, match="temporary folder"):
-        idle_queue.submit(LONG, "a")
+        idle_queue.submit(Job(LONG), "a")
 
 
 def test_an_uploads_errors_and_notes_name_the_pages_controls():

@@ -1,32 +1,22 @@
 """One order on its way through the worker, and what has come of it so far."""
 
-import enum
 import io
 import tempfile
-import threading
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from numviz import jobs
 from numviz.errors import InputError
 from numviz.lab.jobs import worker
-from numviz.lab.jobs.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order, time_limit
+from numviz.lab.jobs.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order
 from numviz.lab.model import Epoch
 from numviz.lab.probe import Probe
 from numviz.lab.results import Score
-from numviz.processes import Worker, WorkerEnded
 from numviz.reading.tables import Limits
 
 _LIMITS = Limits(MAX_UPLOAD_BYTES, MAX_UPLOAD_BYTES, 10 * MAX_UPLOAD_BYTES, MAX_ROWS)
-
-
-class State(enum.Enum):
-    WAITING = enum.auto()
-    RUNNING = enum.auto()
-    DONE = enum.auto()
-    STOPPED = enum.auto()
-    FAILED = enum.auto()
 
 
 class Outcome(NamedTuple):
@@ -38,14 +28,16 @@ class Outcome(NamedTuple):
     probe: Probe | None
 
 
-class Job:
+class Job(jobs.Job):
     """Only those who hold a job can see it: it has no address, and its file has no name.
 
     The queue's thread replaces `curves` and `scores` as a whole, so pages read them unlocked.
     """
 
     def __init__(self, order: Order) -> None:
-        self.order, self.state, self.message = order, State.WAITING, ""
+        order.check()
+        super().__init__()
+        self.order = order
         self.notes: list[str] = []
         self.example = ""
         self.payer = ""
@@ -53,20 +45,20 @@ class Job:
         self.curves: dict[tuple[str, int], list[Epoch]] = {}
         self.scores: dict[str, dict[str, Score]] = {}
         """Each finished decoder's scores, by read-out."""
-        self._seconds = time_limit()
-        self._worker: Worker | None = None
-        self._lock = threading.Lock()
         # Weights wait on disk. The system removes the file with the job, or with the server.
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        try:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        except OSError:
+            raise InputError("Training needs a temporary folder that can be written.") from None
         self._places: dict[tuple[str, str], tuple[int, int]] = {}
+
+    @property
+    def shared_as(self) -> Order | None:
+        return self.order if self.order.is_public else None
 
     def __del__(self) -> None:
         if hasattr(self, "_file"):
             self._file.close()
-
-    @property
-    def is_active(self) -> bool:
-        return self.state in (State.WAITING, State.RUNNING)
 
     @property
     def runs_done(self) -> int:
@@ -79,37 +71,6 @@ class Job:
         with self._lock:
             return sum(size for _, size in self._places.values()) + sum(u.size for u in uploads)
 
-    def work(self) -> None:
-        """Train, and return once the worker process is gone."""
-        with self._lock:
-            if self.state is not State.WAITING:
-                return
-            self.state, self._worker = State.RUNNING, Worker()
-        try:
-            with self._worker as process:
-                for news in process.stream(worker.compare, *self._task(), seconds=self._seconds):
-                    self._take(news)
-            self.end(State.DONE)
-        except InputError as error:
-            self.end(State.FAILED, str(error))
-        except WorkerEnded as ended:
-            if ended.cause == "failed":
-                raise
-            if ended.cause == "timeout":
-                self.end(State.STOPPED, f"Stopped at this server's limit of {self._seconds} s.")
-            self.end(State.FAILED, "Training was ended from outside, perhaps for want of memory.")
-        finally:
-            with self._lock:
-                self._worker = None
-
-    def end(self, state: State, message: str = "") -> None:
-        """Finish the job, unless it is over already. Finished runs are kept."""
-        with self._lock:
-            if self.is_active:
-                self.message, self.state = message, state
-                if self._worker:
-                    self._worker.stop()
-
     def outcome(self, decoder: str, readout: str) -> Outcome:
         with np.load(io.BytesIO(self._stored("arrays", decoder))) as arrays:
             probe = Probe(arrays["fired"], arrays["sentences"]) if "fired" in arrays else None
@@ -119,15 +80,15 @@ class Job:
         """The first seed's run, as `numviz predict` reads it."""
         return self._stored("run", decoder)
 
-    def _task(self) -> tuple[Any, ...]:
+    def task(self) -> tuple[Any, ...]:
         order = self.order
         files = (
             upload and worker.File(upload.name, upload.read(), reading, _LIMITS)
             for upload, reading in zip((order.corpus, order.test), order.readings, strict=True)
         )
-        return order.decoders, order.seeds, order.recipe, *files
+        return worker.compare, order.decoders, order.seeds, order.recipe, *files
 
-    def _take(self, news: tuple[Any, ...]) -> None:
+    def take(self, news: tuple[Any, ...]) -> None:
         match news:
             case "read", notes, example:
                 self.notes, self.example = notes, example

@@ -1,6 +1,5 @@
 """What a visitor may ask for, and the operator's switches."""
 
-import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,8 +12,6 @@ from numviz.reading.text import check_size
 from numviz.tokenizers import hub
 from numviz.writing.numbers import exact_text
 
-SWITCH_VARIABLE, SECONDS_VARIABLE = "NUMVIZ_TRAINING", "NUMVIZ_TRAINING_SECONDS"
-DEFAULT_SECONDS = 300
 MAX_UPLOAD_BYTES, MAX_ROWS = 5 * 10**6, 20_000
 READING_CONTROLS = {"decimal": "Decimal mark", "encoding": "Encoding", "sheet": "Sheet"}
 """The `ReadOptions` that the page offers for an upload, and their labels."""
@@ -33,18 +30,6 @@ class Upload(Protocol):
     def is_lost(self) -> bool: ...
 
     def read(self) -> bytes: ...
-
-
-def training_is_on() -> bool:
-    return os.environ.get(SWITCH_VARIABLE, "").strip().lower() not in ("off", "0", "false", "no")
-
-
-def time_limit() -> int:
-    """The seconds after which a job is stopped."""
-    text = os.environ.get(SECONDS_VARIABLE, "").strip() or str(DEFAULT_SECONDS)
-    if not (text.isdecimal() and len(text) < 7 and int(text) > 0):
-        raise InputError(f"{SECONDS_VARIABLE} must be a whole number from 1 to 999999.")
-    return int(text)
 
 
 def check_encoder(recipe: Recipe) -> None:
@@ -73,8 +58,6 @@ class Order:
 
     def check(self) -> None:
         """Refuse what the server does not offer."""
-        if not training_is_on():
-            raise InputError("Training is turned off on this server.")
         for count, most, what in (
             (len(self.decoders), MAX_DECODERS, "decoders"),
             (self.seeds, MAX_SEEDS, "seeds"),
