@@ -26,7 +26,7 @@ class Epoch(NamedTuple):
     dev_log_mae: float
 
 
-class Run(nn.Module):
+class TrainedRun(nn.Module):
     """A trained model. `train` makes one, and `load_run` reopens one."""
 
     def __init__(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from numviz.errors import InputError
 from numviz.lab.bins import DECADES, decade_index
 from numviz.lab.corpus import Example
-from numviz.lab.model import Run
+from numviz.lab.model import TrainedRun
 
 TOP = 50
 _BATCH = 64
@@ -57,7 +57,7 @@ def check_decade(decade: int, present: Collection[int]) -> None:
 
 
 @torch.no_grad()
-def probe_neurons(run: Run, examples: Sequence[Example]) -> Probe:
+def probe_neurons(run: TrainedRun, examples: Sequence[Example]) -> Probe:
     """Count the firings. A neuron fires if it is active and among the top 50 of its layer."""
     run.eval()
     decades = torch.tensor([decade_index(example.value) for example in examples])

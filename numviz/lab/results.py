@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from numviz.errors import InputError
 from numviz.lab.corpus import Corpus, Example
-from numviz.lab.model import Epoch, Run
+from numviz.lab.model import Epoch, TrainedRun
 from numviz.lab.recipe import OWN
 from numviz.lab.text import is_calendar
 from numviz.losses import mall
@@ -128,7 +128,7 @@ def held_out(corpus: Corpus, split: str = "test") -> Sequence[Example]:
 
 
 def evaluate(
-    run: Run,
+    run: TrainedRun,
     corpus: Corpus,
     test: Corpus | None = None,
     split: str = "test",

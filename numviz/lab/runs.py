@@ -20,7 +20,7 @@ from numviz.files import write_atomically
 from numviz.lab.decoders import DECODERS, Design
 from numviz.lab.decoders.names import REPRESENTATIONS
 from numviz.lab.encoders import PretrainedEncoder, SmallEncoder
-from numviz.lab.model import Epoch, Run
+from numviz.lab.model import Epoch, TrainedRun
 from numviz.lab.recipe import SMALL, Recipe
 from numviz.reading.text import read_bytes
 
@@ -41,7 +41,7 @@ class Description(NamedTuple):
     best_epoch: int
 
 
-def save_run(run: Run, path: Path | str) -> None:
+def save_run(run: TrainedRun, path: Path | str) -> None:
     """Write a trained model as one safetensors file, which holds no code.
 
     Args:
@@ -64,7 +64,7 @@ def save_run(run: Run, path: Path | str) -> None:
     write_atomically(path, run_to_bytes(run))
 
 
-def load_run(path: Path | str, device: str | None = None) -> Run:
+def load_run(path: Path | str, device: str | None = None) -> TrainedRun:
     """Reopen a saved run. One with a pretrained encoder loads that encoder by name.
 
     Args:
@@ -93,7 +93,7 @@ def load_run(path: Path | str, device: str | None = None) -> Run:
     return run_from_bytes(read_bytes(path, MAX_BYTES), quoted(path, 200), device)
 
 
-def run_to_bytes(run: Run) -> bytes:
+def run_to_bytes(run: TrainedRun) -> bytes:
     stored = {
         "version": FORMAT_VERSION,
         "numviz": __version__,
@@ -112,7 +112,7 @@ def run_to_bytes(run: Run) -> bytes:
     return safetensors.torch.save(tensors, {_KEY: text, _CHECKSUM: _checksum(text, tensors)})
 
 
-def run_from_bytes(data: bytes, shown: str = "The file", device: str | None = None) -> Run:
+def run_from_bytes(data: bytes, shown: str = "The file", device: str | None = None) -> TrainedRun:
     where = choose_device(device)
     with _as_damage(shown), torch.random.fork_rng([]):
         stored, tensors = _open(data, shown)
@@ -124,7 +124,7 @@ def run_from_bytes(data: bytes, shown: str = "The file", device: str | None = No
                 about.recipe.encoder, about.recipe.fine_tune, stored.get("always_at_mask", True)
             )
         )
-        run = Run(encoder, about.decoder, about.recipe, about.seed, about.corpus)
+        run = TrainedRun(encoder, about.decoder, about.recipe, about.seed, about.corpus)
         run.build(stored["facts"])
         run.load_state_dict(tensors)
     run.curve, run.best_epoch = about.curve, about.best_epoch

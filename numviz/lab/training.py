@@ -17,7 +17,7 @@ from numviz.lab.corpus import Corpus, Example
 from numviz.lab.decoders import TrainedDecoder, decoder_name
 from numviz.lab.decoders.names import recipes_for
 from numviz.lab.encoders import PretrainedEncoder, SmallEncoder
-from numviz.lab.model import EVALUATION_BATCH, Epoch, Run
+from numviz.lab.model import EVALUATION_BATCH, Epoch, TrainedRun
 from numviz.lab.recipe import SMALL, Recipe, check_seed
 from numviz.numerics import metrics
 
@@ -39,7 +39,7 @@ def train(
     recipe: Recipe | None = None,
     device: str | None = None,
     progress: Progress | None = None,
-) -> Run:
+) -> TrainedRun:
     """Train a decoder on the training split, and keep the epoch that does best on the dev split.
 
     Args:
@@ -79,7 +79,7 @@ def train(
             if recipe.encoder == SMALL
             else PretrainedEncoder(recipe.encoder, recipe.fine_tune)
         )
-        run = Run(encoder, name, recipe, seed, corpus.name)
+        run = TrainedRun(encoder, name, recipe, seed, corpus.name)
         run.build(run.decoder.study([example.value for example in corpus.train]))
         run.to(where)
         if isinstance(run.decoder, TrainedDecoder):
@@ -110,7 +110,7 @@ def _seeded(seed: int, device: torch.device, one_thread: bool) -> Iterator[None]
             torch.set_num_threads(threads)
 
 
-def _fit(run: Run, decoder: TrainedDecoder, corpus: Corpus, progress: Progress) -> None:
+def _fit(run: TrainedRun, decoder: TrainedDecoder, corpus: Corpus, progress: Progress) -> None:
     recipe = run.recipe
     training, dev = (_prepare(run, decoder, part) for part in (corpus.train, corpus.dev))
     decoder.start_from(training.targets)
@@ -142,13 +142,13 @@ def _fit(run: Run, decoder: TrainedDecoder, corpus: Corpus, progress: Progress) 
     decoder.finish()
 
 
-def _prepare(run: Run, decoder: TrainedDecoder, examples: Sequence[Example]) -> _Split:
+def _prepare(run: TrainedRun, decoder: TrainedDecoder, examples: Sequence[Example]) -> _Split:
     inputs = run.encoder.prepare([example.text for example in examples])
     values = [example.value for example in examples]
     return _Split(inputs, decoder.targets(values).to(inputs.device), values)
 
 
-def _optimizers(run: Run) -> list[torch.optim.Optimizer]:
+def _optimizers(run: TrainedRun) -> list[torch.optim.Optimizer]:
     own = run.encoder.optimizers(run.recipe)
     taken = {id(p) for each in own for group in each.param_groups for p in group["params"]}
     new = [p for p in run.parameters() if p.requires_grad and id(p) not in taken]
@@ -166,7 +166,7 @@ def _step(loss: Tensor, optimizers: list[torch.optim.Optimizer]) -> None:
 
 @torch.no_grad()
 def _on_dev(
-    run: Run, decoder: TrainedDecoder, dev: _Split, median: Decimal
+    run: TrainedRun, decoder: TrainedDecoder, dev: _Split, median: Decimal
 ) -> tuple[float, float, float]:
     hidden = run.encode(dev.inputs)
     batches = zip(hidden.split(EVALUATION_BATCH), dev.targets.split(EVALUATION_BATCH), strict=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numviz.analysis.descent.hills import Hills, Track, require_sizes, symlog_for
-from numviz.analysis.descent.outcomes import Outcome, outcome_of, place_of
+from numviz.analysis.descent.outcomes import Ending, outcome_of, place_of
 from numviz.analysis.descent.runs import Path, Run
 from numviz.analysis.descent.shared_paths import shared_paths
 from numviz.figures.chart import Chart, Label, Panel, Rule, Series
@@ -91,7 +91,7 @@ def roll(s: BallSettings) -> Chart:
     return Chart([panel], readouts=readouts, notes=notes, description=description)
 
 
-def _in_words(outcome: Outcome) -> str:
+def _in_words(outcome: Ending) -> str:
     steps = f"{outcome.step} step{'s' * (outcome.step != 1)}"
     return {
         "arrives": f"gets close in {steps}" if outcome.step else "is close from the start",

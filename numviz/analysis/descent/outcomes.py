@@ -21,7 +21,7 @@ PATIENCE = 1000
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Ending:
     kind: Literal[
         "arrives", "bounces", "rolls on", "stalls", "explodes", "falls off", "no value", "no slope"
     ]
@@ -48,31 +48,31 @@ def places(values: ArrayLike, symlog: float) -> NDArray[np.float64]:
 
 
 @functools.lru_cache(maxsize=1024)
-def outcome_of(run: Run, path: Path, steps: int | None = None) -> Outcome:
+def outcome_of(run: Run, path: Path, steps: int | None = None) -> Ending:
     """Judge a path, or its first `steps` steps."""
     values = path.values[: None if steps is None else steps + 1]
     last = len(values) - 1
     if path.failure and len(values) == len(path.values):
         if path.failure == "diverged":
-            return Outcome("explodes", last, math.inf)
+            return Ending("explodes", last, math.inf)
         if path.failure == "has no slope":
-            return Outcome("no slope", last, math.inf)
-        return Outcome("falls off" if last else "no value", last, math.inf)
+            return Ending("no slope", last, math.inf)
+        return Ending("falls off" if last else "no value", last, math.inf)
     off = places(values, run.symlog) - places(run.target, run.symlog)
     far = abs(off)
     arrival = int(np.flatnonzero(far > NEAR).max(initial=-1)) + 1
     decades, recent = float(far[-1]), values[-3 * SETTLING :] > run.target
     if arrival <= last + 1 - SETTLING:
-        return Outcome("arrives", arrival, decades)
+        return Ending("arrives", arrival, decades)
     if np.count_nonzero(recent[1:] != recent[:-1]) > 1:
-        return Outcome("bounces", last, decades)
+        return Ending("bounces", last, decades)
     if decades > far[0] + THROWN:
-        return Outcome("explodes", int(np.argmax(far > far[0] + THROWN)), decades)
+        return Ending("explodes", int(np.argmax(far > far[0] + THROWN)), decades)
     pace = (float(far[-SETTLING - 1 :][0]) - decades) / SETTLING
-    return Outcome("rolls on" if decades - NEAR < pace * PATIENCE else "stalls", last, decades)
+    return Ending("rolls on" if decades - NEAR < pace * PATIENCE else "stalls", last, decades)
 
 
-def winners(outcomes: Mapping[str, Outcome]) -> list[str]:
+def winners(outcomes: Mapping[str, Ending]) -> list[str]:
     """Those that arrive first: none, one, or several in a dead heat."""
     arrivals = {name: found.step for name, found in outcomes.items() if found.kind == "arrives"}
     return [name for name, step in arrivals.items() if step == min(arrivals.values())]

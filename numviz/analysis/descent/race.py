@@ -10,7 +10,7 @@ import numpy as np
 from numviz.analysis.descent.hills import Hills, Track, require_sizes, symlog_for
 from numviz.analysis.descent.outcomes import (
     SETTLING,
-    Outcome,
+    Ending,
     outcome_of,
     place_of,
     places,
@@ -193,12 +193,12 @@ def _who_wins(field: Field, optimiser: str) -> str:
     return f"{result} {changer} changes the winner: with {rival}, {_result(there)}."
 
 
-def _outcomes(field: Field, optimiser: str) -> dict[str, Outcome]:
+def _outcomes(field: Field, optimiser: str) -> dict[str, Ending]:
     runs = zip(field.lanes.items(), field.paths(optimiser), strict=True)
     return {loss.label: outcome_of(run, path) for (loss, run), path in runs}
 
 
-def _result(outcomes: dict[str, Outcome]) -> str:
+def _result(outcomes: dict[str, Ending]) -> str:
     *others, last = winners(outcomes) or [""]
     if not last:
         return f"no loss arrives in {STEPS} steps"

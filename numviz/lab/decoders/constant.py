@@ -8,7 +8,7 @@ from torch import Tensor
 from numviz.lab.decoders.base import Decoder, Facts, Setup
 
 
-class Constant(Decoder):
+class FixedGuess(Decoder):
     """Always a statistic of the training values."""
 
     def __init__(self, setup: Setup, statistic: Callable[[list[Decimal]], Decimal]) -> None:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from numviz.errors import InputError, quoted
 from numviz.lab import bins
 from numviz.lab.decoders.base import Decoder, Setup
-from numviz.lab.decoders.constant import Constant
+from numviz.lab.decoders.constant import FixedGuess
 from numviz.lab.decoders.dexp import DExp, DExpMedian
 from numviz.lab.decoders.nst import NST
 from numviz.lab.decoders.scalar import Scalar
@@ -38,9 +38,9 @@ class Representation(NamedTuple):
 
 
 REPRESENTATIONS = {
-    "mean": Representation("Always the mean", partial(Constant, statistic=statistics.mean)),
-    "median": Representation("Always the median", partial(Constant, statistic=statistics.median)),
-    "mode": Representation("Always the commonest", partial(Constant, statistic=statistics.mode)),
+    "mean": Representation("Always the mean", partial(FixedGuess, statistic=statistics.mean)),
+    "median": Representation("Always the median", partial(FixedGuess, statistic=statistics.median)),
+    "mode": Representation("Always the commonest", partial(FixedGuess, statistic=statistics.mode)),
     "subword": Representation("Subwords", partial(Spelled, spelling=SPELLINGS["subword"])),
     "digit": Representation("Digits", Digits, True, ("place",)),
     "scientific": Representation(

@@ -15,7 +15,7 @@ from numviz.lab.corpus import Corpus
 from numviz.lab.corpus_files import load_corpus
 from numviz.lab.decoders.names import recipes_for
 from numviz.lab.jobs.order import READING_CONTROLS
-from numviz.lab.model import Epoch, Run
+from numviz.lab.model import Epoch, TrainedRun
 from numviz.lab.probe import probe_neurons
 from numviz.lab.recipe import READOUTS, Recipe
 from numviz.lab.results import Result, evaluate, held_out, score
@@ -77,7 +77,7 @@ def fill(sentence: str, saved: bytes) -> Filled:
     return {readout: run.predict(sentence, readout)[0] for readout in READOUTS}
 
 
-def _arrays(run: Run, results: Sequence[Result], test: Corpus) -> bytes:
+def _arrays(run: TrainedRun, results: Sequence[Result], test: Corpus) -> bytes:
     arrays: dict[str, Any] = {
         r.readout: np.where(r.valid(), r.floats()[0], np.nan) for r in results
     }
