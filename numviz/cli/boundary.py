@@ -6,10 +6,9 @@ import math
 from numviz.analysis.boundary import edit_notices, read_edits, read_numbers, softmax_boundary
 from numviz.cli import options
 from numviz.losses import get_loss
-from numviz.reading import plain_text
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import number_notices
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import plain_text, short_text
 
 MOST_PRINTED = 40
 

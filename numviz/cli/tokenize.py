@@ -3,9 +3,9 @@
 import argparse
 
 from numviz.cli import options
-from numviz.reading import plain_text
 from numviz.tokenizers import Token, get_tokenizer
 from numviz.tokenizers.base import number_notices
+from numviz.writing.numbers import plain_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -29,10 +29,11 @@ from numviz.lab.text import (
     normalise_mask,
     sentences,
 )
-from numviz.reading import find_numbers, plain_text
+from numviz.reading import find_numbers
 from numviz.reading.questions import Choice, Question
 from numviz.reading.tables import Limits, ReadOptions, Table, name_key, read_numbers, read_table
 from numviz.reading.text import read_bytes, read_text
+from numviz.writing.numbers import plain_text
 
 LIMITS = Limits(file_bytes=200 * 10**6, rows=500_000)
 

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError
-from numviz.reading import plain_text, read_number
+from numviz.reading import read_number
+from numviz.writing.numbers import plain_text
 
 Number: TypeAlias = str | int | float | Decimal
 

@@ -7,9 +7,10 @@ from decimal import Decimal
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.reading import plain_text, read_number
+from numviz.reading import read_number
 from numviz.tokenizers import base, hub
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
+from numviz.writing.numbers import plain_text
 
 # Byte-level BPE and SentencePiece mark a leading space, WordPiece its absence, and older BPE
 # vocabularies mark whether the word ends.

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.reading import plain_text
 from numviz.tokenizers import base, digits
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
 from numviz.tokenizers.digits import EXACT, PLACES, WHOLE_DIGITS
+from numviz.writing.numbers import plain_text
 
 SMALLEST, CEILING = Decimal("1e-15"), Decimal("1e18")
 TRIAD_SUFFIXES = ("", "K", "M", "B", "T", "Q")

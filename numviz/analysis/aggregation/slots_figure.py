@@ -12,9 +12,8 @@ from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossSettings, loss_choice
 from numviz.figures.schemes import SLOTTED_SCHEMES, all_schemes, needs_hub
 from numviz.figures.settings import choice, text
-from numviz.reading import plain_text
 from numviz.tokenizers import Token, get_tokenizer
-from numviz.writing.numbers import short_text
+from numviz.writing.numbers import plain_text, short_text
 
 MOST_BARS = 12
 

@@ -16,9 +16,9 @@ from torch import Tensor
 
 from numviz.errors import InputError, quoted
 from numviz.losses import LossFunction, get_loss
-from numviz.reading import exact_text
 from numviz.tokenizers import Token, TokenBatch, Tokenizer, get_tokenizer
 from numviz.tokenizers.base import Number, exact, number_notices
+from numviz.writing.numbers import decimal_text
 
 PAIRINGS = ("auto", "slot", "position")
 
@@ -97,7 +97,7 @@ def gap_notices(pred: Decimal, target: Decimal) -> list[str]:
     if keeps_gap(pred, target):
         return []
     return [
-        f"{exact_text(pred)} and {exact_text(target)} are too close for float64, so a loss of the "
+        f"{decimal_text(pred)} and {decimal_text(target)} are too close for float64, so a loss of the "
         "whole numbers has no value."
     ]
 

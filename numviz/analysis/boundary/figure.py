@@ -17,10 +17,9 @@ from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossSettings, loss_choice
 from numviz.figures.schemes import SLOTTED_SCHEMES
 from numviz.figures.settings import choice, slider, text
-from numviz.reading import plain_text
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import number_notices
-from numviz.writing.numbers import fixed_text, short_text
+from numviz.writing.numbers import fixed_text, plain_text, short_text
 
 MOST_SHOWN = 8
 MOST_CELLS = 6

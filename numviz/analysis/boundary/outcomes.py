@@ -15,9 +15,9 @@ from numviz.analysis.aggregation import gap_notices, pair_tokens, value_of
 from numviz.analysis.boundary.coupling import joint_distribution
 from numviz.errors import InputError
 from numviz.losses import LossFunction, get_loss
-from numviz.reading import plain_text
 from numviz.tokenizers import Token, Tokenizer, get_tokenizer
 from numviz.tokenizers.base import Number, exact
+from numviz.writing.numbers import plain_text
 
 MAX_OUTCOMES = 10_000
 MAX_CANDIDATES = 100

@@ -7,7 +7,7 @@
 
 from numviz.analysis.scoring.answers import KINDS
 from numviz.analysis.scoring.columns import has_own_target
-from numviz.analysis.scoring.export import per_row_csv, per_row_pieces
+from numviz.analysis.scoring.export import per_row_pieces
 from numviz.analysis.scoring.figures import (
     READING_SETTINGS,
     ScoreSettings,
@@ -51,7 +51,6 @@ __all__ = [
     "example_file",
     "has_own_target",
     "over_landscape",
-    "per_row_csv",
     "per_row_pieces",
     "read_factors",
     "read_file",

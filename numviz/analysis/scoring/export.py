@@ -17,13 +17,11 @@ from numviz.writing.tables import SPREADSHEET_NUMBER, SPREADSHEET_RUNS
 _PIECE_CELLS = 400_000
 
 
-def per_row_csv(scores: Scores) -> bytes:
-    """Every row of the file with its line, its cells, the numbers read and each metric."""
-    return b"".join(per_row_pieces(scores))
-
-
 def per_row_pieces(scores: Scores) -> Iterator[bytes]:
-    """`per_row_csv` in pieces of a few megabytes. The whole is many times the file's size."""
+    """Every row of the file with its line, its cells, the numbers read and each metric.
+
+    It comes in pieces of a few megabytes, because the whole is many times the file's size.
+    """
     table = scores.table
     texts = [pa.array([*table.columns, *scores.models[0].scorer.losses]), *table.columns.values()]
     if not all(pc.all(pc.string_is_ascii(cells)).as_py() for cells in texts):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from numviz.analysis.scoring import per_row_csv, score_file, summary
+from numviz.analysis.scoring import per_row_pieces, score_file, summary
 from numviz.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -35,7 +35,7 @@ def check(data):
         return
     report = summary(scores)
     json.dumps(report, allow_nan=False)
-    assert per_row_csv(scores).count(b"\n") > len(scores.table)
+    assert b"".join(per_row_pieces(scores)).count(b"\n") > len(scores.table)
     assert report["rows_read"] - len(report["skipped"]) <= report["rows_used"]["log_mae"]
 
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
-from numviz.analysis.scoring import METRICS, per_row_csv, per_row_pieces, score_file, summary
+from numviz.analysis.scoring import METRICS, per_row_pieces, score_file, summary
 from numviz.analysis.scoring.carries import find_carries
 from numviz.errors import InputError
 from numviz.losses import mall_terms
@@ -164,7 +164,7 @@ def test_carries_match_exact_arithmetic(thousands, a, b, shift, size):
 
 def test_the_export_has_every_row_and_no_formula():
     text = '=note,target,pred\n=1+1,1000,999\n@é,-5,+2\n" =cmd",-1+2,3\n'
-    data = per_row_csv(score_file(text.encode()))
+    data = b"".join(per_row_pieces(score_file(text.encode())))
     rows = list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
     assert [row["'=note"] for row in rows] == ["'=1+1", "'@é", "' =cmd"]
     assert [row["target"] for row in rows] == ["1000", "-5", "'-1+2"]
