@@ -148,7 +148,6 @@ def _embeddings(s: Noise, _: bool) -> Chart:
 
 JUMP = Step(
     id="jump",
-    number=5,
     title="Can another loss remove the jump?",
     text="999.999… and 1000 are the same number, so a fair loss is **continuous**: it gives both "
     "the same score. Decimals get NST tokens too: 999.999 has one worth 999 and one worth 0.999. "
@@ -170,7 +169,6 @@ JUMP = Step(
 
 FLOATS = Step(
     id="floats",
-    number=8,
     title="Sixteen bits",
     text="Training saves memory with narrow **floats**. float32 keeps about 7 digits. float16 "
     "keeps 3, in a small range, and bfloat16 keeps 2, in float32's range. A number that is too "
@@ -195,7 +193,6 @@ FLOATS = Step(
 
 LOGITS = Step(
     id="logits",
-    number=9,
     title="Credit for a near miss",
     text="A language model has no number to move. It has a score for each token, the **logit**, "
     "and a higher logit means a higher probability. The usual loss, **cross-entropy**, asks only "
@@ -223,7 +220,6 @@ LOGITS = Step(
 
 EMBEDDINGS = Step(
     id="embeddings",
-    number=10,
     title="An easy way out",
     text="Inside a model each token is a point in space, its **embedding**. One would like the "
     "embedding of 5 to lie between those of 4 and 6. **Triangle Loss** measures how far each "

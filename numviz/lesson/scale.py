@@ -174,7 +174,6 @@ MALL = Step(
 
 PULL = Step(
     id="pull",
-    number=7,
     title="A slope to follow",
     text="Here is the slope per decade again, with MALL beside the two losses that stalled and "
     "exploded. A good slope is neither tiny nor huge, wherever the prediction starts.",
@@ -197,7 +196,6 @@ PULL = Step(
 
 BLIND = Step(
     id="blind",
-    number=1,
     title="The usual logarithmic loss has a blind spot",
     text="MALL is not the first loss with a logarithm. The **mean squared logarithmic error**, "
     "MSLE, is the squared distance between log(1 + *v*) and log(1 + *t*). The 1 lets it score a "
@@ -219,7 +217,6 @@ BLIND = Step(
 
 WEIGHT = Step(
     id="exponent",
-    number=2,
     title="Is MALL the same at every scale?",
     text="Before MALL divides the error by the smaller number, it raises the error to a power, "
     f"the **exponent**, which is {EXPONENT}. A loss that depends on the ratio *v*/*t* alone is "

@@ -59,13 +59,6 @@ class Step(Generic[S]):
     full_figure: str
     """The figure that shows more of it. Controls of the same names travel there."""
     full_settings: Mapping[str, str] = field(default_factory=dict)
-    number: int | None = None
-    """`lesson?step=NUMBER` opens it too, which released links rely on."""
-
-    @property
-    def key(self) -> str:
-        """The prefix of its URL parameters."""
-        return f"step{self.number}" if self.number else f"step-{self.id}"
 
     @functools.cached_property
     def values(self) -> dict[str, float]:
@@ -93,7 +86,7 @@ class Step(Generic[S]):
 
     def figure(self, is_answered: bool) -> Figure[S]:
         build = self._marked if is_answered else lambda s: self.draw(s, False)
-        return Figure(id=self.key, title=self.title, settings=self.settings, build=build)
+        return Figure(id=self.id, title=self.title, settings=self.settings, build=build)
 
     def _marked(self, s: S) -> Chart:
         """The marks follow the controls. The answer loses its tick where it is not ahead."""

@@ -29,5 +29,4 @@ SUMMARY = (
 
 
 def find_step(name: str) -> Step[Any] | None:
-    """The step that `lesson?step=NAME` opens."""
-    return next((step for step in STEPS if name in (step.id, str(step.number or step.id))), None)
+    return next((step for step in STEPS if step.id == name), None)

@@ -166,7 +166,6 @@ def _coherence(s: Coherence, is_answered: bool) -> Chart:
 
 TOKENS = Step(
     id="tokens",
-    number=3,
     title="Tokens forget their size",
     text="A language model writes text in pieces, called **tokens**, and is scored on one token at "
     "a time. The usual way to cut them is **byte-pair encoding**, BPE. Here it cuts digits into "
@@ -191,7 +190,6 @@ TOKENS = Step(
 
 CARRY = Step(
     id="carry",
-    number=4,
     title="Near in value, far in tokens",
     text="**N-adic Suffix Tokenization**, NST, gives each token its size: 2,400 becomes [2K] "
     "[400], and [2K] is worth 2,000. Each token is scored against the target's token in the same "
@@ -235,7 +233,6 @@ PHANTOMS = Step(
 
 DECODED = Step(
     id="decoded",
-    number=6,
     title="Which loss sees phantoms?",
     text="A **coherent** model keeps its tokens together: it still writes [1K] half of the time, "
     "but then always [999]. The per-token loss scores each place alone. The **decoded loss** "

@@ -9,7 +9,18 @@ from typing import Any
 import streamlit as st
 
 from numviz.figures import get_figure
-from numviz.lesson import CORE, FILES, FURTHER, STEPS, SUMMARY, Step, find_step, lesson_sheet
+from numviz.lesson import (
+    CORE,
+    FILES,
+    FURTHER,
+    STEPS,
+    SUMMARY,
+    Step,
+    find_step,
+    lesson_sheet,
+    link_prefix,
+    linked_step,
+)
 from numviz.server import api
 from numviz.ui import kept, tab
 from numviz.ui.page import Onward, hidden, literal, on_click, show_figure
@@ -55,11 +66,10 @@ def show_lesson() -> None:
 
 
 def _place() -> str:
-    asked = st.query_params.get("step", st.session_state.get(_PLACE, ORDER[0]))
-    step = find_step(asked)
-    if not step and asked != END:
-        st.warning(f"The lesson has no step {literal(asked[:40])}, so this is the first.")
-    place = step.id if step else END if asked == END else ORDER[0]
+    place = linked_step(st.query_params.get("step", st.session_state.get(_PLACE, ORDER[0])))
+    if place not in ORDER:
+        st.warning(f"The lesson has no step {literal(place[:40])}, so this is the first.")
+        place = ORDER[0]
     st.session_state[_PLACE] = place
     if place != ORDER[0] and "step" not in st.query_params:
         st.query_params["step"] = place
@@ -130,12 +140,13 @@ def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
         onward = Onward(
             f"More on its own page: {full.title}", full.page, full.id, step.full_settings
         )
-        show_figure(step.figure(bool(chosen)), words=False, downloads=False, onward=onward)
+        figure, key = step.figure(bool(chosen)), link_prefix(step.id)
+        show_figure(figure, key=key, words=False, downloads=False, onward=onward)
 
 
 def _show_options(step: Step[Any], answers: dict[str, int]) -> None:
     # The verdict is about the question's own setting, so the chart returns to that.
-    reset: dict[str, dict[str, str]] = {step.key: {}} if step.depends_on_control else {}
+    reset: dict[str, dict[str, str]] = {link_prefix(step.id): {}} if step.depends_on_control else {}
     buttons = (
         _button(option, on_click(reset | _in_address(answers | {step.id: number})))
         for number, option in enumerate(step.values, 1)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from numviz.lesson.steps import CORE
+from numviz.lesson import CORE, link_prefix
 from tests.support import LiveFigure
 
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
@@ -13,7 +13,7 @@ LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 def test_from_the_first_step_to_the_summary(open_page):
     page = open_page("lesson", **LAPTOP)
     for step in CORE:
-        figure = LiveFigure(page, step.key)
+        figure = LiveFigure(page, link_prefix(step.id))
         expect(figure.root.locator(".nv-panel")).to_be_in_viewport(ratio=1)
         expect(figure.root).not_to_contain_text("✓")
         right = step.answer()[0]

@@ -10,6 +10,7 @@ import pytest
 from numviz.figures import get_figure
 from numviz.figures.settings import Slider, controls_of, write_settings
 from numviz.lesson.homework import HOMEWORK
+from numviz.lesson.links import linked_step
 from numviz.lesson.steps import CORE, STEPS, find_step
 from numviz.live.wire import Packet
 from numviz.ui.terms import TERM, TERMS
@@ -52,12 +53,11 @@ def test_the_evidence_by_hand(name, values):
 
 
 def test_numbered_links_open_the_step_with_that_answer():
-    assert [find_step(str(number)).answer()[0] for number in range(1, 11)] == [
+    assert [find_step(linked_step(str(number))).answer()[0] for number in range(1, 11)] == [
         *("MALL", "t = 1e6", "1,000,000", "1999", "Linear", "The decoded loss"),
         *("MALL", "float16", "MALL", "One point"),
     ]
-    assert [find_step(name).id for name in "17"] == ["blind", "pull"]
-    assert not any(map(find_step, ("0", "11", "None", "")))
+    assert not any(find_step(linked_step(name)) for name in ("0", "11", "None", ""))
 
 
 @each_step

@@ -15,6 +15,7 @@ import numviz
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.settings import Choice, Slider, controls_of, write_settings
 from numviz.lab import DECODERS
+from numviz.lesson import STEPS, find_step, link_prefix, linked_step
 
 SAMPLED_ROWS = 6
 THINGS = {"lorry": 9000, "piano": 300, "melon": 2, "ferry": 4_000_000}
@@ -53,6 +54,16 @@ def links():
             elif isinstance(control, Choice):
                 others = list(control.options())
             found[f"{owner}.{name}"] = [default, *others]
+    return found
+
+
+def lesson():
+    """For each `lesson?step=…`, the step's title and its parameters with their defaults."""
+    found = {}
+    for name in [*(step.id for step in STEPS), *map(str, range(1, 11))]:
+        step = find_step(linked_step(name))
+        defaults = write_settings(step.settings()).items()
+        found[name] = [step.title, {f"{link_prefix(step.id)}.{key}": x for key, x in defaults}]
     return found
 
 
@@ -103,6 +114,7 @@ if __name__ == "__main__":
     write("examples.json", examples())
     write("flags.json", surface.flags())
     write("links.json", links())
+    write("lesson.json", lesson())
     write("scripts.json", scripts())
     write("decoders.json", {"decoders": list(DECODERS)})
     write("outputs.json", {line: json.loads(surface.printed(*line.split())) for line in COMMANDS})

@@ -13,6 +13,7 @@ import torch
 
 from numviz.figures.settings import read_settings, write_settings
 from numviz.lab.decoders import decoder_name
+from numviz.lesson import find_step, link_prefix, linked_step
 from tests.hub import require_hub
 from tests.release import surface
 
@@ -65,6 +66,15 @@ def test_every_url_parameter_keeps_its_default_and_its_values(release):
             if rejected or write_settings(settings)[name] != text:
                 problems.append(f"{parameter}={text}")
     assert not problems
+
+
+@each_recorded("lesson", ["d90683b"])
+def test_a_link_to_the_lesson_opens_its_step_and_settings(release, key, old):
+    title, parameters = old
+    step = find_step(linked_step(key))
+    defaults = write_settings(step.settings())
+    assert step.title == title
+    assert {f"{link_prefix(step.id)}.{name}": x for name, x in defaults.items()} == parameters
 
 
 def cells_agree(old, new, tolerance=1e-6):
