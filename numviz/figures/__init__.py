@@ -22,7 +22,7 @@ FIGURES = {
     "fig9": "analysis.shape.baseline_figures:FIGURE_9",
     "fig10": "analysis.embeddings.triangle_figures:FIGURE_10",
     "table1": "analysis.shape.table_figure:TABLE_1",
-    "home": "analysis.shape.all_scales_figure:HOME",
+    "home": "analysis.shape.baseline_figures:HOME",
     "ball": "analysis.descent.ball:BALL",
     "slots": "analysis.aggregation.slots_figure:SLOTS",
     "nogo": "analysis.nogo.figure:NO_GO",

@@ -62,6 +62,20 @@ class MicroSettings(WideSettings):
 
 
 @dataclass(frozen=True)
+class HomeSettings(LossSettings):
+    """Figure 6 with MSLE added, as the id `home` names it. Only the target moves."""
+
+    always = ("mall", "ntl", "msle")
+    losses, log_y = (), True
+
+    target: float = magnitude(1.0, "Target t")
+
+    @property
+    def grid(self) -> tuple[Any, ...]:
+        return log_grid, SMALLEST, LARGEST, self.target
+
+
+@dataclass(frozen=True)
 class CloseUpSettings(LossSettings):
     always = ("mall", "msle")
 
@@ -81,7 +95,7 @@ class CloseUpSettings(LossSettings):
         return self.target * (1 + self.window / 2)
 
 
-Settings = NtlSettings | CloseUpSettings
+Settings = NtlSettings | HomeSettings | CloseUpSettings
 
 
 def against(s: Settings, probe: float | None = None) -> Chart:
@@ -261,4 +275,12 @@ FIGURE_9 = Figure(
         f"v lies within ±{_place(s.window * s.target)} of the target "
         f"{_place(s.target)}, and the loss axis is {'logarithmic' if s.log_y else 'linear'}."
     ),
+)
+
+HOME = Figure(
+    id="home",
+    title="MALL, NTL and MSLE across scales",
+    settings=HomeSettings,
+    build=against,
+    look_for=f"{FIGURE_6.look_for} MSLE is flat for predictions below 1.",
 )
