@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from numviz.files import write_atomically
@@ -76,7 +76,8 @@ def compare(
     for name in names:
         for seed in seeds:
             paths = [] if folder is None else _paths(folder, name, seed, data, recipes[name])
-            kept = next((k for k in map(_kept, paths) if k.keys() >= set(wanted)), None)
+            found = (_kept(path, calendar) for path in paths)
+            kept = next((each for each in found if each.keys() >= set(wanted)), None)
             if kept is None:
                 options = {"recipe": recipes[name], "device": device, "progress": progress}
                 run = train(corpus, name, seed=seed, **options)  # type: ignore[arg-type]
@@ -84,7 +85,7 @@ def compare(
                 kept = {how: evaluate(run, corpus, test, split, how) for how in every}
                 if paths:
                     _keep(paths[0], kept, recipes[name], _fingerprint(name))
-            yield from (replace(kept[how], calendar=calendar) for how in wanted)
+            yield from (kept[how] for how in wanted)
 
 
 def by_decoder(results: Sequence[Result]) -> dict[str, list[Result]]:
@@ -132,10 +133,12 @@ def _keep(path: Path, results: dict[str, Result], recipe: Recipe, fingerprint: s
     write_atomically(path, json.dumps(stored, allow_nan=False).encode())
 
 
-def _kept(path: Path) -> dict[str, Result]:
+def _kept(path: Path, calendar: list[bool]) -> dict[str, Result]:
     try:
         stored = json.loads(path.read_bytes())
-        results = map(Result.from_json, [stored["result"], *stored.get("others", [])])
+        # Format 1 has one read-out only, and does not say which targets are dates.
+        listed = [stored["result"], *stored.get("others", [])]
+        results = (Result.from_json(each | {"calendar": calendar}) for each in listed)
         return {result.readout: result for result in results}
     except FileNotFoundError:
         return {}

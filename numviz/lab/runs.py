@@ -121,7 +121,7 @@ def run_from_bytes(data: bytes, shown: str = "The file", device: str | None = No
             SmallEncoder(tensors["encoder.keys"])
             if about.recipe.encoder == SMALL
             else PretrainedEncoder(
-                about.recipe.encoder, about.recipe.fine_tune, stored.get("always_at_mask", True)
+                about.recipe.encoder, about.recipe.fine_tune, stored["always_at_mask"]
             )
         )
         run = TrainedRun(encoder, about.decoder, about.recipe, about.seed, about.corpus)
@@ -155,6 +155,7 @@ def _open(data: bytes, shown: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     listed = max([0, *(len(fact) for fact in stored["facts"].values() if isinstance(fact, list))])
     if not is_whole or _FEWEST_WEIGHTS_A_TOKEN * listed > len(data):
         raise InputError(f"{shown} is damaged: its contents are not those that were saved.")
+    stored.setdefault("always_at_mask", True)  # Format 1 had no other way to read a sentence.
     return stored, tensors
 
 

@@ -56,7 +56,7 @@ class LabSettings(LossSettings):
     )
     representations: tuple[str, ...] = several(
         ("median", "digit", "vocab-gm", "dexp", "nst"),
-        {name: kind.title for name, kind in REPRESENTATIONS.items() if name != "dexp-median"},
+        {name: kind.title for name, kind in REPRESENTATIONS.items()},
         "1. Representations of the number",
     )
     losses: tuple[str, ...] = setting(

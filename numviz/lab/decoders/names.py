@@ -57,7 +57,6 @@ REPRESENTATIONS = {
         "The paper's 21 bins", partial(FrequencyVocabulary, edges=bins.PAPER_EDGES)
     ),
     "dexp": Representation("Decade and mantissa", DExp),
-    "dexp-median": Representation("Decade and mantissa, by median", DExpMedian),
     "nst": Representation("NST tokens", NST, True, ("deferred", "triangle", "repair")),
     "xval": Representation("One scalar", Scalar, True, needs_loss=True),
 }
@@ -141,7 +140,10 @@ _LISTED = [
     *(Design("digit", loss) for loss in ("ntl", "mall")),
     Design("digit", "mall", ("place",)),
 ]
-DECODERS: dict[str, Callable[[Setup], Decoder]] = {each.name: each.make for each in _LISTED}
+DECODERS: dict[str, Callable[[Setup], Decoder]] = {
+    **{each.name: each.make for each in _LISTED},
+    "dexp-median": DExpMedian,
+}
 """The decoders of the two papers. `decoder_for` names those of any other loss."""
 
 
