@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> None:
 
     # The sliders' ranges apply, so that every link can show these constants.
     settings, rejected = read_settings(MallConstants, read_assignments(args.set))
-    for message in rejected.values():
-        raise InputError(message)
+    if rejected:
+        raise InputError(next(iter(rejected.values())))
     results = check_claims(args.ids or None, **settings.constants)
     if args.json:
         print_json([result.record() for result in results])

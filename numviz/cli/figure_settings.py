@@ -80,13 +80,15 @@ def read_every(
         chosen = {name: text for name, text in (linked | given).items() if name not in free}
         # Which constants there are depends on the losses that are chosen.
         first = figure.read(chosen)
-        for name in texts.keys() - fields.keys() if isinstance(first, OpenSettings) else ():
-            if meant := first.meant_by(name):
+        for name in texts.keys() - fields.keys():
+            if isinstance(first, OpenSettings) and (meant := first.meant_by(name)):
                 known.add(name)
                 chosen |= {m: texts[name] for m in meant if not controls_of(first)[m].hidden}
         chosen |= {name: text for name, text in own.items() if name not in free}
         settings[figure] = dataclasses.replace(figure.read(chosen), **free)
         known |= {*fields, *(f"{figure.id}.{name}" for name in own)}
-    for name in texts.keys() - known:
-        raise InputError(f"No chosen figure has a setting {quoted(name)}. --list shows them.")
+    if unknown := texts.keys() - known:
+        raise InputError(
+            f"No chosen figure has a setting {quoted(min(unknown))}. --list shows them."
+        )
     return settings

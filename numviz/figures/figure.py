@@ -79,7 +79,8 @@ class Figure(Generic[S]):
     def read(self, texts: Mapping[str, str]) -> S:
         """Return the settings for these texts, or raise `InputError` at the first bad one."""
         settings, rejected = read_settings(self.settings, texts)
-        for name, message in rejected.items():
+        if rejected:
+            name, message = next(iter(rejected.items()))
             raise InputError(f"{self.number or self.title}: {message}", setting=name)
         return settings
 

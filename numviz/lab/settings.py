@@ -103,8 +103,11 @@ class LabSettings(LossSettings):
         names = []
         for name in self.representations:
             kind = REPRESENTATIONS[name]
-            names += [] if kind.needs_loss else [name]
-            for loss in self.losses if kind.takes_loss else ():
+            if not kind.needs_loss:
+                names.append(name)
+            if not kind.takes_loss:
+                continue
+            for loss in self.losses:
                 names += [decoder_for(name, loss, *more) for more in [(), *self._extras(name)]]
             if not self.losses:
                 plain = (more for more in self._extras(name) if more[0] not in OF_THE_LOSS)

@@ -195,8 +195,8 @@ def _readable(control: Any, text: str) -> str:
 def _markup(markdown: str) -> str:
     """The little Markdown that a figure's text uses."""
     parts = re.split(r"\$(.+?)\$", markdown)
-    for index, part in enumerate(parts):
-        parts[index] = mathml(part, "inline") if index % 2 else escape(part)
-        for pattern, tag in () if index % 2 else _MARKS.items():
-            parts[index] = re.sub(pattern, rf"<{tag}>\1</{tag}>", parts[index])
+    parts[::2] = map(escape, parts[::2])
+    parts[1::2] = [mathml(formula, "inline") for formula in parts[1::2]]
+    for pattern, tag in _MARKS.items():
+        parts[::2] = [re.sub(pattern, rf"<{tag}>\1</{tag}>", text) for text in parts[::2]]
     return "".join(parts)

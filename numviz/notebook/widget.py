@@ -52,7 +52,7 @@ class FigureWidget(anywidget.AnyWidget):
         """Move some controls, and leave the others."""
         given = as_texts(settings)
         chosen, rejected = read_settings(self.figure.settings, self.changes | given)
-        for name in rejected.keys() & given.keys():
+        if name := min(rejected.keys() & given.keys(), default=""):
             raise InputError(rejected[name], setting=name)
         self.changes = self.figure.changes(chosen)
 

@@ -52,7 +52,8 @@ class BallSettings(LossSettings):
         """The run that is drawn, and the same one at other scales. 0 has no other scale."""
         require_sizes(target=self.target)
         loss, runs = self.bound(self.loss), {}
-        for words, power in SCALES.items() if self.target else [("", 0)]:
+        scales = SCALES if self.target else {"": 0}
+        for words, power in scales.items():
             target = float(f"{self.target * 10.0**power:.15g}") if power else self.target
             symlog = symlog_for(target) if self.signed or target <= 0 else 0
             start = _track(target, symlog).value(place_of(target, symlog) + self.start)

@@ -107,8 +107,8 @@ def _rows_with_a_value(models: list[dict[str, Floats]]) -> list[int]:
     counts = []
     for key in models[0]:
         lacking = np.isnan(models[0][key])
-        for model in models[1:] if lacking.any() else ():
-            lacking &= np.isnan(model[key])
+        if lacking.any():
+            lacking = np.all([np.isnan(model[key]) for model in models], axis=0)
         counts.append(lacking.size - int(np.count_nonzero(lacking)))
     return counts
 

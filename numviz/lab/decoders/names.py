@@ -172,8 +172,8 @@ def decoder_for(representation: str, loss: AnyLoss | None = None, *extras: str) 
     if loss and not kind.takes_loss:
         listed = ", ".join(name for name, other in REPRESENTATIONS.items() if other.takes_loss)
         raise InputError(f"{representation} takes no number loss. These do: {listed}.")
-    for extra in sorted(set(extras) - set(kind.extras)):
-        raise InputError(f"{representation} has no extra {quoted(extra)}.")
+    if unknown := set(extras) - set(kind.extras):
+        raise InputError(f"{representation} has no extra {quoted(min(unknown))}.")
     if not loss and (kind.needs_loss or set(extras) & set(OF_THE_LOSS)):
         example = "-".join([representation, "mall", *extras])
         raise InputError(f"This decoder needs a loss, as in {example}.")

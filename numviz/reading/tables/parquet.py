@@ -39,8 +39,10 @@ def read_parquet(data: bytes, options: ReadOptions) -> Table:
             while hasattr(cells.type, "value_field"):  # A list is a cell if it holds one value.
                 single = pc.equal(pc.list_value_length(cells), 1)
                 cells = pc.list_element(pc.if_else(single, cells, pa.scalar(None, cells.type)), 0)
-            for part in cells.chunks if pa.types.is_dictionary(cells.type) else ():
-                size += pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0
+            if pa.types.is_dictionary(cells.type):
+                for part in cells.chunks:
+                    lengths = pc.binary_length(part.dictionary).take(part.indices)
+                    size += pc.sum(lengths).as_py() or 0
             check_size(size, limits.unpacked_bytes, "The unpacked Parquet file")
             table.typed[name] = np.full(len(cells), "string" not in str(cells.type))
             table.columns[name] = _as_text(cells).fill_null("")

@@ -61,8 +61,9 @@ class Frame:
         left, top, right, bottom = self.box
         for share, _ in self.y_ticks:
             sheet.line([left, right], [bottom - share * self.box.up] * 2, GRID)
-        for share, _ in () if self.panel.x.ticks else self.x_ticks:
-            sheet.line([left + share * self.box.across] * 2, [top, bottom], GRID)
+        if not self.panel.x.ticks:
+            for share, _ in self.x_ticks:
+                sheet.line([left + share * self.box.across] * 2, [top, bottom], GRID)
 
     def draw_axes(self, sheet: Sheet, cell_left: float) -> None:
         (left, top, right, bottom), gap = self.box, self.gap

@@ -126,8 +126,9 @@ def _draw_cells(sheet: Sheet, view: _View, grid: Grid) -> None:
     back = (tops[..., 2] + tops[..., 3] - tops[..., 0] - tops[..., 1]) * rows * 0.35
     normals = np.stack([-across, -back, np.ones_like(back)], -1)
     lit = (normals @ _LIGHT / np.linalg.norm(normals, axis=-1)).clip(0, 1)
-    for mark, colour in MARK_COLOURS.items() if grid.marks is not None else ():
-        colours[np.asarray(grid.marks)[:-1, :-1] == mark] = to_rgba(colour)
+    if grid.marks is not None:
+        for mark, colour in MARK_COLOURS.items():
+            colours[np.asarray(grid.marks)[:-1, :-1] == mark] = to_rgba(colour)
     colours[..., :3] *= (0.62 + 0.38 * np.nan_to_num(lit))[..., None]
     stripes = cut_off(grid) & (np.arange(rows - 1) % 2 == 0)[:, None]
     colours[stripes] = 0.4 * colours[stripes] + 0.6
