@@ -26,7 +26,7 @@ PUBLIC = {
     "numviz.analysis.boundary": "softmax_boundary",
     "numviz.analysis.claims": "check_claims",
     "numviz.analysis.descent": "descend Run",
-    "numviz.analysis.embeddings": "EmbeddingStudy",
+    "numviz.analysis.embeddings": "EmbeddingStudy model_figure",
     "numviz.analysis.nogo": "jumps token_function",
     "numviz.analysis.report_card": "report_card report_answers",
     "numviz.analysis.scoring": "score_file summary",

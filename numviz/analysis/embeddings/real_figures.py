@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from numviz.analysis.embeddings.sources import Source
+from numviz.analysis.embeddings.sources import Source, from_model
 from numviz.analysis.embeddings.study import Geometry, Recovery, Treatment
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
 from numviz.figures.common import categories, preset
@@ -189,13 +189,35 @@ def _value_axis(source: Source, label: str) -> Axis:
     return Axis(label, log=bool(low > 0 and high > 1e5 * low))
 
 
-def _script(model: str, maker: str, settings: Any) -> str:
+def model_figure(model: str, *, rare: bool = False) -> Figure[Any]:
+    """Return the figure of Triangle repair on a model's embeddings of the numbers under 1000.
+
+    Args:
+        model: A Hugging Face model's name or folder.
+        rare: Whether to scramble some rows first, and show how far repair brings them back.
+
+    Returns:
+        The figure. Its `chart` takes `steps` and `alpha`. With `rare` it also takes `percent`,
+        the share of rows to scramble, their `seed`, and `only` to repair no other row.
+
+    Raises:
+        InputError: If the model cannot be loaded, or has too few numbers that are one token.
+
+    Examples:
+        >>> from numviz.analysis.embeddings import model_figure
+        >>> chart = model_figure("distilgpt2").chart(steps=4)  # doctest: +SKIP
+    """
+    source = from_model(model)
+    return rare_figure(source) if rare else table_figure(source)
+
+
+def _script(model: str, settings: TableSettings | RareSettings) -> str:
     arguments = ", ".join(f"{name}={v!r}" for name, v in dataclasses.asdict(settings).items())
+    rare = ", rare=True" if isinstance(settings, RareSettings) else ""
     return (
-        f"from numviz.figures.evidence.embeddings import {maker}\n"
-        "from numviz.figures.evidence.embeddings_source import from_model\n"
+        "from numviz.analysis.embeddings import model_figure\n"
         "from numviz.render.data import to_csv\n\n"
-        f"chart = {maker}(from_model({model!r})).chart({arguments})\n"
+        f"chart = model_figure({model!r}{rare}).chart({arguments})\n"
         'print(to_csv(chart), end="")\n'
     )
 
@@ -211,7 +233,7 @@ def table_figure(source: Source) -> Figure[TableSettings]:
         "whether distance then follows value more closely. It also removes what sets a token "
         "apart, such as being round: the variance and the drift show the price.",
         presets={"A few steps": preset(steps=4), "Too much repair": preset(alpha=0.6, steps=40)},
-        script=functools.partial(_script, source.model, "table_figure") if source.model else None,
+        script=functools.partial(_script, source.model) if source.model else None,
         prepare=lambda every: source.geometry.prepare([t for s in every for t in s.treatments]),
         slow=lambda _: True,
     )
@@ -231,7 +253,7 @@ def rare_figure(source: Source) -> Figure[RareSettings]:
             "Leave the others alone": preset(only="on", steps=40),
             "Half the table is rare": preset(percent=50),
         },
-        script=functools.partial(_script, source.model, "rare_figure") if source.model else None,
+        script=functools.partial(_script, source.model) if source.model else None,
         prepare=lambda every: source.recovery.prepare([t for s in every for t in s.treatments]),
         slow=lambda _: True,
     )
