@@ -97,8 +97,8 @@ def gap_notices(pred: Decimal, target: Decimal) -> list[str]:
     if keeps_gap(pred, target):
         return []
     return [
-        f"{decimal_text(pred)} and {decimal_text(target)} are too close for float64, so a loss of the "
-        "whole numbers has no value."
+        f"{decimal_text(pred)} and {decimal_text(target)} are too close for float64, so a loss of "
+        "the whole numbers has no value."
     ]
 
 
