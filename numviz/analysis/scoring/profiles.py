@@ -192,12 +192,16 @@ def find_bounds(columns: list[Profile]) -> set[str]:
         if (found := _QUANTILE.fullmatch(c.name[:200].casefold()))
     }
     for (stem, level), low in levels.items():
-        if level < 0.5 and (high := levels.get((stem, round(1 - level, 3)))):
-            bounds |= {low.name, high.name} if low.never_above(high) else set()
-    # In any language, their names extend the model's, and it lies between them in every row.
-    for model in columns[:50] if columns and len(columns[0].table) >= 8 else ():
+        high = levels.get((stem, round(1 - level, 3)))
+        if level < 0.5 and high and low.never_above(high):
+            bounds |= {low.name, high.name}
+    if not columns or len(columns[0].table) < 8:  # In so few rows, the order may be chance.
+        return bounds
+    # In any language, the bounds' names begin with the model's, which lies between them.
+    for model in columns[:50]:
         family = [c for c in columns if c.words.startswith(f"{model.words} ")]
         below = {c.name for c in family if c.never_above(model)}
         above = {c.name for c in family if model.never_above(c)}
-        bounds |= below | above if len(below) == len(above) else set()
+        if len(below) == len(above):
+            bounds |= below | above
     return bounds

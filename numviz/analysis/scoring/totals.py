@@ -113,7 +113,9 @@ def _rows_named(columns: Sequence[NumberColumn], wanted: str) -> list[int]:
 def _names_for(columns: Sequence[NumberColumn], rows: list[int]) -> list[str]:
     """The rows' lines. Where there are many, a total's label stands for all that have it."""
     names = [str(line) for line in columns[0].table.lines[rows]]
-    for cells in label_columns(columns) if len(rows) > _MOST_LISTED else ():
+    if len(rows) <= _MOST_LISTED:
+        return list(dict.fromkeys(names))
+    for cells in label_columns(columns):
         for at, text in enumerate(cells.take(rows).to_pylist()):
             if IS_CALLED.fullmatch(text):
                 names[at] = text.strip()
