@@ -1,5 +1,7 @@
 """What can stand between two digits of one number, in some country or notation."""
 
+from numviz.reading.numbers import GROUP_MARKS
+
 # Stand-ins in a token's text: for text that nobody can see, and for a character that the
 # tokenizer has lost.
 UNSEEN, LOST = "\ue000", "\ufffd"
@@ -11,7 +13,7 @@ TIES = (
     *("{,}", "{.}", r"\,", r"{\,}", r",\!", r"\;", r"\:"),
 )
 # These part numbers too, so they tie only groups of three digits, as in 1 420 000.
-SPACERS = (*" \u00a0\u2009\u202f'’_~٬，", "\\ ")
+SPACERS = (*GROUP_MARKS, "~", "，", "\\ ")
 
 
 def spellings(separators: tuple[str, ...]) -> set[str]:

@@ -23,6 +23,9 @@ CURRENCY = (
     r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?[$¢£¤¥֏฿₠-⃀]"
     r"|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|SEK|NOK|DKK|PLN|Rs\.?|kr\.?|zł|Kč|円|元)"
 )
+SPACES = " \u00a0\u2007\u2009\u202f"
+GROUP_MARKS = SPACES + "'’_٬"
+"""Besides the comma and the point, these can stand between groups of three digits."""
 _LOOKALIKES = str.maketrans(
     {**dict.fromkeys("−–‐‑‒﹣", "-"), **dict.fromkeys("’‘ʼ´٬", "'"), "٫": "."}
 )

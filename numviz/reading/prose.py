@@ -8,7 +8,14 @@ from decimal import Context, Decimal
 from typing import NamedTuple
 
 from numviz.errors import InputError
-from numviz.reading.numbers import CURRENCY, MAX_CHARACTERS, SCALE_WORDS, read_number
+from numviz.reading.numbers import (
+    CURRENCY,
+    GROUP_MARKS,
+    MAX_CHARACTERS,
+    SCALE_WORDS,
+    SPACES,
+    read_number,
+)
 
 _EXACT = Context(prec=2 * MAX_CHARACTERS)
 _ENDLESS = Context(prec=28)  # For 1/3.
@@ -18,7 +25,8 @@ _WORDS = {word: power for word, power in SCALE_WORDS.items() if power > 0}
 _LETTERS = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
 
 _LETTER = "A-Za-zÀ-ÖØ-öø-ԯ"  # Not \w: Chinese and Japanese set no space around a number.
-_SPACE = r"[ \xa0\u2009\u202f]"
+_SPACE = f"[{SPACES}]"
+_GROUP_MARK = rf"[{GROUP_MARKS}]|\\[,\ ]|,\\!"
 _MINUS = "[-−–]"
 _WORD = rf"(?i:{'|'.join(_WORDS)})"
 _SCALE = rf"(?:(?:\*\*|__|\$)?{_SPACE}|-)?(?:\\text\{{\ ?)?{_WORD}s?(?![{_LETTER}])"
@@ -41,10 +49,10 @@ _NUMBER = re.compile(
           | (?P<glyph>[¼-¾⅐-⅞]) )
       | (?P<base>\d{{1,2}})(?P<raised>{_RAISED})
       | (?P<digits>
-            (?:[1-9]\d{{0,2}}(?:(?:{_SPACE}|['’]|\\[,\ ]|,\\!)\d{{3}}(?!\d))++
+            (?:(?!0)\d{{1,3}}(?:(?:{_GROUP_MARK})\d{{3}}(?!\d))++
               | \d++ | (?<![\w.])(?=\.\d))
-            (?:(?:[.,]|\{{,\}})\d++)*+ )
-        (?: [eE](?P<exponent>{_POWER})(?!\d)
+            (?:(?:[.,٫．]|\{{,\}})\d++)*+ )
+        (?: \.?[eE](?P<exponent>{_POWER})(?!\d)
           | {_SPACE}?(?:[×x*·⋅]|\\times|\\cdot){_SPACE}?10(?P<power>{_RAISED}|−\d{{1,2}}(?!\d)) )? )
     (?P<closed>\)(?={_SCALE}|\ ?%)|(?(bracket)\)|(?!)))?
     (?: (?P<words>(?:{_SCALE}){{1,3}})
@@ -115,7 +123,9 @@ def _figures(match: re.Match[str], decimal: str | None) -> Iterator[Found]:
             size = _EXACT.power(base, abs(power))
             yield Found(start, end, size if power >= 0 else quotient(Decimal(1), size))
     elif digits := match["digits"]:
-        plain = re.sub(rf"{_SPACE}|['’]|\\[, ]|,\\!", "", digits).replace("{,}", ",")
+        plain = re.sub(_GROUP_MARK, "", digits).replace("{,}", ",")
+        if match["exponent"] and not decimal:
+            plain += "e0"  # `read_number` then knows that the comma of 1,234E+05 groups nothing.
         value = None if decimal != "," and _is_pair(match) else _read(plain, decimal)
         if value is not None:
             power = _whole_number(match["exponent"] or match["power"] or "0")

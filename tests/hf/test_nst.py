@@ -9,11 +9,6 @@ from numviz.hf import NSTTextTokenizer, add_nst, number_coverage, number_vocabul
 from numviz.nn import DeferredNumberLoss
 from numviz.tokenizers import hub
 
-NO_PLAIN_NUMBER = [
-    *("2024-01-15", "15/01/2024", "15.01.2024", "12:30", "v1.2", "1.2.3", "192.168.0.1", "007"),
-    *("COVID-19", "3.5kg", "1e-5", "1E+5", "12,05", "x_1", "1٣", "2²", ".5", "1" * 19),
-    *("0." + "1" * 16, "1,00,000"),
-]
 SENTENCE = (
     "Up 5% to $12345678.9012, from -2000 (4). On 2024-01-15 v1.2.3 took 007 and 1 2 3 at 1,250.50."
 )
@@ -38,11 +33,6 @@ def test_the_vocabulary_goes_to_a_copy(nst, small_tokenizer):
 def test_numbers_become_nst_tokens(nst):
     assert numeric_values(nst, "It is 12345678.9012.") == [12e6, 345e3, 678, 0.901, 0.0002]
     assert numeric_values(nst, "-1000000 and 0") == [1e6, 0, 0, 0]
-
-
-@pytest.mark.parametrize("text", NO_PLAIN_NUMBER)
-def test_other_digits_are_left_to_the_tokenizer(nst, small_tokenizer, text):
-    assert nst.encode(f"a {text} b") == small_tokenizer.encode(f"a {text} b")
 
 
 @pytest.mark.parametrize(

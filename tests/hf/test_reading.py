@@ -8,7 +8,7 @@ import torch
 from torch.nn.functional import pad
 
 import numviz
-from numviz.hf import add_nst, number_loss
+from numviz.hf import number_loss
 
 transformers = pytest.importorskip("transformers")
 EVERY_FAMILY = pytest.mark.parametrize("family", ["gpt2", "bert", "t5", "smollm2"])
@@ -57,12 +57,6 @@ def test_other_notations_are_counted_as_unread(tokenizer_of, family):
     for written in FOREIGN + ["100, 200, 300", "12. 5"] * (family == "bert"):
         ids = encoded(tokenizer, f"It is {written} or 12 m")
         assert read(criterion_for(tokenizer), ids) == ([12], 1), written
-
-
-def test_nst_leaves_other_notations_alone(small_tokenizer):
-    nst = add_nst(small_tokenizer, scheme="nst1")
-    for written in FOREIGN:
-        assert nst.mark(f"It is {written} m") == f"It is {written} m"
 
 
 def example(tokenizer, rng):

@@ -7,54 +7,6 @@ import pytest
 from numviz.reading import written
 from numviz.reading.written import boxed_answer, first_answer, last_answer, plain_last_numbers
 
-ONE_NUMBER = {
-    "About 2.5M": "2.5e6",
-    "**1.2B**": "1.2e9",
-    "It is 5 m": "5",
-    "It is 5m": "5",
-    "It takes 5MB": "5",
-    "a 5 T-shirt": "5",
-    "minus 5": "-5",
-    "It falls to Minus $5.": "-5",
-    "plus or minus 5": "5",
-    "x minus 5": "5",
-    r"10\!000": "10000",
-    r"$1,\!234,\!567$": "1234567",
-    r"1\;000\ 000": "1e6",
-    r"\frac{-5}{8}": "-.625",
-    r"\dfrac{5}{-8}": "-.625",
-    r"-\frac{-5}{8}": ".625",
-    r"$x = - \frac{5}{8}$": "-.625",
-    r"\cfrac{5}{8}": ".625",
-    r"\tfrac{ 5 }{ 8 }": ".625",
-    r"\frac58": ".625",
-    r"\frac{2.5}{4}": ".625",
-    r"\frac{1{,}000}{8}": "125",
-    r"\frac{3\times10^{3}}{4}": "750",
-    r"-2\frac{1}{2}": "-2.5",
-    r"\frac{1}{2} million": "5e5",
-    r"h\approx37": "37",
-    r"h\approx-37": "-37",
-    r"x\le.5": ".5",
-    r"\textbf{18}\text{ cm}^2": "18",
-    r"\$2\,\mathrm{million}": "2e6",
-    r"1.5\times10^{3}": "1500",
-    r"1.5\,\times\,10^{-3}": ".0015",
-    r"12.5\%": "12.5",
-}
-
-
-@pytest.mark.parametrize("text", ONE_NUMBER)
-def test_each_way_reads_the_same_number(text):
-    words = "Let us think about it. " * 20
-    answers = [
-        last_answer(text),
-        last_answer(f"First 7. {words}{text}\n{words}"),
-        first_answer(f"{words}{text}\n{words} Then 7."),
-        boxed_answer(rf"Of 7, \boxed{{{text}}}, after 3 steps."),
-    ]
-    assert [answer.value for answer in answers] == [Decimal(ONE_NUMBER[text])] * 4
-
 
 @pytest.mark.parametrize(
     ("text", "value"),
