@@ -63,6 +63,10 @@ _NUMBER = re.compile(
 )
 # Not in "false negative 3" or "tested negative 3 times".
 _SPELLED_MINUS = re.compile(r"(?i)(?:^|[=:]|\b(?:is|was|be|equals|of)) ?(negative )$")
+# A short cut for most of a corpus's numbers, which have no sign, power or scale.
+_EVERYDAY = re.compile(
+    r"[($]?((?:[0-9]{1,15}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4})(?:\.[0-9]{1,15})?)"
+)
 _RANGE = re.compile(rf"{_SPACE}?(?:[-–—~]|to|or|(?P<and>and)){_SPACE}?(?:{CURRENCY})?")
 
 
@@ -97,6 +101,13 @@ def find_numbers(text: str, *, decimal: str | None = None) -> list[Found]:
     found: list[Found] = []
     unscaled = False
     for match in _NUMBER.finditer(text):
+        start, end = match.span()
+        everyday = decimal != "," and _EVERYDAY.fullmatch(text, start, end)
+        if everyday and "negative" not in text[max(start - 10, 0) : start].lower():
+            value = Decimal(everyday[1].replace(",", "")) or Decimal(0)
+            found.append(Found(everyday.start(1), end, value))
+            unscaled = True
+            continue
         parts = list(_figures(match, decimal))
         if not parts:
             continue
@@ -109,9 +120,11 @@ def find_numbers(text: str, *, decimal: str | None = None) -> list[Found]:
         parts[-1] = Found(parts[-1].start, end, scaled(parts[-1].value, power))
         found += parts
         unscaled = not power
-    return [
-        number for number in found if not number.value or 0 < abs(float(number.value)) < math.inf
-    ]
+    return [number for number in found if _fits_a_float(number.value)]
+
+
+def _fits_a_float(value: Decimal) -> bool:
+    return abs(value.adjusted()) < 300 or not value or 0 < abs(float(value)) < math.inf
 
 
 def _figures(match: re.Match[str], decimal: str | None) -> Iterator[Found]:
