@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -29,6 +31,7 @@ _ENCODINGS = (
     *("utf-32", "utf-32-le", "utf-32-be", "cp1252", "cp932", "gb18030", "cp949"),
 )
 _COLOUR_CODE = re.compile(rb"(?:\x1b|\\u001[bB])\[[0-9;]*[mK]")  # Also as JSON spells it.
+_BLOCK_BYTES = 1 << 16
 NAME_ENCODING = Choice("name the encoding, such as utf-8 or cp1252", encoding=None)
 
 
@@ -43,6 +46,38 @@ def read_text(source: Source, *, encoding: str | None = None, limit: int = MAX_B
     """Read a text file of any usual encoding. Every line end becomes a line feed."""
     data, note = to_utf8(read_bytes(source, limit), encoding)
     return Decoded(data.decode().replace("\r\n", "\n").replace("\r", "\n"), note)
+
+
+def stream_text(file: BinaryIO, *, encoding: str | None = None) -> Iterator[Decoded]:
+    """Read a text of any size as `read_text` does, piece by piece.
+
+    The encoding is that of the first block which is more than ASCII.
+    """
+    blocks = _blocks(file)
+    lines = io.IncrementalNewlineDecoder(None, translate=True)
+    for block in blocks:
+        if encoding or not block.isascii() or b"\0" in block:
+            block += next(blocks, b"")  # The block may end inside its only telling character.
+            break
+        yield Decoded(lines.decode(block.decode()), None)
+    else:
+        return
+    codec, note = _codec(block, encoding)
+    try:
+        for text in codecs.iterdecode(itertools.chain([block], blocks), codec):
+            yield Decoded(lines.decode(text.replace("\ufeff", "").replace("\0", " ")), note)
+    except UnicodeError:
+        raise Question(f"The file is not valid {codec}.", NAME_ENCODING) from None
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    is_first = True
+    while block := file.read(_BLOCK_BYTES):
+        if is_first:
+            _refuse_other_formats(block, "Give it as plain text.")
+        is_first = False
+        # A colour code has no line feed, so it is whole at the end of a line.
+        yield _COLOUR_CODE.sub(b"", block + file.readline(_BLOCK_BYTES))
 
 
 def read_bytes(source: Source, limit: int = MAX_BYTES) -> bytes:
@@ -73,12 +108,28 @@ def check_size(size: int, limit: int, what: str = "The file") -> None:
 
 def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None]:
     """Return `data` as UTF-8 without a byte-order mark, and a note if the encoding was guessed."""
-    for signature, kind in _OTHER_FORMATS.items():
-        if data.startswith(signature):
-            raise InputError(f"The file is {kind}. Save it as CSV, JSON or .xlsx.")
+    _refuse_other_formats(data, "Save it as CSV, JSON or .xlsx.")
     data = data.removesuffix(b"\x1a")  # A DOS end-of-file mark still comes out of `copy a+b`.
     if b"\x1b" in data or b"\\" in data:  # Output that was saved from a terminal.
         data = _COLOUR_CODE.sub(b"", data)
+    codec, note = _codec(data, encoding)
+    try:
+        if codec != "utf-8" or not data.isascii():
+            data = data.decode(codec).encode()
+    except UnicodeError:
+        raise Question(f"The file is not valid {encoding or codec}.", NAME_ENCODING) from None
+    # Fixed-width exports pad with zero bytes.
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b" "), note
+
+
+def _refuse_other_formats(start: bytes, advice: str) -> None:
+    for signature, kind in _OTHER_FORMATS.items():
+        if start.startswith(signature):
+            raise InputError(f"The file is {kind}. {advice}")
+
+
+def _codec(data: bytes, encoding: str | None) -> tuple[str, str | None]:
+    """Python's name for the encoding, and a note if it was guessed."""
     reach = 1 << 16 if data.isascii() else len(data)  # More ASCII would show nothing new.
     name = (
         encoding or chardet.detect(data, max_bytes=reach, include_encodings=_ENCODINGS)["encoding"]
@@ -87,13 +138,11 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str | None
         raise Question("The file is not text in a usual encoding.", NAME_ENCODING)
     try:
         codec = codecs.lookup(name).name
-        if encoding or codec != "ascii":
-            data = data.decode(codec).encode()
-    except UnicodeError:
-        raise Question(f"The file is not valid {name}.", NAME_ENCODING) from None
+        "".encode(codec)  # Refuses what is no text encoding, such as base64.
     except (LookupError, ValueError):
         raise Question(f"Unknown encoding {quoted(name)}.", NAME_ENCODING) from None
-    guessed = not encoding and not codec.startswith(("ascii", "utf"))
-    note = f"The file is not valid UTF-8 and was read as {codec}; --encoding names another."
-    # Fixed-width exports pad with zero bytes.
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b" "), note if guessed else None
+    if encoding or codec.startswith("utf"):
+        return codec, None
+    if codec == "ascii":
+        return "utf-8", None
+    return codec, f"The file is not valid UTF-8 and was read as {codec}; --encoding names another."

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from numviz.errors import InputError
-from numviz.reading.text import read_text
+from numviz.reading.text import read_text, stream_text
 
 WESTERN = "Größe: 799 € für café\nzwei\n"
 RUSSIAN = "Масса тигра составляет 220 килограммов.\nНаселение города превышает миллион человек.\n"
@@ -69,3 +69,17 @@ def test_paths(tmp_path):
     for path in (tmp_path, tmp_path / "missing"):
         with pytest.raises(InputError, match="Cannot read"):
             read_text(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("start", ["", "12 plain words\r\n" * 9000, "x" * (2**17 - 1)], ids=len)
+def test_a_stream_gives_the_same_text(encoding, start):
+    text = start + "£12 for the café,\r\nand €5 for crème brûlée\rin 2019\n" * 3000
+    pieces = list(stream_text(io.BytesIO(text.encode(encoding))))
+    assert "".join(piece.text for piece in pieces) == text.replace("\r\n", "\n").replace("\r", "\n")
+    assert bool(pieces[-1].note) == (encoding == "cp1252")
+
+
+def test_a_stream_that_changes_its_encoding_is_refused():
+    with pytest.raises(InputError, match="not valid utf-8"):
+        list(stream_text(io.BytesIO("café\n".encode() * 100_000 + "café\n".encode("cp1252"))))
