@@ -1,18 +1,24 @@
-"""What every tokenizer offers."""
+"""What every tokenizer offers.
+
+The tokenizers import torch only for batches, so that splitting a number does not wait for it.
+"""
+
+from __future__ import annotations
 
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TypeAlias
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, TypeAlias
 
 from numviz.errors import InputError
 from numviz.reading import read_number
 from numviz.writing.numbers import plain_text
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
 
 Number: TypeAlias = str | int | float | Decimal
 
@@ -42,14 +48,14 @@ class TokenBatch:
 
     def by_position(self) -> Tensor:
         """Return the values with each number's tokens moved to the left, padded with 0."""
-        order = torch.argsort(~self.present, dim=1, stable=True)
+        order = (~self.present).argsort(dim=1, stable=True)
         return self.values.gather(1, order)
 
     def leading(self) -> Tensor:
         """Return the value of each number's first token that is not 0."""
         *earlier, leading = self.values.unbind(1)
         for column in reversed(earlier):
-            leading = torch.where(column != 0, column, leading)
+            leading = column.where(column != 0, leading)
         return leading
 
 
@@ -102,6 +108,8 @@ class Tokenizer(ABC):
 
     def tokenize_batch(self, numbers: Tensor) -> TokenBatch:
         """Split a one-dimensional tensor of numbers that are 0 or more."""
+        import torch
+
         rows = [
             [token for token in self.tokenize(number) if token.value is not None]
             for number in numbers.tolist()
@@ -125,6 +133,8 @@ class Tokenizer(ABC):
 
 def padded_batch(rows: Sequence[Sequence[float]], device: torch.device) -> TokenBatch:
     """Return the batch for lists of token values of unequal length."""
+    import torch
+
     width = max([1, *map(len, rows)])
     padded = [[*row, *[0.0] * (width - len(row))] for row in rows]
     values = torch.tensor(padded, dtype=torch.float64, device=device).reshape(-1, width)

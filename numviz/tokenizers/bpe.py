@@ -4,17 +4,19 @@
 ['123', '456', '78', '.', '901', '2']
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, Literal
 
 from numviz.errors import InputError, quoted
 from numviz.tokenizers import base, digits
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 SIZE = 3
 
@@ -50,6 +52,8 @@ class BPETokenizer(Tokenizer):
         ]
 
     def tokenize_batch(self, numbers: Tensor) -> TokenBatch:
+        import torch
+
         fixed = digits.to_fixed_point(numbers)
         if fixed.rounded:
             raise InputError(f"A {self.name} batch takes at most {digits.PLACES} decimal places.")
@@ -72,6 +76,8 @@ class BPETokenizer(Tokenizer):
 
 
 def _cut_from_left(whole: Tensor, columns: int) -> tuple[Tensor, Tensor]:
+    import torch
+
     powers = digits.powers_of_ten(whole.device)
     starts = SIZE * torch.arange(columns, device=whole.device)
     digits_left = (digits.digit_count(whole)[:, None] - starts).clamp(min=0)

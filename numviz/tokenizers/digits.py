@@ -1,13 +1,17 @@
 """Cutting whole tensors of numbers into digit groups, in exact integer arithmetic."""
 
+from __future__ import annotations
+
 import functools
 from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN, Context, Decimal
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from numviz.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
 
 WHOLE_DIGITS = 18
 PLACES = 15
@@ -30,17 +34,23 @@ def round_to_places(value: Decimal) -> Decimal:
 @functools.cache
 def powers_of_ten(device: torch.device) -> Tensor:
     """Shared: do not change it."""
+    import torch
+
     with torch.inference_mode(False):
         return 10 ** torch.arange(WHOLE_DIGITS + 1, device=device)
 
 
 def digit_count(whole: Tensor) -> Tensor:
     """Count digits by comparison: a float logarithm gives 10^15 − 1 one digit too many."""
+    import torch
+
     return torch.bucketize(whole, powers_of_ten(whole.device), right=True).clamp(min=1)
 
 
 def to_fixed_point(numbers: Tensor) -> FixedPoint:
     """Split integers exactly, and floats as their shortest decimal text would be."""
+    import torch
+
     if numbers.ndim != 1:
         raise InputError(f"A batch of numbers has one dimension, not {numbers.ndim}.")
     numbers = numbers.detach().to(torch.float64 if numbers.is_floating_point() else torch.int64)
@@ -78,7 +88,7 @@ def whole_groups(whole: Tensor, size: int) -> tuple[Tensor, Tensor, Tensor]:
     if largest < 2**52:
         # Exact at this size, and several times as fast as dividing integers.
         from_here_up = (whole.double()[:, None] / units).floor_()
-        groups = torch.sub(from_here_up, (from_here_up / 10**size).floor_(), alpha=10**size).long()
+        groups = from_here_up.sub((from_here_up / 10**size).floor_(), alpha=10**size).long()
     else:
         from_here_up = whole[:, None] // units
         groups = from_here_up % 10**size
@@ -89,6 +99,8 @@ def whole_groups(whole: Tensor, size: int) -> tuple[Tensor, Tensor, Tensor]:
 
 def fraction_groups(fraction: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """Cut from the point, padding with zeros. Return the groups and which of them exist."""
+    import torch
+
     if not fraction.any():
         return fraction[:, None][:, :0], fraction[:, None][:, :0].bool()
     width = -(-PLACES // size) * size

@@ -1,16 +1,20 @@
 """The `hf:NAME` scheme: a number as a real model's tokenizer splits it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from numviz.errors import InputError, quoted
 from numviz.reading import read_number
 from numviz.tokenizers import base, hub
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
 from numviz.writing.numbers import plain_text
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # Byte-level BPE and SentencePiece mark a leading space, WordPiece its absence, and older BPE
 # vocabularies mark whether the word ends.

@@ -4,19 +4,21 @@
 ['12M', '345K', '678', '.', '901p', '200pp']
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, Any
 
 from numviz.errors import InputError, quoted
 from numviz.tokenizers import base, digits
 from numviz.tokenizers.base import Number, Token, TokenBatch, Tokenizer
 from numviz.tokenizers.digits import EXACT, PLACES, WHOLE_DIGITS
 from numviz.writing.numbers import plain_text
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 SMALLEST, CEILING = Decimal("1e-15"), Decimal("1e18")
 TRIAD_SUFFIXES = ("", "K", "M", "B", "T", "Q")
@@ -73,6 +75,8 @@ class NSTTokenizer(Tokenizer):
 
     def token_values(self) -> Tensor:
         """Return the float64 value of each entry of `vocabulary()`."""
+        import torch
+
         values = []
         for slot in self.slots:
             faces = self.faces(slot)
@@ -95,6 +99,8 @@ class NSTTokenizer(Tokenizer):
         return f"NST keeps {PLACES} decimal places: the number is rounded to {plain_text(kept)}."
 
     def tokenize_batch(self, numbers: Tensor) -> TokenBatch:
+        import torch
+
         fixed = digits.to_fixed_point(numbers)
         before, has_before, units = digits.whole_groups(fixed.whole, self.size)
         after, has_after = digits.fraction_groups(fixed.fraction, self.size)
