@@ -30,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--decoders",
         default=DEFAULT_DECODERS,
         metavar="A,B",
-        help=f"all, or any of {train.decoder_help()} "
+        help="all, for the papers' decoders and those of your registered losses, or any of "
+        f"{train.decoder_help()} "
         f"(default {DEFAULT_DECODERS.replace(',', ', ')})",
     )
     parser.add_argument("--seeds", type=int, default=3, metavar="N", help="use seeds 0 to N−1")

@@ -26,7 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=[*IMAGE_TYPES, "html"], default="png", help="default: png; html is live"
     )
-    parser.add_argument("--sliders", help="one or two that move an html file, as in target,gain")
+    parser.add_argument(
+        "--sliders",
+        help="one or two that move an html file, as in target,gain "
+        "(default: the slider that plays, or else the first)",
+    )
     parser.add_argument(
         "--dpi", type=options.whole_number(30, 1200), default=DPI, help=f"default: {DPI}"
     )

@@ -32,7 +32,10 @@ def number(text: str) -> float:
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+    parser.add_argument(
+        "--device",
+        help="cpu, cuda or cuda:N (default: NUMVIZ_DEVICE, or else CUDA if there is one)",
+    )
 
 
 def use_device(args: argparse.Namespace) -> None:

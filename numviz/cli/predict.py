@@ -4,6 +4,7 @@ import argparse
 import json
 
 from numviz import lab
+from numviz.cli import options
 from numviz.lab import READOUTS
 
 
@@ -11,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="RUN", help="a file from numviz train --save")
     parser.add_argument("sentences", nargs="+", metavar="SENTENCE", help="with one [MASK]")
     parser.add_argument("--readout", choices=READOUTS, help="(default: that of the training)")
-    parser.add_argument("--device", help="auto, cpu, cuda or cuda:N")
+    options.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 

@@ -63,12 +63,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="CSV", type=Path, help="write the per-row results")
     options.add_force(parser)
     parser.add_argument(
-        "--top", type=options.whole_number(0, 1000), default=5, help="worst and boundary rows shown"
+        "--top",
+        type=options.whole_number(0, 1000),
+        default=5,
+        help="worst and boundary rows shown (default: 5, at most 1000)",
     )
-    parser.add_argument("--scheme", default="nst3", help="whose token boundaries: nst1 to nst6")
-    parser.add_argument("--interval", choices=("wilson", "wald"), default="wilson")
-    parser.add_argument("--base", choices=("10", "e"), default="10", help="MSLE's logarithm")
-    options.add_settings(parser, "a constant of MALL or of a --loss, as in exponent=1")
+    parser.add_argument(
+        "--scheme", default="nst3", help="whose token boundaries: nst1 to nst6 (default: nst3)"
+    )
+    parser.add_argument(
+        "--interval",
+        choices=("wilson", "wald"),
+        default="wilson",
+        help="the 99%% interval of E-Acc and accuracy (default: wilson)",
+    )
+    parser.add_argument(
+        "--base", choices=("10", "e"), default="10", help="MSLE's logarithm (default: 10)"
+    )
+    options.add_settings(
+        parser, "a constant of MALL or of a --loss, as in exponent=1; huber.delta=2 names one loss"
+    )
     options.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_table_options(parser)

@@ -48,7 +48,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--split", choices=("test", "dev"), default="test", help="score on dev when you are tuning"
     )
-    parser.add_argument("--device", help="auto, cpu, cuda or cuda:N")
+    options.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
     recipe = parser.add_argument_group("recipe")

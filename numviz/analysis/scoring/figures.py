@@ -37,7 +37,7 @@ class ScoreSettings(LossSettings):
 
     always: ClassVar[tuple[str, ...]] = ("mall",)
 
-    losses: tuple[str, ...] = loss_choices((), "Also score, and compare by (--loss)")
+    losses: tuple[str, ...] = loss_choices((), "Also score, and compare by")
     decimal: str = choice("auto", _marks(DECIMAL_MARKS), "Decimal mark", hidden=True)
     separator: str = choice("auto", _marks(SEPARATORS), "Separator", hidden=True)
     encoding: str = text("", "Encoding", hidden=True)

@@ -1,4 +1,4 @@
-"""The decoders by name. A new one is a subclass of `TrainedDecoder` and a line in `DECODERS`."""
+"""The decoders by name. A new one is a `TrainedDecoder` and a line in `REPRESENTATIONS`."""
 
 from numviz.lab.decoders.base import Decoder, Setup, TrainedDecoder
 from numviz.lab.decoders.names import DECODERS, Design, decoder_for, decoder_name
