@@ -93,7 +93,7 @@ def _look_closer(job: Job, readout: str) -> None:
         )
         stem = re.sub(r"[^\w-]+", "_", decoder)[:60]
         kept.download_button("↓ This run", f"{stem}.safetensors", lambda: job.saved_run(decoder))
-    predictions, targets, probe = job.outcome(decoder, readout)
+    predictions, targets, probe = job.first_seed(decoder, readout)
     title = Design.of(decoder).title
     show_chart(predictions_chart(predictions, targets), "predictions", f"Predictions: {title}")
     if probe:

@@ -13,7 +13,6 @@ from numviz.lab.jobs.filling import fill, open_run
 from numviz.lab.jobs.job import Job
 from numviz.lab.jobs.order import MAX_UPLOAD_BYTES, Order
 from numviz.lab.runs import run_from_bytes, run_to_bytes
-from numviz.reading.tables import Limits
 from numviz.server.visitors import Upload
 
 LONG = Order(decoders=("median", "nst-mall"), seeds=5, recipe=lab.Recipe(epochs=100, patience=100))
@@ -52,10 +51,10 @@ def test_a_job_gives_what_training_in_this_process_gives(toy_file, quick):
     assert job.curves["digit", 1] == results[1].curve
     assert job.scores["digit"]["own"].log_mae == lab.score(*results).log_mae
     assert (
-        job.outcome("digit", "own").probe.decades()
+        job.first_seed("digit", "own").probe.decades()
         == lab.probe_neurons(run_from_bytes(job.saved_run("digit")), corpus.test).decades()
     )
-    assert job.outcome("median", "mode").probe is None
+    assert job.first_seed("median", "mode").probe is None
     filled = fill("As I say, the dog is [MASK] units.", quick, [job.saved_run("digit")])
     assert filled == [{"own": 25, "mode": 25, "median": 25}]
 
@@ -158,9 +157,9 @@ def test_an_uploads_errors_and_notes_name_the_pages_controls():
     rows = "".join(f"Die Größe von Tür {n} ist [MASK];{n},250\n" for n in range(1, 30))
     data = f"text;value\n{rows}".encode("cp1252")
     with pytest.raises(InputError, match="“Decimal mark”") as refusal:
-        worker.File("doors.csv", data, {}, Limits()).read()
-    corpus = worker.File("doors.csv", data, {"decimal": "comma"}, Limits()).read()
+        worker.File("doors.csv", data, {}).read()
+    corpus = worker.File("doors.csv", data, {"decimal": "comma"}).read()
     notes = " ".join(corpus.report())
     assert "“Encoding”" in notes and "--" not in f"{notes} {refusal.value}"
-    named = worker.File("doors.csv", data, {"decimal": "comma", "encoding": "cp1252"}, Limits())
+    named = worker.File("doors.csv", data, {"decimal": "comma", "encoding": "cp1252"})
     assert all("Größe" in row.text and row.value % 1 == 0.25 for row in named.read().train)

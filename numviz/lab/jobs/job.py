@@ -1,4 +1,4 @@
-"""One order on its way through the worker, and what has come of it so far."""
+"""The training job of the lab's page: one order, and its results so far."""
 
 import io
 import tempfile
@@ -10,16 +10,13 @@ from numpy.typing import NDArray
 from numviz import jobs
 from numviz.errors import InputError
 from numviz.lab.jobs import worker
-from numviz.lab.jobs.order import MAX_ROWS, MAX_UPLOAD_BYTES, Order
+from numviz.lab.jobs.order import Order
 from numviz.lab.model import Epoch
 from numviz.lab.probe import Probe
 from numviz.lab.results import Score
-from numviz.reading.tables import Limits
-
-_LIMITS = Limits(MAX_UPLOAD_BYTES, MAX_UPLOAD_BYTES, 10 * MAX_UPLOAD_BYTES, MAX_ROWS)
 
 
-class Outcome(NamedTuple):
+class FirstSeed(NamedTuple):
     """What a decoder's first seed did on the test sentences."""
 
     predictions: NDArray[np.float64]
@@ -29,9 +26,9 @@ class Outcome(NamedTuple):
 
 
 class Job(jobs.Job):
-    """Only those who hold a job can see it: it has no address, and its file has no name.
+    """A job is private to the visitors who hold it, since no URL or file name leads to it.
 
-    The queue's thread replaces `curves` and `scores` as a whole, so pages read them unlocked.
+    The queue's thread replaces `curves` and `scores` as a whole, so pages need no lock.
     """
 
     def __init__(self, order: Order) -> None:
@@ -45,7 +42,7 @@ class Job(jobs.Job):
         self.curves: dict[tuple[str, int], list[Epoch]] = {}
         self.scores: dict[str, dict[str, Score]] = {}
         """Each finished decoder's scores, by read-out."""
-        # Weights wait on disk. The system removes the file with the job, or with the server.
+        # Trained weights stay on disk. The system removes the file when the job or server ends.
         try:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         except OSError:
@@ -71,10 +68,10 @@ class Job(jobs.Job):
         with self._lock:
             return sum(size for _, size in self._places.values()) + sum(u.size for u in uploads)
 
-    def outcome(self, decoder: str, readout: str) -> Outcome:
+    def first_seed(self, decoder: str, readout: str) -> FirstSeed:
         with np.load(io.BytesIO(self._stored("arrays", decoder))) as arrays:
             probe = Probe(arrays["fired"], arrays["sentences"]) if "fired" in arrays else None
-            return Outcome(arrays[readout], arrays["targets"], probe)
+            return FirstSeed(arrays[readout], arrays["targets"], probe)
 
     def saved_run(self, decoder: str) -> bytes:
         """The first seed's run, as `numviz predict` reads it."""
@@ -83,7 +80,7 @@ class Job(jobs.Job):
     def task(self) -> tuple[Any, ...]:
         order = self.order
         files = (
-            upload and worker.File(upload.name, upload.read(), reading, _LIMITS)
+            upload and worker.File(upload.name, upload.read(), reading)
             for upload, reading in zip((order.corpus, order.test), order.readings, strict=True)
         )
         return worker.compare, order.decoders, order.seeds, order.recipe, *files

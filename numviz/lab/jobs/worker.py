@@ -14,7 +14,7 @@ from numviz.errors import InputError
 from numviz.lab.corpus import Corpus
 from numviz.lab.corpus_files import load_corpus
 from numviz.lab.decoders.names import recipes_for
-from numviz.lab.jobs.order import READING_CONTROLS
+from numviz.lab.jobs.order import MAX_ROWS, MAX_UPLOAD_BYTES, READING_CONTROLS
 from numviz.lab.model import Epoch, TrainedRun
 from numviz.lab.probe import probe_neurons
 from numviz.lab.recipe import READOUTS, Recipe
@@ -25,6 +25,7 @@ from numviz.processes import report
 from numviz.reading.questions import for_page
 from numviz.reading.tables import Limits, ReadOptions
 
+_LIMITS = Limits(MAX_UPLOAD_BYTES, MAX_UPLOAD_BYTES, 10 * MAX_UPLOAD_BYTES, MAX_ROWS)
 Filled = dict[str, Decimal | None]
 """A number for each read-out."""
 
@@ -33,11 +34,10 @@ class File(NamedTuple):
     name: str
     data: bytes
     reading: Mapping[str, Any]
-    limits: Limits
 
     def read(self, for_testing: bool = False) -> Corpus:
         """Its errors and notes name the page's controls."""
-        options = ReadOptions(**self.reading, limits=self.limits)
+        options = ReadOptions(**self.reading, limits=_LIMITS)
         try:
             corpus = load_corpus(
                 self.data, name=self.name, options=options, for_testing=for_testing
@@ -50,7 +50,7 @@ class File(NamedTuple):
 def compare(
     decoders: Sequence[str], seeds: int, recipe: Recipe, file: File | None, test_file: File | None
 ) -> Iterator[tuple[Any, ...]]:
-    """Yield the news as it comes. The first item of each says what it is."""
+    """Train each decoder and seed, and yield messages for `Job.take`, each led by its kind."""
     corpus = file.read() if file else load_corpus("synthetic")
     test = test_file.read(for_testing=True) if test_file else corpus
     yield "read", corpus.report() + (test.report() if test_file else []), held_out(test)[0].text
@@ -63,12 +63,8 @@ def compare(
                 earlier.append(evaluate(run, corpus, test, readout=readout))
             if seed == 0:
                 yield "file", "run", decoder, run_to_bytes(run)
-                yield (
-                    "file",
-                    "arrays",
-                    decoder,
-                    _arrays(run, [r[0] for r in results.values()], test),
-                )
+                firsts = [each[0] for each in results.values()]
+                yield "file", "arrays", decoder, _arrays(run, firsts, test)
             yield "scores", decoder, {readout: score(*r) for readout, r in results.items()}
 
 
