@@ -2,14 +2,17 @@
 
     python examples/finetune.py                 # place-aware MALL on the model's own tokens
     python examples/finetune.py --nst           # NST tokens
-    python examples/finetune.py --weight 0      # cross-entropy alone, to compare
+    python examples/finetune.py --weight 0      # cross-entropy alone
 
-The sentences are synthetic: the size of each number follows from the words before it.
+The sentences are synthetic: the size of each number follows from the words before it. The model is
+trained twice, with the number loss and with `weight=0`. The script ends with its distribution over
+some animals' weights before training and after each run, which shows what the number loss did.
 """
 
 import argparse
 import random
 import tempfile
+from typing import Any
 
 import torch
 from transformers import (
@@ -20,7 +23,14 @@ from transformers import (
     set_seed,
 )
 
-from numviz.hf import NumberLossTrainer, add_nst, number_coverage, number_loss
+from numviz.hf import (
+    NumberDistribution,
+    NumberLossTrainer,
+    add_nst,
+    number_coverage,
+    number_distribution,
+    number_loss,
+)
 
 TYPICAL_WEIGHTS = {"cat": 4, "dog": 25, "pig": 120, "horse": 500, "hippo": 1500, "whale": 90_000}
 TEMPLATES = ["The {} weighs {} kg.", "A grown {} can reach {} kg.", "Weight of the {}: {} kg."]
@@ -45,22 +55,26 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--batch-size", type=int, default=16)
     parser.add_argument("--held-out", type=int, default=128, help="sentences to evaluate on")
+    parser.add_argument(
+        "--animals", nargs="+", choices=TYPICAL_WEIGHTS, default=["dog", "horse", "whale"]
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", help="a folder to save the model and its tokenizer in")
     return parser.parse_args(argv)
 
 
-def main(argv: list[str] | None = None) -> tuple[dict[str, float], dict[str, float]]:
-    args = parse(argv)
+def load(args: argparse.Namespace) -> tuple[Any, Any]:
     set_seed(args.seed)
     tokenizer = AutoTokenizer.from_pretrained(args.model)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
-    if args.nst:
-        tokenizer = add_nst(tokenizer, model)
-    training = sentences(args.steps * args.batch_size, args.seed + 1)
-    print(number_coverage(tokenizer, training))
+    return model, add_nst(tokenizer, model) if args.nst else tokenizer
 
+
+def train(
+    model: Any, tokenizer: Any, texts: list[str], weight: float, args: argparse.Namespace
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Train in place, and return the held-out losses before and after."""
     with tempfile.TemporaryDirectory() as scratch:
         arguments = TrainingArguments(
             scratch,
@@ -75,9 +89,9 @@ def main(argv: list[str] | None = None) -> tuple[dict[str, float], dict[str, flo
             model,
             arguments,
             data_collator=DataCollatorForLanguageModeling(tokenizer, mlm=False),
-            train_dataset=[tokenizer(text) for text in training],
+            train_dataset=[tokenizer(text) for text in texts],
             eval_dataset=[tokenizer(text) for text in sentences(args.held_out, seed=0)],
-            criterion=number_loss(tokenizer, args.loss, args.weight),
+            criterion=number_loss(tokenizer, args.loss, weight),
         )
 
         def evaluate() -> dict[str, float]:
@@ -89,13 +103,52 @@ def main(argv: list[str] | None = None) -> tuple[dict[str, float], dict[str, flo
 
         before = evaluate()
         trainer.train()
-        after = evaluate()
+        return before, evaluate()
 
-    for name in before:
-        print(f"Held-out {name}: {before[name]:.3f} before, {after[name]:.3f} after")
+
+def beliefs(model: Any, tokenizer: Any, animals: list[str]) -> dict[str, NumberDistribution]:
+    """The whole distribution of each animal's weight, as the model would write it."""
+    return {
+        animal: number_distribution(model, tokenizer, f"The {animal} weighs") for animal in animals
+    }
+
+
+def print_beliefs(stages: dict[str, dict[str, NumberDistribution]], animals: list[str]) -> None:
+    line = "  {:<18}{:>10}{:>12}{:>12}{:>12}{:>16}".format
+    for animal in animals:
+        typical = TYPICAL_WEIGHTS[animal]
+        print(f"\nThe {animal} weighs … (typically {typical:,} kg)")
+        print(line("", "a number", "5%", "median", "95%", "within 2 times"))
+        for stage, distributions in stages.items():
+            numbers = distributions[animal]
+            is_near = (numbers.values >= typical / 2) & (numbers.values <= typical * 2)
+            quantiles = (f"{numbers.quantile(q):g}" for q in (0.05, 0.5, 0.95))
+            near = numbers.probabilities[is_near].sum()
+            print(line(stage, f"{numbers.number_probability:.0%}", *quantiles, f"{near:.0%}"))
+
+
+def main(argv: list[str] | None = None) -> tuple[dict[str, float], dict[str, float]]:
+    args = parse(argv)
+    texts = sentences(args.steps * args.batch_size, args.seed + 1)
+    model, tokenizer = load(args)
+    print(number_coverage(tokenizer, texts))
+    stages = {"before training": beliefs(model, tokenizer, args.animals)}
+    before, after = train(model, tokenizer, texts, args.weight, args)
+    stages[f"weight={args.weight:g}"] = beliefs(model, tokenizer, args.animals)
     if args.out:
         model.save_pretrained(args.out)
         tokenizer.save_pretrained(args.out)
+
+    held_out = {"before training": before, f"weight={args.weight:g}": after}
+    if args.weight:
+        # The same start, batches and dropout, so that only the number loss differs.
+        model, tokenizer = load(args)
+        _, held_out["weight=0"] = train(model, tokenizer, texts, 0, args)
+        stages["weight=0"] = beliefs(model, tokenizer, args.animals)
+
+    for name in before:
+        print(f"Held-out {name}: " + ", ".join(f"{x[name]:.3f} {k}" for k, x in held_out.items()))
+    print_beliefs(stages, args.animals)
     return before, after
 
 

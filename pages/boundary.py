@@ -6,3 +6,4 @@ header(
     "between them?",
 )
 show_figure("boundary")
+show_figure("numbers")

@@ -17,7 +17,9 @@ PUBLIC = {
     "numviz.losses.triangle": "triangle_loss violations project repair",
     "numviz.hf": """number_loss number_coverage NumberLossTrainer NumberLossSeq2SeqTrainer
         NumberLossSFTTrainer add_nst NSTTextTokenizer token_values number_vocabulary
-        PathCallback number_steps""",
+        PathCallback number_steps number_distribution NumberDistribution
+        NumberDistribution.quantile NumberDistribution.best_guess NumberDistribution.expected_loss
+        NumberDistribution.chart""",
     "numviz.nn": """CrossEntropyWithNumberLoss NumberLoss DeferredNumberLoss NumberVocabulary
         suggest_weight TriangleLoss repair_embedding ordered_ids""",
     "numviz.lab": """load_corpus Recipe decoder_for train evaluate score compare save_run

@@ -25,6 +25,7 @@ COMMANDS = {
     "tokenize": "split a number into tokens",
     "compare": "per-token, aggregated and decoded loss of two numbers",
     "boundary": "phantom numbers at a softmax boundary",
+    "inspect": "a language model's distribution over the number after a prompt",
     "report": "a report card for any loss",
     "lesson": "write the lesson's worksheet and answer key, for printing",
     "claims": "check the statements of both papers",

@@ -27,6 +27,7 @@ FIGURES = {
     "slots": "analysis.aggregation.slots_figure:SLOTS",
     "nogo": "analysis.nogo.figure:NO_GO",
     "boundary": "analysis.boundary.figure:BOUNDARY",
+    "numbers": "analysis.distribution.model_figure:REAL_MODEL",
     "triple": "analysis.embeddings.triangle_figures:TRIPLE",
     "explorer": "analysis.descent.explorer:EXPLORER",
     "report": "analysis.report_card.figure:REPORT",

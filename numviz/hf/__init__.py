@@ -10,6 +10,8 @@ from numviz.hf.values import number_vocabulary, token_values
 from numviz.tokenizers import hub
 
 if TYPE_CHECKING:
+    from numviz.analysis.distribution import NumberDistribution as NumberDistribution
+    from numviz.analysis.distribution import number_distribution as number_distribution
     from numviz.hf.recorder import PathCallback as PathCallback
     from numviz.hf.sft import NumberLossSFTTrainer as NumberLossSFTTrainer
     from numviz.hf.trainer import NumberLossSeq2SeqTrainer as NumberLossSeq2SeqTrainer
@@ -47,4 +49,9 @@ def __getattr__(name: str) -> object:
         from numviz.hf.recorder import PathCallback
 
         return PathCallback
+    # The one import that points up: the result draws itself, but users look for it here.
+    if name in ("NumberDistribution", "number_distribution"):
+        from numviz.analysis import distribution
+
+        return getattr(distribution, name)
     raise AttributeError(f"module 'numviz.hf' has no attribute {name!r}")

@@ -8,15 +8,19 @@ from numviz.figures import get_figure
 from numviz.figures.figure import Figure
 
 if TYPE_CHECKING:
+    from numviz.analysis.distribution import NumberDistribution
     from numviz.analysis.landscape import Landscape
     from numviz.notebook.widget import FigureWidget
 
 
-def show(figure: "str | Figure[Any] | Landscape", /, **settings: Any) -> "FigureWidget":
+def show(
+    figure: "str | Figure[Any] | Landscape | NumberDistribution", /, **settings: Any
+) -> "FigureWidget":
     """Show a live figure in a notebook, with all its controls, computed by this kernel.
 
     Args:
-        figure: An id such as "fig1" or "explorer", a `Figure` of your own, or a `Landscape`.
+        figure: An id such as "fig1" or "explorer", a `Figure` of your own, a `Landscape` or a
+            `NumberDistribution`.
         **settings: The values to start from, as for `Figure.chart`. A function can stand for a
             loss, as in `show("explorer", losses=[my_loss])`.
 

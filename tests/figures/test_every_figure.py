@@ -44,8 +44,8 @@ def random_settings(figure, seed):
             stops = [*control.stops, *[control.low, control.high] * 5]
             texts[name] = control.write(chooser.choice(stops))
         elif isinstance(control, Choice):
-            offline = [o for o in control.options() if not o.startswith("hf:") and o != "model"]
-            texts[name] = chooser.choice(offline)
+            offline = [o for o in control.options() if not re.search("^hf:|^model$|/", o)]
+            texts[name] = chooser.choice(offline or [control.default])
         elif isinstance(control, Toggle):
             texts[name] = chooser.choice(["on", "off"])
     if {"low", "high"} <= texts.keys():

@@ -185,9 +185,12 @@ def test_criteria_inside_a_model_survive_from_pretrained(small_model, small_toke
 
 @pytest.mark.models
 @pytest.mark.parametrize("options", [[], ["--nst"]])
-def test_the_example_lowers_the_held_out_loss(model_name, tmp_path, options):
+def test_the_example_lowers_the_held_out_loss(model_name, tmp_path, capsys, options):
     example = runpy.run_path(Path(__file__).parents[2] / "examples" / "finetune.py")
     short = ["--steps", "3", "--batch-size", "4", "--held-out", "8", "--out", str(tmp_path)]
+    short += ["--animals", "dog"]
     before, after = example["main"](["--model", model_name("gpt2"), *short, *options])
     assert after["cross-entropy"] < before["cross-entropy"]
     assert (tmp_path / "model.safetensors").exists()
+    stages = [line.split()[0] for line in capsys.readouterr().out.splitlines()[-3:]]
+    assert stages == ["before", "weight=0.3", "weight=0"]
