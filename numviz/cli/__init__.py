@@ -22,7 +22,7 @@ COMMANDS = {
     "app": "open the app in a browser",
     "figures": "write Figures 1-10 and Table 1 as image files",
     "table": "print Table 1",
-    "tokenize": "split a number into tokens",
+    "tokenize": "split a number into tokens, or audit the numbers of a text",
     "compare": "per-token, aggregated and decoded loss of two numbers",
     "boundary": "phantom numbers at a softmax boundary",
     "inspect": "a language model's distribution over the number after a prompt",
