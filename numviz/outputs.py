@@ -29,8 +29,8 @@ def require_replaceable(path: Path, force: bool, new: bytes | None = None) -> No
     harmless = {hashlib.sha256(data).hexdigest() for data in (b"", new or b"")}
     if checksum not in harmless and not _is_listed(path, checksum):
         raise InputError(
-            f"{quoted(path, 200)} has contents that numviz did not write. Move it, write "
-            "somewhere else, or replace it with --force."
+            f"{quoted(path, 200)} has contents that numviz did not write, so nothing was "
+            "written. Move it, write somewhere else, or replace it with --force."
         )
 
 

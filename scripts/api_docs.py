@@ -50,7 +50,7 @@ message names the cause. This page is written from the docstrings by `python -m 
 STYLE = ConfigDict(
     heading_level=3,
     summary=False,
-    members=False,
+    filters=["!.*"],  # Only the members that PUBLIC names.
     show_bases=False,
     merge_init_into_class=True,
     show_root_full_path=True,

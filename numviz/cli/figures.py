@@ -86,7 +86,7 @@ def run(args: argparse.Namespace) -> None:
         updated = to_tex(drawn, args.format, width, earlier, args.force)
     files = {}
     for count, (figure, chart) in enumerate(charts.items(), 1):
-        print(f"[{count}/{len(charts)}] {paths[figure]}", file=sys.stderr)
+        print(f"[{count}/{len(charts)}] Drawing {paths[figure]}", file=sys.stderr)
         files[paths[figure]] = live.get(figure) or _image(figure, chart, width, args)
         if args.csv or not chart.panels:
             files[paths[figure].with_suffix(".csv")] = to_csv(chart).encode()

@@ -30,7 +30,7 @@ _START = r"\\begin\{(?:figure|table)\*?\}"
 _FLOAT = re.compile(
     rf"^[ \t]*({_START}(?:(?!{_START}).)*?\\end\{{(?:figure|table)\*?\}})", re.M | re.S
 )
-_STAMP = re.compile(r" % numviz checksum (\w+)")
+_STAMP = re.compile(r" % numviz \w+, checksum (\w+)")
 
 
 def to_tex(
@@ -54,8 +54,9 @@ def to_tex(
             if chart.panels or not chart.table
             else _float("table*", _caption(figure, settings, chart), _tabular(chart))
         )
-        label = _label(figure, chart)
-        old = next((found for found in _FLOAT.finditer(text) if label in found[1]), None)
+        # The author may have changed the label or deleted the stamp, so either identifies it.
+        label, stamp = _label(figure, chart), f" % numviz {figure.id},"
+        old = next((x for x in _FLOAT.finditer(text) if label in x[1] or stamp in x[1]), None)
         if old and not force and not _should_replace(old[1], new, figure):
             continue
         if old:
@@ -63,7 +64,7 @@ def to_tex(
         else:
             before, after = text + newline * (bool(text) + (text[-1:] not in "\n")), newline
         head = "" if _WIDTH_COMMAND in text else _HEAD + "\n"
-        stamped = new.replace("\n", f" % numviz checksum {_checksum(new)}\n", 1)
+        stamped = new.replace("\n", f"{stamp} checksum {_checksum(new)}\n", 1)
         text = before + (head + stamped).replace("\n", newline) + after
     return text
 
@@ -77,7 +78,7 @@ def _should_replace(old: str, new: str, figure: Figure[Any]) -> bool:
         return False
     raise InputError(
         f"In figures.tex, the float of {figure.number or figure.title} has text that numviz did "
-        "not write, and the figure has changed. --force replaces that float, and keeps the rest."
+        "not write, and may not fit the figure now. --force replaces that float alone."
     )
 
 

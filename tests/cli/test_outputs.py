@@ -92,7 +92,8 @@ def test_figures_tex_keeps_its_authors_text(cli, folder, newline):
 def test_an_edited_caption_stays_until_its_figure_changes_and_then_needs_force(cli, folder):
     command, tex = [*FIGURES.split(), "--bare", "--only=8"], folder / "figures.tex"
     cli(*command)
-    tex.write_text("\\section{Results}\n" + tex.read_text().replace("After Figure 8", "My words"))
+    own = tex.read_text().replace("After Figure 8", "My words").replace("numviz-fig8", "mine")
+    tex.write_text("\\section{Results}\n" + own)
     edited = contents(folder)
     assert cli(*command)[0] == 0 and contents(folder) == edited
 
