@@ -6,6 +6,10 @@ from . import losses as losses
 from . import nn as nn
 from . import reading as reading
 from . import tokenizers as tokenizers
+from .analysis.comparison import LossComparison as LossComparison
+from .analysis.comparison import compare_losses as compare_losses
+from .analysis.comparison import judge_losses as judge_losses
+from .analysis.comparison import prepare_table as prepare_table
 from .analysis.guess import best_guess as best_guess
 from .analysis.landscape import Landscape as Landscape
 from .analysis.landscape import loss_landscape as loss_landscape

@@ -12,7 +12,7 @@ PUBLIC = {
     "numviz": """mall mall_terms ntl mse msle huber log_ratio asinh register_loss Constant
         best_guess read_number find_numbers get_tokenizer show InputError loss_landscape
         open_landscape PathRecorder Landscape Landscape.weights_at Landscape.chart
-        Landscape.save""",
+        Landscape.save compare_losses LossComparison prepare_table judge_losses""",
     "numviz.losses": "get_loss",
     "numviz.losses.triangle": "triangle_loss violations project repair",
     "numviz.hf": """number_loss number_coverage NumberLossTrainer NumberLossSeq2SeqTrainer

@@ -30,6 +30,7 @@ COMMANDS = {
     "lesson": "write the lesson's worksheet and answer key, for printing",
     "claims": "check the statements of both papers",
     "score": "score a file of predictions",
+    "fit": "find out which loss suits a table",
     "train": "train one number decoder on a corpus",
     "bench": "train several decoders over several seeds into one table",
     "predict": "fill the [MASK] of a sentence with a saved run",

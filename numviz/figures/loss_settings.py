@@ -92,18 +92,7 @@ class LossSettings(OpenSettings):
         return _bind(layout, loss, changes)
 
     def losses_as_python(self, names: Sequence[str]) -> str:
-        """The lines of a script that define `losses`. It must import torch and `get_loss`."""
-        functions: list[str] = []
-        entries = []
-        for loss in map(self.bound, names):
-            if isinstance(loss.loss.formula, Formula) and not loss.loss.is_built_in:
-                source = f"own_loss{len(functions) + 1 if functions else ''}"
-                functions.append(f"{loss.loss.formula.python(source, loss.constants)}\n\n")
-            else:
-                constants = (f"{key}={value!r}" for key, value in loss.settings)
-                source = f"get_loss({', '.join([repr(loss.name), *constants])})"
-            entries.append(f"    {loss.name!r}: {source},\n")
-        return f"{''.join(functions)}losses = {{\n{''.join(entries)}}}"
+        return python_of_losses({loss.name: loss for loss in map(self.bound, names)})
 
     def all_controls(self) -> Mapping[str, Control]:
         return self._layout.controls
@@ -122,6 +111,21 @@ class LossSettings(OpenSettings):
         kind: Any = type(self)
         chosen = (*self.always, *_chosen_names(kind, vars(self)))
         return _lay_out(kind, tuple(map(find_loss, chosen)), tuple(all_losses().values()))
+
+
+def python_of_losses(losses: Mapping[str, BoundLoss]) -> str:
+    """The lines of a script that define `losses`. It must import torch and `get_loss`."""
+    functions: list[str] = []
+    entries = []
+    for name, loss in losses.items():
+        if isinstance(loss.loss.formula, Formula) and not loss.loss.is_built_in:
+            source = f"own_loss{len(functions) + 1 if functions else ''}"
+            functions.append(f"{loss.loss.formula.python(source, loss.constants)}\n\n")
+        else:
+            constants = (f"{key}={value!r}" for key, value in loss.settings)
+            source = f"get_loss({', '.join([repr(loss.name), *constants])})"
+        entries.append(f"    {name!r}: {source},\n")
+    return f"{''.join(functions)}losses = {{\n{''.join(entries)}}}"
 
 
 def constant_control(constant: Constant, label: str, group: str = "") -> Control:

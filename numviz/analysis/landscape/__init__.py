@@ -6,7 +6,7 @@ from numviz.analysis.landscape.landscape import Landscape, open_landscape
 from numviz.analysis.landscape.panels import surface_panels
 from numviz.analysis.landscape.planes import Plane, plane_of_paths, random_plane, steps_around
 from numviz.analysis.landscape.results import Heights, Pulls, TrainingPath
-from numviz.analysis.landscape.saved import MOST_BYTES
+from numviz.analysis.landscape.saved import MOST_BYTES, to_bytes
 
 __all__ = [
     "MOST_BYTES",
@@ -22,4 +22,5 @@ __all__ = [
     "random_plane",
     "steps_around",
     "surface_panels",
+    "to_bytes",
 ]

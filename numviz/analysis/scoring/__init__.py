@@ -7,6 +7,7 @@
 
 from numviz.analysis.scoring.answers import KINDS
 from numviz.analysis.scoring.columns import has_own_target
+from numviz.analysis.scoring.comparison import compare
 from numviz.analysis.scoring.export import per_row_pieces
 from numviz.analysis.scoring.figures import (
     READING_SETTINGS,
@@ -25,13 +26,14 @@ from numviz.analysis.scoring.inputs import (
 )
 from numviz.analysis.scoring.long_format import NO_COLUMN, with_filters_apart
 from numviz.analysis.scoring.losses import bind_losses
-from numviz.analysis.scoring.model import ModelScores
+from numviz.analysis.scoring.model import ModelScores, score_models
 from numviz.analysis.scoring.patterns import MOST_PATTERN
 from numviz.analysis.scoring.report import Record, summary
-from numviz.analysis.scoring.rows import METRICS
+from numviz.analysis.scoring.rows import METRICS, SHARES
 from numviz.analysis.scoring.scores import Scores, score_file, score_inputs, score_table
 from numviz.analysis.scoring.totals import settle_totals
-from numviz.analysis.scoring.units import read_factors
+from numviz.analysis.scoring.units import in_one_unit, read_factors
+from numviz.analysis.scoring.verdict_text import in_words
 
 __all__ = [
     "KINDS",
@@ -39,6 +41,7 @@ __all__ = [
     "MOST_PATTERN",
     "NO_COLUMN",
     "READING_SETTINGS",
+    "SHARES",
     "Choices",
     "Inputs",
     "ModelScores",
@@ -47,9 +50,12 @@ __all__ = [
     "Scores",
     "bind_losses",
     "by_decade",
+    "compare",
     "describe_layout",
     "example_file",
     "has_own_target",
+    "in_one_unit",
+    "in_words",
     "over_landscape",
     "per_row_pieces",
     "read_factors",
@@ -58,6 +64,7 @@ __all__ = [
     "read_truth",
     "score_file",
     "score_inputs",
+    "score_models",
     "score_table",
     "settle_totals",
     "summary",

@@ -138,13 +138,17 @@ def decade_rows(report: Record, model: Record) -> list[list[str]]:
         ["Target", "Rows", *shown.values()],
         *(
             [
-                "0 or less" if (k := entry["decade"]) is None else f"1e{k} to 1e{k + 1}",
+                decade_text(entry["decade"]),
                 f"{entry['rows_used']['accuracy']:,}",
                 *(_decade_cell(entry, key) for key in shown),
             ]
             for entry in model["by_decade"]
         ),
     ]
+
+
+def decade_text(k: int | None) -> str:
+    return "0 or less" if k is None else f"1e{k} to 1e{k + 1}"
 
 
 def _decade_cell(entry: Record, key: str) -> str:

@@ -11,7 +11,7 @@ def verdict_sentences(
 ) -> Iterator[str]:
     """Which models are identical, which is better, where metrics disagree, and who failed."""
     for group in comparison["identical"]:
-        yield f"{_listed(map(quoted, group))} are identical: their answers agree in every row."
+        yield f"{in_words(map(quoted, group))} are identical: their answers agree in every row."
     if not (rivals := comparison["rivals"]):
         return
 
@@ -22,7 +22,7 @@ def verdict_sentences(
         "unclear": f"we cannot tell whether {leader} is better than",
     }
     parts = [
-        f"{claim} {_listed(names)}"
+        f"{claim} {in_words(names)}"
         for outcome, claim in claims.items()
         if (names := [quoted(name) for name in rivals if rivals[name]["outcome"] == outcome])
     ]
@@ -36,14 +36,14 @@ def verdict_sentences(
 
     failures = comparison["metrics"][comparison["metric"]]["failures"]
     if failed := [f"{quoted(name)} in {_rows(count)}" for name, count in failures.items() if count]:
-        yield f"An answer that is missing or has no {label} loses its row: {_listed(failed)}."
+        yield f"An answer that is missing or has no {label} loses its row: {in_words(failed)}."
 
 
 def _disagreement(
     leader: str, name: str, rival: Mapping[str, Any], labels: Mapping[str, str]
 ) -> Iterator[str]:
     ours, theirs, by_extremes = (
-        _listed(labels[key] for key in rival[side])
+        in_words(labels[key] for key in rival[side])
         for side in ("metrics_for", "metrics_against", "against_by_extremes")
     )
     if ours:
@@ -59,6 +59,6 @@ def _rows(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
 
 
-def _listed(words: Iterable[str]) -> str:
+def in_words(words: Iterable[str]) -> str:
     *others, last = list(words) or [""]
     return f"{', '.join(others)} and {last}" if others else last
