@@ -6,7 +6,8 @@ from numviz.ui.playground import show_own_playground
 header(
     "Playground",
     "A small network learns a curve that spans many decades (factors of ten), once under each "
-    "loss, from the same start. Press play: it learns only the points that its loss listens to.",
+    "loss, from the same start. Press play: it learns only the points that its loss listens to. "
+    "Or bring a table, and find out which loss suits it.",
 )
 made_up, own = st.tabs(["Made-up data", "Your own data"], key="data", bind="query-params")
 if made_up.open:

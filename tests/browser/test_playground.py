@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from numviz.analysis.scoring import score_file
 from tests.support import LiveFigure
 
 ROWS = "day\tcells\n1\t20\n2\t750\n3\t31000\n4\t900000\n5\t42000000"
@@ -32,7 +33,7 @@ def test_a_formula_trains_and_the_address_repeats_the_run(open_page):
     figure = LiveFigure(page, "playground").formula("abs(log(v/t))").choose("view", "map")
     found = figure.readouts()
     assert len(found) == 2 and all("decades off" in text for text in found.values())
-    expect(figure.root).to_contain_text("first and last weights")
+    expect(figure.root).to_contain_text("last weights")
     page.reload()
     assert LiveFigure(page, "playground").readouts() == found
 
@@ -43,7 +44,7 @@ def test_pasted_rows_last_and_a_file_replaces_them(open_page):
     rows = page.get_by_label("Paste two columns")
     rows.fill("1\n2\n3")
     page.get_by_role("button", name="Train on these rows").click()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("needs two columns of numbers")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("needs two columns or more")
     expect(rows).to_have_value("1\n2\n3")
     rows.fill(ROWS)
     page.get_by_role("button", name="Train on these rows").click()
@@ -90,3 +91,28 @@ def test_a_row_that_may_be_a_total_is_a_choice(open_page):
     page.get_by_role("button", name="Leave it out").click()
     expect(page.get_by_text("Left out as no data")).to_be_visible()
     assert b"mall,15.0," not in LiveFigure(page, "own").download("CSV")
+
+
+def test_a_table_is_compared_after_a_question_and_a_cancelled_run(open_page):
+    page = open_page("playground?data=Your+own+data&fit.losses=mall")
+    rows = "".join(f"{'AB'[n % 2]};{n if n % 9 else ''};{n * n},250\n" for n in range(1, 31))
+    page.locator("input[type=file]").set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": f"shop;day;sales\n{rows}".encode()}
+    )
+    page.get_by_role("button", name="Read 1.250").click()
+    expect(page.get_by_text("shop (categories), day (numbers)")).to_be_visible()
+    compare = page.get_by_role("button", name="Compare", exact=True)
+    compare.click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("Cancelled.")
+    compare.click()
+    verdict = page.get_by_text("6 held-out rows were judged")
+    expect(verdict).to_contain_text("MALL does not beat the baseline", timeout=300_000)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Held-out predictions").click()
+    scores = score_file(download.value.path())
+    assert [model.name for model in scores.models] == ["pred_mall", "pred_baseline"]
+    page.get_by_role("button", name="Copy as Python").click()
+    expect(page.get_by_test_id("stCode")).to_contain_text("prepare_table('a.csv', 'sales'")
+    page.reload()
+    expect(verdict).to_be_visible()

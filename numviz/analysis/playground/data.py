@@ -1,4 +1,4 @@
-"""The points that the network learns, and the scale on which their decades are counted."""
+"""The points that the network learns."""
 
 import functools
 import math
@@ -7,43 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
+from numviz.analysis.comparison import Scale
 from numviz.numerics.search import Floats
 
 POINTS = 128
 OUTLIER_DECADES = 4
 WIDE_INPUTS = 1000
 """Positive inputs whose largest is this many times their smallest are taken in logarithms."""
-LN10 = math.log(10)
 SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "growth": lambda x: 6 * x + 0.8 * np.sin(6 * x),
     "peak": lambda x: np.exp(-4 * x**2),
     "stairs": lambda x: np.tanh(9 * (x + 0.4)) + np.tanh(9 * (x - 0.4)),
     "waves": lambda x: np.sin(4.5 * x) + 0.6 * x,
 }
-
-
-@dataclass(frozen=True)
-class Scale:
-    """Counts decades: log10 y or, with a `unit`, on both sides of 0 from that size up."""
-
-    unit: float = 0
-
-    @classmethod
-    def of(cls, y: Floats) -> "Scale":
-        """Signed values and zeros take the decade of their smallest tenth as the unit."""
-        if y.min() > 0:
-            return cls()
-        return cls(float(f"1e{math.floor(math.log10(np.quantile(abs(y[y != 0]), 0.1)))}"))
-
-    def decades(self, y: ArrayLike) -> Floats:
-        return np.arcsinh(np.divide(y, 2 * self.unit)) / LN10 if self.unit else np.log10(y)
-
-    def values(self, decades: ArrayLike) -> Floats:
-        power = np.power(10.0, decades)
-        return self.unit * (power - 1 / power) if self.unit else power
 
 
 @dataclass(frozen=True, eq=False)

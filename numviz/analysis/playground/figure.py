@@ -17,6 +17,9 @@ from numviz.figures.figure import Figure
 from numviz.figures.settings import write_settings
 from numviz.writing.numbers import exact_text, percent_text
 
+QUICK_POINTS = {False: 2000, True: 256}
+"""Without and with surfaces. More points wait in the slow queue, and hold up nobody's sliders."""
+
 
 def playground(s: RunSettings, runs: Runs) -> Chart:
     notes = [
@@ -88,6 +91,7 @@ def _figure(data_of: Callable[[Any], Data]) -> Figure[PlaygroundSettings]:
         settings=PlaygroundSettings,
         build=lambda s: playground(s, s.runs(data_of(s))),
         prepare=prepare,
+        slow=lambda s: len(data_of(s).x) > QUICK_POINTS[s.shows_surface],
         swept=("step",),
         script=lambda s: plain_loop(s, s.runs(data_of(s))),
         look_for="Press play. Every run starts from the same weights, so only the loss differs. A "

@@ -4,7 +4,7 @@ import textwrap
 
 from numviz.analysis.playground.network import ESCAPE, OPTIMISERS, SPREADS, STEPS, UNITS
 from numviz.analysis.playground.settings import Runs, RunSettings
-from numviz.analysis.playground.surface import ALONG, ASIDE, CELLS, MARGIN
+from numviz.analysis.playground.surface import PATH_EVERY
 from numviz.numerics.search import Floats
 from numviz.writing.numbers import exact_text
 
@@ -14,29 +14,35 @@ def plain_loop(s: RunSettings, runs: Runs) -> str:
     spread = "x.log10()" if data.has_wide_inputs else "x"
     output = f"{network.unit!r} * (10**d - 10**-d)" if network.unit else "10**d"
     return f"""\
+import copy
 import csv
 import sys
 
 import torch
 from torch import nn
 
+{"from numviz import loss_landscape" * s.shows_surface}
 from numviz.losses import get_loss
 
 {_tensor("x", data.x)}
 {_tensor("y", data.y)}
-inputs = 2 * ({spread} - {spread}[0]) / ({spread}[-1] - {spread}[0]) - 1
+inputs = (2 * ({spread} - {spread}[0]) / ({spread}[-1] - {spread}[0]) - 1)[:, None]
 
 {s.losses_as_python([loss.name for loss in runs.losses])}
 
 
-def predict(net):
-    \"\"\"The network's output is a place among the decades.\"\"\"
-    d = {network.centre!r} + {network.reach!r} * net(inputs[:, None])[:, 0]
-    return {output}, d
+class Net(nn.Sequential):
+    def decades(self, inputs):
+        \"\"\"The network's output is a place among the decades.\"\"\"
+        return {network.centre!r} + {network.reach!r} * super().forward(inputs)[:, 0]
+
+    def forward(self, inputs):
+        d = self.decades(inputs)
+        return {output}
 
 
 def train(loss):
-    net = nn.Sequential(nn.Linear(1, {UNITS}), nn.Tanh(), nn.Linear({UNITS}, 1))
+    net = Net(nn.Linear(1, {UNITS}), nn.Tanh(), nn.Linear({UNITS}, 1))
     torch.manual_seed({s.seed})
     for parameter, spread in zip(net.parameters(), {(*SPREADS, 0.0)}):
         nn.init.normal_(parameter, std=spread)
@@ -44,16 +50,15 @@ def train(loss):
     optimiser = torch.optim.{OPTIMISERS[s.optimiser]}(net.parameters())
     path = []
     for step in range({STEPS + 1}):
-        v, decades = predict(net)
-        if not decades.abs().max() < {ESCAPE}:  # It has diverged.
-            return net, torch.stack(path + path[-1:] * ({STEPS + 1} - step))
-        path.append(nn.utils.parameters_to_vector(net.parameters()).detach())
+        if not net.decades(inputs).abs().max() < {ESCAPE}:  # It has diverged.
+            return net, path + path[-1:] * ({STEPS + 1} - step)
+        path.append(copy.deepcopy(net.state_dict()))
         optimiser.param_groups[0]["lr"] = {s.rate!r} * (1 - step / {STEPS})
         optimiser.zero_grad()
-        loss(v, y).mean().backward()
+        loss(net(inputs), y).mean().backward()
         optimiser.step()
         net.float().double()  # Rounding keeps a difference in the last bit from growing.
-    return net, torch.stack(path)
+    return net, path
 
 
 out = csv.writer(sys.stdout, lineterminator="\\n")
@@ -65,8 +70,8 @@ def _print_fits(step: int) -> str:
 out.writerow(["loss", "x", "target", "prediction"])
 for name, loss in losses.items():
     net, path = train(loss)
-    nn.utils.vector_to_parameters(path[{step}], net.parameters())
-    for row in zip(x.tolist(), y.tolist(), predict(net)[0].tolist()):
+    net.load_state_dict(path[{step}])
+    for row in zip(x.tolist(), y.tolist(), net(inputs).tolist()):
         out.writerow([name, *row])
 """
 
@@ -76,29 +81,16 @@ def _print_surfaces(step: int) -> str:
 out.writerow(["loss", "step", "along", "aside", "mean_loss"])
 for name, loss in losses.items():
     net, path = train(loss)
-    moves = path - path[0]
-    way = moves[-1]
-    if not way.any():
+    if all(path[0][key].equal(path[-1][key]) for key in path[0]):
         continue
-    along = moves @ way / (way @ way)
-    rest = moves - along[:, None] * way
-    side = torch.linalg.svd(rest).Vh[0] * way.norm()
-    side = side if (rest @ side).sum() >= 0 else -side
-    aside = rest @ side / (way @ way)
-
-    def height(weights):
-        nn.utils.vector_to_parameters(weights, net.parameters())
-        return loss(predict(net)[0], y).mean().item()
-
-    def cells(places, low, high):
-        ends = min(low, places.min() - {MARGIN}), max(high, places.max() + {MARGIN})
-        return torch.linspace(*ends, {CELLS}, dtype=torch.float64).tolist()
-
-    for b in cells(aside, *{ASIDE}):
-        for a in cells(along, *{ALONG}):
-            out.writerow([name, None, a, b, height(path[0] + a * way + b * side)])
-    for step in range({step + 1}):
-        out.writerow([name, step, along[step].item(), aside[step].item(), height(path[step])])
+    net.load_state_dict(path[-1])
+    paths = {{"path": path[::{PATH_EVERY}]}}
+    surface = loss_landscape(net, (inputs, y), {{name: loss}}, plane="paths", paths=paths)
+    for aside, heights in zip(surface.y, surface.values[name]):
+        out.writerows([name, None, along, aside, z] for along, z in zip(surface.x, heights))
+    traced = surface.paths["path"]
+    for row in zip(range(0, {step + 1}, {PATH_EVERY}), traced.x, traced.y, traced.values[name]):
+        out.writerow([name, *row])
 """
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from cachetools import TTLCache, cached
 
+from numviz.analysis.landscape import Landscape
 from numviz.analysis.playground.data import OUTLIER_DECADES, Data, make_data
 from numviz.analysis.playground.network import OPTIMISERS, STEPS, Recipe, Training
-from numviz.analysis.playground.surface import Surface, slice_weights
+from numviz.analysis.playground.surface import PATH_EVERY, run_landscape
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, toggle
 from numviz.losses import BoundLoss
@@ -24,7 +25,7 @@ KEPT_RUNS, KEPT_SECONDS = 400, 600
 class RunSettings(LossSettings):
     """All but the data."""
 
-    step: int = slider(STEPS, 0, STEPS, "Training step", step=6, whole=True, playable=True)
+    step: int = slider(STEPS, 0, STEPS, "Training step", step=PATH_EVERY, whole=True, playable=True)
     view: str = choice(
         "fits", VIEWS, "View",
         help="Points shows which of them each loss listens to. Map and 3-D show the loss surface.",
@@ -73,28 +74,27 @@ class Runs(Training):
 
     def __init__(self, data: Data, losses: Sequence[BoundLoss], recipe: Recipe) -> None:
         super().__init__(data, losses, recipe)
-        self.surfaces: dict[int, Surface | None] = {}
-        self._work, self._lock = (self.train(), self._slice()), threading.Lock()
+        self.surfaces: dict[int, Landscape | None] = {}
+        self._steps, self._lock = self.train(), threading.Lock()
         self._failure: Exception | None = None
 
     def compute(self, with_surfaces: bool) -> Iterator[None]:
-        for work in self._work[: 1 + with_surfaces]:
-            while self._advance(work):
+        while self._advance():
+            yield
+        for row in range(len(self.losses) if with_surfaces else 0):
+            if row not in self.surfaces:
+                self.surfaces[row] = run_landscape(self, row)
                 yield
 
-    def _advance(self, work: Iterator[None]) -> bool:
+    def _advance(self) -> bool:
         with self._lock:
             if self._failure:  # A generator that has raised looks like one that has finished.
                 raise self._failure
             try:
-                return next(work, self) is None
+                return next(self._steps, self) is None
             except Exception as error:
                 self._failure = error
                 raise
-
-    def _slice(self) -> Iterator[None]:
-        for row in range(len(self.losses)):
-            self.surfaces[row] = yield from slice_weights(self, row)
 
 
 _runs = cached(

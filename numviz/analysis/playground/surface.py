@@ -1,80 +1,48 @@
-"""A loss on a plane through the weights, and the training path as seen on that plane."""
+"""A run's loss landscape, on the plane that is nearest to its path."""
 
-from collections.abc import Generator
-from dataclasses import dataclass
+from torch import Tensor, nn
 
-import numpy as np
-import torch
-from torch import Tensor
+from numviz.analysis.comparison import LN10
+from numviz.analysis.landscape import Landscape, loss_landscape
+from numviz.analysis.playground.network import UNITS, Network, Training
 
-from numviz.analysis.playground.network import Training
-from numviz.numerics.search import Floats
-
-CELLS = 41
-ALONG, ASIDE, MARGIN = (-0.3, 1.3), (-0.4, 0.6), 0.1
-_POINTS_AT_ONCE = 20_000
+PATH_EVERY = 6
+"""The path has a point at every this many steps."""
+LOSS, PATH = "loss", "path"
 
 
-@dataclass(frozen=True)
-class Surface:
-    """Distances count the way from the first weights to the last as 1."""
-
-    along: Floats
-    aside: Floats
-    losses: Floats
-    """[aside, along]."""
-    path: Floats
-    """Each step's along, aside, and true loss, which is not the plane's under it."""
-    held: float
-    """The share of the path's squared distances from the start that lies in the plane."""
-
-    def changes(self, losses: Floats) -> Floats:
-        """Put losses on a scale that all runs share: 0 at the start, and −1 at the run's best.
-
-        A ratio would be upside down for a loss below 0. A run that never falls counts its rise.
-        """
-        moves = self.path[:, 2] - self.path[0, 2]
-        moves = moves[np.isfinite(moves)]
-        with np.errstate(all="ignore"):
-            return (losses - self.path[0, 2]) / (-moves.min(initial=0) or moves.max(initial=0) or 1)
-
-
-def slice_weights(training: Training, row: int) -> Generator[None, None, Surface | None]:
-    """Take the plane through the first and last weights that is nearest to the rest of the path.
-
-    There is none if the weights have not moved. It yields between small steps.
-    """
-    history = training.history[:, row].double()
-    moves = history - history[0]
-    way = moves[-1]
-    if not way.any():
+def run_landscape(training: Training, row: int) -> Landscape | None:
+    """Its loss is named `LOSS`, and its path `PATH`. There is none if no weight has moved."""
+    history, network = training.history[::PATH_EVERY, row].double(), training.network
+    if (history == history[0]).all():
         return None
-    along = moves @ way / (way @ way)
-    rest = moves - along[:, None] * way
-    side = torch.linalg.svd(rest, full_matrices=False).Vh[0] * way.norm()
-    aside = rest @ side / (way @ way)
-    if aside.sum() < 0:
-        side, aside = -side, -aside
-    places, plane = torch.stack([along, aside], 1), torch.stack([way, side])
-    across, up = _steps(along, *ALONG), _steps(aside, *ASIDE)
-    every = torch.cat([history, history[0] + torch.cartesian_prod(up, across).flip(1) @ plane])
-
-    network, means = training.network, []
-    for part in every.split(max(_POINTS_AT_ONCE // len(network.inputs), 1)):
-        v = network.predict(part)
-        means.append(training.losses[row].values(v, network.targets).mean(1))
-        yield
-    on_path, on_grid = torch.cat(means).split([len(places), CELLS**2])
-    return Surface(
-        across.numpy(),
-        up.numpy(),
-        on_grid.reshape(CELLS, CELLS).numpy(),
-        np.column_stack([places.numpy(), on_path.numpy()]),
-        float((places @ plane).square().sum() / moves.square().sum()),
+    return loss_landscape(
+        _Module(network, history[-1]),
+        (network.inputs[:, None], network.targets),
+        {LOSS: training.losses[row]},
+        plane="paths",
+        paths={PATH: [_named(weights) for weights in history]},
+        pulls=False,
+        progress=False,
+        distributed=False,
     )
 
 
-def _steps(path: Tensor, low: float, high: float) -> Tensor:
-    """From `low` to `high`, or further if the path goes there."""
-    low, high = min(low, float(path.min()) - MARGIN), max(high, float(path.max()) + MARGIN)
-    return torch.linspace(low, high, CELLS, dtype=torch.float64)
+class _Module(nn.Module):
+    """`Network` for one set of weights."""
+
+    def __init__(self, network: Network, weights: Tensor) -> None:
+        super().__init__()
+        self.network = network
+        self.w1, self.b1, self.w2, self.b2 = map(nn.Parameter, _named(weights).values())
+
+    def forward(self, x: Tensor) -> Tensor:
+        network, linear = self.network, nn.functional.linear
+        z = linear(linear(x, self.w1, self.b1).tanh(), self.w2, self.b2)
+        logarithm = z * (network.reach * LN10) + network.centre * LN10
+        return logarithm.sinh() * (2 * network.unit) if network.unit else logarithm.exp()
+
+
+def _named(weights: Tensor) -> dict[str, Tensor]:
+    w1, b1, w2, b2 = weights.split_with_sizes((UNITS, UNITS, UNITS, 1))
+    return {"w1": w1[:, None], "b1": b1, "w2": w2[None], "b2": b2}

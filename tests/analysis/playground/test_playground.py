@@ -15,7 +15,7 @@ from numviz.analysis.playground.data import SHAPES, make_data
 from numviz.analysis.playground.figure import PLAYGROUND, own_playground
 from numviz.analysis.playground.fit_panels import HEARD, strongest
 from numviz.analysis.playground.network import STEPS
-from numviz.analysis.playground.own import MOST_POINTS, numeric_columns, read_own_data
+from numviz.analysis.playground.own import MOST_POINTS, list_columns, read_own_data
 from numviz.losses import registry
 from numviz.reading.questions import Question
 from numviz.render.data import to_csv
@@ -33,7 +33,8 @@ def decades_off(label=None, **more):
 
 
 def own(text, **options):
-    return read_own_data(text.encode(), *numeric_columns(text.encode())[1:], **options)
+    columns = list_columns(text.encode())
+    return read_own_data(text.encode(), columns.x, columns.y, **options)
 
 
 def table(rows, header="x,y"):
@@ -81,7 +82,7 @@ def test_each_points_share_is_that_of_its_own_gradient():
     with contextlib.redirect_stdout(io.StringIO()):
         exec(script, names)
     net = names["net"]
-    costs = names["losses"]["mall"](names["predict"](net)[0], names["y"])
+    costs = names["losses"]["mall"](net(names["inputs"]), names["y"])
     gradients = (torch.autograd.grad(c, [*net.parameters()], retain_graph=True) for c in costs)
     lengths = np.array([float(nn.utils.parameters_to_vector(g).norm()) for g in gradients])
     shares = frame(PLAYGROUND.build(settings)).share_of_gradient
@@ -90,17 +91,17 @@ def test_each_points_share_is_that_of_its_own_gradient():
     assert shares[heard].sum() >= HEARD > shares[heard].sum() - shares[heard].min()
 
 
-def test_the_plane_holds_both_ends_of_the_path():
+def test_the_plane_is_centred_on_the_last_weights():
     chart = PLAYGROUND.chart(losses="log-ratio", view="surface")
-    path = frame(chart).dropna()
-    ends = path.iloc[[0, -1]]
-    assert ends[["along", "aside"]].to_numpy() == pytest.approx(
-        np.array([[0, 0], [1, 0]]), abs=1e-9
-    )
+    rows = frame(chart)
+    ends = rows.dropna().iloc[[0, -1]]
+    assert ends.along.iloc[0] < 0 and ends.along.iloc[1] == ends.aside.iloc[1] == 0
+    centre = rows[rows.step.isna() & (rows.along == 0) & (rows.aside == 0)]
+    assert centre.mean_loss.item() == pytest.approx(ends.mean_loss.iloc[1])
     first, last = (frame(PLAYGROUND.chart(losses="log-ratio", step=s)) for s in (0, STEPS))
     first, last = (abs(np.log10(f.prediction / f.target)).mean() for f in (first, last))
     assert ends.mean_loss.tolist() == pytest.approx([first, last])
-    assert "first and last weights" in chart.notes[0]
+    assert "last weights" in chart.notes[0]
 
 
 @pytest.mark.parametrize("step", [18, 60, 150])
@@ -110,7 +111,7 @@ def test_the_path_is_drawn_at_its_true_loss(step):
         return abs(np.log10(fits.prediction / fits.target)).mean()
 
     whole = frame(PLAYGROUND.chart(losses="log-ratio", shape="waves", view="map")).dropna()
-    assert whole.mean_loss.iloc[step] == pytest.approx(mean_loss(step))
+    assert whole.mean_loss[whole.step == step].item() == pytest.approx(mean_loss(step))
     chart = PLAYGROUND.chart(losses="log-ratio", shape="waves", view="surface", step=step)
     fall = (mean_loss(step) - mean_loss(0)) / (mean_loss(0) - whole.mean_loss.min())
     assert chart.panels[0].series[-1].z == pytest.approx([fall])
@@ -231,7 +232,7 @@ def test_two_columns_as_people_paste_them(text):
 
 def test_rows_that_are_not_learnt_are_reported():
     [note] = own(table([*ROWS, (6, "n/a")])).notes
-    assert note.startswith("Left out 1 of 6 rows. The first is line 7: 'n/a'")
+    assert note.startswith("Left out 1 of 6 rows. The first is line 7, column 'y': 'n/a'")
     named = [(f"day {x}", x, y) for x, y in ROWS]
     summed = own(table([*named, ("Total", 15, 42931770)], "name,x,y"))
     assert summed.notes == ["Left out as no data: line 7."] and len(summed.data.x) == 5
@@ -264,14 +265,14 @@ def test_every_row_is_learnt_from_and_judged():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("x\n1\n2\n3\n4", "two columns of numbers"),
+        ("x\n1\n2\n3\n4", "two columns or more"),
         (table(ROWS[:3]), "needs 4 rows"),
         (table((x, 0) for x in range(5)), "'y' are all the same"),
         (table((1, y) for y in range(5)), "'x' are all the same"),
         (table([*ROWS, (6, 1e40)]), "line 7.*outside the sizes"),
         ("x;y\n1;1,250\n2;2,500\n3;3,750\n4;4,000", "decimal"),
-        (table([(1, 1)] * 600_000), "limit"),
-        (table(enumerate(range(MOST_POINTS + 2))), "10,000"),
+        (table([("1" * 1000, 1)] * 20_000), "limit"),
+        (table(enumerate(range(MOST_POINTS + 2))), "20,000"),
     ],
     ids=lambda text: text[:30],
 )
