@@ -33,7 +33,7 @@ def test_a_formula_trains_and_the_address_repeats_the_run(open_page):
     figure = LiveFigure(page, "playground").formula("abs(log(v/t))").choose("view", "map")
     found = figure.readouts()
     assert len(found) == 2 and all("decades off" in text for text in found.values())
-    expect(figure.root).to_contain_text("last weights")
+    expect(figure.root).to_contain_text("first and last weights")
     page.reload()
     assert LiveFigure(page, "playground").readouts() == found
 

@@ -52,6 +52,7 @@ def loss_landscape(
     *,
     plane: str = "random",
     paths: Any = None,
+    through_start: bool = False,
     size: int = 41,
     span: float = 1.0,
     seed: int = 0,
@@ -79,6 +80,8 @@ def loss_landscape(
             sharpest directions, or "paths" for the plane that is nearest to the checkpoints.
         paths: `{"adam": [checkpoint, …], …}`. A checkpoint is a state dict, a file of one, or a
             Trainer's checkpoint folder. A `PathRecorder` is such a list.
+        through_start: Whether the plane of paths must hold the first checkpoint exactly. It then
+            holds less of the others.
         size: The number of points along each side, from 2 to 201.
         span: The grid runs from −span to span: in filter norms on a random plane, and in units of
             weight on the Hessian's. On the plane of paths, 1 just holds every checkpoint.
@@ -128,7 +131,9 @@ def loss_landscape(
             with bar(desc="Who pulls", unit=" decades") as shown:
                 pulling = who_pulls(objective, list(criteria), chosen, shown) if pulls else None
             with bar(desc="Hessian", unit=" rounds") as shown:
-                found, eigenvalues = _plane(plane, objective, chosen, checkpoints, ranks, shown)
+                found, eigenvalues = _plane(
+                    plane, objective, chosen, checkpoints, through_start, ranks, shown
+                )
             traced = {}
             for (name, path), given in zip(
                 checkpoints.items(), named_paths(paths).values(), strict=True
@@ -161,7 +166,13 @@ def loss_landscape(
 
 
 def _plane(
-    kind: str, objective: Objective, chosen: list[str], paths: Any, ranks: Ranks, progress: Any
+    kind: str,
+    objective: Objective,
+    chosen: list[str],
+    paths: Any,
+    through_start: bool,
+    ranks: Ranks,
+    progress: Any,
 ) -> tuple[Plane, Floats | None]:
     weights = objective.model.named_parameters()
     centre = {name: weight.detach() for name, weight in weights if weight.is_floating_point()}
@@ -169,7 +180,7 @@ def _plane(
         return random_plane(centre, chosen, objective.seed), None
     if kind == "paths":
         every = [checkpoint for path in paths.values() for checkpoint in path]
-        return plane_of_paths(centre, chosen, every, objective.seed), None
+        return plane_of_paths(centre, chosen, every, objective.seed, through_start), None
     found, eigenvalues = hessian_plane(objective, centre, chosen, progress)
     ranks.follow_first([*found.across.values(), *found.up.values(), eigenvalues])
     return found, eigenvalues.numpy()

@@ -97,11 +97,16 @@ def random_plane(centre: Weights, chosen: Sequence[str], seed: int) -> Plane:
 
 
 def plane_of_paths(
-    centre: Weights, chosen: Sequence[str], checkpoints: Sequence[Weights], seed: int = 0
+    centre: Weights,
+    chosen: Sequence[str],
+    checkpoints: Sequence[Weights],
+    seed: int = 0,
+    through_start: bool = False,
 ) -> Plane:
     """The first two principal directions of the checkpoints' distances from the centre.
 
-    Both have length 1. If the checkpoints lie on one line, the second is random.
+    Both have length 1. If the checkpoints lie on one line, the second is random. With
+    `through_start`, the first leads to the first checkpoint, and the second holds most of the rest.
     """
     moving = {name: centre[name] for name in chosen}
     gram = torch.zeros(len(checkpoints), len(checkpoints)).double()
@@ -116,6 +121,8 @@ def plane_of_paths(
         )
     rank = min(int((squares > 1e-13 * squares[-1]).sum()), 2)
     mixes = (mixes / squares.sqrt()).flip(1)[:, :rank]
+    if through_start and rank == 2 and gram[0, 0] > 0 and finite[0]:
+        mixes = _through_first(gram[finite][:, finite])
     # The first checkpoint, where training began, lies to the left and below.
     mixes = torch.where(mixes[0] > 0, -mixes, mixes)
     pair = {name: weight.new_zeros(2, weight.numel()) for name, weight in moving.items()}
@@ -144,6 +151,15 @@ def steps_around(places: Floats, span: float, size: int) -> tuple[Floats, Floats
         zero = int(np.clip(round(-start / (end - start) * (size - 1)), 1, size - 2))
         axes.append((np.arange(size) - zero) * max(-start / zero, end / (size - 1 - zero)))
     return axes[0], axes[1]
+
+
+def _through_first(gram: Tensor) -> Tensor:
+    """Two directions of length 1, as mixes (K, 2) of the checkpoints. One is the first of them."""
+    each = torch.eye(len(gram)).double()
+    first = each[:, :1] / gram[0, 0].sqrt()
+    rests = each - first @ first.T @ gram
+    squares, mixes = torch.linalg.eigh(rests.T @ gram @ rests)
+    return torch.cat([first, rests @ mixes[:, -1:] / squares[-1].sqrt()], 1)
 
 
 def _moves(centre: Weights, checkpoints: Sequence[Weights]) -> Iterator[tuple[str, slice, Tensor]]:

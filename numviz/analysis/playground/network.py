@@ -91,7 +91,7 @@ def first_weights(seed: int) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Regime:
     optimiser: str = "adam"
     rate: float = 0.02
     """At the first step. It falls in a straight line to 0."""
@@ -101,7 +101,7 @@ class Recipe:
 class Training:
     """One run for each loss that can score the data, all from the same weights."""
 
-    def __init__(self, data: Data, losses: Sequence[BoundLoss], recipe: Recipe) -> None:
+    def __init__(self, data: Data, losses: Sequence[BoundLoss], recipe: Regime) -> None:
         self.data, self.network, self.recipe = data, Network(data), recipe
         start = first_weights(recipe.seed)
         v, t = self.network.predict(start[None])[0], self.network.targets

@@ -85,7 +85,9 @@ for name, loss in losses.items():
         continue
     net.load_state_dict(path[-1])
     paths = {{"path": path[::{PATH_EVERY}]}}
-    surface = loss_landscape(net, (inputs, y), {{name: loss}}, plane="paths", paths=paths)
+    surface = loss_landscape(
+        net, (inputs, y), {{name: loss}}, plane="paths", paths=paths, through_start=True
+    )
     for aside, heights in zip(surface.y, surface.values[name]):
         out.writerows([name, None, along, aside, z] for along, z in zip(surface.x, heights))
     traced = surface.paths["path"]

@@ -8,7 +8,7 @@ from cachetools import TTLCache, cached
 
 from numviz.analysis.landscape import Landscape
 from numviz.analysis.playground.data import OUTLIER_DECADES, Data, make_data
-from numviz.analysis.playground.network import OPTIMISERS, STEPS, Recipe, Training
+from numviz.analysis.playground.network import OPTIMISERS, STEPS, Regime, Training
 from numviz.analysis.playground.surface import PATH_EVERY, run_landscape
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, toggle
@@ -32,12 +32,12 @@ class RunSettings(LossSettings):
     )  # fmt: skip
     losses: tuple[str, ...] = loss_choices(("mall", "ntl", "msle"))
     optimiser: str = choice("adam", OPTIMISERS, "Optimiser", group=TRAINING)
-    rate: float = slider(Recipe.rate, 1e-6, 1, "Learning rate", log=True, group=TRAINING)
+    rate: float = slider(Regime.rate, 1e-6, 1, "Learning rate", log=True, group=TRAINING)
     seed: int = slider(0, 0, 20, "Seed", whole=True, typed_up_to=10**6, group=TRAINING)
 
     def runs(self, data: Data) -> "Runs":
         losses = tuple(map(self.bound, self.losses))
-        return _runs(data, losses, Recipe(self.optimiser, self.rate, self.seed))
+        return _runs(data, losses, Regime(self.optimiser, self.rate, self.seed))
 
     @property
     def shows_surface(self) -> bool:
@@ -72,7 +72,7 @@ class PlaygroundSettings(RunSettings, DataSettings):
 class Runs(Training):
     """A training and its surfaces. Everyone who waits for them advances the same work."""
 
-    def __init__(self, data: Data, losses: Sequence[BoundLoss], recipe: Recipe) -> None:
+    def __init__(self, data: Data, losses: Sequence[BoundLoss], recipe: Regime) -> None:
         super().__init__(data, losses, recipe)
         self.surfaces: dict[int, Landscape | None] = {}
         self._steps, self._lock = self.train(), threading.Lock()

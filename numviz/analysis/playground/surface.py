@@ -1,4 +1,4 @@
-"""A run's loss landscape, on the plane that is nearest to its path."""
+"""A run's loss landscape, on a plane through its first and last weights."""
 
 from torch import Tensor, nn
 
@@ -22,6 +22,7 @@ def run_landscape(training: Training, row: int) -> Landscape | None:
         {LOSS: training.losses[row]},
         plane="paths",
         paths={PATH: [_named(weights) for weights in history]},
+        through_start=True,
         pulls=False,
         progress=False,
         distributed=False,

@@ -41,7 +41,7 @@ def surface_notes(runs: Runs, in_3d: bool) -> list[str]:
     ]
     if held:
         notes.append(
-            "Each plane runs through that run's last weights, and is turned to lie "
+            "Each plane runs through that run's first and last weights, and is turned to lie "
             f"nearest to the path. It holds this much of the path: {', '.join(held)}. "
             + (
                 "The path is drawn at its true loss, so it may pass over or under the surface."
@@ -96,7 +96,7 @@ def _panel(surface: Landscape, label: str, step: int, in_3d: bool) -> Panel:
     now.kind, now.size = "points", 10
     heights = _changes(surface, surface.values[LOSS])
     return Panel(
-        Axis("Along the path"),
+        Axis("Start → end"),
         Axis("Sideways"),
         [line, start, now],
         label,

@@ -91,17 +91,31 @@ def test_each_points_share_is_that_of_its_own_gradient():
     assert shares[heard].sum() >= HEARD > shares[heard].sum() - shares[heard].min()
 
 
-def test_the_plane_is_centred_on_the_last_weights():
+def test_the_plane_holds_both_ends_of_the_path():
     chart = PLAYGROUND.chart(losses="log-ratio", view="surface")
     rows = frame(chart)
     ends = rows.dropna().iloc[[0, -1]]
     assert ends.along.iloc[0] < 0 and ends.along.iloc[1] == ends.aside.iloc[1] == 0
+    assert ends.aside.iloc[0] == pytest.approx(0, abs=1e-9)
     centre = rows[rows.step.isna() & (rows.along == 0) & (rows.aside == 0)]
     assert centre.mean_loss.item() == pytest.approx(ends.mean_loss.iloc[1])
     first, last = (frame(PLAYGROUND.chart(losses="log-ratio", step=s)) for s in (0, STEPS))
     first, last = (abs(np.log10(f.prediction / f.target)).mean() for f in (first, last))
     assert ends.mean_loss.tolist() == pytest.approx([first, last])
-    assert "last weights" in chart.notes[0]
+    assert "first and last weights" in chart.notes[0]
+
+
+def test_the_plane_has_the_first_weights_and_the_principal_direction_of_the_rest():
+    settings = PLAYGROUND.read({"losses": "log-ratio", "view": "map"})
+    runs = settings.runs(settings.data)
+    list(runs.compute(with_surfaces=True))
+    surface, history = runs.surfaces[0], runs.history[::6, 0].double()
+    path = surface.paths["path"]
+    first = nn.utils.parameters_to_vector(surface.weights_at(path.x[0], path.y[0]).values())
+    assert first.numpy() == pytest.approx(history[0].numpy(), abs=1e-9)
+    moves = history - history[-1]
+    rest = moves - torch.outer(moves @ moves[0], moves[0]) / (moves[0] @ moves[0])
+    assert np.linalg.norm(path.y) == pytest.approx(torch.linalg.svdvals(rest)[0].item())
 
 
 @pytest.mark.parametrize("step", [18, 60, 150])
