@@ -34,4 +34,5 @@ def test_a_saved_landscape_opens_and_a_bad_file_leaves_it(open_page, tmp_path):
     open_landscape(SAVED).save(tmp_path / "live.html", view="cut", losses="mse")
     page.goto((tmp_path / "live.html").as_uri())
     LiveFigure(page, "surface").grab("at")(1)
-    expect(page.get_by_text("MSE at y = 1").first).to_be_visible()
+    page.mouse.up()
+    expect(page.get_by_role("img", name="MSE at y = 1")).to_be_visible()

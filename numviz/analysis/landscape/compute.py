@@ -42,6 +42,7 @@ from numviz.analysis.landscape.results import (
 )
 from numviz.errors import InputError, quoted
 
+_QUIET_SECONDS = 2
 _BAR = "{l_bar}{bar}| {n:.0f}/{total:.0f} [{elapsed}<{remaining}]"
 
 
@@ -121,7 +122,9 @@ def loss_landscape(
         running = _on_device(inner, device)
         first = next(x for x in running.parameters() if x.is_floating_point())
         ranks = Ranks(distributed, first.device)
-        bar = functools.partial(tqdm, disable=not progress or ranks.rank > 0, delay=2, leave=False)
+        bar = functools.partial(
+            tqdm, disable=not progress or ranks.rank > 0, delay=_QUIET_SECONDS, leave=False
+        )
         with contextlib.ExitStack() as stack:
             stack.enter_context(seeded(seed, first.device, data))
             stack.enter_context(borrowed(running))

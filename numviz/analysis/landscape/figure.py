@@ -23,6 +23,7 @@ from numviz.figures.figure import Figure
 from numviz.figures.settings import Several, Slider, choice, setting, slider
 from numviz.writing.numbers import percent_text, short_text
 
+_MOST_QUICK_CELLS = 20_000
 _PLANES = {
     "random": "The plane is random, with each filter scaled to the norm of the model's own.",
     "hessian": "The plane is that of the Hessian's two sharpest directions, each of length 1.",
@@ -51,6 +52,7 @@ def landscape_figure(heights: Heights) -> Figure[Any]:
         title="Loss landscape",
         settings=_settings(heights),
         build=functools.partial(_chart, heights),
+        slow=lambda _: sum(z.size for z in heights.values.values()) > _MOST_QUICK_CELLS,
         look_for=(
             "Each point is the model with other weights, and its height is the mean loss over all "
             "the data. A slice that looks smooth does not show that other directions are."

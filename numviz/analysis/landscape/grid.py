@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.chain import find_chain
-from numviz.analysis.landscape.criteria import predictions
-from numviz.analysis.landscape.kernels import faster, layers_of
+from numviz.analysis.landscape.criteria import Pointwise, predictions
+from numviz.analysis.landscape.kernels import faster, layers_that_gain
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.planes import Plane
 from numviz.analysis.landscape.results import Floats
@@ -112,13 +112,11 @@ class _Walk:
             if objective.suits_vmap and self.is_wide and first[0].width <= objective.room / 8:
                 self.chain = find_chain(objective, first[0].batch, self.moved)
                 ways.append(self.chained if self.chain else self.all_together)
-            ways.append(self.losses_together)
+            if any(isinstance(one, Pointwise) for one in objective.criteria):
+                ways.append(self.losses_together)
         ways = [way for way in ways if self._length(way, first) > 1 and agrees(way, [])]
-        # With the channels last, each pass copies the weights, so they must be the smaller part.
-        kinds = [nn.Linear, nn.Conv2d] if first[0].width >= objective.size else [nn.Linear]
-        for kind in kinds if self.all_together not in ways else ():
-            layers = layers_of(objective.model, kind)
-            if layers and agrees(self.one_by_one, layers):
+        for layers in layers_that_gain(objective.model, first[0].width, objective.size):
+            if layers and self.all_together not in ways and agrees(self.one_by_one, layers):
                 stack.enter_context(faster(layers))
         return ways
 

@@ -37,10 +37,20 @@ _KERNELS: dict[type, Callable[[Any, Tensor], Tensor]] = {
 }
 
 
-def layers_of(model: nn.Module, kind: type) -> list[nn.Module]:
-    """The float32 layers on the CPU that are exactly of this kind, with their usual `forward`."""
-    plain = (one for one in model.modules() if type(one) is kind and "forward" not in vars(one))
-    return [one for one in plain if one.weight.is_cpu and one.weight.dtype == torch.float32]
+def layers_that_gain(model: nn.Module, width: float, size: int) -> Iterator[list[Any]]:
+    """The linear layers, and then the convolutions, that a faster kernel may serve.
+
+    `width` is the number of elements in the widest activation, and `size` in all the weights.
+    """
+    plain: list[Any] = [
+        x for x in model.modules() if type(x) in _KERNELS and "forward" not in vars(x)
+    ]
+    plain = [x for x in plain if x.weight.is_cpu and x.weight.dtype == torch.float32]
+    yield [
+        x for x in plain if type(x) is nn.Linear and width * min(x.weight.shape) >= _FEWEST_PRODUCTS
+    ]
+    # With the channels last, each pass copies the weights, so they must be the smaller part.
+    yield [x for x in plain if type(x) is nn.Conv2d and width >= size]
 
 
 @contextlib.contextmanager

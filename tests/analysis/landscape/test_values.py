@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, TensorDataset
 import numviz
 from numviz import InputError, loss_landscape
 from numviz.analysis.landscape import batches as batching
-from numviz.analysis.landscape import grid, objective
+from numviz.analysis.landscape import compute, grid, objective
 from tests.analysis.landscape.models import (
     assert_agrees,
     batches,
@@ -143,8 +143,9 @@ def test_the_shortcuts_give_the_plain_loops_values(kind, rows, plane):
     class Model(nn.Module):
         def __init__(self):
             super().__init__()
-            self.conv, self.inner = nn.Conv2d(1, 4, 1), nn.Linear(4, 4)
-            self.outer = nn.Linear(16 if kind == "views" else 4, 200 if kind == "wide" else 3)
+            width = {"wide": 64, "views": 16}.get(kind, 4)
+            self.conv, self.inner = nn.Conv2d(1, 4, 1), nn.Linear(4, width)
+            self.outer = nn.Linear(width, 64 if kind == "wide" else 3)
 
         def forward(self, x):
             if kind == "views":
@@ -158,6 +159,14 @@ def test_the_shortcuts_give_the_plain_loops_values(kind, rows, plane):
     surface = loss_landscape(model, (x, y), ["mse", nn.MSELoss()], size=3, plane=plane)
     for name in surface.values:
         assert_agrees(surface, name, model, lambda m: (m(x) - y).square().mean())
+
+
+def test_long_work_shows_a_bar(monkeypatch, capsys):
+    model, x, y = table_model()
+    monkeypatch.setattr(compute, "_QUIET_SECONDS", 0)
+    for progress in (True, False):
+        loss_landscape(model, (x, y), ["mall"], size=5, progress=progress)
+        assert ("0/25" in capsys.readouterr().err) == progress
 
 
 def test_all_losses_share_one_forward_pass():
