@@ -23,8 +23,11 @@ SECTIONS: Sections = {
         "Number lab": {"lab": "Train decoders", "number_line": "Number line"},
     },
     "Your own work": {
-        "Your own loss": {"own_loss": "Report card", "tuner": "Tune MALL"},
-        "Your model's landscape": "your_model",
+        "Your own loss or model": {
+            "own_loss": "Report card",
+            "tuner": "Tune MALL",
+            "your_model": "Your model's landscape",
+        },
         "Score predictions": "score",
     },
 }
