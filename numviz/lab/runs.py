@@ -151,7 +151,7 @@ def _open(data: bytes, shown: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
         is_whole = header[_CHECKSUM] == _checksum(header[_KEY], tensors)
     else:
         is_whole = not any(_has_blank_row(*named) for named in tensors.items())
-    # A decoder is as large as its lists, so they must not promise more than the file holds.
+    # The lists in `facts` set a decoder's size, so check them before its weights are allocated.
     listed = max([0, *(len(fact) for fact in stored["facts"].values() if isinstance(fact, list))])
     if not is_whole or _FEWEST_WEIGHTS_A_TOKEN * listed > len(data):
         raise InputError(f"{shown} is damaged: its contents are not those that were saved.")

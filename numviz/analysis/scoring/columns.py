@@ -159,7 +159,7 @@ def _find_models(
         raise _ask_extract(f"There are sentences in {listed(p.name for p in wordy)}.")
     elif empty := [name for name in usual if name != truth.name]:
         return empty, reasons | dict.fromkeys(empty, "by its name"), []  # Its cells are reported.
-    elif extract and written:  # A log keeps its counts and codes beside the answers.
+    elif extract and written:  # A log's token counts and status codes are no models.
         sure = rivals = [p for p in left if p in written or p.is_close_to(truth)]
     else:
         following = [p for p in left if p.follows(truth) and not is_key(p, truth)]

@@ -136,7 +136,8 @@ def _layout(table: Table, column: str, anchors: Sequence[str], others: list[str]
     for name in anchors:
         key = _refined(key, table.columns[name])
     examples, is_unique = _examples(key, models)
-    # An id or a question tells examples of one target apart. A row's counter would part them all.
+    # Examples may share a target, so add other columns, such as an id, to the key. A column that
+    # differs in every row, such as a row number, is passed over: it would pair no models.
     for name in [name for name in others if name != column][:_MOST_KEYS]:
         if is_unique:
             break
@@ -147,7 +148,7 @@ def _layout(table: Table, column: str, anchors: Sequence[str], others: list[str]
             ids = _refined(ids, table.columns[name])
     rows = models >= 0
     filled = rows.sum() / max(count * len(np.unique(examples[rows])), 1)
-    # Shops share their dates too, but a date does not settle the target.
+    # An id must determine the target. Otherwise shops that share dates would pass for models.
     ids_settle_it = not ids.any() or len(np.unique(ids[rows])) >= 0.98 * len(np.unique(key[rows]))
     is_proven = (
         count > 1 and key.any() and (filled == 1 or (is_unique and ids_settle_it and filled > 0.6))
@@ -182,7 +183,10 @@ def _codes(values: np.ndarray) -> Codes:
 
 
 def _examples(key: Codes, models: Codes) -> tuple[Codes, bool]:
-    """A model's second row of some key is a second example. Also says whether there is none."""
+    """Number the examples, and say whether each model has each key at most once.
+
+    If a model has a key twice, its second row is another example.
+    """
     pairs = key * (models.max() + 2) + models + 1
     order = np.argsort(pairs, kind="stable")
     turn = np.empty_like(key)

@@ -27,7 +27,7 @@ _STATISTIC = re.compile(
 IS_CALLED = re.compile(rf"\W*(?:(?P<total>{TOTAL_WORDS})|{_SUMMARY})\W*", re.I)
 _HAS_WORD = rf"(?i)^(.{{0,30}}\PL)?({TOTAL_WORDS}|{_SUMMARY})(\PL.{{0,30}})?$"
 EDGE, _SHORT, _LONG = 12, 1000, 20_000
-_MANY_TOTALS = 200  # With more, only one near an end is held against the whole table.
+_MANY_TOTALS = 200  # With more, only a total near an end is compared with the whole table.
 _UNLIKELY = 0.01
 
 
@@ -131,7 +131,7 @@ class Evidence:
         """Whether a row that has a total's word is the sum or the mean of the rows beside it."""
         called = self.called
         says_total = (word := IS_CALLED.fullmatch(called[at])) and word["total"]
-        if not says_total and len(called) > _SHORT:  # So many are a class of rows.
+        if not says_total and len(called) > _SHORT:  # A label on so many rows is a category.
             return False
         # A word that may be a name or a class needs every column, and more than one row.
         columns = range(1 if says_total else len(self.columns))

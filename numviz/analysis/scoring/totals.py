@@ -56,11 +56,12 @@ def find_totals(columns: Sequence[NumberColumn]) -> Totals:
     if len(evidence.rows) < 2:
         return Totals([], {})
     called = evidence.called
-    proven, statistics = [], {}
+    proven: list[int] = []
+    statistics: dict[int, list[int]] = {}
     doubts: dict[int, str] = {}
     for at in sorted({*called, *evidence.suspects()}):
         block = evidence.statistics_beside(at) if at in called else []
-        # Max may be a person, and then the total holds that row.
+        # A row "Max" beside a total is a statistic, unless the total only adds up with it.
         if at in called and evidence.adds_up(at, block):
             proven.append(at)
             statistics[at] = block
@@ -81,7 +82,7 @@ def find_totals(columns: Sequence[NumberColumn]) -> Totals:
     doubts |= {at: "is called a total" for at in by_chance if evidence.claims_to_be_total(at, [])}
     proven = [k for at in set(proven) - set(by_chance) for k in (at, *statistics.get(at, ()))]
     footer = [at for at in (*proven, *doubts) if at >= max(len(evidence.rows) - EDGE, 2)]
-    if footer and 0 not in proven:  # If the first row is one, totals head their rows.
+    if footer and 0 not in proven:  # A total in the first row stands above its data.
         below = range(max(footer) + 1, len(evidence.rows))
         doubts |= dict.fromkeys(below, "stands below what seems to be a total")
     if evidence.starts_with_years():
