@@ -25,6 +25,7 @@ PUBLIC = {
     "numviz.lab": """load_corpus Recipe decoder_for train evaluate score compare save_run
         load_run""",
     "numviz.analysis.aggregation": "compare aggregated_loss per_token_loss",
+    "numviz.analysis.audit": "audit_text",
     "numviz.analysis.boundary": "softmax_boundary",
     "numviz.analysis.claims": "check_claims",
     "numviz.analysis.descent": "descend Run",

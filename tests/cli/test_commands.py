@@ -65,6 +65,7 @@ def test_table(cli):
     assert len(cli("table", "--set", "rows=5 : 7; 1,000 : 2k")[1].splitlines()) == 13
 
 
+@pytest.mark.slow
 def test_figures_writes_everything_and_the_same_bytes_in_another_process(cli, tmp_path):
     first, second = tmp_path / "a", tmp_path / "new" / "b"
     status, out, err = cli("figures", "--out", first, "--dpi", 40)
@@ -76,6 +77,7 @@ def test_figures_writes_everything_and_the_same_bytes_in_another_process(cli, tm
     assert all((first / name).read_bytes() == (second / name).read_bytes() for name in names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["svg", "pdf"])
 def test_vector_files_repeat_too(cli, tmp_path, format):
     for folder in "ab":
@@ -138,6 +140,7 @@ def test_a_taken_port_is_named(cli):
     assert status == 2 and "Cannot listen" in err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [

@@ -35,6 +35,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("line", "name", "change"), WRITERS)
 def test_only_force_replaces_a_file_of_ones_own(cli, folder, line, name, change):
     (folder / name).write_bytes(b"mine")
@@ -103,6 +104,7 @@ def test_an_edited_caption_stays_until_its_figure_changes_and_then_needs_force(c
     assert tex.read_text().startswith("\\section{Results}") and "My words" not in tex.read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
 def test_a_signal_during_a_write_leaves_nothing(folder, name):

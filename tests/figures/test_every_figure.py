@@ -70,6 +70,7 @@ def assert_script_gives_the_csv(figure, settings, rtol):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("name", FIGURES)
 def test_any_settings_give_a_chart_or_a_message(name):
@@ -87,6 +88,7 @@ def test_any_settings_give_a_chart_or_a_message(name):
     assert all(to_image(chart, dpi=30).startswith(b"\x89PNG") for chart in charts[:2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("figure", "texts"), PRESETS)
 def test_copy_as_python_gives_the_same_numbers(figure, texts):
     settings = figure.read(texts)
@@ -158,6 +160,7 @@ def csv_cells(chart):
     return {cell for line in to_csv(chart).splitlines() for cell in line.split(",")}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("name", WITH_LOSSES)
 def test_an_odd_loss_leaves_the_numbers_of_the_others(name):

@@ -34,6 +34,7 @@ def random_case(chooser):
     return axis, span, number(2, 12)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_javascript_and_python_give_the_same_ticks():
     chooser = random.Random(0)

@@ -33,11 +33,13 @@ def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
         numviz.hf.NumberLossTrainer  # noqa: B018
 
 
+@pytest.mark.slow
 def test_importing_the_package_does_not_import_transformers():
     check = "import sys, numviz.hf, numviz.nn; sys.exit('transformers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
+@pytest.mark.slow
 def test_with_no_network_and_a_cold_cache_the_message_says_so(tmp_path):
     pytest.importorskip("transformers")
     with socket.socket() as unanswered:

@@ -35,6 +35,7 @@ def test_numbers_become_nst_tokens(nst):
     assert numeric_values(nst, "-1000000 and 0") == [1e6, 0, 0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "values"),
     [
@@ -108,6 +109,7 @@ def test_a_padded_batch_feeds_the_deferred_loss(nst):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tied", [True, False])
 def test_new_rows_are_distinct_blends_of_old_ones(small_tokenizer, small_model, tied):
     model = small_model(tie_word_embeddings=tied)

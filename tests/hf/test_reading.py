@@ -120,6 +120,7 @@ def coverage_in_training(model, tokenizer, folder, collator, rows, **options):
     return set(numbers[~numbers.isnan()].tolist()), logged["numbers_unread"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("texts", "whole_texts", "expected"),
     [

@@ -34,6 +34,7 @@ def trainer_for(tokenizer, folder, **options):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packing", [False, True])
 def test_a_step_on_completions_equals_one_written_out(small_tokenizer, tmp_path, packing):
     trainer = trainer_for(small_tokenizer, tmp_path, packing=packing, completion_only_loss=True)

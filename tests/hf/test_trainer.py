@@ -26,6 +26,7 @@ def trainer_for(model, tokenizer, folder, weight=0.3, collator=None, rows=None, 
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("batch", "accumulate"), [(4, 1), (1, 4), (3, 2), (2, 3)])
 def test_a_step_follows_the_models_own_loss_plus_the_shifted_number_loss(
     small_model, small_tokenizer, tmp_path, batch, accumulate
@@ -79,6 +80,7 @@ def test_both_terms_and_the_unread_numbers_are_logged(small_model, small_tokeniz
     assert (evaluated["eval_numbers_read"], evaluated["eval_numbers_unread"]) == (3, 2)
 
 
+@pytest.mark.slow
 def test_a_model_with_no_loss_of_its_own_is_taken_for_causal(
     small_model, small_tokenizer, tmp_path
 ):
@@ -92,6 +94,7 @@ def test_a_model_with_no_loss_of_its_own_is_taken_for_causal(
     assert trainers[0].train().training_loss == trainers[1].train().training_loss
 
 
+@pytest.mark.slow
 def test_a_collator_may_shift_the_labels(small_model, small_tokenizer, tmp_path):
     plain = trainer_for(small_model(), small_tokenizer, tmp_path)
 

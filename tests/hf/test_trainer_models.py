@@ -63,12 +63,14 @@ def check_against_the_models_own_loss(build, folder, shifts):
         torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_at_weight_0_a_step_is_the_plain_trainers(name, tmp_path):
     shifts = not any(part in name for part in UNSHIFTED)
     check_against_the_models_own_loss(lambda: tiny(name), tmp_path, shifts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "adapter"),
     [
@@ -96,6 +98,7 @@ def test_adapters(name, adapter, tmp_path):
     check_against_the_models_own_loss(build, tmp_path, shifts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alpha", [None, 0.4])
 def test_accumulation_averages_the_auxiliary_loss(tmp_path, alpha):
     model, reference = tiny("MixtralForCausalLM"), tiny("MixtralForCausalLM")

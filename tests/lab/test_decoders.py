@@ -43,6 +43,7 @@ def test_a_baseline_cannot_learn_the_task(name, toy):
     assert score.log_mae > 2.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in TRAINED if name != "xval-mse"])
 def test_each_decoder_learns_the_task(name, toy, quick):
     recipe = dataclasses.replace(quick, epochs=40) if name.startswith("xval") else quick

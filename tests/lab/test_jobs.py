@@ -39,6 +39,7 @@ def private(name):
     return Order(decoders=("median",), corpus=Upload(name, b"data"))
 
 
+@pytest.mark.slow
 def test_a_job_gives_what_training_in_this_process_gives(toy_file, quick):
     upload = Upload("toy.jsonl", toy_file.read_bytes())
     order = Order(decoders=("median", "digit"), seeds=2, recipe=quick, corpus=upload)
@@ -67,6 +68,7 @@ def test_an_uploaded_run_may_name_only_a_listed_model(toy):
         open_run(run_to_bytes(run))
 
 
+@pytest.mark.slow
 def test_a_bad_upload_fails_with_its_cause_and_the_next_job_can_be_cancelled():
     line = JobQueue()
     bad, long = line.submit(Job(private("notes.txt")), "a"), line.submit(Job(LONG), "b")

@@ -64,6 +64,7 @@ def test_a_frozen_encoder_reads_each_sentence_once(tiny_bert, toy):
     assert all(name.startswith("decoder.") for name in first.state_dict())
 
 
+@pytest.mark.slow
 def test_the_app_keeps_a_listed_model_out_of_the_server(tiny_bert, toy_file, monkeypatch):
     monkeypatch.setenv("NUMVIZ_MODELS", tiny_bert)
     recipe, upload = lab.Recipe(encoder=tiny_bert, epochs=2), Upload("toy", toy_file.read_bytes())

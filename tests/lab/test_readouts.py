@@ -25,6 +25,7 @@ def distribution(decoder, hidden, positions):
     return {ids: p / found.total() for ids, p in found.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("name", ["nst", "digit"])
 @torch.no_grad()

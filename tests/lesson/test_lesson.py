@@ -138,6 +138,7 @@ def test_the_homework_by_hand():
     assert playground.count("decades off") == 3
 
 
+@pytest.mark.slow
 def test_the_command_writes_both_sheets(cli, tmp_path):
     assert cli("lesson", "--out", str(tmp_path / "new"))[0] == 0
     sheet, key = (

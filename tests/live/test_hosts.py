@@ -77,6 +77,7 @@ def test_without_anywidget_it_says_what_to_install(monkeypatch):
         show("fig1")
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs_and_stores_no_output():
     notebook = nbformat.read(ROOT / "examples/losses.ipynb", 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)

@@ -45,6 +45,7 @@ def sweep(figure, settings, slider):
     return finished(sweep_packet(figure, settings, slider, lambda: False))[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "texts", "slider", "tolerance"),
     [

@@ -136,6 +136,7 @@ def grown(parts):
 FORMULAS = st.recursive(st.sampled_from(["v", "v", "t", "k", "2", "0.5"]), grown, max_leaves=7)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(FORMULAS.filter(lambda text: "v" in text).map("{} + t".format))
 def test_the_copied_function_and_the_slope_agree_with_the_formula(text):

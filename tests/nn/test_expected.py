@@ -55,6 +55,7 @@ def test_value_and_gradient_equal_an_mpmath_sum(values, batch, name):
     torch.testing.assert_close(gradient(loss, logits).flatten(0, 1), slopes, rtol=1e-10, atol=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
 @pytest.mark.parametrize("word_penalty", [0, 0.7])
 @pytest.mark.parametrize(

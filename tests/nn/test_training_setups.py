@@ -162,6 +162,7 @@ def test_cuda_agrees_with_the_cpu(name):
     torch.testing.assert_close(on_gpu, loss_and_gradient(CRITERIA[name]()))
 
 
+@pytest.mark.slow
 @EVERY_LOSS
 def test_compiles_as_one_graph(name):
     torch.compiler.reset()
@@ -171,6 +172,7 @@ def test_compiles_as_one_graph(name):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["ntl", "mse", "msle", lambda v, t: (v - t).abs().sqrt()])
 def test_other_losses_compile(loss):
     torch.compiler.reset()
@@ -179,6 +181,7 @@ def test_other_losses_compile(loss):
     torch.testing.assert_close(loss_and_gradient(compiled), loss_and_gradient(criterion))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch's default backend needs a C++ compiler")
 def test_all_losses_compile_with_the_default_backend():
     torch.compiler.reset()
@@ -224,6 +227,7 @@ def rank_gradients(tmp_path_factory):
     return [torch.load(folder / f"{rank}.pt") for rank in (0, 1)]
 
 
+@pytest.mark.slow
 @EVERY_LOSS
 @pytest.mark.parametrize("split", ["one has none", "unequal", "accumulated", "compiled"])
 def test_two_gloo_ranks_give_one_processs_gradient(rank_gradients, name, split):

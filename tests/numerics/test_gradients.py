@@ -66,6 +66,7 @@ def test_a_run_does_not_depend_on_its_batch(optimiser):
         assert descend([run], optimiser)[run].values.tobytes() == together[run].values.tobytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LOSSES)
 @pytest.mark.parametrize("optimiser", OPTIMISERS)
 @pytest.mark.parametrize("in_logs", [False, True])

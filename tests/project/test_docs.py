@@ -22,7 +22,12 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+# The reference's blocks are signatures, and its examples run as doctests.
+WITH_EXAMPLES = [page for page in PAGES if blocks(page, "python") and page.name != "api.md"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_python_examples(page, tmp_path, monkeypatch):
     code = "\n".join(blocks(page, "python"))
     for model in set(re.findall(r'from_pretrained\("(.+?)"\)', code)):
@@ -31,6 +36,7 @@ def test_python_examples(page, tmp_path, monkeypatch):
     exec(compile(code, page.name, "exec"), {"__name__": __name__})
 
 
+@pytest.mark.slow
 def test_command_examples(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = "".join(blocks(ROOT / "docs" / "commands.md", "sh")).splitlines()

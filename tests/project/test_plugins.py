@@ -62,6 +62,7 @@ def test_the_figures_that_offer_a_loss():
     assert offering >= {"explorer", "race", "logits", "report", "best_guess", "playground"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "field"), LOSS_FIELDS)
 def test_it_is_in_every_figure_with_its_slider(name, field):
     def function(v, t, q=0.9):
@@ -109,6 +110,7 @@ def test_it_trains():
     assert float(value) == pytest.approx(expected(1, 10, 0.25) / 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decoder", ["nst-lopsided", "xval-lopsided"])
 def test_it_is_in_the_lab_of_a_new_process(tmp_path, decoder):
     rows = [{"text": f"It weighs [MASK] kg, says {n}.", "value": str(n + 1)} for n in range(60)]

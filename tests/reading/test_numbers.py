@@ -74,6 +74,7 @@ def test_grouped_digits_are_exact(whole, cents, marks):
 PIECES = [*"0123456789.,' _+-eE×^%$€()kM²⁻٣−\u00a0", "10^", "000", "million", "999999"]
 
 
+@pytest.mark.slow
 @settings(max_examples=3000)
 @given(st.text() | st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
 def test_any_text_gives_a_number_or_a_message(text):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -24,6 +25,7 @@ def one_by_one(text, mark):
         return math.nan
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(CELLS, min_size=1, max_size=20))
 def test_a_column_reads_as_its_cells_do(texts):
@@ -33,6 +35,7 @@ def test_a_column_reads_as_its_cells_do(texts):
             np.testing.assert_array_equal(floats, [one_by_one(text, mark) for text in column])
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.lists(st.text('ab ,;\t"\n=é', max_size=6).map(lambda text: f"x{text}"), min_size=1),

@@ -84,6 +84,7 @@ def cells_agree(old, new, tolerance=1e-6):
         return new == old
 
 
+@pytest.mark.slow
 @each_recorded("scripts")
 def test_a_copied_script_prints_its_rows(release, key, old):
     script, *sample = old

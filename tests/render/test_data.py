@@ -34,6 +34,7 @@ def test_a_dot_on_its_line_is_one_point_but_two_items_are_two():
     assert list(rows.series) == ["a", "a", "b", "b"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FIGURES)
 def test_a_chart_in_a_notebook(name):
     chart = get_figure(name).chart()

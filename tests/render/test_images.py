@@ -42,6 +42,7 @@ def charts_of(name):
             yield figure.for_print(settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FIGURES)
 def test_no_text_is_small_clipped_or_overlapped(name):
     for chart, width in itertools.product(charts_of(name), (3.25, 6.75)):

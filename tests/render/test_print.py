@@ -31,6 +31,7 @@ def output_of(*command, cwd):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("width", "points"), [("3.25in", 234), ("6.75in", 486)])
 def test_figures_tex_compiles_in_two_columns(cli, tmp_path, width, points):
     odd = "fig6.losses=formula:abs(v-t)^my_p"

@@ -44,7 +44,7 @@ class IdealCutter:
 
 
 class RealCutter:
-    """Counts the tokens that hold a character of the number, or the space before it."""
+    """Counts the tokens that hold a character of the number."""
 
     def __init__(self, model: str) -> None:
         self.name = f"hf:{model}"
@@ -61,7 +61,7 @@ class RealCutter:
             has_unknown = unknown in ids
             for start, end, _ in own:
                 at = start - low
-                first = bisect_right(ends, at - (text[start - 1 : start] == " "))
+                first = bisect_right(ends, at)
                 stop = bisect_left(starts, end - low, first)
                 sizes.append(stop - first)
                 unspelled += stop == first or (has_unknown and unknown in ids[first:stop])

@@ -37,6 +37,7 @@ def test_decoded_loss_and_pairing_by_position():
         compare(1, 2, "bpe-l2r", pairing="slot")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", SCHEMES)
 @given(st.lists(numbers, min_size=1, max_size=4), numbers, st.sampled_from(["auto", "position"]))
 def test_the_batched_path_equals_the_exact_one(scheme, preds, target, pairing):

@@ -104,8 +104,7 @@ def check_against_a_plain_loop(model):
     numbers, sizes, unspelled = find_numbers(text), [], 0
     spellings, shapes = defaultdict(Counter), defaultdict(Counter)
     for start, end, _ in numbers:
-        low = start - 1 if text[:start].endswith(" ") else start
-        own = [(token, a) for token, (a, b) in tokens if a < end and b > low]
+        own = [(token, a) for token, (a, b) in tokens if a < end and b > start]
         sizes.append(len(own))
         unspelled += any(token == tokenizer.unk_token_id for token, _ in own)
         cut = "".join(
@@ -152,9 +151,6 @@ def test_a_real_tokenizer_agrees_with_a_plain_loop(own_model, small_windows):
 def test_public_tokenizers_agree_with_a_plain_loop(model, small_windows):
     require_hub(model)
     check_against_a_plain_loop(model)
-    for number in ("12", "2021", "-7", "1234.5"):
-        (audit,) = audit_text(f"It was {number} then", f"hf:{model}").schemes
-        assert audit.mean_tokens == len(get_tokenizer(f"hf:{model}").tokenize_after_space(number))
 
 
 def test_a_tokenizer_without_offsets_is_refused(tmp_path):

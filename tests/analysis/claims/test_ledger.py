@@ -158,6 +158,7 @@ def test_the_estimation_evidence_matches_scipy():
     assert check("wilson-interval").numbers["largest_gap"] == pytest.approx(wilson.high, rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("constants", [{}, {"exponent": 1, "gain": 0}, *CORNERS], ids=str)
 def test_every_link_opens_its_figure(constants):
     for result in check_claims(**constants):

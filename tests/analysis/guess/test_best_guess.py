@@ -128,6 +128,7 @@ IN_NUMPY = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", IN_NUMPY)
 @pytest.mark.parametrize("count", [3, 8, 40, 200, 5000])
 def test_no_guess_of_a_fine_grid_is_better(loss, count):

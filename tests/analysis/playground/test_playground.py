@@ -52,6 +52,7 @@ def assert_the_script_agrees(figure, texts):
     pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9, atol=1e-12, check_dtype=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "texts",
     [
@@ -192,6 +193,7 @@ def test_the_finding_holds():
     assert heard.share_of_gradient.sum().min() > 0.01 and off.mean()["mall"] < 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_each_preset_makes_its_point(seed):
     assert (decades_off("In one decade, any loss will do", seed=seed) < 0.05).all()

@@ -45,6 +45,7 @@ def test_the_csv_by_decade_lists_each_point_once():
 any_float = st.floats(allow_nan=False, allow_infinity=False)
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.lists(st.tuples(any_float, any_float), min_size=1, max_size=5))
 def test_whatever_is_scored_can_be_drawn(pairs):

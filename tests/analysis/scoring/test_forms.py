@@ -132,6 +132,7 @@ def answering_questions(data, truth):
             given |= answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_ordinary_forms(seed):
     rng, unasked = random.Random(seed), 0

@@ -52,6 +52,7 @@ def test_any_bytes(data):
     check(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -69,6 +70,7 @@ def test_damaged_text(text, edits):
     check(edited(text.encode(), edits))
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.lists(DOCUMENTS, min_size=1, max_size=3))
 def test_any_json(documents):

@@ -95,6 +95,7 @@ def test_ordinary_rows_are_data(text):
     assert report(text)["rows"] == text.count("\n") - 1
 
 
+@pytest.mark.slow
 def test_random_small_integers_are_never_cut_and_rarely_questioned():
     rng, questions = np.random.default_rng(0), 0
     names = ["Graz", "Linz", "Wels", "Wien", "Enns", "Ried", "Hall", "Bruck", "Steyr"]
