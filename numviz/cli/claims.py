@@ -20,15 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from numviz.analysis.claims import VERDICTS, check_claims
-    from numviz.figures.common import MallConstants
+    from numviz.analysis.claims import VERDICTS, LedgerSettings, check_claims
     from numviz.figures.settings import read_settings
 
     # The sliders' ranges apply, so that every link can show these constants.
-    settings, rejected = read_settings(MallConstants, read_assignments(args.set))
+    settings, rejected = read_settings(LedgerSettings, read_assignments(args.set))
     if rejected:
         raise InputError(next(iter(rejected.values())))
-    results = check_claims(args.ids or None, **settings.constants)
+    results = check_claims(args.ids or None, **settings.bound("mall").constants)
     if args.json:
         print_json([result.record() for result in results])
         return

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,37 +11,16 @@ from torch import Tensor
 
 from numviz.devices import choose_device
 from numviz.figures.chart import Rule
-from numviz.figures.loss_settings import constant_control
 from numviz.figures.settings import Slider, setting, slider, slider_stops
-from numviz.losses import LOSSES, BoundLoss
+from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text
 
 SMALLEST, LARGEST = 1e-15, 1e18
-CONSTANTS = "MALL's constants"
 MALL_FORMULA = (
     r"\mathrm{MALL} = \underbrace{\log_{10}\!\Big(1 + \frac{|v-t|^{\,\mathrm{exponent}}}"
     r"{\min(v,t) + \mathrm{floor}\cdot\max(v,t)}\Big)}_{T_1} + \underbrace{\mathrm{gain}\cdot"
     r"|\log_{10} v - \log_{10} t|^{\,\mathrm{power}}}_{T_2}"
 )
-
-
-def _mall_constant(name: str) -> Any:
-    constant = LOSSES["mall"].constants[name]
-    return setting(constant.default, constant_control(constant, name.title(), CONSTANTS))
-
-
-@dataclass(frozen=True)
-class MallConstants:
-    """MALL's four sliders, for a figure about MALL itself. `LossSettings` serves any loss."""
-
-    exponent: float = _mall_constant("exponent")
-    floor: float = _mall_constant("floor")
-    gain: float = _mall_constant("gain")
-    power: float = _mall_constant("power")
-
-    @property
-    def constants(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in LOSSES["mall"].constants}
 
 
 def magnitude(default: float, label: str, **common: Any) -> Any:

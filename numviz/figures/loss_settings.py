@@ -83,6 +83,11 @@ class LossSettings(OpenSettings):
     always: ClassVar[tuple[str, ...]] = ()
     """Losses that the figure draws whatever is chosen."""
 
+    @staticmethod
+    def adjust(name: str, control: Control) -> Control:
+        """Override this to give the constant of this name another control in one figure."""
+        return control
+
     def bound(self, name: str) -> BoundLoss:
         """A loss with its constants at these settings, in a colour of its own in this figure."""
         layout = self._layout
@@ -176,7 +181,8 @@ class _Layout:
 def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) -> _Layout:
     declared = declared_controls(kind)
     usual = {*kind.always, *_chosen_names(kind, {n: c.default for n, c in declared.items()})}
-    every = list(dict.fromkeys([*chosen, *registered]))
+    offered = registered if any(map(_is_loss, declared.values())) else ()
+    every = list(dict.fromkeys([*chosen, *offered]))
     constants: dict[str, Control] = {}
     names: dict[Loss, dict[str, str]] = {loss: {} for loss in every}
     meanings: dict[str, Sequence[str]] = {}
@@ -190,7 +196,7 @@ def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) 
             names[loss][key], meanings[full] = name, [name]
             label = key if _is_typed(loss) else f"{loss.label} {loss.constants[key].label or key}"
             group = FOLDED if loss.name in usual and loss.is_built_in else ""
-            control = constant_control(loss.constants[key], label, group)
+            control = kind.adjust(name, constant_control(loss.constants[key], label, group))
             constants[name] = dataclasses.replace(
                 control, hidden=loss not in chosen, full_name=full
             )

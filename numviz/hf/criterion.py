@@ -63,7 +63,7 @@ def _require_bearable(criterion: CrossEntropyWithNumberLoss, tokenizer: Any) -> 
         term = float(criterion.combine(torch.tensor([0, worst], dtype=torch.float64)))
     if term > _LARGEST_TERM:
         raise InputError(
-            f"{criterion.tokens.cost.label} grows too fast for this tokenizer: one token in place "
+            f"{criterion.tokens.loss.label} grows too fast for this tokenizer: one token in place "
             f"of a piece of 1,420.5 can cost {worst:.1e}, which would wreck the first step. Choose "
             'a loss that grows like a logarithm, such as "mall" or "msle", or form="soft".'
         )

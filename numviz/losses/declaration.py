@@ -149,6 +149,16 @@ class BoundLoss:
     def constants(self) -> dict[str, float]:
         return dict(self.settings)
 
+    @property
+    def changes(self) -> dict[str, float]:
+        """The constants that differ from their defaults."""
+        return {key: x for key, x in self.settings if x != self.loss.constants[key].default}
+
+    @property
+    def kernel(self) -> LossFunction | None:
+        """The loss's fast kernel, which holds for the default constants alone."""
+        return None if self.changes else self.loss.kernel
+
     def __call__(self, pred: Any, target: Any) -> Tensor:
         """The losses. A pair that has none raises `InputError`, which names it."""
         v, t = _aligned(pred, target)
@@ -162,6 +172,10 @@ class BoundLoss:
     def values(self, pred: Any, target: Any) -> Tensor:
         """The losses, with NaN for a pair outside the domain."""
         return self._inside(self.loss.unchecked, *_aligned(pred, target))
+
+    def unchecked(self, v: Tensor, t: Tensor) -> Tensor:
+        """The losses of pairs that are known to be in the domain. A GPU need not wait for them."""
+        return self.loss.unchecked(*torch.broadcast_tensors(v, t), **self.constants)
 
     def slopes(self, pred: Any, target: Any) -> Tensor:
         """dL/dv for each pair, with NaN outside the domain."""

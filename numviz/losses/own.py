@@ -68,7 +68,8 @@ class OwnFunction:
             found = tuple(losses.shape) if isinstance(losses, Tensor) else type(losses).__name__
             raise InputError(
                 f"{self.label} must return a tensor with one loss for each pair, with no mean or "
-                f"sum. For the shape {tuple(shape)} it returned {found}."
+                f"sum. For the shape {tuple(shape)} it returned {found}. A torch loss needs "
+                'reduction="none".'
             )
         return losses.to(v.dtype)
 

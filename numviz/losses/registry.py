@@ -1,10 +1,11 @@
 """Every loss by name: built in, registered, typed as `formula:…`, or given as a function."""
 
+import copyreg
 import functools
 import itertools
 import re
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from cachetools import LRUCache
 
@@ -143,3 +144,12 @@ def _from_function(function: LossFunction) -> Loss:
     name = next(n for n in names if n.lower() not in LOSSES and n not in _functions)
     _functions[name] = function, own_loss(name, function)
     return _functions[name][1]
+
+
+def _pickled(loss: Loss) -> tuple[Any, ...]:
+    """A loss is saved as its name, since it may hold lambdas, or else as the user's function."""
+    has_name = LOSSES.get(loss.name) is loss or loss.name.startswith(FORMULA)
+    return find_loss, (loss.name if has_name else getattr(loss.function, "function", None),)
+
+
+copyreg.pickle(Loss, _pickled)

@@ -7,7 +7,7 @@ from torch import Tensor
 from numviz.errors import InputError, quoted
 from numviz.losses.registry import AnyLoss
 from numviz.nn.base import LabelledLoss
-from numviz.nn.costs import Constants, Pricing
+from numviz.nn.costs import Constants, with_constants
 from numviz.nn.places import PlacedTokens
 from numviz.nn.spans import MOST_DIGITS, Spans, Text
 from numviz.nn.tables import is_free_to_read, working_dtype
@@ -53,7 +53,7 @@ class DeferredNumberLoss(LabelledLoss):
             )
         if surrogate not in SURROGATES:
             raise InputError(f"Unknown surrogate {quoted(surrogate)}. Use expected or printed.")
-        tokens = PlacedTokens(vocabulary, Pricing(loss, constants), whole_texts, MOST_DIGITS)
+        tokens = PlacedTokens(vocabulary, with_constants(loss, constants), whole_texts, MOST_DIGITS)
         super().__init__(tokens, reduction, ignore_index, distributed)
         self.surrogate = surrogate
 
@@ -82,7 +82,7 @@ class DeferredNumberLoss(LabelledLoss):
         rows, numeric_logits = self._numeric_logits(logits, spans)
         chosen = numeric_logits.argmax(-1)
         predicted, target = self._numbers(spans, rows, chosen)
-        costs = self.tokens.cost(predicted, target).detach().to(dtype)[spans.labelled]
+        costs = self.tokens.loss.unchecked(predicted, target).detach().to(dtype)[spans.labelled]
         # A cost that the dtype cannot hold is left to cross-entropy.
         losses = costs.nan_to_num(0, 0, 0) * self._shares(labels, spans, dtype)[0]
 
@@ -120,7 +120,7 @@ class DeferredNumberLoss(LabelledLoss):
         top = (flat if len(rows) == len(flat) else flat[rows]).detach().argmax(-1)
         has_minus = writes_minus[top.clamp_max(len(writes_minus) - 1)]
         wrong = decides[rows] & (has_minus != spans.minus[at][rows])
-        costs = self.tokens.cost(torch.zeros_like(sizes), sizes).detach()[rows]
+        costs = self.tokens.loss.unchecked(torch.zeros_like(sizes), sizes).detach()[rows]
         costs = torch.where(wrong, costs.to(working_dtype(logits)).nan_to_num(0, 0, 0), 0)
         # The slope falls on the argmax's lead over the label.
         pair = flat[rows[:, None], torch.stack([top, labels.flatten()[rows].clamp_min(0)], 1)]

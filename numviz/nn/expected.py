@@ -4,9 +4,10 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from numviz.losses import BoundLoss
 from numviz.losses.registry import AnyLoss
 from numviz.nn.base import LabelledLoss, checked_factor
-from numviz.nn.costs import Constants, Pricing
+from numviz.nn.costs import Constants, with_constants
 from numviz.nn.forms import Form
 from numviz.nn.fused import position_losses
 from numviz.nn.places import PlacedTokens
@@ -57,7 +58,7 @@ class NumberLoss(LabelledLoss):
         ignore_index: int = -100,
         distributed: "bool | dist.ProcessGroup" = True,
     ) -> None:
-        tokens = _tokens(values, Pricing(loss, constants), whole_texts)
+        tokens = _tokens(values, with_constants(loss, constants), whole_texts)
         super().__init__(tokens, reduction, ignore_index, distributed)
         self.form = Form(form, temperature)
         self.word_penalty = checked_factor("word_penalty", word_penalty)
@@ -97,7 +98,7 @@ class CrossEntropyWithNumberLoss(LabelledLoss):
         ignore_index: int = -100,
         distributed: "bool | dist.ProcessGroup" = True,
     ) -> None:
-        tokens = _tokens(values, Pricing(loss, constants), whole_texts)
+        tokens = _tokens(values, with_constants(loss, constants), whole_texts)
         super().__init__(tokens, reduction, ignore_index, distributed)
         self.form = Form(form, temperature)
         self.weight = checked_factor("weight", weight)
@@ -126,9 +127,9 @@ class CrossEntropyWithNumberLoss(LabelledLoss):
         return torch.stack([labels.flatten() != self.ignore_index, found[:, 0] >= 0]).to(dtype)
 
 
-def _tokens(values: Values | NumberVocabulary, cost: Pricing, whole_texts: bool) -> NumericTokens:
+def _tokens(values: Values | NumberVocabulary, loss: BoundLoss, whole_texts: bool) -> NumericTokens:
     if not isinstance(values, NumberVocabulary):
-        return NumericTokens(values, cost)
+        return NumericTokens(values, loss)
     if values.has_places:
-        return NumericTokens(values.values, cost)
-    return PlacedTokens(values, cost, whole_texts)
+        return NumericTokens(values.values, loss)
+    return PlacedTokens(values, loss, whole_texts)

@@ -50,7 +50,7 @@ class Form:
         scored = targets[:, 0] >= 0
         if self.name == "mean":
             truths = tokens.truths(targets)
-            sums = tokens.cost(torch.where(scored, sums, truths), truths)
+            sums = tokens.loss.unchecked(torch.where(scored, sums, truths), truths)
         return torch.where(scored, sums, 0)
 
     def _table(

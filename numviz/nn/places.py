@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError
-from numviz.nn.costs import Pricing
+from numviz.losses import BoundLoss
 from numviz.nn.spans import MOST_DIGITS, NumberFinder, Spans, Text
 from numviz.nn.spelling import EXACT_DIGITS, piece_of
 from numviz.nn.values import NumericTokens
@@ -38,7 +38,7 @@ class PlacedTokens(NumericTokens):
     def __init__(
         self,
         vocabulary: NumberVocabulary,
-        cost: Pricing,
+        loss: BoundLoss,
         whole_texts: bool,
         most_digits: int = EXACT_DIGITS,
     ) -> None:
@@ -46,7 +46,7 @@ class PlacedTokens(NumericTokens):
         if not any(pieces):
             raise InputError("This vocabulary has no numeric token, so there is none to train.")
         faces = [piece.digits / 10**piece.decimals if piece else math.nan for piece in pieces]
-        super().__init__(vocabulary.values if vocabulary.has_places else faces, cost)
+        super().__init__(vocabulary.values if vocabulary.has_places else faces, loss)
         self.has_places = vocabulary.has_places
         self.finder = NumberFinder(vocabulary, pieces, most_digits, whole_texts)
         table = np.array([piece for piece in pieces if piece])
@@ -92,7 +92,7 @@ class PlacedTokens(NumericTokens):
         v, t, gap, usable = self._pairs(targets, dtype if kernel else self.values.dtype)
         if kernel:
             return kernel(v, t, gap), usable
-        costs = self.cost(_settled(v, t, gap, usable), t).detach().to(dtype)
+        costs = self.loss.unchecked(_settled(v, t, gap, usable), t).detach().to(dtype)
         finite = costs.isfinite()
         # The label always stays, so that no row is empty.
         return torch.where(finite, costs, 0), usable & (finite | (gap == 0))

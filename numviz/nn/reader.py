@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from numviz.nn.costs import Pricing
+from numviz.losses import bind_loss
 from numviz.nn.places import PlacedTokens
 from numviz.nn.spans import MOST_DIGITS, Spans, Text
 from numviz.nn.spelling import EXACT_DIGITS
@@ -27,7 +27,7 @@ class Found(NamedTuple):
 def reading_tokens(vocabulary: NumberVocabulary, whole_texts: bool = True) -> PlacedTokens:
     """What `read_numbers` needs, with the limits that the number loss has for this vocabulary."""
     limit = MOST_DIGITS if vocabulary.has_places else EXACT_DIGITS
-    return PlacedTokens(vocabulary, Pricing("ntl"), whole_texts, limit)
+    return PlacedTokens(vocabulary, bind_loss("ntl"), whole_texts, limit)
 
 
 def read_numbers(tokens: PlacedTokens, rows: Sequence[Sequence[int]]) -> list[list[Found]]:

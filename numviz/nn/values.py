@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError
+from numviz.losses import BoundLoss
 from numviz.nn.buffers import Recycler
-from numviz.nn.costs import KERNEL_RANGE, Pricing
+from numviz.nn.costs import KERNEL_RANGE, require_finite
 from numviz.nn.spans import Text
 from numviz.nn.tables import Tables, working_dtype
 
@@ -68,7 +69,7 @@ class NumericTokens(Tables):
     _places: Tensor
     _halves: Tensor
 
-    def __init__(self, values: Values, cost: Pricing) -> None:
+    def __init__(self, values: Values, loss: BoundLoss) -> None:
         super().__init__()
         table = as_values(values).numpy()
         ids = np.flatnonzero(~np.isnan(table))
@@ -78,9 +79,9 @@ class NumericTokens(Tables):
         self.keep(ids=ids, values=table[ids], _places=places)
         self.first_id, self.last_id = int(ids[0]), int(ids[-1])
         self.softmax_buffer, self.slope_buffer = Recycler(), Recycler()
-        self.cost = cost
+        self.loss = loss
         with torch.device("cpu"):  # `from_pretrained` builds its model on the meta device.
-            cost.require_finite(self._possible_values())
+            require_finite(loss, self._possible_values())
         sizes = np.abs(table[ids][table[ids] != 0])
         self._quick = bool(((sizes >= KERNEL_RANGE[0]) & (sizes <= KERNEL_RANGE[1])).all())
         if self._quick:
@@ -117,10 +118,10 @@ class NumericTokens(Tables):
         if kernel := self._kernel(dtype):
             (v, v_rest), (t, t_rest) = self._halves, self._halves[:, targets]
             return kernel(v, t, (v - t).add_(v_rest).sub_(t_rest)), None
-        return self.cost(self.values, self.values[targets]).detach().to(dtype), None
+        return self.loss.unchecked(self.values, self.values[targets]).detach().to(dtype), None
 
     def _kernel(self, dtype: torch.dtype) -> Any:
-        return self.cost.kernel if self._quick and dtype == torch.float32 else None
+        return self.loss.kernel if self._quick and dtype == torch.float32 else None
 
     def _possible_values(self) -> Tensor:
         return self.values

@@ -2,7 +2,9 @@
 
 import math
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
@@ -23,6 +25,14 @@ def loss_or_slope(loss: LossFunction, v: Tensor, t: Tensor, quantity: str = "los
         return loss.values(v, t) if isinstance(loss, BoundLoss) else loss(v, t)
     slope = loss.slopes(v, t) if isinstance(loss, BoundLoss) else slope_by_autograd(loss, v, t)
     return slope if quantity == "dv" else slope * v * math.log(10)
+
+
+def on_arrays(
+    loss: BoundLoss, v: ArrayLike, t: ArrayLike, quantity: str = "loss"
+) -> NDArray[np.float64]:
+    """`loss_or_slope` with NumPy arrays in and out, as SciPy's searches need it."""
+    pred, target = (torch.from_numpy(np.array(x, dtype=np.float64)) for x in (v, t))
+    return loss_or_slope(loss, pred, target, quantity).detach().numpy()
 
 
 def precision_failures(

@@ -2,8 +2,8 @@
 
 from numviz.analysis.claims.claim import Finding, Link, claim
 from numviz.analysis.shape import table1
-from numviz.losses import msle, ntl
-from numviz.numerics.mall_shape import Mall
+from numviz.losses import BoundLoss, msle, ntl
+from numviz.numerics.gradients import on_arrays
 from numviz.writing.numbers import fixed_text, short_text
 
 
@@ -30,7 +30,7 @@ def ntl_scale() -> Finding:
     title="Beats MSLE below 1",
     criterion="For 1e-12 against 1e-6, MSLE is below 1e-6 and MALL at least 1,000 times as large.",
 )
-def msle_below_one(mall: Mall) -> Finding:
+def msle_below_one(mall: BoundLoss) -> Finding:
     return _against_msle(mall, 1e-12, 1e-6, "1e-12 against 1e-6", Link("baselines", "fig8"))
 
 
@@ -41,7 +41,7 @@ def msle_below_one(mall: Mall) -> Finding:
     title="Beats MSLE on near misses",
     criterion="For that pair, MSLE is below 1e-6 and MALL at least 1,000 times as large.",
 )
-def msle_mantissa(mall: Mall) -> Finding:
+def msle_mantissa(mall: BoundLoss) -> Finding:
     pair = "1,001,000 against 1,000,000"
     return _against_msle(mall, 1_001_000, 1e6, pair, Link("baselines", "fig9"))
 
@@ -53,7 +53,7 @@ def msle_mantissa(mall: Mall) -> Finding:
     title="Gives Table 1",
     criterion="Every computed cell rounds to the printed one. Failing that, each is within 0.002.",
 )
-def table(mall: Mall) -> Finding:
+def table(mall: BoundLoss) -> Finding:
     rows = table1.compute_rows(table1.PAPER_PAIRS, **mall.constants)
     cells = len(rows) * (len(table1.COLUMNS) - 2)
     gaps = {
@@ -77,8 +77,8 @@ def table(mall: Mall) -> Finding:
     )
 
 
-def _against_msle(mall: Mall, v: float, t: float, pair: str, link: Link) -> Finding:
-    theirs, ours = float(msle(v, t)), float(mall(v, t))
+def _against_msle(mall: BoundLoss, v: float, t: float, pair: str, link: Link) -> Finding:
+    theirs, ours = float(msle(v, t)), float(on_arrays(mall, v, t))
     return Finding(
         theirs < 1e-6 and ours >= 1000 * theirs,
         f"For {pair}, MSLE is {short_text(theirs, 3)} and MALL is {short_text(ours, 3)}.",

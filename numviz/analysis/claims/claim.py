@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from numviz.numerics.mall_shape import Mall
+from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text
 
 FORMAT_VERSION = 1
@@ -61,7 +61,7 @@ class Claim:
     def uses_constants(self) -> bool:
         return bool(inspect.signature(self.check).parameters)
 
-    def judge(self, mall: Mall) -> "Result":
+    def judge(self, mall: BoundLoss) -> "Result":
         found = self.check(mall) if self.uses_constants else self.check()
         condition = None if found.holds else found.condition
         return Result(
@@ -108,7 +108,7 @@ class Result:
 def claim(
     name: str, section: str, text: str, *, paper: str = LOSS_PAPER, criterion: str, title: str = ""
 ) -> Callable[[Callable[..., Finding]], Claim]:
-    """Turn a check into a claim. One that depends on MALL's constants takes a `Mall`."""
+    """Turn a check into a claim. One that depends on MALL's constants takes MALL, bound."""
     return lambda check: Claim(name, paper, section, text, criterion, check, title)
 
 

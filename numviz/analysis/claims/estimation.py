@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numviz.analysis.claims.claim import ESTIMATION_PAPER, Finding, Link, claim
-from numviz.numerics.mall_shape import Floats
 from numviz.numerics.metrics import log_errors, same_decade, wald_interval, wilson_interval
-from numviz.numerics.search import maximise, minimise
+from numviz.numerics.search import Floats, maximise, minimise
 from numviz.tokenizers import get_tokenizer
 from numviz.writing.numbers import fixed_text, percent_text
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from numviz.analysis.claims import baselines, estimation, lemma, shape, tokens, training
 from numviz.analysis.claims.claim import Claim, Result
 from numviz.errors import InputError, quoted
-from numviz.numerics.mall_shape import Mall
+from numviz.losses import BoundLoss, bind_loss
+from numviz.numerics.mall_terms import PAPER
 
 CLAIMS = {
     entry.id: entry
@@ -19,12 +20,13 @@ CLAIMS = {
 def check_claims(ids: Iterable[str] | None = None, **constants: float) -> list[Result]:
     """Judge the claims with these ids, or all of them, under MALL's given constants."""
     ids = list(CLAIMS if ids is None else ids)
-    for unknown in (name for name in ids if name not in CLAIMS):
-        raise InputError(f"There is no claim {quoted(unknown)}. Choose from {', '.join(CLAIMS)}.")
-    mall = Mall(**constants)
-    return [_judge(name, mall if CLAIMS[name].uses_constants else Mall()) for name in ids]
+    if unknown := [quoted(name) for name in ids if name not in CLAIMS]:
+        raise InputError(f"There is no claim {unknown[0]}. Choose from {', '.join(CLAIMS)}.")
+    mall = bind_loss("mall", **constants)
+    mall(1, 1)  # Refuses a constant that is out of range, which the slopes alone would not.
+    return [_judge(name, mall if CLAIMS[name].uses_constants else PAPER) for name in ids]
 
 
 @functools.lru_cache(maxsize=8192)
-def _judge(name: str, mall: Mall) -> Result:
+def _judge(name: str, mall: BoundLoss) -> Result:
     return CLAIMS[name].judge(mall)

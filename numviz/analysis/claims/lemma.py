@@ -3,8 +3,10 @@
 import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
-from numviz.numerics.mall_shape import HIGHEST, LOWEST, Floats, Mall
-from numviz.numerics.search import maximise
+from numviz.losses import BoundLoss
+from numviz.numerics.gradients import on_arrays
+from numviz.numerics.mall_terms import HIGHEST, LOWEST, terms_of
+from numviz.numerics.search import Floats, maximise
 from numviz.writing.numbers import short_text
 
 RANGE = (LOWEST, HIGHEST)
@@ -18,10 +20,10 @@ RANGE = (LOWEST, HIGHEST)
     criterion="At a target in every decade and from both sides, each tenfold step from 10% off "
     "to 1e-15 off lowers the loss, and at the target it is 0.",
 )
-def limit(mall: Mall) -> Finding:
+def limit(mall: BoundLoss) -> Finding:
     targets = 10.0 ** np.arange(LOWEST, HIGHEST + 1)[:, None, None]
     offsets = np.outer([-1, 1], [*10.0 ** -np.arange(1, 16), 0])
-    losses = mall(targets * (1 + offsets), targets)
+    losses = on_arrays(mall, targets * (1 + offsets), targets)
     far, near, at = (losses[..., step].max() for step in (0, -2, -1))
     return Finding(
         bool((np.diff(losses) < 0).all() and at == 0),
@@ -39,8 +41,8 @@ def limit(mall: Mall) -> Finding:
     title="At most 367",
     criterion="The largest value that a search over the range finds is at most 367.",
 )
-def bound(mall: Mall) -> Finding:
-    largest, point = maximise(lambda v, t: mall(10**v, 10**t), [RANGE, RANGE])
+def bound(mall: BoundLoss) -> Finding:
+    largest, point = maximise(lambda v, t: on_arrays(mall, 10**v, 10**t), [RANGE, RANGE])
     t, v = sorted(map(as_setting, 10**point), key=float)
     return Finding(
         largest <= 367,
@@ -57,8 +59,8 @@ def bound(mall: Mall) -> Finding:
     title="T1 stays below 7",
     criterion="The largest T1 that a search over the range finds is below 7.",
 )
-def t1_bound(mall: Mall) -> Finding:
-    largest, point = maximise(lambda v, t: mall.terms(10**v, 10**t)[0], [RANGE, RANGE])
+def t1_bound(mall: BoundLoss) -> Finding:
+    largest, point = maximise(lambda v, t: terms_of(mall, 10**v, 10**t)[0], [RANGE, RANGE])
     high = as_setting(10 ** point.max())
     return Finding(
         largest < 7,
@@ -75,8 +77,8 @@ def t1_bound(mall: Mall) -> Finding:
     title="Fades for a target of 0",
     criterion="MALL(1e-300, 0) is less than a thousandth of MALL(1, 0).",
 )
-def zero_target(mall: Mall) -> Finding:
-    one, small, tiny = mall([1, 1e-15, 1e-300], 0)
+def zero_target(mall: BoundLoss) -> Finding:
+    one, small, tiny = on_arrays(mall, [1, 1e-15, 1e-300], 0)
     return Finding(
         tiny < one / 1000,
         f"MALL(v, 0) is {short_text(one, 3)} at v = 1, {short_text(small, 3)} at 1e-15 and "
@@ -93,8 +95,8 @@ def zero_target(mall: Mall) -> Finding:
     title="Continuous at 0",
     criterion="MALL(1e-15, 1) is within 1% of MALL(0, 1). Failing that, T1 alone is.",
 )
-def continuous_at_zero(mall: Mall) -> Finding:
-    t1, t2 = mall.terms([1e-15, 0], 1)
+def continuous_at_zero(mall: BoundLoss) -> Finding:
+    t1, t2 = terms_of(mall, [1e-15, 0], 1)
     near, at = t1 + t2
     return Finding(
         abs(near / at - 1) <= 0.01,
@@ -114,9 +116,9 @@ def continuous_at_zero(mall: Mall) -> Finding:
     criterion="In the strict sense: a search finds no a, b, c in the range, in any order of size, "
     "with MALL(a, c) > MALL(a, b) + MALL(b, c).",
 )
-def metric(mall: Mall) -> Finding:
+def metric(mall: BoundLoss) -> Finding:
     def routes(a: Floats, b: Floats, c: Floats) -> tuple[Floats, Floats]:
-        direct, first, second = mall([a, a, b], [c, b, c])
+        direct, first, second = on_arrays(mall, [a, a, b], [c, b, c])
         return direct, first + second
 
     def corners(order: list[int], start: Floats, *log_steps: Floats) -> Floats:

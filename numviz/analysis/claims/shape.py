@@ -2,19 +2,20 @@
 
 import functools
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
 from numviz.analysis.report_card import MISS, LossInRange, fall_away, run_check, slopes_at_a_miss
-from numviz.losses import bind_loss
-from numviz.numerics.mall_shape import HIGHEST, LOWEST, Floats, Mall
-from numviz.numerics.search import minimise
+from numviz.losses import BoundLoss, bind_loss
+from numviz.numerics.gradients import on_arrays
+from numviz.numerics.mall_terms import HIGHEST, LOWEST, takeover_distance, terms_of
+from numviz.numerics.search import Floats, minimise
 from numviz.writing.numbers import fixed_text, short_text
 
 LEAST_SLOPE = 0.01
 """A slope below this counts as vanishing."""
+_judged = functools.lru_cache(maxsize=4)(LossInRange)
 
 
 @claim(
@@ -25,7 +26,7 @@ LEAST_SLOPE = 0.01
     criterion="The report card's check monotone holds: a search over the range finds no place "
     "where the loss falls away from the target. Failing that, it finds none below the target.",
 )
-def monotone(mall: Mall) -> Finding:
+def monotone(mall: BoundLoss) -> Finding:
     judged = _judged(mall)
     check = run_check("monotone", judged)
     rise, v, t = min(_least_rise(mall, side, 0.01) for side in (-1, 1))
@@ -47,7 +48,7 @@ def monotone(mall: Mall) -> Finding:
     title="Has a slope far away",
     criterion="From one decade off outward, a search finds no dL/dlog10 v below 0.01.",
 )
-def far_signal(mall: Mall) -> Finding:
+def far_signal(mall: BoundLoss) -> Finding:
     rise, v, t = min(_least_rise(mall, side, 1) for side in (-1, 1))
     return Finding(
         rise >= LEAST_SLOPE,
@@ -65,8 +66,8 @@ def far_signal(mall: Mall) -> Finding:
     criterion="On both sides of Figure 1's three targets, T2 passes T1 within two decades. "
     "Failing that, it does so within the range's 33.",
 )
-def takeover(mall: Mall) -> Finding:
-    distances = [mall.takeover(t, side) for t in (1e-6, 1, 1e6) for side in (-1, 1)]
+def takeover(mall: BoundLoss) -> Finding:
+    distances = [takeover_distance(mall, t, side) for t in (1e-6, 1, 1e6) for side in (-1, 1)]
     first, last = min(distances), max(distances)
     link = Link("landscape", "fig1")
     if math.isinf(last):
@@ -91,12 +92,12 @@ def takeover(mall: Mall) -> Finding:
     "changes by over one part in a million when both are scaled. Failing that, it holds with "
     "exponent 1.",
 )
-def scale_invariant(mall: Mall) -> Finding:
+def scale_invariant(mall: BoundLoss) -> Finding:
     check, linear = (
-        run_check("scale-invariant", _judged(loss)) for loss in (mall, replace(mall, exponent=1))
+        run_check("scale-invariant", _judged(loss)) for loss in (mall, bind_loss(mall, exponent=1))
     )
     targets = np.array([1e-12, 1, 1e12])
-    small, unit, large = mall(MISS * targets, targets)
+    small, unit, large = on_arrays(mall, MISS * targets, targets)
     return Finding(
         check.holds,
         f"A 20× error costs {fixed_text(small)} at 1e-12, {fixed_text(unit)} at 1 and "
@@ -115,9 +116,9 @@ def scale_invariant(mall: Mall) -> Finding:
     criterion="T1(999·s, s) is at least 0.01 in each of the 11 triads, and grows by more than "
     "1% from the smallest to the largest.",
 )
-def larger_weigh_more(mall: Mall) -> Finding:
+def larger_weigh_more(mall: BoundLoss) -> Finding:
     triads = 10.0 ** np.arange(LOWEST, HIGHEST, 3)
-    costs = mall.terms(999 * triads, triads)[0]
+    costs = terms_of(mall, 999 * triads, triads)[0]
     return Finding(
         costs.min() >= 0.01 and costs[-1] > 1.01 * costs[0],
         f"T1(999·s, s) is {short_text(costs[0])} at s = 1e-15 and {short_text(costs[-1])} at s = "
@@ -135,9 +136,9 @@ def larger_weigh_more(mall: Mall) -> Finding:
     criterion="At t = 1, the slope at 1e-12 off is at least half the slope at 10% off. "
     "Failing that, it is with exponent 1.",
 )
-def v_shaped(mall: Mall) -> Finding:
+def v_shaped(mall: BoundLoss) -> Finding:
     (far, near), linear = (
-        loss.slope([1.1, 1 + 1e-12], 1) for loss in (mall, replace(mall, exponent=1))
+        on_arrays(loss, [1.1, 1 + 1e-12], 1, "dv") for loss in (mall, bind_loss(mall, exponent=1))
     )
     return Finding(
         near >= far / 2,
@@ -157,7 +158,7 @@ def v_shaped(mall: Mall) -> Finding:
     criterion="The report card's check steady-slope holds: at a 20× error, dL/dv varies at most "
     "10,000-fold over the range. Failing that, steady-log-slope says so of dL/dlog10 v.",
 )
-def stable_gradient(mall: Mall) -> Finding:
+def stable_gradient(mall: BoundLoss) -> Finding:
     judged = _judged(mall)
     by_v, by_log = (run_check(name, judged) for name in ("steady-slope", "steady-log-slope"))
     plain, log = (slopes_at_a_miss(judged, quantity)[0] for quantity in ("dv", "dlog"))
@@ -172,12 +173,7 @@ def stable_gradient(mall: Mall) -> Finding:
     )
 
 
-@functools.lru_cache(maxsize=4)
-def _judged(mall: Mall) -> LossInRange:
-    return LossInRange(bind_loss("mall", **mall.constants))
-
-
-def _least_rise(mall: Mall, side: int, nearest: float) -> tuple[float, str, str]:
+def _least_rise(mall: BoundLoss, side: int, nearest: float) -> tuple[float, str, str]:
     """The least outward dL/dlog10 v from `nearest` decades off on one side, with its v and t."""
 
     def pair(log_decades: Floats, place: Floats) -> tuple[Floats, Floats]:
@@ -186,6 +182,6 @@ def _least_rise(mall: Mall, side: int, nearest: float) -> tuple[float, str, str]
         return (10 ** (low + decades), 10**low)[::side]  # type: ignore[return-value]
 
     bounds = [(math.log10(nearest), math.log10(HIGHEST - LOWEST)), (0, 1)]
-    rise, point = minimise(lambda *axes: side * mall.log_slope(*pair(*axes)), bounds)
+    rise, point = minimise(lambda *axes: side * on_arrays(mall, *pair(*axes), "dlog"), bounds)
     v, t = pair(*point)
     return rise, as_setting(v), as_setting(t)

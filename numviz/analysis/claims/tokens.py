@@ -10,8 +10,8 @@ from scipy.optimize import brentq
 from numviz.analysis import nogo
 from numviz.analysis.aggregation import aggregated_loss, compare, leading_token_loss
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
-from numviz.losses import get_loss
-from numviz.numerics.mall_shape import HIGHEST, LOWEST, Mall
+from numviz.losses import BoundLoss
+from numviz.numerics.mall_terms import HIGHEST, LOWEST
 from numviz.tokenizers import get_tokenizer
 from numviz.writing.numbers import fixed_text, percent_text, short_text
 
@@ -68,10 +68,9 @@ def bpe_falls() -> Finding:
     criterion="Against a target of 1, no step from one leading token to the next lowers the loss, "
     "from 1 to 1e9.",
 )
-def nst_leading(mall: Mall) -> Finding:
+def nst_leading(mall: BoundLoss) -> Finding:
     leading = np.append(np.outer([1, 1e3, 1e6], np.arange(1, 1000)), 1e9)
-    loss = get_loss("mall", **mall.constants)
-    losses = leading_token_loss(torch.from_numpy(leading), ONE, "nst3", loss)
+    losses = leading_token_loss(torch.from_numpy(leading), ONE, "nst3", mall)
     falls = int((losses.diff() < 0).sum())
     return Finding(
         not falls,
@@ -90,10 +89,10 @@ def nst_leading(mall: Mall) -> Finding:
     criterion="On 2,000 numbers from 1 to 1e9 against a target of 1, the NST curve falls "
     "somewhere, and all its falls, as a multiple of its height, are at most half of BPE's.",
 )
-def aggregated_smoother(mall: Mall) -> Finding:
+def aggregated_smoother(mall: BoundLoss) -> Finding:
     numbers = torch.logspace(0, 9, 2000, dtype=torch.float64).round()
     curves = (
-        aggregated_loss(numbers, ONE, "nst3", get_loss("mall", **mall.constants)),
+        aggregated_loss(numbers, ONE, "nst3", mall),
         aggregated_loss(numbers, ONE, "bpe-r2l", "ntl"),
     )
     nst, bpe = (float(-curve.diff().clamp(max=0).sum() / curve.max()) for curve in curves)
@@ -114,7 +113,7 @@ def aggregated_smoother(mall: Mall) -> Finding:
     criterion="Tried on a family, which is no proof: a linear f has no jump at any power of ten, "
     "the logarithm and MALL have one, and a search over x^p finds none only at p = 1.",
 )
-def no_go_linear(mall: Mall) -> Finding:
+def no_go_linear(mall: BoundLoss) -> Finding:
     linear, log, own = (
         float(nogo.jumps(nogo.token_function(name, **mall.constants)).relative.abs().max())
         for name in ("linear", "log", "mall")
@@ -161,9 +160,9 @@ def no_go_range() -> Finding:
     title="Tokens keep small digits",
     criterion="The loss summed over nst3 tokens is at least 1,000 times the decoded loss.",
 )
-def small_digits(mall: Mall) -> Finding:
+def small_digits(mall: BoundLoss) -> Finding:
     pair = {"pred": "1000.0001", "target": "1000.00001"}
-    result = compare(pair["pred"], pair["target"], "nst3", get_loss("mall", **mall.constants))
+    result = compare(pair["pred"], pair["target"], "nst3", mall)
     return Finding(
         result.aggregated >= 1000 * result.decoded,
         f"MALL is {short_text(result.decoded, 3)} decoded and {short_text(result.aggregated, 3)} "

@@ -7,9 +7,9 @@ import torch
 from numviz.analysis.aggregation import compare
 from numviz.analysis.boundary import Boundary, softmax_boundary
 from numviz.analysis.claims.claim import Finding, Link, claim
-from numviz.losses import get_loss, triangle
+from numviz.losses import BoundLoss, triangle
 from numviz.nn import DeferredNumberLoss, NumberVocabulary
-from numviz.numerics.mall_shape import Mall
+from numviz.numerics.mall_terms import PAPER
 from numviz.tokenizers import NSTTokenizer
 from numviz.writing.numbers import fixed_text, percent_text, short_text
 
@@ -21,7 +21,7 @@ from numviz.writing.numbers import fixed_text, percent_text, short_text
     criterion="With independent positions, exactly those two phantoms occur, with 0.5 in all.",
 )
 def phantoms() -> Finding:
-    result = _example(Mall())
+    result = _example(PAPER)
     found = [outcome.value for outcome in result.outcomes if outcome.phantom]
     outcomes = ", ".join(f"{o.value} at {short_text(o.probability, 3)}" for o in result.outcomes)
     return Finding(
@@ -39,7 +39,7 @@ def phantoms() -> Finding:
     title="Boundary loss is 3.8",
     criterion="The expected per-token MALL over nst3 tokens is within 5% of 3.8.",
 )
-def boundary_loss(mall: Mall) -> Finding:
+def boundary_loss(mall: BoundLoss) -> Finding:
     result = _example(mall)
     return Finding(
         abs(result.per_token_loss / 3.8 - 1) <= 0.05,
@@ -59,10 +59,9 @@ def boundary_loss(mall: Mall) -> Finding:
     criterion="It is higher for independent positions than for a coherent 50/50 mix of 1999 and "
     "2000, which has no phantoms.",
 )
-def detects_phantoms(mall: Mall) -> Finding:
+def detects_phantoms(mall: BoundLoss) -> Finding:
     loose, coherent = _example(mall), _example(mall, coherence=1)
-    loss = get_loss("mall", **mall.constants)
-    near, far = (compare(v, 2000, "nst3", loss).aggregated for v in (1999, 9000))
+    near, far = (compare(v, 2000, "nst3", mall).aggregated for v in (1999, 9000))
     return Finding(
         loose.per_token_loss > coherent.per_token_loss * (1 + 1e-9),
         f"It is {fixed_text(loose.per_token_loss, 4)} with phantoms and "
@@ -165,6 +164,5 @@ def deferred_step(chosen: int, target: int, surrogate: str) -> tuple[float, floa
 
 
 @functools.lru_cache(maxsize=4)
-def _example(mall: Mall, coherence: float = 0) -> Boundary:
-    loss = get_loss("mall", **mall.constants)
-    return softmax_boundary([1999, 2000], 2000, coherence=coherence, loss=loss)
+def _example(mall: BoundLoss, coherence: float = 0) -> Boundary:
+    return softmax_boundary([1999, 2000], 2000, coherence=coherence, loss=mall)

@@ -1,38 +1,39 @@
 """Where verdicts turn as one of MALL's constants moves."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, make_dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numviz.analysis.claims.claim import VERDICTS
 from numviz.analysis.claims.ledger import check_claims
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
-from numviz.figures.common import MallConstants, categories
+from numviz.figures.common import categories
 from numviz.figures.figure import Figure
-from numviz.figures.settings import Slider, choice, controls_of
-from numviz.numerics.mall_shape import Mall
+from numviz.figures.loss_settings import LossSettings
+from numviz.figures.settings import Control, Slider, choice, controls_of
+from numviz.numerics.mall_terms import PAPER
 from numviz.writing.numbers import exact_text
 
 COLOURS = dict(zip(VERDICTS, ("green", "orange", "violet"), strict=True))
 MARKERS = dict(zip(VERDICTS, ("dot", "ring", "cross"), strict=True))
-_SLIDERS = {name: c for name, c in controls_of(MallConstants).items() if isinstance(c, Slider)}
+
+
+@dataclass(frozen=True)
+class LedgerSettings(LossSettings):
+    always = ("mall",)
+
+    @staticmethod
+    def adjust(name: str, control: Control) -> Control:
+        """The constants are the ledger's only controls, so they are not folded away."""
+        return replace(control, group="")
+
+
 STOPS = {
-    name: sorted({*slider.stops[:: 3 if slider.log else 2], getattr(Mall, name), slider.stops[-1]})
-    for name, slider in _SLIDERS.items()
+    name: sorted({*slider.stops[:: 3 if slider.log else 2], slider.default, slider.stops[-1]})
+    for name, slider in controls_of(LedgerSettings).items()
+    if isinstance(slider, Slider)
 }
-
-
-def _unfolded(name: str) -> tuple[str, type, Any]:
-    control = replace(_SLIDERS[name], group="")
-    return name, float, field(default=getattr(Mall, name), metadata={"control": control})
-
-
-# The same four sliders, outside the group that would fold them away.
-LedgerSettings: type[MallConstants] = make_dataclass(
-    "LedgerSettings", map(_unfolded, _SLIDERS), bases=(MallConstants,), frozen=True
-)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def turns(s: TurnSettings) -> Chart:
         x = np.take(stops, places)
         series.append(Series(verdict, x, rows, COLOURS[verdict], "points", **style))  # type: ignore[arg-type]
     names = [results[0].claim.title for results in turning]
-    paper = getattr(Mall, s.constant)
+    paper = PAPER.constants[s.constant]
     panel = Panel(
         Axis(s.constant.title(), log=s.constant == "floor"),
         Axis(range=(-0.5, len(names) + 0.3), ticks=categories(names)),

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 
 from numviz.errors import InputError
 from numviz.losses import BoundLoss
-from numviz.numerics.gradients import loss_or_slope
+from numviz.numerics.gradients import on_arrays
 from numviz.numerics.seams import Lines, Seams, find_seams
 from numviz.numerics.search import maximise
 from numviz.writing.numbers import exact_text, short_text
@@ -54,8 +53,7 @@ class LossInRange:
         self.lines = Lines(np.repeat(fixed, 2), np.tile([True, False], len(fixed)))
 
     def __call__(self, v: ArrayLike, t: ArrayLike, quantity: str = "loss") -> Floats:
-        said, target = (torch.from_numpy(np.array(x, dtype=np.float64)) for x in (v, t))
-        return loss_or_slope(self.loss, said, target, quantity).detach().numpy()
+        return on_arrays(self.loss, v, t, quantity)
 
     @functools.cached_property
     def seams(self) -> Seams:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
-from numviz.figures.common import MALL_FORMULA, MallConstants, array, magnitude, on_device, preset
+from numviz.figures.common import MALL_FORMULA, array, magnitude, on_device, preset
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, log_grid
+from numviz.figures.loss_settings import LossSettings
 from numviz.figures.settings import slider
 from numviz.losses import mall_terms
 from numviz.writing.numbers import exact_text, power_text, short_text
@@ -25,7 +26,8 @@ FACES = np.unique(np.round(np.geomspace(1, 999, 130)))
 
 
 @dataclass(frozen=True)
-class LandscapeSettings(MallConstants):
+class LandscapeSettings(LossSettings):
+    always = ("mall",)
     target: float = magnitude(1.0, "Middle target t")
     spread: int = slider(6, 0, 15, "Decades apart", whole=True, help="Between the targets.")
     decades: float = slider(20, 1, 33, "Decades shown", help="The width of each panel.")
@@ -36,7 +38,7 @@ def landscape(s: LandscapeSettings) -> Chart:
     reach = 10 ** (s.decades / 2)
     t = np.array(targets)[:, None]
     v = t * log_grid(1 / reach, reach, 1.0)
-    t1, t2 = map(array, mall_terms(on_device(v), on_device(t), **s.constants, check=False))
+    t1, t2 = _terms(s, v, t)
     total = t1 + t2
     panels = [
         Panel(
@@ -56,7 +58,8 @@ def landscape(s: LandscapeSettings) -> Chart:
 
 
 @dataclass(frozen=True)
-class TriadSettings(MallConstants):
+class TriadSettings(LossSettings):
+    always = ("mall",)
     target: int = slider(1, 1, 999, "Target token", log=True, whole=True)
     high: int = slider(999, 10, 999, "Largest token", log=True, whole=True)
 
@@ -94,9 +97,13 @@ def triads(s: TriadSettings) -> Chart:
 
 
 def _triad_terms(s: TriadSettings) -> tuple[Points, Points, Points]:
-    k, scales = _faces(s.target, s.high), on_device(_SCALES)
-    t1, t2 = mall_terms(on_device(k[None]) * scales, s.target * scales, **s.constants, check=False)
-    return k, array(t1), array(t2)
+    k = _faces(s.target, s.high)
+    return k, *_terms(s, k * _SCALES, s.target * _SCALES)
+
+
+def _terms(s: LossSettings, v: Points, t: Points) -> tuple[Points, Points]:
+    t1, t2 = mall_terms(on_device(v), on_device(t), **s.bound("mall").constants, check=False)
+    return array(t1), array(t2)
 
 
 @functools.lru_cache(maxsize=64)

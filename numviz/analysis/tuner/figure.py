@@ -2,24 +2,28 @@
 
 import contextlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numviz.analysis.tuner import tuning
 from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
-from numviz.figures.common import CONSTANTS, MALL_FORMULA, MallConstants, magnitude, preset
+from numviz.figures.common import MALL_FORMULA, magnitude, preset
 from numviz.figures.figure import Figure
-from numviz.figures.settings import choice, slider
-from numviz.numerics.mall_shape import Mall
+from numviz.figures.loss_settings import LossSettings
+from numviz.figures.settings import Control, Slider, choice, slider, slider_stops
+from numviz.losses import BoundLoss
+from numviz.numerics.gradients import on_arrays
+from numviz.numerics.mall_terms import takeover_distance
 from numviz.writing.numbers import exact_text, fixed_text, percent_text, short_text
 
 NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}
 
 
 @dataclass(frozen=True)
-class TunerSettings(MallConstants):
+class TunerSettings(LossSettings):
+    always = ("mall",)
     low: float = magnitude(1.0, "Smallest value")
     high: float = magnitude(1e9, "Largest value")
     share: float = slider(
@@ -27,19 +31,23 @@ class TunerSettings(MallConstants):
         help="T2's share of the mean loss. The rest is T1's, which rewards precision.",
     )  # fmt: skip
     by: str = choice("gain", NAMES | {"none": "Nothing"}, "Reach it by moving")
-    # Narrow data needs a far larger gain than the paper's figures offer.
-    gain: float = slider(
-        Mall.gain, *tuning.SEARCH_RANGES["gain"], "Gain", log=True, group=CONSTANTS,
-        help="The weight of T2.",
-    )  # fmt: skip
+
+    @staticmethod
+    def adjust(name: str, control: Control) -> Control:
+        """Narrow data needs a far larger gain than the paper's figures offer."""
+        if name != "gain" or not isinstance(control, Slider):
+            return control
+        low, high = tuning.SEARCH_RANGES["gain"]
+        stops = slider_stops(control.default, low, high, 1, log=True)
+        return replace(control, low=low, high=high, stops=stops, log=True)
 
 
 def tuner_chart(s: TunerSettings) -> Chart:
-    start, chosen = Mall(**s.constants), _chosen(s)
+    start, chosen = s.bound("mall"), _chosen(s)
     solutions = {name: tuning.solve(s.low, s.high, s.share / 100, start, name) for name in NAMES}
     before, after = (tuning.magnitude_share(s.low, s.high, mall) for mall in (start, chosen))
-    small, large = chosen([1.1 * s.low, 1.1 * s.high], [s.low, s.high])
-    takeover = chosen.takeover(math.sqrt(s.low * s.high), 1)
+    small, large = on_arrays(chosen, [1.1 * s.low, 1.1 * s.high], [s.low, s.high])
+    takeover = takeover_distance(chosen, math.sqrt(s.low * s.high), 1)
     unreachable = s.by in NAMES and solutions[s.by] is None
     return Chart(
         [_panel(s, name, before, solution) for name, solution in solutions.items()],
@@ -77,8 +85,8 @@ def tuned_code(s: TunerSettings) -> str:
     )
 
 
-def _chosen(s: TunerSettings) -> Mall:
-    start = Mall(**s.constants)
+def _chosen(s: TunerSettings) -> BoundLoss:
+    start = s.bound("mall")
     if s.by in NAMES:
         with contextlib.suppress(InputError):  # The chart's note says that it is out of reach.
             return tuning.tune(s.low, s.high, s.share / 100, by=s.by, start=start)
@@ -86,7 +94,9 @@ def _chosen(s: TunerSettings) -> Mall:
 
 
 def _panel(s: TunerSettings, name: str, share: float, solution: float | None) -> Panel:
-    values, shares = tuning.share_curve(s.low, s.high, Mall(**s.constants), name)
+    start = s.bound("mall")
+    values, shares = tuning.share_curve(s.low, s.high, start, name)
+    now = [start.constants[name]]
     reached = np.array([] if solution is None else [solution])
     wanted = np.full_like(reached, s.share)
     return Panel(
@@ -94,7 +104,7 @@ def _panel(s: TunerSettings, name: str, share: float, solution: float | None) ->
         Axis("Magnitude, %", range=(0, 100)),
         [
             Series("Moving this constant alone", values, 100 * shares, "red"),
-            Series("Starting value", [getattr(s, name)], [100 * share], "ink", "points", size=9),
+            Series("Starting value", now, [100 * share], "ink", "points", size=9),
             Series("Gives your balance", reached, wanted, "blue", "points", marker="ring", size=13),
         ],
         f"{NAMES[name]}: {'out of reach' if solution is None else exact_text(solution)}",

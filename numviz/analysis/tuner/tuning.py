@@ -10,7 +10,6 @@ nothing but the range: targets and predictions are independent and log-uniform w
 
 import functools
 import math
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -18,31 +17,32 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from numviz.errors import InputError, quoted
+from numviz.losses import BoundLoss, bind_loss
 from numviz.losses.magnitude_aware import mall_formula
-from numviz.numerics.mall_shape import HIGHEST, LOWEST, Floats, Mall
+from numviz.numerics.mall_terms import HIGHEST, LOWEST, PAPER, terms_of
+from numviz.numerics.search import Floats
 from numviz.writing.numbers import exact_text, percent_text
 
 SEARCH_RANGES = {"exponent": (0.5, 2), "floor": (1e-9, 1), "gain": (1e-6, 1000), "power": (1, 4)}
 LOGARITHMIC = ("floor", "gain")
-PAPER = Mall()
 
 
-def magnitude_share(low: float, high: float, mall: Mall = PAPER) -> float:
+def magnitude_share(low: float, high: float, mall: BoundLoss = PAPER) -> float:
     """T2's share of the mean loss for data from `low` to `high`, in 0…1."""
     v, t, weights = _pairs(low, high)
-    t1, t2 = (float(term @ weights) for term in mall.terms(v, t))
+    t1, t2 = (float(term @ weights) for term in terms_of(mall, v, t))
     return t2 / (t1 + t2)
 
 
 @functools.lru_cache(maxsize=256)
-def share_curve(low: float, high: float, mall: Mall, name: str) -> tuple[Floats, Floats]:
+def share_curve(low: float, high: float, mall: BoundLoss, name: str) -> tuple[Floats, Floats]:
     """Values across the search range of one constant, and the magnitude share at each."""
     values = (np.geomspace if name in LOGARITHMIC else np.linspace)(*SEARCH_RANGES[name], 46)
     return values, _shares(low, high, mall, name, values)
 
 
 @functools.lru_cache(maxsize=256)
-def solve(low: float, high: float, share: float, mall: Mall, name: str) -> float | None:
+def solve(low: float, high: float, share: float, mall: BoundLoss, name: str) -> float | None:
     """The value of one constant that gives this share, to three digits, or None if none does.
 
     Of several, the one nearest to the present value is returned.
@@ -51,7 +51,7 @@ def solve(low: float, high: float, share: float, mall: Mall, name: str) -> float
     crossings = np.flatnonzero(np.diff(np.sign(shares - share)))
     if not crossings.size:
         return None
-    at = crossings[np.abs(values[crossings] - getattr(mall, name)).argmin()]
+    at = crossings[np.abs(values[crossings] - mall.constants[name]).argmin()]
 
     def excess(value: float) -> float:
         return float(_shares(low, high, mall, name, [value])[0]) - share
@@ -59,7 +59,9 @@ def solve(low: float, high: float, share: float, mall: Mall, name: str) -> float
     return float(f"{brentq(excess, values[at], values[at + 1], rtol=1e-5):.3g}")
 
 
-def tune(low: float, high: float, share: float, *, by: str = "gain", start: Mall = PAPER) -> Mall:
+def tune(
+    low: float, high: float, share: float, *, by: str = "gain", start: BoundLoss = PAPER
+) -> BoundLoss:
     """Return `start` with the constant `by` moved so that T2 has this share of the mean loss."""
     if by not in SEARCH_RANGES:
         raise InputError(f"MALL has no constant {quoted(by)}, only {', '.join(SEARCH_RANGES)}.")
@@ -70,10 +72,10 @@ def tune(low: float, high: float, share: float, *, by: str = "gain", start: Mall
             f"The {by} alone cannot give a magnitude share of {percent_text(share)} on this range: "
             f"it reaches {percent_text(shares.min(), 1)} to {percent_text(shares.max(), 1)}."
         )
-    return replace(start, **{by: value})
+    return bind_loss(start, **{by: value})
 
 
-def _shares(low: float, high: float, mall: Mall, name: str, values: ArrayLike) -> Floats:
+def _shares(low: float, high: float, mall: BoundLoss, name: str, values: ArrayLike) -> Floats:
     v, t, weights = map(torch.from_numpy, _pairs(low, high))
     constants = {**mall.constants, name: torch.tensor(values, dtype=torch.float64)[:, None]}
     total, precision = (

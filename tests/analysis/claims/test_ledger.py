@@ -21,7 +21,7 @@ from numviz.analysis.claims.estimation import mantissa_error
 from numviz.analysis.claims.turns_figure import STOPS, TURNS
 from numviz.figures import get_figure
 from numviz.figures.settings import write_settings
-from numviz.numerics.mall_shape import Mall
+from numviz.losses import mall
 from numviz.numerics.search import maximise
 from tests.support import ROOT
 
@@ -132,7 +132,7 @@ def test_a_counterexample_to_the_triangle_inequality_is_one(constants):
 @pytest.mark.parametrize("exponent", [0.5, 0.8, 1, 1.2])
 def test_the_metrics_search_finds_as_much_as_all_triples_of_a_grid(exponent, floor):
     values = np.union1d(np.logspace(-15, 18, 34), [2, 3])
-    losses = Mall(exponent, floor, gain=0)(values[:, None], values[None, :])
+    losses = mall(values[:, None], values[None, :], exponent=exponent, floor=floor, gain=0).numpy()
     excess = (losses[:, None, :] - losses[:, :, None] - losses[None, :, :]).max()
     result = check("metric", exponent=exponent, floor=floor, gain=0)
     assert result.numbers["largest_excess"] >= 0.99 * excess - 1e-9

@@ -8,7 +8,7 @@ from scipy import integrate
 from numviz.analysis.tuner.tuning import SEARCH_RANGES, magnitude_share, solve, tune
 from numviz.errors import InputError
 from numviz.figures import get_figure
-from numviz.numerics.mall_shape import Mall
+from numviz.losses import bind_loss
 
 
 @pytest.mark.parametrize(("first", "last"), [(0, 1), (0, 9), (-15, -9), (-15, 18), (12, 18)])
@@ -33,11 +33,13 @@ def test_the_share_matches_adaptive_quadrature(first, last):
 )
 def test_a_solution_gives_the_share_and_the_gain_always_has_one(first, width, share, name):
     low, high = float(f"1e{first}"), float(f"1e{min(first + width, 18)}")
-    value = solve(low, high, share, Mall(), name)
+    value = solve(low, high, share, bind_loss("mall"), name)
     if value is None:
         assert name != "gain"
     else:
-        assert magnitude_share(low, high, Mall(**{name: value})) == pytest.approx(share, abs=0.01)
+        assert magnitude_share(low, high, bind_loss("mall", **{name: value})) == pytest.approx(
+            share, abs=0.01
+        )
 
 
 @pytest.mark.parametrize(
@@ -61,9 +63,7 @@ def test_the_code_runs_with_the_values_on_the_page():
     shown, names = dict(figure.build(chosen).readouts), {}
     exec(figure.python(chosen), names)
     assert names["mall"].keywords == {name: float(shown[name.title()]) for name in SEARCH_RANGES}
-    assert magnitude_share(0.01, 1e12, Mall(**names["mall"].keywords)) == pytest.approx(
-        0.8, abs=0.01
-    )
+    assert magnitude_share(0.01, 1e12, bind_loss(names["mall"])) == pytest.approx(0.8, abs=0.01)
 
 
 def test_a_balance_out_of_reach_is_said():
