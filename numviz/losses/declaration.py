@@ -77,11 +77,17 @@ class Loss:
     is_built_in: bool = False
     kernel: LossFunction | None = None
     """A fast `kernel(v, t, v − t)` in float32 at the default constants, for values that are 0 or
-    from 1e-34 to 1e35. float32 cannot find the gap next to the target, and may overwrite it."""
+    from 1e-34 to 1e35. It is given v − t, which float32 would get wrong next to the target, and it
+    may overwrite that tensor."""
+    unchecked: LossFunction = field(init=False, repr=False)
+    """`function`, without the look at its operands that makes a GPU wait."""
 
     def __post_init__(self) -> None:
         if isinstance(self.formula, Formula) and not self.latex:
             object.__setattr__(self, "latex", self.formula.latex)
+        can_skip = "check" in inspect.signature(self.function).parameters
+        unchecked = functools.partial(self.function, check=False) if can_skip else self.function
+        object.__setattr__(self, "unchecked", unchecked)
 
     @property
     def full_name(self) -> str:
@@ -96,12 +102,6 @@ class Loss:
             raise InputError(f"{self.label} has no constant {quoted(min(unknown))}{others}.")
         values = ((name, constants.get(name, c.default)) for name, c in self.constants.items())
         return BoundLoss(self, tuple(values), self.colour)
-
-    @functools.cached_property
-    def unchecked(self) -> LossFunction:
-        """`function`, without the look at its operands that makes a GPU wait."""
-        can_skip = "check" in inspect.signature(self.function).parameters
-        return functools.partial(self.function, check=False) if can_skip else self.function
 
     @functools.cached_property
     def finite_at_zero(self) -> bool:
@@ -123,7 +123,8 @@ class Loss:
         source = ""
         with contextlib.suppress(OSError, TypeError):
             source = inspect.getsource(getattr(self.function, "function", self.function))
-        # The source misses a change in what the function calls, and the samples a rare case.
+        # Both are needed: the source misses a change in a function that it calls, and sampled
+        # values miss a change that affects only rare pairs.
         sizes = torch.logspace(-9, 12, 30, dtype=torch.float64, device="cpu")
         v, t = torch.cartesian_prod(*[torch.cat([-sizes, sizes[:1] * 0, sizes])] * 2).unbind(1)
         return _digest(source, [f"{x:.9g}" for x in self.bind().values(v, t).tolist()])
@@ -204,7 +205,7 @@ def slope_by_autograd(function: LossFunction, v: Tensor, t: Tensor) -> Tensor:
 
 
 def _aligned(pred: Any, target: Any) -> tuple[Tensor, Tensor]:
-    """Tensors of one rank, or of none, so that a table of pairs is seen to be meant."""
+    """Both as tensors of equal rank, since a loss takes (N, 1) against (N,) for a mistake."""
     like = pred if isinstance(pred, Tensor) else target if isinstance(target, Tensor) else None
     device = None if like is None else like.device
     v, t = (

@@ -173,7 +173,9 @@ def test_compiles_as_one_graph(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("loss", ["ntl", "mse", "msle", lambda v, t: (v - t).abs().sqrt()])
+@pytest.mark.parametrize(
+    "loss", ["ntl", "mse", "msle", "formula:k*abs(v-t)", lambda v, t: (v - t).abs().sqrt()]
+)
 def test_other_losses_compile(loss):
     torch.compiler.reset()
     criterion = NumberLoss(VOCABULARY.values, loss)
