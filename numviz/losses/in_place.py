@@ -33,33 +33,11 @@ def total(v: Tensor, t: Tensor, constants: Constants, careful: Terms) -> Tensor:
     if v.numel() <= BLOCK_SIZE:
         return torch.add(*terms(v, t, constants, careful)).to(v.dtype)
     result = v.new_empty(v.shape)
-    scratch = v.new_empty(4, BLOCK_SIZE, dtype=torch.float64)
+    scratch = v.new_empty(3, BLOCK_SIZE, dtype=torch.float64)
     for v_block, t_block, out in _blocks(v, t, result):
         rows = [row[: out.numel()].view(out.shape) for row in scratch]
-        if not _ordinary_total(v_block, t_block, constants, rows, out):
-            torch.add(*terms(v_block, t_block, constants, careful, rows), out=out)
+        torch.add(*terms(v_block, t_block, constants, careful, rows), out=out)
     return result
-
-
-def _ordinary_total(
-    v: Tensor, t: Tensor, constants: Constants, scratch: list[Tensor], out: Tensor
-) -> bool:
-    """Fill `out` by a shorter way, if the values and constants allow it.
-
-    log(high / low) is three times as fast as log1p, but loses digits next to the target. Within
-    these bounds T1 is so much larger there that the sum is still good to 1e-11.
-    """
-    exponent, floor, gain, power = constants
-    if not (power == 3 and 1 <= exponent <= 1.2 and gain <= 0.1):
-        return False
-    low, high = torch.minimum(v, t, out=scratch[0]), torch.maximum(v, t, out=scratch[1])
-    if not (low.min().item() > 1e-25 and high.max().item() < 1e100 and floor <= 1):
-        return False
-    log_ratio = torch.div(high, low, out=scratch[2]).log_()
-    gap = torch.sub(high, low, out=scratch[3])
-    t1 = _raise(gap, exponent).div_(low.add_(high, alpha=floor)).log1p_()
-    torch.mul(t1.add_(log_ratio.pow_(3), alpha=gain / LN10**2), 1 / LN10, out=out)
-    return True
 
 
 def terms(

@@ -133,7 +133,7 @@ def _slope(
     gain: float | Tensor = GAIN,
     power: float | Tensor = POWER,
 ) -> Tensor:
-    """For float64. A descent takes a hundred in a row, and autograd would cost five times more."""
+    """dL/dv in float64. A descent needs many in a row, and autograd takes several times as long."""
     error, low = v - t, torch.minimum(v, t)
     gap, denominator = error.abs(), low + floor * torch.maximum(v, t)
     # T1 = log10(1 + K), so its slope is that of log K, times K / (1 + K).
