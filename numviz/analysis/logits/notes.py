@@ -1,0 +1,63 @@
+"""Which tokens the logit view shows, what it calls them, and the notes that explain them."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from numviz.hf.steps import NumberStep
+from numviz.writing.numbers import percent_text
+
+MOST_BARS = 10
+
+
+@functools.lru_cache(maxsize=128)
+def shown_tokens(step: NumberStep) -> tuple[list[int], list[str]]:
+    """The tokens that get a bar of their own, and the name of each bar."""
+    everything = len(step.texts) <= MOST_BARS
+    likeliest = range(len(step.texts)) if everything else step.logits.topk(7).indices.tolist()
+    shown = sorted({*likeliest, step.label})
+    return shown, [readable(step.texts[index]) for index in shown] + ["others"] * (not everything)
+
+
+def gap_notes(step: NumberStep, titles: Sequence[str], costs: Tensor) -> list[str]:
+    def name(index: int) -> str:
+        return readable(step.texts[index])
+
+    return [
+        f"{title} has no finite value for the token {name(lacking.argmax())} against "
+        f"{name(step.label)}, so it has no gradient here."
+        for title, lacking in zip(titles, ~np.isfinite(costs.numpy()), strict=True)
+        if lacking.any()
+    ]
+
+
+def reading_notes(
+    steps: Sequence[NumberStep], step: NumberStep, word_mass: float | None
+) -> list[str]:
+    shown, names = shown_tokens(step)
+    notes = []
+    if len(steps) == 1:
+        notes.append("This number is one token, so its face value is its whole value.")
+    elif len({len(re.sub(r"\D", "", step.texts[index])) for index in shown}) > 1:
+        notes.append("A token of another length moves the digits around it to other places.")
+    if len(names) > len(shown):
+        notes.append(
+            f"“Others” sums the {len(step.texts) - len(shown):,} less likely numeric tokens."
+        )
+    if word_mass is not None:
+        notes.append(
+            f"“Words” sums the tokens that cannot stand in this number, to which the model gives "
+            f"{percent_text(word_mass)}. Only cross-entropy sees them."
+        )
+    written = "".join([*names, *map(readable, step.spelling)])
+    if "-" in "".join(step.spelling):
+        notes.append("It compares sizes. The minus sign is left to cross-entropy.")
+    meanings = {"␣": "a token that starts with a space", "##": "a token that continues a word"}
+    return notes + [f"{mark} marks {what}." for mark, what in meanings.items() if mark in written]
+
+
+def readable(token: str) -> str:
+    return re.sub("[Ġ▁]", "␣", token)
