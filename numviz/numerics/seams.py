@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from numviz.losses import BoundLoss
+from numviz.numerics.search import Floats
 
-Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 MOST_SEAMS = 300
 """A periodic loss has no end of them. Those nearest to 1 are kept."""

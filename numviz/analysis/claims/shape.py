@@ -6,7 +6,14 @@ import math
 import numpy as np
 
 from numviz.analysis.claims.claim import Finding, Link, as_setting, claim
-from numviz.analysis.report_card import MISS, LossInRange, fall_away, run_check, slopes_at_a_miss
+from numviz.analysis.report_card import (
+    MISS,
+    Check,
+    LossInRange,
+    fall_away,
+    run_check,
+    slopes_at_a_miss,
+)
 from numviz.losses import BoundLoss, bind_loss
 from numviz.numerics.gradients import on_arrays
 from numviz.numerics.mall_terms import HIGHEST, LOWEST, takeover_distance, terms_of
@@ -18,6 +25,11 @@ LEAST_SLOPE = 0.01
 _judged = functools.lru_cache(maxsize=4)(LossInRange)
 
 
+@functools.lru_cache(maxsize=64)
+def _check(name: str, mall: BoundLoss) -> Check:
+    return run_check(name, _judged(mall))
+
+
 @claim(
     "monotone",
     "§3, Figure 1",
@@ -27,10 +39,9 @@ _judged = functools.lru_cache(maxsize=4)(LossInRange)
     "where the loss falls away from the target. Failing that, it finds none below the target.",
 )
 def monotone(mall: BoundLoss) -> Finding:
-    judged = _judged(mall)
-    check = run_check("monotone", judged)
+    check = _check("monotone", mall)
     rise, v, t = min(_least_rise(mall, side, 0.01) for side in (-1, 1))
-    rises_below = check.holds or not fall_away(judged, below_only=True)
+    rises_below = check.holds or not fall_away(_judged(mall), below_only=True)
     return Finding(
         check.holds,
         f"{check.evidence} From 2% off outward, the least rise is {short_text(rise, 3)} a decade, "
@@ -94,7 +105,7 @@ def takeover(mall: BoundLoss) -> Finding:
 )
 def scale_invariant(mall: BoundLoss) -> Finding:
     check, linear = (
-        run_check("scale-invariant", _judged(loss)) for loss in (mall, bind_loss(mall, exponent=1))
+        _check("scale-invariant", loss) for loss in (mall, bind_loss(mall, exponent=1))
     )
     targets = np.array([1e-12, 1, 1e12])
     small, unit, large = on_arrays(mall, MISS * targets, targets)
@@ -159,9 +170,8 @@ def v_shaped(mall: BoundLoss) -> Finding:
     "10,000-fold over the range. Failing that, steady-log-slope says so of dL/dlog10 v.",
 )
 def stable_gradient(mall: BoundLoss) -> Finding:
-    judged = _judged(mall)
-    by_v, by_log = (run_check(name, judged) for name in ("steady-slope", "steady-log-slope"))
-    plain, log = (slopes_at_a_miss(judged, quantity)[0] for quantity in ("dv", "dlog"))
+    by_v, by_log = (_check(name, mall) for name in ("steady-slope", "steady-log-slope"))
+    plain, log = (slopes_at_a_miss(_judged(mall), quantity)[0] for quantity in ("dv", "dlog"))
     return Finding(
         by_v.holds,
         f"{by_v.evidence} {by_log.evidence} For a prediction that is too high, |dL/dv| spans "

@@ -38,7 +38,7 @@ class GuessSettings(LossSettings):
 
 def guesses(s: GuessSettings) -> Chart:
     targets, shares = _targets(s.shape)
-    mean, median = float(targets @ shares), _guess_or_cause("ntl", s.shape)
+    mean, median = float(targets @ shares), _guess_or_cause(s.bound("ntl"), s.shape)
     assert isinstance(median, float)
     outcomes = {loss: _guess_or_cause(loss, s.shape) for loss in map(s.bound, s.losses)}
     found = {loss: v for loss, v in outcomes.items() if isinstance(v, float)}
@@ -108,7 +108,7 @@ def _targets(shape: tuple[float, float, float, float]) -> tuple[Points, Points]:
 
 
 @functools.lru_cache(maxsize=2048)
-def _guess_or_cause(loss: BoundLoss | str, shape: tuple[float, float, float, float]) -> float | str:
+def _guess_or_cause(loss: BoundLoss, shape: tuple[float, float, float, float]) -> float | str:
     targets, shares = _targets(shape)
     try:
         return best_guess(targets, loss, weights=shares, tolerance=1e-4)

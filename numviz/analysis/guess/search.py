@@ -8,16 +8,17 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import bisect
 
 from numviz.errors import InputError
-from numviz.losses import AnyLoss, BoundLoss, LossFunction, bind_loss
+from numviz.losses import AnyLoss, BoundLoss, bind_loss
 from numviz.numerics.seams import Lines, find_seams
+from numviz.numerics.search import Floats
 from numviz.writing.numbers import exact_text, short_text
 
-Floats = NDArray[np.float64]
 MOST_SAMPLES = 1_000_000
 _MOST_TRIED = 3200
 """Up to this many distinct samples are each tried as a guess. More are first put into groups."""
 _GROUPS = 1000
-_BLOCK_PAIRS = 1 << 18
+_BLOCK_PAIRS = 1 << 15
+"""Small enough for a block's intermediate results to stay in the processor's cache."""
 _VALLEYS = 3
 _BEYOND = 10.0 ** np.array([0.01, 0.1, 0.3, 0.6, 1, 1.5, 2, 3, 4.5, 6, 9])
 _ROUNDING = 1e-14
@@ -64,21 +65,17 @@ def best_guess(
         guesses = _fitted_to_seams(bound, _first_guesses(few.targets), few.targets)
         curve = _closed_in(bound, guesses, few, tolerance, _VALLEYS)
         if few is not every:
-            curve = _closed_in(bound, _hopeful(curve, every), every, tolerance, 1)
+            curve = _closed_in(bound, _around_valleys(curve, every), every, tolerance, 1)
         return _lowest(bound, curve, every, tolerance)
 
 
 def mean_losses(loss: BoundLoss, guesses: Floats, targets: Floats, shares: Floats) -> Floats:
     """The weighted mean loss of each guess, and infinity where it has none."""
-    means = _means(loss.values, guesses, _Samples(targets, shares))
-    return np.where(np.isnan(means), np.inf, means)
-
-
-def _means(function: LossFunction, guesses: Floats, samples: _Samples) -> Floats:
-    t, weights = torch.from_numpy(samples.targets)[None], torch.from_numpy(samples.shares)
-    blocks = torch.from_numpy(guesses)[:, None].split(max(_BLOCK_PAIRS // len(weights), 1))
+    t, shares_of_t = torch.from_numpy(targets)[None], torch.from_numpy(shares)
+    blocks = torch.from_numpy(guesses)[:, None].split(max(_BLOCK_PAIRS // len(targets), 1))
     with torch.no_grad():
-        return torch.cat([(function(block, t) * weights).sum(1) for block in blocks]).numpy()
+        means = torch.cat([(loss.values(v, t) * shares_of_t).sum(1) for v in blocks]).numpy()
+    return np.where(np.isnan(means), np.inf, means)
 
 
 def _distinct(samples: ArrayLike, weights: ArrayLike | None) -> _Samples:
@@ -150,7 +147,10 @@ def _scale(guess: Floats, targets: Floats, smallest: float = 0) -> Floats:
 
 
 def _new_among(fresh: Floats, known: Floats, targets: Floats) -> Floats:
-    """A guess that is all but known would pass for a neighbour, and shut a valley on that side."""
+    """The fresh guesses, without those that nearly equal a known one.
+
+    Two such guesses would bracket a minimum so tightly that the search stopped on that side.
+    """
     fresh = np.unique(fresh)
     beside = known[(np.searchsorted(known, fresh) - [[1], [0]]).clip(0, len(known) - 1)]
     gaps = np.abs([*(beside - fresh), np.diff(fresh, prepend=-np.inf)])
@@ -187,10 +187,14 @@ def _closed_in(
 ) -> _Curve:
     """The mean loss at these guesses, and ever closer around its deepest minima."""
     targets = samples.targets
-    # With few samples a call costs more than its pairs do. With many, halving takes fewest pairs.
+    # With few samples each call's overhead dominates, so a round tries many guesses. With many
+    # samples the pairs dominate, so a round only halves each interval.
     steps = np.linspace(0, 1, 3 if len(targets) > _MOST_TRIED else 17)[1:-1]
     smallest, reach = _sizes(targets)[0], _reach(targets)
-    curve = _Curve(guesses, mean_losses(loss, guesses, *samples))
+    # A guess with no value against one sample, such as one below 0, need not meet the others.
+    has_value = ~loss.values(guesses, targets[0]).isnan().numpy()
+    curve = _Curve(guesses, np.full(len(guesses), np.inf))
+    curve.means[has_value] = mean_losses(loss, guesses[has_value], *samples)
     for _ in range(100):
         closer = [np.empty(0)]
         for floor in _deepest(curve, reach, valleys):
@@ -208,7 +212,7 @@ def _closed_in(
     return curve
 
 
-def _floors(curve: _Curve) -> NDArray[np.intp]:
+def _minima(curve: _Curve) -> NDArray[np.intp]:
     """The places of the minima, the deepest first."""
     inner = curve.means[1:-1]
     floors = 1 + np.flatnonzero((inner < curve.means[:-2]) & (inner <= curve.means[2:]))
@@ -216,14 +220,17 @@ def _floors(curve: _Curve) -> NDArray[np.intp]:
 
 
 def _deepest(curve: _Curve, reach: tuple[float, float], count: int) -> NDArray[np.intp]:
-    """Those near the samples are followed too, so that a periodic loss cannot crowd them out."""
-    floors = _floors(curve)
+    """The minima to refine: the deepest of all, and the deepest near the samples.
+
+    Without the latter, the many far minima of a periodic loss would take every place.
+    """
+    floors = _minima(curve)
     is_near = (reach[0] <= curve.guesses[floors]) & (curve.guesses[floors] <= reach[1])
     close = floors[curve.means[floors] <= curve.means.min() + 1e-3 * abs(curve.means.min())]
     return np.unique(np.concatenate([floors[:count], floors[is_near][:count], close[:_VALLEYS]]))
 
 
-def _hopeful(curve: _Curve, samples: _Samples) -> Floats:
+def _around_valleys(curve: _Curve, samples: _Samples) -> Floats:
     """Guesses around the valleys that the groups showed, to be tried on all the samples."""
     least = curve.means.min()
     floors = _deepest(curve, _reach(samples.targets), _VALLEYS)
@@ -253,7 +260,7 @@ def _lowest(loss: BoundLoss, curve: _Curve, samples: _Samples, tolerance: float)
     if len(finite) > 2 and _is_level(finite, finite.min()).all():
         raise InputError(f"{loss.label} has no best guess here: every guess costs the same.")
     # A loss that ignores signs has equally deep valleys. Take the one nearest to the samples.
-    candidates = np.append(_floors(curve), means.argmin())
+    candidates = np.append(_minima(curve), means.argmin())
     outside = abs(guesses - guesses.clip(targets[0], targets[-1]))[candidates]
     is_deepest = means[candidates] <= means.min() + max(tolerance, 1e-6) * abs(means.min())
     best = candidates[np.lexsort([means[candidates], outside, ~is_deepest])[0]]

@@ -15,7 +15,6 @@ from numviz.losses import LossFunction, mall
 from numviz.tokenizers import NSTTokenizer
 from numviz.tokenizers.digits import PLACES, WHOLE_DIGITS
 
-TOKEN_FUNCTIONS = ("linear", "power", "log", "mall")
 FLOAT_TYPES = {"float16": torch.float16, "bfloat16": torch.bfloat16, "float32": torch.float32}
 # The nines go on for this many places, where the slowest tail here (x^0.1) is down to 1e-20.
 TAIL_PLACES = 240

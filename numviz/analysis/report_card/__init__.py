@@ -8,10 +8,10 @@ from numviz.analysis.report_card.checks import (
     CHECKS,
     MISS,
     Check,
-    fall_away,
     run_check,
     slopes_at_a_miss,
 )
+from numviz.analysis.report_card.falls import fall_away
 from numviz.analysis.report_card.loss_in_range import HIGH, LOW, LossInRange
 from numviz.losses import AnyLoss, bind_loss
 

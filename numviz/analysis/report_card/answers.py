@@ -10,12 +10,12 @@ from numviz.analysis.guess import best_guess
 from numviz.analysis.report_card.checks import lack_of_values, run_check
 from numviz.analysis.report_card.loss_in_range import (
     TOLERANCE,
-    Floats,
     LossInRange,
     first_of,
     rounded,
 )
 from numviz.errors import InputError
+from numviz.numerics.search import Floats
 from numviz.writing.numbers import exact_text, short_text
 
 NO_ANSWER = "cannot tell"

@@ -7,26 +7,24 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from numviz.analysis.report_card.falls import fall_away, jumps_of, shortened
 from numviz.analysis.report_card.loss_in_range import (
-    TOLERANCE,
-    Floats,
+    Finding,
     LossInRange,
     Pair,
     first_of,
     rounded,
 )
+from numviz.analysis.report_card.narrow_floats import in_narrow_float
 from numviz.losses.declaration import slope_by_autograd
-from numviz.numerics.gradients import precision_failures
-from numviz.writing.numbers import exact_text, percent_text, short_text
+from numviz.numerics.search import Floats
+from numviz.writing.numbers import exact_text, short_text
 
-Finding = tuple[bool, str]
 MISS = 20
 """Slopes are compared for predictions this many times too high and too low."""
 STEADY = 1e4
 """A slope that varies by less than this factor counts as steady."""
-_FURTHER = 1.25
 
 
 @dataclass(frozen=True)
@@ -54,65 +52,6 @@ def lack_of_values(loss: LossInRange) -> str:
     if np.isfinite(loss.table[~np.eye(len(loss.sizes), dtype=bool)]).any():
         return ""
     return f"No wrong prediction has a finite loss: {loss.says(*loss.plainest[1::-1])}."
-
-
-@np.errstate(all="ignore")
-def fall_away(loss: LossInRange, *, below_only: bool = False) -> tuple[Pair, Pair] | None:
-    """A pair, and one further from the same target that costs less or has no value."""
-
-    def fall(near: Floats, v: Floats, t: Floats) -> Floats:
-        return np.where(below_only & (v > t), 0, loss.excess(loss(near, t), loss(v, t)))
-
-    def nearer(v: Floats, t: Floats) -> Floats:
-        return t * (v / t) ** (1 / _FURTHER)
-
-    for start, end in (_jumps(loss), loss.stretches):
-        t = start[1]
-        near, v = np.where(start[0] >= t, [start[0], end[0]], [end[0], start[0]])
-        falls = (t == end[1]) & (fall(near, v, t) > TOLERANCE)
-        if found := first_of(np.array([near, v, t]), falls):
-            return _readable(loss, found[::2], found[1:])
-    found = loss.counterexample(lambda v, t: np.maximum(fall(nearer(v, t), v, t), fall(t, v, t)))
-    if not found:
-        return None
-    v, t = np.array(found)
-    near = nearer(v, t) if fall(nearer(v, t), v, t) > TOLERANCE else t
-    return _readable(loss, (float(near), found[1]), found)
-
-
-def _jumps(loss: LossInRange) -> tuple[Floats, Floats]:
-    """The pairs just before and just after each jump, from the plainest line on."""
-    seams = loss.seams
-    jumps = np.flatnonzero(seams.is_jump(loss.noise))
-    jumps = jumps[seams.line[jumps].argsort(kind="stable")]
-    before, after = (loss.lines.pairs(seams.line[jumps], end[jumps]) for end in seams.ends)
-    return before, after
-
-
-def _readable(loss: LossInRange, first: Pair, second: Pair) -> tuple[Pair, Pair]:
-    """The two pairs with as few digits as leave their losses much as they are."""
-    pairs = np.array([first, second])
-    losses = loss(*pairs.T)
-    for digits in (4, 7, 10, 13):
-        shorter = np.vectorize(rounded)(pairs, digits)
-        # A step apart in the last digit puts them back on the two sides of a jump.
-        apart = np.sign(pairs - pairs[::-1]) * 10.0 ** (np.floor(np.log10(pairs)) + 1 - digits)
-        fits = [
-            [
-                x
-                for x in (own, np.vectorize(rounded)(own + step, digits))
-                if _is_near(loss, x, *ends)
-            ]
-            for own, step, ends in zip(shorter, apart, (losses, losses[::-1]), strict=True)
-        ]
-        if all(fits):
-            return tuple(fits[0][0]), tuple(fits[1][0])
-    return first, second
-
-
-def _is_near(loss: LossInRange, pair: Floats, own: float, other: float) -> bool:
-    margin = np.nan_to_num(abs(own - other) / 10, nan=np.inf, posinf=np.inf)
-    return bool(np.isclose(loss(*pair), own, rtol=0, atol=min(margin, 1e300), equal_nan=True))
 
 
 def _searched(loss: LossInRange, sought: str) -> Finding:
@@ -146,7 +85,7 @@ def _slope_at_target(loss: LossInRange) -> Finding:
 
 def _finite(loss: LossInRange) -> Finding:
     if loss.gap:
-        return False, _at_gap(loss, loss.gap)
+        return False, loss.says_of_gap(loss.gap)
     return True, f"The largest value found is {short_text(loss.table.max())}."
 
 
@@ -155,21 +94,14 @@ def _undefined(loss: LossInRange) -> Pair | None:
     return loss.gap and loss.counterexample(lambda v, t: 1.0 * np.isnan(loss(v, t)))
 
 
-def _at_gap(loss: LossInRange, gap: Pair) -> str:
-    if np.isfinite(loss(gap[0], gap[1])):
-        v, t = (short_text(x, 6) for x in gap)
-        return f"It grows without bound toward v = {v} and t = {t}."
-    return f"{loss.says(gap[0], gap[1])}, in float64."
-
-
 def _continuous(loss: LossInRange) -> Finding:
     if gap := loss.pole or _undefined(loss):
-        return False, _at_gap(loss, gap)
-    before, after = _jumps(loss)
+        return False, loss.says_of_gap(gap)
+    before, after = jumps_of(loss)
     if not before.size:
         return _searched(loss, "jump and no pole")
     v, t = before[:, 0]
-    contrast = loss.contrast(*_readable(loss, (v, t), tuple(after[:, 0])))
+    contrast = loss.contrast(*shortened(loss, (v, t), tuple(after[:, 0])))
     error = exact_text(rounded(abs(v - t), 4))
     place = "the target" if math.isclose(v, t) else f"an error of {error}"
     return False, f"It jumps at {place}: {contrast}"
@@ -179,7 +111,7 @@ def _monotone(loss: LossInRange) -> Finding:
     if not (found := fall_away(loss)):
         return _searched(loss, "place where it falls away from the target")
     if gap := _undefined(loss):
-        return False, _at_gap(loss, gap)
+        return False, loss.says_of_gap(gap)
     return False, loss.contrast(*found, "further off ")
 
 
@@ -244,42 +176,10 @@ def _steady(quantity: str, name: str, loss: LossInRange) -> Finding:
         for place in (slopes.argmin(), slopes.argmax())
     )
     holds = bool(0 < slopes.max() <= STEADY * slopes.min())
-    if holds:
+    if holds or slopes.min() == slopes.max():
         least, most = short_text(slopes.min(), 2), short_text(slopes.max(), 2)
     span = f"is always {least}" if least == most else f"runs from {least} to {most}"
     return holds, f"At a {MISS}× error, {name} {span}."
-
-
-def _narrow(name: str, loss: LossInRange) -> Finding:
-    sizes, dtype = torch.tensor(loss.sizes), getattr(torch, name)
-    formula = functools.partial(loss.loss.loss.formula, **loss.loss.constants)
-    vanishes, overflows = precision_failures(formula, sizes, sizes[:, None], "loss", dtype)
-    failed = (vanishes | overflows).numpy() | ~np.isfinite(loss.table)
-    if not failed.any():
-        if loss.gap:
-            return False, _at_gap(loss, loss.gap)
-        return True, f"It neither vanishes nor overflows for any of {failed.size:,} pairs."
-    order = np.abs(np.log(loss.sizes))
-    t, v = np.unravel_index(np.where(failed, order + order[:, None], np.inf).argmin(), failed.shape)
-    evidence = (
-        f"It fails for {percent_text(failed.mean())} of the pairs tried: L("
-        f"{exact_text(loss.sizes[v])}, {exact_text(loss.sizes[t])}) "
-        f"{'vanishes' if vanishes[t, v] else 'overflows' if overflows[t, v] else 'has no value'}."
-    )
-    first, last = _widest_block(failed)
-    if last > first:
-        ends = exact_text(loss.sizes[first]), exact_text(loss.sizes[last])
-        evidence += " None fails from {} to {}.".format(*ends)
-    return False, evidence
-
-
-def _widest_block(failed: NDArray[np.bool_]) -> tuple[int, int]:
-    """The longest run of sizes among which no pair fails."""
-    failed, best, first = failed | failed.T, (0, 0), 0
-    for last in range(len(failed)):
-        first += 1 + int(np.flatnonzero(failed[last, first : last + 1]).max(initial=-1))
-        best = max(best, (first, last), key=lambda ends: ends[1] - ends[0])
-    return best
 
 
 def _apart(loss: LossInRange, first: Floats, second: Floats) -> Floats:
@@ -300,7 +200,7 @@ CHECKS: dict[str, tuple[str, Callable[[LossInRange], Finding]]] = {
         "Is its slope by log v steady?",
         functools.partial(_steady, "dlog", "|dL/dlog10 v|"),
     ),
-    "float16": ("Does it work in float16?", functools.partial(_narrow, "float16")),
-    "bfloat16": ("Does it work in bfloat16?", functools.partial(_narrow, "bfloat16")),
+    "float16": ("Does it work in float16?", functools.partial(in_narrow_float, "float16")),
+    "bfloat16": ("Does it work in bfloat16?", functools.partial(in_narrow_float, "bfloat16")),
     "continuous": ("Is it free of jumps?", _continuous),
 }

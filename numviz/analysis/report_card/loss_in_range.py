@@ -12,15 +12,18 @@ from numviz.errors import InputError
 from numviz.losses import BoundLoss
 from numviz.numerics.gradients import on_arrays
 from numviz.numerics.seams import Lines, Seams, find_seams
-from numviz.numerics.search import maximise
+from numviz.numerics.search import Floats, maximise
 from numviz.writing.numbers import exact_text, short_text
 
-Floats = NDArray[np.float64]
 Pair = tuple[float, ...]
 LOW, HIGH = 1e-15, 1e18
 TOLERANCE = 1e-6
 # Beside a larger fixed value floats lie so far apart that a steep stretch looks like a jump.
 _LARGEST_FIXED = 1e6
+
+
+Finding = tuple[bool, str]
+"""Whether a check holds, and the evidence."""
 
 
 class Stretches(NamedTuple):
@@ -31,6 +34,8 @@ class Stretches(NamedTuple):
 
 
 class LossInRange:
+    """A loss between `low` and `high`, with the grids and searches that the checks share."""
+
     def __init__(self, loss: BoundLoss, low: float = LOW, high: float = HIGH) -> None:
         if not (1e-100 <= low < high <= 1e100 and high >= 2 * low):
             raise InputError(
@@ -61,7 +66,7 @@ class LossInRange:
 
     @functools.cached_property
     def stretches(self) -> Stretches:
-        """From the plainest on, but for those next to the target, where rounding rules."""
+        """Those nearest to 1 come first. Those next to the target show only rounding, and go."""
         every = np.arange(len(self.lines.fixed))
         line = np.concatenate([every.repeat(len(self._grid)), self.seams.line, self.seams.line])
         x = np.concatenate([np.tile(self._grid, len(every)), *self.seams.ends])
@@ -89,7 +94,7 @@ class LossInRange:
         return first_of(pairs, self.seams.is_pole)
 
     def says(self, v: float, t: float, unlike: Pair = ()) -> str:
-        """With enough digits to differ from the loss of the pair `unlike`."""
+        """The text "L(v, t) = …", with enough digits to differ from the loss of `unlike`."""
         value = float(self(v, t))
         result = "has no value" if math.isnan(value) else "is infinite" if math.isinf(value) else ""
         other = float(self(unlike[0], unlike[1])) if unlike else math.nan
@@ -100,8 +105,14 @@ class LossInRange:
         one, other = self.says(first[0], first[1], second), self.says(second[0], second[1], first)
         return f"{one}, but {joint}{other}."
 
+    def says_of_gap(self, gap: Pair) -> str:
+        if np.isfinite(self(gap[0], gap[1])):
+            v, t = (short_text(x, 6) for x in gap)
+            return f"It grows without bound toward v = {v} and t = {t}."
+        return f"{self.says(gap[0], gap[1])}, in float64."
+
     def excess(self, first: Floats, second: Floats) -> Floats:
-        """By what share the first is larger, beyond rounding. To have no value is worst."""
+        """By what share the first is larger, beyond rounding. A NaN counts as the most."""
         share = (first - second - self.noise) / np.maximum(abs(first), abs(second))
         share = np.where(np.isfinite(share), share, first > second + self.noise)
         return np.where(np.isnan(first) | np.isnan(second), 2, share)
