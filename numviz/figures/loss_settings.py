@@ -82,6 +82,8 @@ class LossSettings(OpenSettings):
 
     always: ClassVar[tuple[str, ...]] = ()
     """Losses that the figure draws whatever is chosen."""
+    knows_every_loss: ClassVar[bool] = True
+    """Whether the constants of losses that are not drawn are accepted too, as hidden controls."""
 
     @staticmethod
     def adjust(name: str, control: Control) -> Control:
@@ -133,6 +135,14 @@ def python_of_losses(losses: Mapping[str, BoundLoss]) -> str:
     return f"{''.join(functions)}losses = {{\n{''.join(entries)}}}"
 
 
+@dataclass(frozen=True)
+class MallSettings(LossSettings):
+    """For a figure that is about MALL alone."""
+
+    always = ("mall",)
+    knows_every_loss = False
+
+
 def constant_control(constant: Constant, label: str, group: str = "") -> Control:
     common: dict[str, Any] = {"label": label, "help": constant.help, "group": group}
     if constant.choices:
@@ -181,7 +191,7 @@ class _Layout:
 def _lay_out(kind: Any, chosen: tuple[Loss, ...], registered: tuple[Loss, ...]) -> _Layout:
     declared = declared_controls(kind)
     usual = {*kind.always, *_chosen_names(kind, {n: c.default for n, c in declared.items()})}
-    offered = registered if any(map(_is_loss, declared.values())) else ()
+    offered = registered if kind.knows_every_loss else ()
     every = list(dict.fromkeys([*chosen, *offered]))
     constants: dict[str, Control] = {}
     names: dict[Loss, dict[str, str]] = {loss: {} for loss in every}

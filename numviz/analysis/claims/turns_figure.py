@@ -10,7 +10,7 @@ from numviz.analysis.claims.ledger import check_claims
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import categories
 from numviz.figures.figure import Figure
-from numviz.figures.loss_settings import LossSettings
+from numviz.figures.loss_settings import MallSettings
 from numviz.figures.settings import Control, Slider, choice, controls_of
 from numviz.numerics.mall_terms import PAPER
 from numviz.writing.numbers import exact_text
@@ -20,9 +20,7 @@ MARKERS = dict(zip(VERDICTS, ("dot", "ring", "cross"), strict=True))
 
 
 @dataclass(frozen=True)
-class LedgerSettings(LossSettings):
-    always = ("mall",)
-
+class LedgerSettings(MallSettings):
     @staticmethod
     def adjust(name: str, control: Control) -> Control:
         """The constants are the ledger's only controls, so they are not folded away."""

@@ -12,7 +12,7 @@ from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
 from numviz.figures.common import MALL_FORMULA, array, magnitude, on_device, preset
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points, log_grid
-from numviz.figures.loss_settings import LossSettings
+from numviz.figures.loss_settings import MallSettings
 from numviz.figures.settings import slider
 from numviz.losses import mall_terms
 from numviz.writing.numbers import exact_text, power_text, short_text
@@ -26,8 +26,7 @@ FACES = np.unique(np.round(np.geomspace(1, 999, 130)))
 
 
 @dataclass(frozen=True)
-class LandscapeSettings(LossSettings):
-    always = ("mall",)
+class LandscapeSettings(MallSettings):
     target: float = magnitude(1.0, "Middle target t")
     spread: int = slider(6, 0, 15, "Decades apart", whole=True, help="Between the targets.")
     decades: float = slider(20, 1, 33, "Decades shown", help="The width of each panel.")
@@ -58,8 +57,7 @@ def landscape(s: LandscapeSettings) -> Chart:
 
 
 @dataclass(frozen=True)
-class TriadSettings(LossSettings):
-    always = ("mall",)
+class TriadSettings(MallSettings):
     target: int = slider(1, 1, 999, "Target token", log=True, whole=True)
     high: int = slider(999, 10, 999, "Largest token", log=True, whole=True)
 
@@ -101,7 +99,7 @@ def _triad_terms(s: TriadSettings) -> tuple[Points, Points, Points]:
     return k, *_terms(s, k * _SCALES, s.target * _SCALES)
 
 
-def _terms(s: LossSettings, v: Points, t: Points) -> tuple[Points, Points]:
+def _terms(s: MallSettings, v: Points, t: Points) -> tuple[Points, Points]:
     t1, t2 = mall_terms(on_device(v), on_device(t), **s.bound("mall").constants, check=False)
     return array(t1), array(t2)
 

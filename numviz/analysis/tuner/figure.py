@@ -11,7 +11,7 @@ from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series
 from numviz.figures.common import MALL_FORMULA, magnitude, preset
 from numviz.figures.figure import Figure
-from numviz.figures.loss_settings import LossSettings
+from numviz.figures.loss_settings import MallSettings
 from numviz.figures.settings import Control, Slider, choice, slider, slider_stops
 from numviz.losses import BoundLoss
 from numviz.numerics.gradients import on_arrays
@@ -22,8 +22,7 @@ NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}
 
 
 @dataclass(frozen=True)
-class TunerSettings(LossSettings):
-    always = ("mall",)
+class TunerSettings(MallSettings):
     low: float = magnitude(1.0, "Smallest value")
     high: float = magnitude(1e9, "Largest value")
     share: float = slider(

@@ -64,7 +64,7 @@ def test_table_1_differs_from_print_in_five_cells():
 
 @pytest.mark.parametrize("size", [1, 2, 3])
 def test_only_a_linear_token_loss_has_no_jump(size):
-    for name in nogo.TOKEN_FUNCTIONS:
+    for name in ("linear", "power", "log", "mall"):
         largest = nogo.jumps(nogo.token_function(name), size).relative.abs().max()
         assert largest < 1e-12 if name == "linear" else largest > 0.01
 
