@@ -30,11 +30,30 @@ _MOST_EXAMPLES = 10
 def number_loss(
     tokenizer: Any, loss: AnyLoss = "mall", weight: float = 0.3, **options: Any
 ) -> CrossEntropyWithNumberLoss:
-    """Return cross-entropy + `weight`·a number loss that suits `tokenizer`, which is only read.
+    """Return cross-entropy + `weight` · a number loss that suits this tokenizer.
 
     Where numbers come in pieces the loss is place-aware: a token costs `loss` between the true
     number and the number that the token would make. After `add_nst`, tokens hold their own place.
-    The options are those of `numviz.nn.CrossEntropyWithNumberLoss`.
+
+    Args:
+        tokenizer: A Hugging Face tokenizer, which is only read.
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        weight: The factor λ of the number loss, 0 or more.
+        **options: Further arguments of `numviz.nn.CrossEntropyWithNumberLoss`.
+
+    Returns:
+        A module that takes logits (..., V) and labels (...), which you have shifted.
+
+    Raises:
+        InputError: If the tokens do not show where a number ends, or if the loss grows so fast
+            that a token in an everyday sentence would wreck the first step.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> labels = torch.tensor([tokenizer.encode("It weighs 1450 kg.")])
+        >>> logits = torch.zeros(*labels.shape, len(tokenizer), requires_grad=True)
+        >>> number_loss(tokenizer, "mall", weight=0.3)(logits, labels).backward()
     """
     vocabulary = number_vocabulary(tokenizer)
     criterion = CrossEntropyWithNumberLoss(vocabulary, loss, weight, **options)
@@ -102,7 +121,25 @@ class Coverage:
 
 
 def number_coverage(tokenizer: Any, texts: str | Iterable[str]) -> Coverage:
-    """Compare the numbers that `number_loss` finds in the tokens with those in the texts."""
+    """Compare the numbers that `number_loss` finds in the tokens with those in the texts.
+
+    Args:
+        tokenizer: A Hugging Face tokenizer, which is only read.
+        texts: One text or many.
+
+    Returns:
+        A `Coverage`, which prints as a sentence. It has the counts `numbers`, `seen`, `misread` and
+        `at_edges`, the `share` seen from 0 to 1, and the commonest of the numbers `missed`.
+
+    Raises:
+        InputError: If the tokenizer has no numeric token.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> print(number_coverage(tokenizer, "Version 1.2.3 costs 4.50 a month."))
+        The loss sees 1 of 2 numbers (50%). It does not see: 1.2.3.
+    """
     vocabulary = number_vocabulary(tokenizer)
     pieces, cautious = reading_tokens(vocabulary), reading_tokens(vocabulary, whole_texts=False)
     characters = reading_tokens(NumberVocabulary.from_texts([*_CHARACTERS, "word"]))

@@ -29,9 +29,29 @@ _SIGNS = {",": ",", "-": "-", "Ġ-": " -", "▁-": " -", "Ġ": " ", "▁": " "}
 def add_nst(
     tokenizer: Any, model: Any = None, *, scheme: str = "nst3", normalize: bool = False
 ) -> "NSTTextTokenizer":
-    """Add the NST vocabulary to a copy of `tokenizer`, and grow `model`'s embeddings in place.
+    """Add the NST vocabulary to a copy of a tokenizer, and grow a model's embeddings to match.
 
-    A new embedding starts from the model's own for the token's digits and magnitude.
+    Args:
+        tokenizer: A Hugging Face tokenizer, which is only read.
+        model: Its embeddings and output layer grow in place. A new row starts from the model's own
+            rows for the token's digits and magnitude.
+        scheme: "nst1" to "nst4". The digit is the number of digits in a token.
+        normalize: Whether to drop grouping commas and last zeros, as in 1,000 and 2.50.
+
+    Returns:
+        An `NSTTextTokenizer`, to use in place of `tokenizer`.
+
+    Raises:
+        InputError: If the scheme is unknown, or the tokenizer has NST already.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> add_nst(tokenizer, scheme="nst1").tokenize("x=25")
+        ['x', '=', '<nst1:2_i2>', '<nst1:5_i1>']
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization", §2.
     """
     nst = get_tokenizer(scheme) if scheme.lower() in (*SCHEMES, "tst") else None
     if not isinstance(nst, NSTTokenizer):
@@ -58,8 +78,25 @@ class NSTTextTokenizer:
     """Stands in for a tokenizer that `add_nst` has extended, wherever a tokenizer is taken.
 
     A number becomes NST tokens only if it will come back letter for letter. Its minus sign, its
-    grouping commas and the last zeros of 2.50 stay ordinary tokens. `normalize` drops those commas
-    and zeros, so that 1,000 and 2.50 come back as 1000 and 2.5.
+    grouping commas and the last zeros of 2.50 stay ordinary tokens. What the tokenizer itself loses
+    stays lost, such as the case of letters in bert-base-uncased. T5's and the legacy Llama 2
+    tokenizers put a space after every added token, but this copy of them does not.
+
+    Reopen a saved one with `NSTTextTokenizer.from_pretrained(folder)`.
+
+    Args:
+        tokenizer: A Hugging Face tokenizer that holds the NST tokens.
+        normalize: Whether to drop those commas and zeros, so that 1,000 and 2.50 come back as 1000
+            and 2.5.
+
+    Raises:
+        InputError: If the tokenizer has no NST tokens.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> nst = add_nst(ByT5Tokenizer(), scheme="nst1")
+        >>> nst.decode(nst.encode("It costs $1,250.50.", add_special_tokens=False))
+        'It costs $1,250.50.'
     """
 
     tokenizer: Any

@@ -10,7 +10,34 @@ from numviz.hf.trainer import NumberLossTrainer
 
 
 class NumberLossSFTTrainer(NumberLossTrainer, SFTTrainer):
-    """An `SFTTrainer` that minimises `criterion`. TRL still tokenizes, masks and packs."""
+    """TRL's `SFTTrainer`, which minimises `criterion`. TRL still tokenizes, masks and packs.
+
+    Args:
+        *args: The arguments of `trl.SFTTrainer`.
+        **kwargs: Its keyword arguments, and `criterion`, which comes from `numviz.hf.number_loss`.
+
+    Raises:
+        InputError: As `NumberLossTrainer` does, and for a `loss_type` other than "nll" or for
+            `router_aux_loss_coef`.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> from transformers import GPT2Config, GPT2LMHeadModel
+        >>> model = GPT2LMHeadModel(GPT2Config(vocab_size=384, n_embd=8, n_layer=1, n_head=1))
+        >>> import tempfile
+        >>> from datasets import Dataset
+        >>> from trl import SFTConfig
+        >>> from numviz.hf import number_loss
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     trainer = NumberLossSFTTrainer(
+        ...         model,
+        ...         SFTConfig(folder, use_cpu=True, bf16=False),
+        ...         train_dataset=Dataset.from_list([{"text": "6 times 7 is 42."}]),
+        ...         processing_class=tokenizer,
+        ...         criterion=number_loss(tokenizer),
+        ...     )
+    """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -47,10 +47,36 @@ class NumberStep:
 
 
 def number_steps(model_name: str, prompt: str, number: str) -> tuple[NumberStep, ...]:
-    """Run a model on the CPU over `prompt` and `number`, and return a step for each numeric token.
+    """Run a model on the CPU over a prompt and a number, and return a step for each numeric token.
 
-    A causal model and T5 see the number's earlier tokens. A masked model sees all but the one.
-    Both of the latter put the number at their own mask token, if the prompt holds one.
+    A causal model and T5 see the number's earlier tokens. A masked model sees all but the one that
+    it predicts. T5 and masked models put the number at their mask token, if the prompt holds one.
+
+    Args:
+        model_name: A model's name on the Hugging Face hub, or its folder.
+        prompt: The text before the number.
+        number: The right number, as text.
+
+    Returns:
+        A `NumberStep` for each numeric token. For the K tokens that could stand there, it has their
+        `texts`, and as (K,) their face `values`, the whole `numbers` that they would make and their
+        `logits`. `label` is the index of the right one.
+
+    Raises:
+        InputError: If the model cannot be loaded, if the prompt or the number is too long, or if
+            the number cannot be read from this model's tokens.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> from transformers import GPT2Config, GPT2LMHeadModel
+        >>> model = GPT2LMHeadModel(GPT2Config(vocab_size=384, n_embd=8, n_layer=1, n_head=1))
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = model.save_pretrained(folder), tokenizer.save_pretrained(folder)
+        ...     tens, ones = number_steps(folder, "6 times 7 is", "42")
+        >>> tens.numbers[:3].tolist(), tens.label
+        ([2.0, 12.0, 22.0], 4)
     """
     pretrained.require_prompt(prompt)
     written = number_text(number)

@@ -37,6 +37,34 @@ class NumberLossTrainer(Trainer):
     loss is kept. Both means are taken over a whole optimiser step, across accumulation steps and
     processes, which `compute_loss_func` cannot do: it is told how many labels a step has, but not
     how many are numbers. In evaluation they are taken over the whole data set.
+
+    Args:
+        *args: The arguments of `transformers.Trainer`.
+        criterion: From `numviz.hf.number_loss`, or any `CrossEntropyWithNumberLoss` with a mean.
+        **kwargs: The keyword arguments of `transformers.Trainer`.
+
+    Raises:
+        InputError: If it is given `compute_loss_func`, `label_smoothing_factor`,
+            `use_liger_kernel`, parallelism that splits sequences, or options for generation.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> from transformers import GPT2Config, GPT2LMHeadModel
+        >>> model = GPT2LMHeadModel(GPT2Config(vocab_size=384, n_embd=8, n_layer=1, n_head=1))
+        >>> import tempfile
+        >>> from transformers import TrainingArguments
+        >>> from numviz.hf import number_loss
+        >>> ids = tokenizer.encode("6 times 7 is 42.")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     trainer = NumberLossTrainer(
+        ...         model,
+        ...         TrainingArguments(folder, max_steps=1, use_cpu=True),
+        ...         train_dataset=[{"input_ids": ids, "labels": ids}],
+        ...         criterion=number_loss(tokenizer),
+        ...     )
+        ...     result = trainer.train()  # doctest: +ELLIPSIS
+        {'train_runtime': ...}
     """
 
     model: Any
@@ -208,7 +236,30 @@ class NumberLossTrainer(Trainer):
 
 
 class NumberLossSeq2SeqTrainer(NumberLossTrainer, Seq2SeqTrainer):
-    """The same for `Seq2SeqTrainingArguments`, whose `predict_with_generate` it honours."""
+    """A `NumberLossTrainer` for `Seq2SeqTrainingArguments`, which honours `predict_with_generate`.
+
+    Args:
+        *args: The arguments of `transformers.Seq2SeqTrainer`.
+        criterion: From `numviz.hf.number_loss`, or any `CrossEntropyWithNumberLoss` with a mean.
+        **kwargs: The keyword arguments of `transformers.Seq2SeqTrainer`.
+
+    Raises:
+        InputError: As `NumberLossTrainer` does, but it accepts the options for generation.
+
+    Examples:
+        >>> import tempfile
+        >>> import transformers as hf
+        >>> from numviz.hf import number_loss
+        >>> tokenizer = hf.ByT5Tokenizer()
+        >>> config = hf.T5Config(vocab_size=384, d_model=8, num_layers=1, decoder_start_token_id=0)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     trainer = NumberLossSeq2SeqTrainer(
+        ...         hf.T5ForConditionalGeneration(config),
+        ...         hf.Seq2SeqTrainingArguments(folder, predict_with_generate=True, use_cpu=True),
+        ...         train_dataset=[dict(tokenizer("6 times 7 is", text_target="42"))],
+        ...         criterion=number_loss(tokenizer),
+        ...     )
+    """
 
     def prediction_step(
         self, model: Any, inputs: Any, prediction_loss_only: bool, *args: Any, **kwargs: Any

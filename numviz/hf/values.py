@@ -15,16 +15,47 @@ _GAP = re.compile(r"extra_id|fim[_-]|mask", re.IGNORECASE)
 
 
 def token_values(tokenizer: Any) -> Tensor:
-    """Return each id's value in float64, with NaN for a word: the `values` of `numviz.nn`.
+    """Return each id's value, which is the `values` that `numviz.nn` takes.
 
-    `Ġ12`, `▁12` and `##12` are 12; `nan`, `1e5`, `-1`, `²` and special tokens are words. After
-    `add_nst`, the NST tokens alone are numbers, since the old digits then spell dates and codes.
+    `Ġ12`, `▁12` and `##12` are 12, while `nan`, `1e5`, `-1`, `²` and special tokens are words.
+    After `add_nst` the NST tokens alone are numbers, as the old digits then spell dates and codes.
+
+    Args:
+        tokenizer: A Hugging Face tokenizer, which is only read.
+
+    Returns:
+        The values as float64 (V,), with NaN for a word.
+
+    Raises:
+        InputError: If a tokenizer with NST tokens was not opened as an `NSTTextTokenizer`.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> token_values(tokenizer)[tokenizer.convert_tokens_to_ids(["7", "x"])].tolist()
+        [7.0, nan]
     """
     return number_vocabulary(tokenizer).values
 
 
 def number_vocabulary(tokenizer: Any) -> NumberVocabulary:
-    """Return how the tokenizer spells numbers, for the place-aware and deferred losses."""
+    """Return how the tokenizer spells numbers, for the place-aware and deferred losses.
+
+    Args:
+        tokenizer: A Hugging Face tokenizer, which is only read.
+
+    Returns:
+        A `numviz.nn.NumberVocabulary` with one entry for each id.
+
+    Raises:
+        InputError: If a tokenizer with NST tokens was not opened as an `NSTTextTokenizer`.
+
+    Examples:
+        >>> from transformers import ByT5Tokenizer
+        >>> tokenizer = ByT5Tokenizer()
+        >>> from numviz.nn import DeferredNumberLoss
+        >>> criterion = DeferredNumberLoss(number_vocabulary(tokenizer))
+    """
     if isinstance(tokenizer, NSTTextTokenizer):
         return tokenizer.vocabulary
     if added_scheme(tokenizer):

@@ -21,10 +21,24 @@ _built_in = functools.partial(Loss, is_built_in=True)
 
 
 def ntl(pred: Operand, target: Operand) -> Tensor:
-    """|v − t|, the distance inside the Number Token Loss. Its best guess is the median.
+    """Return |v − t|, the distance inside the Number Token Loss. Its best guess is the median.
 
-    >>> ntl(999, 1000).item()
-    1.0
+    Args:
+        pred: Predictions, as a tensor, an array or a number of any shape.
+        target: Targets, in the same unit and in a shape that broadcasts with `pred`.
+
+    Returns:
+        One loss for each pair, in the broadcast shape and in the operands' unit.
+
+    Raises:
+        InputError: If an operand is not made of numbers, or if the shapes do not broadcast.
+
+    Examples:
+        >>> ntl([999, 1002], 1000).tolist()
+        [1.0, 2.0]
+
+    References:
+        "Regress, Don't Guess – A Regression-like Loss on Number Tokens for Language Models".
     """
     v, t = as_operands(pred, target)
     return (v - t).abs()
@@ -42,7 +56,25 @@ NTL = _built_in(
 
 
 def mse(pred: Operand, target: Operand) -> Tensor:
-    """(v − t)². Its best guess is the mean."""
+    """Return the squared error (v − t)². Its best guess is the mean.
+
+    Args:
+        pred: Predictions, as a tensor, an array or a number of any shape.
+        target: Targets, in the same unit and in a shape that broadcasts with `pred`.
+
+    Returns:
+        One loss for each pair, in the broadcast shape and in the square of the operands' unit.
+
+    Raises:
+        InputError: If an operand is not made of numbers, or if the shapes do not broadcast.
+
+    Examples:
+        >>> mse([1, 5], 2).tolist()
+        [1.0, 9.0]
+
+    References:
+        "Making and Evaluating Point Forecasts".
+    """
     v, t = as_operands(pred, target)
     return (v - t).square()
 
@@ -59,10 +91,28 @@ MSE = _built_in(
 
 
 def msle(pred: Operand, target: Operand, *, base: float = 10, check: bool = True) -> Tensor:
-    """(log(1 + |v|) − log(1 + |t|))², with its slope at 0 taken from the right.
+    """Return the squared log error (log(1 + |v|) − log(1 + |t|))².
 
-    Base 10 reproduces the paper's Table 1. scikit-learn and Keras use `base=math.e`. It cannot see
-    a sign, so a negative value brings a warning, unless `check` is off.
+    It cannot see a sign, so use `asinh` for signed values. Its slope at 0 is taken from the right.
+
+    Args:
+        pred: Predictions, as a tensor, an array or a number of any shape.
+        target: Targets, in the same unit and in a shape that broadcasts with `pred`.
+        base: The logarithm's base. The paper uses 10, and scikit-learn and Keras use `math.e`.
+        check: Whether to warn of a negative value. False saves a wait for the GPU.
+
+    Returns:
+        One loss for each pair, in the broadcast shape.
+
+    Raises:
+        InputError: If the base is 1 or not above 0, or if the shapes do not broadcast.
+
+    Examples:
+        >>> round(msle(999, 9).item(), 6)
+        4.0
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization", §3.3 and Table 1.
     """
     if not 0 < base < math.inf or base == 1:
         raise InputError(f"MSLE's base must be above 0 and not 1, but is {base!r}.")
@@ -104,10 +154,25 @@ MSLE = _built_in(
 
 
 def huber(pred: Operand, target: Operand, *, delta: float = 1.0) -> Tensor:
-    """(v − t)²/2 within `delta` of the target, and delta · (|v − t| − delta/2) beyond it.
+    """Return (v − t)²/2 within `delta` of the target, and delta · (|v − t| − delta/2) beyond it.
 
-    >>> huber([0.5, 3], 0, delta=1).tolist()
-    [0.125, 2.5]
+    Args:
+        pred: Predictions, as a tensor, an array or a number of any shape.
+        target: Targets, in the same unit and in a shape that broadcasts with `pred`.
+        delta: The error at which it turns from squared to absolute, in the operands' unit.
+
+    Returns:
+        One loss for each pair, in the broadcast shape.
+
+    Raises:
+        InputError: If `delta` is not finite and above 0, or if the shapes do not broadcast.
+
+    Examples:
+        >>> huber([0.5, 3], 0, delta=1).tolist()
+        [0.125, 2.5]
+
+    References:
+        "Robust Estimation of a Location Parameter".
     """
     if not 0 < delta < math.inf:
         raise InputError(f"Huber's delta must be a finite number above 0, not {delta!r}.")
@@ -134,7 +199,27 @@ HUBER = _built_in(
 
 
 def log_ratio(pred: Operand, target: Operand, *, check: bool = True) -> Tensor:
-    """|log10(v / t)|. It is 0 where v = t = 0, and infinite where only one of them is 0."""
+    """Return |log10(v / t)|, the number of decades between prediction and target.
+
+    Args:
+        pred: Predictions of 0 or more, as a tensor, an array or a number of any shape.
+        target: Targets of 0 or more, in the same unit and in a shape that broadcasts with `pred`.
+        check: Whether to refuse values outside the domain. False saves a wait for the GPU.
+
+    Returns:
+        One loss for each pair, in the broadcast shape. It is 0 where v = t = 0, and infinite where
+        only one of them is 0.
+
+    Raises:
+        InputError: If a value is negative, NaN or infinite, or if the shapes do not broadcast.
+
+    Examples:
+        >>> log_ratio([1, 100, 0], 10).round(decimals=6).tolist()
+        [1.0, 1.0, inf]
+
+    References:
+        "A better measure of relative prediction accuracy for model selection and model estimation".
+    """
     v, t = as_operands(pred, target)
     if check:
         require_magnitudes("The log ratio", v, t)
@@ -156,12 +241,25 @@ LOG_RATIO = _built_in(
 
 
 def asinh(pred: Operand, target: Operand, *, scale: float = 1.0) -> Tensor:
-    """|asinh(v / scale) − asinh(t / scale)| / ln 10, for values of either sign and for 0.
+    """Return |asinh(v / scale) − asinh(t / scale)| / ln 10, for values of either sign and for 0.
 
-    It is linear within ±`scale`, and counts decades beyond it.
+    Args:
+        pred: Predictions, as a tensor, an array or a number of any shape.
+        target: Targets, in the same unit and in a shape that broadcasts with `pred`.
+        scale: In the operands' unit. The loss is linear within ± this, and counts decades beyond.
 
-    >>> round(asinh(-1e6, 1e6).item(), 3)
-    12.602
+    Returns:
+        One loss for each pair, in the broadcast shape.
+
+    Raises:
+        InputError: If `scale` is not finite and above 0, or if the shapes do not broadcast.
+
+    Examples:
+        >>> round(asinh(-1e6, 1e6).item(), 3)
+        12.602
+
+    References:
+        "Alternative Transformations to Handle Extreme Values of the Dependent Variable".
     """
     if not 0 < scale < math.inf:
         raise InputError(f"asinh's scale must be a finite number above 0, not {scale!r}.")

@@ -21,7 +21,26 @@ LossFunction: TypeAlias = Callable[..., Tensor]
 
 @dataclass(frozen=True)
 class Constant:
-    """A number that a loss depends on. `low` and `high` limit it, and are its slider's ends."""
+    """A number that a loss depends on, with the range of its slider.
+
+    Attributes:
+        default: Its value unless another is given.
+        low: The least value that is accepted.
+        high: The largest value that is accepted.
+        label: Its name on the slider, if that is not the argument's name.
+        help: A sentence that explains the slider.
+        log: Whether the slider is logarithmic.
+        step: The distance between a linear slider's stops.
+        slider: The slider's ends, if they are not the limits. Values beyond them can be typed.
+        choices: Pairs of a name and a value, which are offered in place of a slider.
+
+    Raises:
+        InputError: If the default is out of range, or a logarithmic slider does not start above 0.
+
+    Examples:
+        >>> Constant(0.9, 0, 1, step=0.05, help="The quantile to aim at.").ends
+        (0, 1)
+    """
 
     default: float
     low: float = -math.inf
@@ -32,9 +51,7 @@ class Constant:
     log: bool = False
     step: float | None = None
     slider: tuple[float, float] | None = None
-    """The slider's ends, if they are not the limits. Values beyond them can be typed."""
     choices: tuple[tuple[str, float], ...] = ()
-    """Named values, offered in place of a slider."""
 
     def __post_init__(self) -> None:
         is_valid = self.low <= self.default <= self.high and self.low < self.high

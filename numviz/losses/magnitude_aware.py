@@ -26,10 +26,38 @@ def mall(
     power: float = POWER,
     check: bool = True,
 ) -> Tensor:
-    """Return T1 + T2 elementwise; `mall_terms` has the formulas and the arguments.
+    """Return MALL, the Magnitude-Aware Log Loss, for each pair of prediction v and target t.
 
-    >>> round(float(mall(999, 1e-12)), 4)
-    37.3471
+    It is T1 + T2, and both terms are 0 with zero gradient at v = t:
+
+        T1 = log10(1 + |v − t|^exponent / (min(v, t) + floor · max(v, t)))
+        T2 = gain · |log10 v − log10 t|^power, or 0 where v or t is 0
+
+    Args:
+        pred: Predictions of 0 or more, as a tensor, an array or a number of any shape.
+        target: Targets of 0 or more, in the same unit and in a shape that broadcasts with `pred`.
+        exponent: Above 0. At 1 only the ratio matters, and above 1 large values weigh more.
+        floor: 0 or more. It is the share of the larger value in T1's denominator.
+        gain: The weight of T2, 0 or more.
+        power: Above 0. It sets how fast T2 grows with the decades between v and t.
+        check: Whether to refuse values outside the domain. False saves a wait for the GPU.
+
+    Returns:
+        One loss for each pair, in the broadcast shape. It is float32 if both operands are tensors
+        of float32 or half precision, and float64 otherwise.
+
+    Raises:
+        InputError: If a value is negative, NaN or infinite, if a constant is out of range, or if
+            the shapes do not broadcast. (N, 1) against (N,) is refused as a likely mistake.
+
+    Examples:
+        >>> round(mall(999, 1e-12).item(), 4)
+        37.3471
+        >>> mall(torch.ones(4, 1), torch.ones(1, 3)).shape
+        torch.Size([4, 3])
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization", §3.
     """
     v, t = as_operands(pred, target)
     constants = _checked_constants(exponent, floor, gain, power)
@@ -50,13 +78,30 @@ def mall_terms(
     power: float = POWER,
     check: bool = True,
 ) -> tuple[Tensor, Tensor]:
-    """Return MALL's precision term T1 and magnitude term T2, in the broadcast shape.
+    """Return MALL's precision term T1 and its magnitude term T2. `mall` has the formulas.
 
-        T1 = log10(1 + |v − t|^exponent / (min(v, t) + floor · max(v, t)))
-        T2 = gain · |log10 v − log10 t|^power, or 0 where v or t is 0
+    Args:
+        pred: Predictions of 0 or more, as a tensor, an array or a number of any shape.
+        target: Targets of 0 or more, in the same unit and in a shape that broadcasts with `pred`.
+        exponent: The exponent of |v − t| in T1, above 0.
+        floor: The share of the larger value in T1's denominator, 0 or more.
+        gain: The weight of T2, 0 or more.
+        power: The exponent of the decades between v and t in T2, above 0.
+        check: Whether to refuse values outside the domain. False saves a wait for the GPU.
 
-    Both are 0, with zero gradient, at v = t. A negative, NaN or infinite value raises
-    `InputError`; `check=False` skips that test, and with it a wait for the device.
+    Returns:
+        T1 and T2, each in the broadcast shape.
+
+    Raises:
+        InputError: In the same cases as `mall`.
+
+    Examples:
+        >>> t1, t2 = mall_terms(1000, 1)
+        >>> round(t1.item(), 3), round(t2.item(), 3)
+        (3.299, 0.27)
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization", §3.
     """
     v, t = as_operands(pred, target)
     constants = _checked_constants(exponent, floor, gain, power)

@@ -37,10 +37,31 @@ def register_loss(
 ) -> Loss:
     """Offer a loss in every figure, command and module that takes one.
 
-    `function(v, t, **constants)` is elementwise torch, or a formula as text. Without `constants`,
-    its keyword arguments with numbers as defaults are the constants. `needs_magnitudes` says that
-    it has no value below 0, and `slope` gives dL/dv with the same arguments. Registering a name
-    again replaces the loss.
+    Args:
+        name: Up to 40 of a-z, 0-9, - and _, with a letter first. Registering a name again replaces
+            the loss.
+        function: An elementwise torch function `function(v, t, **constants)`, or a formula as text.
+        constants: Each constant's default, or a `Constant` with its range. Without this, the
+            function's keyword arguments that have numbers as defaults are the constants.
+        label: A short name for legends. It is `name` by default.
+        title: The loss's name in plain words.
+        latex: Its typeset formula. A formula given as text is typeset by itself.
+        needs_magnitudes: Whether the loss has no value below 0.
+        slope: dL/dv, with the same arguments as `function`. Without it autograd is used.
+
+    Returns:
+        The loss's declaration.
+
+    Raises:
+        InputError: If the name is not allowed or is that of a built-in loss, if the formula cannot
+            be read, or if the function does not take these constants.
+
+    Examples:
+        >>> import numviz
+        >>> loss = numviz.register_loss("steep", lambda v, t, p=3: (v - t).abs() ** p)
+        >>> numviz.losses.get_loss("steep", p=4)(3, 1).item()
+        16.0
+        >>> del numviz.losses.LOSSES["steep"]
     """
     key = str(name).lower()
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", key) or key == FORMULA[:-1]:
@@ -90,9 +111,24 @@ def find_loss(loss: AnyLoss) -> Loss:
 
 
 def get_loss(loss: AnyLoss, **constants: float) -> LossFunction:
-    """Return `loss(pred, target)` for a name, a `formula:…` or a function, with constants bound.
+    """Return the function `loss(pred, target)` for any loss, with its constants set.
 
-    `check=False` skips the look at the operands, which makes a GPU wait.
+    Args:
+        loss: A built-in or registered name, a `formula:…`, or a function.
+        **constants: Values for the loss's constants. `check=False` skips the check of the
+            operands, which saves a wait for the GPU.
+
+    Returns:
+        A function that gives one loss for each pair, in the broadcast shape.
+
+    Raises:
+        InputError: If the name or a constant is unknown, or if the formula cannot be read.
+
+    Examples:
+        >>> get_loss("huber", delta=2)(5, 0).item()
+        8.0
+        >>> get_loss("formula:k*abs(v-t)", k=3)([1, 2], 0).tolist()
+        [3.0, 6.0]
     """
     if callable(loss):
         return functools.partial(loss, **constants) if constants else loss

@@ -26,11 +26,31 @@ def suggest_weight(
     ratio: float = 1.0,
     ignore_index: int = -100,
 ) -> float:
-    """Return the λ at which ‖λ·∇ number loss‖ is `ratio` times ‖∇ cross-entropy‖ on this batch.
+    """Return the λ at which ‖λ·∇ number loss‖ is `ratio` times ‖∇ cross-entropy‖ on one batch.
 
-    Given a criterion in place of `values`, it uses that one's loss, form and `ignore_index`.
-    The gradients are taken on `parameters`, or on the logits if none are given. No `.grad` changes,
-    and the graph behind `logits` can still be used.
+    No `.grad` changes, and the graph behind `logits` can still be used.
+
+    Args:
+        values: Each id's value as (V,), a `NumberVocabulary`, or a criterion. A criterion brings
+            its own loss, form and `ignore_index`.
+        logits: The model's output, as (..., V).
+        labels: The token ids to predict, as (...).
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        parameters: Where the gradients are taken. By default that is the logits.
+        ratio: The size of the number loss's gradient, as a multiple of cross-entropy's.
+        ignore_index: The label of positions that do not count.
+
+    Returns:
+        The `weight` for `CrossEntropyWithNumberLoss`.
+
+    Raises:
+        InputError: If the batch has no numeric label, if the logits do not depend on trainable
+            `parameters`, or if a gradient is not finite.
+
+    Examples:
+        >>> logits, labels = torch.zeros(1, 2), torch.tensor([0])
+        >>> round(suggest_weight([0, 10], logits, labels, loss="ntl"), 3)
+        0.2
     """
     checked_factor("ratio", ratio)
     if isinstance(values, CrossEntropyWithNumberLoss):

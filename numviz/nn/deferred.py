@@ -20,16 +20,40 @@ SURROGATES = ("expected", "printed")
 class DeferredNumberLoss(LabelledLoss):
     """loss(V, V_true) for each number in the labels, where V is decoded from the argmax tokens.
 
-    Numbers are found along the labels' last dimension. As in teacher forcing, the labels fix where
-    a number, its commas and its point lie, and the argmax at its digits is over numeric tokens.
-    The mean is over numbers; unreduced, each of a number's N digit tokens carries 1/N of its loss.
+    Call it as `criterion(logits, labels)`, with logits (..., T, V) and labels (..., T). As in
+    teacher forcing, the labels fix where a number, its commas and its point lie, and the argmax at
+    its digits is over numeric tokens. NST values are summed, and other tokens are weighted by their
+    place. `decode(logits, labels)` returns the predicted and the true numbers.
 
-    The argmax has no gradient, so each token is given the slope sign(V − V_true)·loss/N. With
-    `surrogate="expected"` that slope acts on the position's expected face value, which moves V
-    toward the target from both sides. "printed" puts it on the chosen token's probability, as
-    "Number Value Loss in LLMs and N-adic Tokenization" does; that reinforces an under-prediction.
+    The mean is over numbers. Unreduced, each of a number's N digit tokens carries 1/N of its loss.
+    V and V_true are sizes. A wrong sign adds loss(0, V_true), as much as writing 0 would cost. That
+    is our convention, since the paper has no signs.
 
-    V and V_true are sizes. A wrong sign adds loss(0, V_true), as much as writing 0 would cost.
+    Args:
+        vocabulary: How the tokens spell numbers.
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        constants: Values for the loss's constants, as in `{"delta": 2}`.
+        surrogate: The argmax has no gradient, so each token is given the slope
+            sign(V − V_true) · loss / N. With "expected" it acts on the position's expected face
+            value, which moves V toward the target from both sides. "printed" puts it on the chosen
+            token's probability, as the paper does, which reinforces a prediction that is too low.
+        whole_texts: Whether no text was cut, shifted or masked within a number.
+        reduction: "mean", "sum" or "none".
+        ignore_index: The label of positions that do not count.
+        distributed: True or a process group for the mean over all ranks, or False for a local one.
+
+    Raises:
+        InputError: If `vocabulary` is only a table of values, or in the cases of `NumberLoss`.
+
+    Examples:
+        >>> digits = NumberVocabulary.from_texts("0123456789")
+        >>> criterion = DeferredNumberLoss(digits, "ntl", whole_texts=True)
+        >>> says_199 = torch.eye(10)[[1, 9, 9]]
+        >>> criterion(says_199, torch.tensor([2, 0, 0]))
+        tensor(1.)
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization", §3.4.
     """
 
     tokens: PlacedTokens

@@ -16,30 +16,51 @@ from numviz.nn.vocabulary import NumberVocabulary
 
 
 class NumberLoss(LabelledLoss):
-    """Σ p_i·loss(v_i, t) where the label is a number, with p the softmax over numeric tokens.
+    """The expected loss Σ p_i·loss(v_i, t) at each position whose label is a number.
 
-    Given `values`, v_i and t are single tokens' values. Given a `NumberVocabulary`, the loss is
-    place-aware: t is the whole number that the label is part of, and v_i is that number with the
-    label replaced by token i. NST tokens hold their place already, so their values are used.
+    p is the softmax over numeric tokens. Call the module as `criterion(logits, labels)`, with
+    logits (..., V) and labels (...). It does not shift the labels. The mean is over the numeric
+    positions, and is 0 if there is none.
 
-    >>> digits = NumberVocabulary.from_texts("0123456789")
-    >>> says_1001 = 99.0 * torch.eye(10)[[1, 0, 0, 1]]
-    >>> criterion = NumberLoss(digits, "ntl", reduction="sum", whole_texts=True)
-    >>> criterion(says_1001, torch.tensor([9, 0, 0, 0]))
-    tensor(8001.)
+    `.half()` does not round the token values, and the module survives `from_pretrained` as a part
+    of a model.
 
-    A number at the edge of a row, or beside an ignored label, may have lost digits, so it is left
-    out. `whole_texts` says that no text was cut, shifted or masked within a number.
+    Args:
+        values: Each id's value as (V,), with NaN for a word. Then v_i and t are single tokens'
+            values, and ids past the end are words. Given a `NumberVocabulary`, the loss is
+            place-aware: t is the whole number that the label is part of, and v_i is that number
+            with the label replaced by token i. NST tokens hold their place already.
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        constants: Values for the loss's constants, as in `{"delta": 2}`.
+        form: "expected" is the sum above. "soft" is −Σ q·ln p with q ∝ exp(−loss(v, t) /
+            temperature), which with "mse" and a temperature of 2σ² is Gaussian cross-entropy.
+            "mean" is loss(Σ p·v, t), which is 0 for two equal peaks on either side of t. Only
+            "mean" differentiates `loss` itself.
+        temperature: The width of the soft labels, in units of the loss.
+        word_penalty: Adds this multiple of −ln P(any number). Without it words get no gradient, so
+            the loss does not mind a model that avoids numbers.
+        whole_texts: Whether no text was cut, shifted or masked within a number. Otherwise a number
+            at the edge of a row or beside an ignored label is left out, as it may have lost digits.
+        reduction: "mean", "sum" or "none".
+        ignore_index: The label of positions that do not count.
+        distributed: Once `torch.distributed` is initialised, a training step takes the mean over
+            all ranks, so every rank must make the call. Give a process group, or False for a local
+            mean.
 
-    The mean is over those positions, and 0 if there is none. Ids past the end of `values` are
-    words. Words get no gradient, unless `word_penalty` adds that multiple of −ln P(any number).
+    Raises:
+        InputError: If the vocabulary has no number, if an option is unknown or out of range, or if
+            the loss has no finite float32 value for some pair of the vocabulary's values.
 
-    `loss` is a name, "formula:…" or an elementwise `loss(prediction, target)`, and `constants` sets
-    its constants. `form="soft"` gives −Σ q·ln p with q ∝ exp(−loss(v, t)/`temperature`), and
-    `form="mean"` gives loss(Σ p·v, t). Only the last differentiates `loss` itself.
+    Examples:
+        >>> digits = NumberVocabulary.from_texts("0123456789")
+        >>> says_1001 = 99.0 * torch.eye(10)[[1, 0, 0, 1]]
+        >>> criterion = NumberLoss(digits, "ntl", reduction="sum", whole_texts=True)
+        >>> criterion(says_1001, torch.tensor([9, 0, 0, 0]))
+        tensor(8001.)
 
-    Once `torch.distributed` is initialised, a training step takes the mean over all ranks, so every
-    rank must make the call. `distributed` can be a process group, or False for a local mean.
+    References:
+        "Regress, Don't Guess – A Regression-like Loss on Number Tokens for Language Models", and
+        "Number Value Loss in LLMs and N-adic Tokenization".
     """
 
     form = Form()
@@ -73,11 +94,39 @@ class NumberLoss(LabelledLoss):
 
 
 class CrossEntropyWithNumberLoss(LabelledLoss):
-    """Mean cross-entropy + `weight`·`NumberLoss`, from one softmax buffer.
+    """Mean cross-entropy + `weight` · `NumberLoss`, computed from one softmax buffer.
 
-    With `alpha`, cross-entropy at numeric positions is scaled by 1 − alpha and the number loss by
-    alpha·weight; word positions keep plain cross-entropy. The other options are `NumberLoss`'s.
-    `terms` gives cross-entropy and the number loss before it is weighted.
+    Call it as `criterion(logits, labels)`, with logits (..., V) and labels (...). It does not shift
+    the labels. `criterion.terms(logits, labels)` gives the two terms before they are weighted.
+
+    Args:
+        values: Each id's value as (V,) with NaN for a word, or a `NumberVocabulary` for the
+            place-aware loss.
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        constants: Values for the loss's constants, as in `{"delta": 2}`.
+        weight: The factor λ of the number loss, 0 or more.
+        form: "expected", "soft" or "mean", as in `NumberLoss`.
+        temperature: The width of the soft labels, in units of the loss.
+        alpha: From 0 to 1. It scales cross-entropy at numeric positions by 1 − alpha, and the
+            number loss by alpha · weight. Set `weight=1` for the plain α form.
+        word_penalty: Adds this multiple of −ln P(any number) to the number loss.
+        whole_texts: Whether no text was cut, shifted or masked within a number.
+        reduction: "mean", "sum" or "none".
+        ignore_index: The label of positions that do not count.
+        distributed: True or a process group for the mean over all ranks, or False for a local one.
+
+    Raises:
+        InputError: In the same cases as `NumberLoss`.
+
+    Examples:
+        >>> criterion = CrossEntropyWithNumberLoss([torch.nan, 1, 2, 3], "ntl", weight=0.5)
+        >>> logits, labels = torch.zeros(1, 4), torch.tensor([1])
+        >>> criterion.terms(logits, labels), criterion(logits, labels)
+        (tensor([1.3863, 1.0000]), tensor(1.8863))
+
+    References:
+        "Regress, Don't Guess – A Regression-like Loss on Number Tokens for Language Models", and
+        "Number Value Loss in LLMs and N-adic Tokenization".
     """
 
     form = Form()

@@ -12,8 +12,24 @@ from numviz.nn.values import Values, ordered_ids
 class TriangleLoss(Tables):
     """The squared distance of each number's embedding from the segment between its neighbours'.
 
-    Neighbours are by value; of tokens that share a value only the first takes part. Embeddings
-    that collapse to one point score 0, so use this beside a task loss.
+    Call it with an `nn.Embedding` or a (V, D) table. Embeddings that collapse into one point score
+    0, so use it beside a task loss.
+
+    Args:
+        values: Each id's value as (V,), with NaN for a word. Neighbours are by value, and of
+            tokens that share a value only the first takes part.
+        reduction: "sum", "mean" or "none".
+
+    Raises:
+        InputError: If there are fewer than three different values.
+
+    Examples:
+        >>> table = torch.tensor([[9.0, 9], [0, 0], [1, 3], [2, 0]])
+        >>> TriangleLoss([torch.nan, 1, 2, 3])(table)
+        tensor(9.)
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization".
     """
 
     ids: Tensor
@@ -51,9 +67,25 @@ class TriangleLoss(Tables):
 def repair_embedding(
     embedding: torch.nn.Embedding | Tensor, values: Values, *, alpha: float = 0.1, steps: int = 1
 ) -> None:
-    """Move each numeric row `alpha` of the way to its neighbours' segment, `steps` times, in place.
+    """Move each numeric row toward the segment between its neighbours, in place.
 
-    Words, the smallest and largest number, and repeats of a value stay as they are.
+    Words, the smallest and the largest number, and repeats of a value stay as they are.
+
+    Args:
+        embedding: An `nn.Embedding` or a (V, D) table.
+        values: Each id's value as (V,), with NaN for a word.
+        alpha: The share of the way that a row moves in one round, from 0 to 1.
+        steps: The number of rounds.
+
+    Raises:
+        InputError: If there are fewer than three different values, if the table has too few rows,
+            or if `alpha` or `steps` is out of range.
+
+    Examples:
+        >>> table = torch.tensor([[0.0, 0], [1, 3], [2, 0]])
+        >>> repair_embedding(table, [1, 2, 3], alpha=0.5)
+        >>> table[1].tolist()
+        [1.0, 1.5]
     """
     table = _table(embedding)
     loss = TriangleLoss(values)

@@ -45,8 +45,18 @@ def as_values(values: Values) -> Tensor:
 def ordered_ids(values: Values) -> Tensor:
     """Return the numeric ids in order of value. Of tokens that share a value, the first is kept.
 
-    >>> ordered_ids([5, float("nan"), 0, 0, 2]).tolist()
-    [2, 4, 0]
+    Args:
+        values: Each id's value as (V,), with NaN for a word.
+
+    Returns:
+        The ids, as int64 (K,) for K different values.
+
+    Raises:
+        InputError: If `values` is not one row, holds no number, or holds an infinity.
+
+    Examples:
+        >>> ordered_ids([5, float("nan"), 0, 0, 2]).tolist()
+        [2, 4, 0]
     """
     table = as_values(values)
     ids = (~table.isnan()).nonzero()[:, 0]

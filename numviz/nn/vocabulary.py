@@ -23,11 +23,23 @@ _BYTES_OF_MINUS = "âĪĴ"
 
 @dataclass(frozen=True, eq=False)
 class NumberVocabulary:
-    """One entry for each vocabulary id. Build it with `from_tokens` or `from_texts`."""
+    """How a vocabulary spells numbers, which the place-aware and deferred losses need to know.
 
-    values: Tensor  # NaN for a word
-    texts: tuple[str, ...]  # what each token adds to a text: "12" for NST's 12M
-    slots: tuple[int, ...] = ()  # of NST tokens
+    Build it with `from_texts`, `from_tokens` or `numviz.hf.number_vocabulary`.
+
+    Attributes:
+        values: Each id's value as float64 (V,), with NaN for a word.
+        texts: What each token adds to a text, such as "12" for NST's 12M.
+        slots: Each token's slot if the tokens are NST's, and otherwise empty.
+
+    Examples:
+        >>> NumberVocabulary.from_texts(["cat", "7", "Ġ12", "."]).values.tolist()
+        [nan, 7.0, 12.0, nan]
+    """
+
+    values: Tensor
+    texts: tuple[str, ...]
+    slots: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)

@@ -47,6 +47,8 @@ def test_command_examples(cli, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", WITH_DOCTESTS)
 def test_docstring_examples(name):
+    if name.startswith("numviz.hf."):
+        pytest.importorskip("trl" if name == "numviz.hf.sft" else "transformers")
     result = doctest.testmod(importlib.import_module(name))
     assert result.attempted and not result.failed
 

@@ -50,9 +50,27 @@ def compare(
 ) -> Comparison:
     """Score one prediction token by token, and as a whole number.
 
-    >>> result = compare(999, 1000)
-    >>> round(result.aggregated, 4), round(result.decoded, 6)
-    (7.2001, 0.000434)
+    Args:
+        pred: The predicted number. Text and `Decimal` keep every digit.
+        target: The true number.
+        scheme: A tokenizer or its name, such as "nst3" or "bpe-r2l".
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        pairing: "slot" pairs tokens of the same place, and "position" pairs them from the left.
+            "auto" is "slot" if the tokenizer has slots.
+
+    Returns:
+        A `Comparison` with the `pairs` of tokens and their losses, the loss of the `leading`
+        tokens, the `aggregated` sum, and the loss of the `decoded` numbers. The last is NaN if
+        float64 cannot hold the gap between them.
+
+    Raises:
+        InputError: If the scheme, the loss or the pairing is unknown or does not fit, or if a
+            number is outside the range of the tokenizer or of the loss.
+
+    Examples:
+        >>> result = compare(999, 1000)
+        >>> round(result.aggregated, 4), round(result.decoded, 6)
+        (7.2001, 0.000434)
     """
     tokenizer = get_tokenizer(scheme)
     sides = [tokenizer.tokenize(number) for number in (pred, target)]
@@ -110,9 +128,27 @@ def per_token_loss(
     *,
     pairing: str = "auto",
 ) -> Tensor:
-    """Return (N, pairs) for N predictions against N targets, or against one.
+    """Return the loss of each pair of tokens, for many numbers at once.
 
-    A column in which neither number has a token is 0, whatever the loss gives 0 against 0.
+    Args:
+        pred: The predicted numbers, as (N,).
+        target: The true numbers as (N,), or one for all.
+        scheme: A tokenizer or its name, such as "nst3" or "bpe-r2l".
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        pairing: "slot" pairs tokens of the same place, and "position" pairs them from the left.
+            "auto" is "slot" if the tokenizer has slots.
+
+    Returns:
+        The losses as (N, pairs), with the leading pair first. An entry for which neither number
+        has a token is 0, whatever the loss gives for 0 against 0.
+
+    Raises:
+        InputError: If the scheme, the loss or the pairing is unknown or does not fit, or if a
+            number is outside the range of the tokenizer or of the loss.
+
+    Examples:
+        >>> per_token_loss(torch.tensor([999.0]), torch.tensor([1000.0]), "nst3", "ntl").tolist()
+        [[1000.0, 999.0]]
     """
     tokenizer = get_tokenizer(scheme)
     batches, by_slot = _tokenize_both(pred, target, tokenizer), pairs_by_slot(tokenizer, pairing)
@@ -149,7 +185,31 @@ def aggregated_loss(
     *,
     pairing: str = "auto",
 ) -> Tensor:
-    """Return the sum of each number's per-token losses."""
+    """Return the sum of each number's per-token losses.
+
+    Args:
+        pred: The predicted numbers, as (N,).
+        target: The true numbers as (N,), or one for all.
+        scheme: A tokenizer or its name, such as "nst3" or "bpe-r2l".
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        pairing: "slot" pairs tokens of the same place, and "position" pairs them from the left.
+            "auto" is "slot" if the tokenizer has slots.
+
+    Returns:
+        The sums, as (N,).
+
+    Raises:
+        InputError: If the scheme, the loss or the pairing is unknown or does not fit, or if a
+            number is outside the range of the tokenizer or of the loss.
+
+    Examples:
+        >>> numbers = torch.tensor([999.0, 1001.0])
+        >>> aggregated_loss(numbers, torch.tensor([1000.0]), "nst3", "ntl").tolist()
+        [1999.0, 1.0]
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization", §3.1.
+    """
     return per_token_loss(pred, target, scheme, loss, pairing=pairing).sum(1)
 
 

@@ -18,7 +18,24 @@ CLAIMS = {
 
 
 def check_claims(ids: Iterable[str] | None = None, **constants: float) -> list[Result]:
-    """Judge the claims with these ids, or all of them, under MALL's given constants."""
+    """Judge the papers' claims, each by its stated criterion.
+
+    Args:
+        ids: The claims to judge. By default all are judged.
+        **constants: MALL's `exponent`, `floor`, `gain` and `power`, if they are not the paper's.
+
+    Returns:
+        A `Result` for each claim, with its `verdict`, any `condition`, the `evidence` as a
+        sentence, the `numbers` behind it and a `link` into the app. `record()` gives it as a dict.
+
+    Raises:
+        InputError: If an id or a constant is unknown, or a constant is out of range.
+
+    Examples:
+        >>> [result] = check_claims(["scale-invariant"])
+        >>> result.full_verdict
+        'holds under a condition: with exponent 1'
+    """
     ids = list(CLAIMS if ids is None else ids)
     if unknown := [quoted(name) for name in ids if name not in CLAIMS]:
         raise InputError(f"There is no claim {unknown[0]}. Choose from {', '.join(CLAIMS)}.")

@@ -71,7 +71,23 @@ class Recovery:
 
 
 class EmbeddingStudy:
-    """Treats and measures (N, D) embeddings that are in order of value. It never changes them."""
+    """Measures the geometry of number embeddings, and what Triangle repair does to it.
+
+    `geometry(points)` measures a table, and `treated(treatments)` gives scrambled and repaired
+    copies to measure. The embeddings themselves never change.
+
+    Args:
+        vectors: The embeddings as (N, D), in order of value.
+
+    Raises:
+        InputError: If there are fewer than three rows, or all rows are the same.
+
+    Examples:
+        >>> angles = torch.linspace(0, 3, 20)
+        >>> study = EmbeddingStudy(torch.stack([angles.cos(), angles.sin()], 1))
+        >>> study.geometry(study.points).adjacent  # Each row's nearest is the next number.
+        1.0
+    """
 
     def __init__(self, vectors: Tensor) -> None:
         if vectors.ndim != 2 or len(vectors) < 3:

@@ -44,17 +44,31 @@ def best_guess(
     tolerance: float = 1e-9,
     **constants: float,
 ) -> float:
-    """Return the v of least mean loss over the targets in `samples`.
+    """Return the prediction with the least mean loss over some possible targets.
 
-    The search is global, since a loss need not be convex. It tries the samples and a grid that
-    reaches beyond them as far as the nearest pole, then closes in on the deepest valleys to this
-    relative `tolerance`. Of a level stretch it returns the middle. Exactly 0 is tried only if the
-    samples reach it: MALL drops its second term at that one point, which no descent could find.
+    This is what a model learns to say when it cannot tell those targets apart. The search is
+    global, since a loss need not be convex. It tries the samples and a grid that reaches beyond
+    them as far as the nearest pole, and then closes in on the deepest valleys. Exactly 0 is tried
+    only if the samples reach it: MALL drops its second term at that one point, which no descent
+    could find.
 
-    It raises `InputError` if the mean has no least value, or overflows before it reaches one.
+    Args:
+        samples: From 1 to 1,000,000 finite targets, in any shape.
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        weights: A weight of 0 or more for each sample. They need not add up to 1.
+        tolerance: The relative precision of the result.
+        **constants: Values for the loss's constants.
 
-    >>> best_guess([1, 2, 9], "ntl"), round(best_guess([1, 2, 9], "mse"), 6)
-    (2.0, 4.0)
+    Returns:
+        The best guess, in the samples' unit. Of a level stretch it is the middle.
+
+    Raises:
+        InputError: If a sample is outside the loss's domain, or if the mean loss has no least
+            value or overflows before it reaches one.
+
+    Examples:
+        >>> best_guess([1, 2, 9], "ntl"), round(best_guess([1, 2, 9], "mse"), 6)
+        (2.0, 4.0)
     """
     bound, every = bind_loss(loss, **constants), _distinct(samples, weights)
     if bound.loss.needs_magnitudes and every.targets[0] < 0:

@@ -56,7 +56,25 @@ class FloatRange:
 def token_function(
     name: str, *, degree: float = 0.5, slope: float = 1.0, **constants: float
 ) -> LossFunction:
-    """Return f: slope · x, x^degree, log10(1 + x), or MALL(x, 0) with the given constants."""
+    """Return a per-token loss f, for `jumps`.
+
+    Args:
+        name: "linear" is slope · x, "power" is x^degree, "log" is log10(1 + x), and "mall" is
+            MALL(x, 0).
+        degree: The exponent of "power".
+        slope: The factor of "linear".
+        **constants: MALL's constants.
+
+    Returns:
+        An elementwise function of a tensor of token values.
+
+    Raises:
+        InputError: If the name is unknown.
+
+    Examples:
+        >>> token_function("power", degree=0.5)(torch.tensor([4.0, 9.0])).tolist()
+        [2.0, 3.0]
+    """
     functions: dict[str, LossFunction] = {
         "linear": lambda x: slope * x,
         "power": lambda x: x**degree,
@@ -76,7 +94,24 @@ def additive_loss(numbers: Tensor, f: LossFunction, group_size: int = 1) -> Tens
 def jumps(f: LossFunction, group_size: int = 1, *, endless: bool = True) -> Jumps:
     """Compare F(10^k) with F(0.999… · 10^k) for every power of ten in NST's range.
 
-    The nines are endless, as in the proof, or stop at NST's 15th decimal place.
+    F(x) is the sum of f over the values of the NST tokens of x.
+
+    Args:
+        f: An elementwise function of a float64 tensor of token values.
+        group_size: The number of digits in a token.
+        endless: Whether the nines go on, as in the proof, or stop at NST's 15th decimal place.
+
+    Returns:
+        A `Jumps` with the exponents `k` from −14 to 17, and for each of them F `at` 10^k, its
+        limit from `below`, the jump's `size`, and its size `relative` to the larger side.
+
+    Examples:
+        >>> found = [jumps(token_function(name)) for name in ("linear", "log")]
+        >>> [bool(each.relative.abs().max() < 1e-12) for each in found]
+        [True, False]
+
+    References:
+        "Number Value Loss in LLMs and N-adic Tokenization", §3.2.
     """
     k = torch.arange(1 - PLACES, WHOLE_DIGITS, dtype=torch.float64)
     lowest = -TAIL_PLACES if endless else -PLACES

@@ -37,10 +37,27 @@ FORMAT_VERSION = 1
 def report_card(
     loss: AnyLoss, *, low: float = LOW, high: float = HIGH, **constants: float
 ) -> list[Check]:
-    """Judge a loss over values from `low` to `high`.
+    """Judge a loss by each of the report card's checks.
 
-    >>> [check.id for check in report_card("mse") if check.holds][:4]
-    ['zero-at-target', 'finite', 'monotone', 'symmetric']
+    A check searches for a counterexample, so a failure is certain but a pass is no proof.
+
+    Args:
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        low: The smallest positive value that your data has.
+        high: The largest one.
+        **constants: Values for the loss's constants.
+
+    Returns:
+        A `Check` for each question, with its `id`, its `question`, whether it `holds`, and the
+        `evidence` as a sentence.
+
+    Raises:
+        InputError: If the loss or a constant is unknown, or if the range does not lie in 1e-100 to
+            1e100 with `high` at least twice `low`.
+
+    Examples:
+        >>> [check.id for check in report_card("mse") if check.holds][:4]
+        ['zero-at-target', 'finite', 'monotone', 'symmetric']
     """
     judged = LossInRange(bind_loss(loss, **constants), low, high)
     return [run_check(name, judged) for name in CHECKS]
@@ -51,7 +68,23 @@ def report_answers(
 ) -> list[Answer]:
     """Say which side a loss punishes more, and which quantile a model learns under it.
 
-    >>> [found.answer for found in report_answers("formula:max(q*(t-v), (q-1)*(t-v))", q=0.9)]
-    ['too low costs more', 'the 90% quantile']
+    Args:
+        loss: A name, a `formula:…` or an elementwise function `loss(prediction, target)`.
+        low: The smallest positive value that your data has.
+        high: The largest one.
+        **constants: Values for the loss's constants.
+
+    Returns:
+        Two of `Answer`, each with its `id`, `question`, `answer` and `evidence`. The second has a
+        `quantile` from 0 to 1, if a model learns the same one whatever the targets are.
+
+    Raises:
+        InputError: If the loss or a constant is unknown, or if the range does not lie in 1e-100 to
+            1e100 with `high` at least twice `low`.
+
+    Examples:
+        >>> pinball = "formula:max(q*(t-v), (q-1)*(t-v))"
+        >>> [found.answer for found in report_answers(pinball, q=0.9)]
+        ['too low costs more', 'the 90% quantile']
     """
     return answers_for(LossInRange(bind_loss(loss, **constants), low, high))

@@ -1,12 +1,4 @@
-"""Choosing MALL's constants for a range of data.
-
-The balance is the share of T2, the magnitude term, in the mean loss of a model that has learnt
-nothing but the range: targets and predictions are independent and log-uniform within it.
-
->>> tuned = tune(1, 1e6, 0.5)
->>> tuned.changes, round(magnitude_share(1, 1e6, tuned), 2)
-({'gain': 0.113}, 0.5)
-"""
+"""Choosing MALL's constants for a range of data."""
 
 import functools
 import math
@@ -28,7 +20,25 @@ LOGARITHMIC = ("floor", "gain")
 
 
 def magnitude_share(low: float, high: float, mall: BoundLoss = PAPER) -> float:
-    """T2's share of the mean loss for data from `low` to `high`, in 0…1."""
+    """Return the share of the magnitude term T2 in MALL's mean loss over a range of data.
+
+    Target and prediction are taken as independent and log-uniform, as they are early in training.
+
+    Args:
+        low: The data's smallest value, 1e-15 or more.
+        high: Its largest value, up to 1e18.
+        mall: MALL with its constants, as `tune` returns it. By default they are the paper's.
+
+    Returns:
+        The share, from 0 to 1.
+
+    Raises:
+        InputError: If the range does not run upward within 1e-15 to 1e18.
+
+    Examples:
+        >>> round(magnitude_share(1, 1e6), 2)
+        0.08
+    """
     v, t, weights = _pairs(low, high)
     t1, t2 = (float(term @ weights) for term in terms_of(mall, v, t))
     return t2 / (t1 + t2)
@@ -62,7 +72,28 @@ def solve(low: float, high: float, share: float, mall: BoundLoss, name: str) -> 
 def tune(
     low: float, high: float, share: float, *, by: str = "gain", start: BoundLoss = PAPER
 ) -> BoundLoss:
-    """Return `start` with the constant `by` moved so that T2 has this share of the mean loss."""
+    """Move one of MALL's constants until the magnitude term has a given share of the mean loss.
+
+    Args:
+        low: The data's smallest value, 1e-15 or more.
+        high: Its largest value, up to 1e18.
+        share: The wanted `magnitude_share`, from 0 to 1.
+        by: The constant to move: "gain", "power", "exponent" or "floor".
+        start: MALL with the constants to start from. By default they are the paper's.
+
+    Returns:
+        MALL with the new constant, to three digits. It can be used wherever a loss is taken, and
+        its `constants` are a dict.
+
+    Raises:
+        InputError: If the range or the constant is not allowed, or if that constant alone cannot
+            reach the share.
+
+    Examples:
+        >>> tuned = tune(1, 1e6, 0.5)
+        >>> tuned.constants["gain"], round(magnitude_share(1, 1e6, tuned), 2)
+        (0.113, 0.5)
+    """
     if by not in SEARCH_RANGES:
         raise InputError(f"MALL has no constant {quoted(by)}, only {', '.join(SEARCH_RANGES)}.")
     value = solve(low, high, share, start, by)
