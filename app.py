@@ -25,8 +25,8 @@ SECTIONS: Sections = {
     "Your own work": {
         "Your own loss or model": {
             "own_loss": "Report card",
-            "tuner": "Tune MALL",
             "your_model": "Your model's landscape",
+            "tuner": "Tune MALL",
         },
         "Score predictions": "score",
     },

@@ -17,7 +17,8 @@ def read(upload: kept.Upload) -> Landscape:
 
 header(
     "Your model's loss landscape",
-    "Compute it beside your model, and open the saved file here. It holds no code and no weights.",
+    "Compute it beside your model, under MALL or any other loss, and open the saved file here. "
+    "The file holds no code and no weights.",
 )
 figure_place = st.container()
 upload = kept.uploader(_FILE, "A saved landscape", MOST_BYTES, check=read, results=(_SURFACE,))

@@ -47,7 +47,7 @@ class Objective:
         self.size = sum(weight.numel() for weight in model.parameters())
         # Fewer rows than this would spend their time on reading the weights.
         self._piece_room = max(self.room, self.size)
-        self._is_random = self._overwrites = False
+        self._is_random = self._overwrites = self._differentiates = self._is_surveyed = False
         first = next(iter(batches))
         self._unpacks = _unpacks(model, first.inputs)
         self._layout = _text_layout(model, first, self.device)
@@ -57,6 +57,7 @@ class Objective:
         if not self.has_free_rows:
             self._watch(first)
         self._survey()
+        self._is_surveyed = True
         # Data that is one group stays on the device, ready for every pass.
         self._held = list(self._fresh_groups()) if batches.size <= GROUP_BYTES else []
 
@@ -69,9 +70,14 @@ class Objective:
         keywords = {}
         if self._unpacks:
             args, keywords = ((), inputs) if isinstance(inputs, dict) else (tuple(inputs), {})
-        if weights is None:
-            return self.model(*args, **keywords)
-        return torch.func.functional_call(self.model, weights, args, keywords)
+        if weights is not None:
+            return torch.func.functional_call(self.model, weights, args, keywords)
+        # Inference mode is faster, but a cache that is filled in it cannot be trained with. The
+        # survey has run every piece without it, so a model's caches are full by now.
+        if self._is_surveyed and not (self._differentiates or torch.is_grad_enabled()):
+            with torch.inference_mode():
+                return self.model(*args, **keywords)
+        return self.model(*args, **keywords)
 
     def groups(self) -> Iterator[list[Piece]]:
         """All the data, a few megabytes at a time."""
@@ -130,6 +136,7 @@ class Objective:
             output = self._checked_forward(copy)
         self._is_random |= not torch.equal(before, torch_random_state(self.device))
         self._overwrites |= any(tensor._version for tensor in copy.tensors())
+        self._differentiates |= watch.saw_gradients
         self._growth = max(watch.sizes, default=1) / _input_size(batch)
         self.suits_vmap = not (self._is_random or any(map(_SLOW_UNDER_VMAP.search, watch.names)))
         return output, watch.sizes
@@ -203,9 +210,11 @@ class _Sizes(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
         self.names, self.sizes = set[str](), list[int]()
+        self.saw_gradients = False
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
+        self.saw_gradients |= torch.is_grad_enabled()
         first = result[0] if isinstance(result, tuple) and result else result
         if isinstance(first, Tensor):
             self.names.add(getattr(func, "__name__", ""))

@@ -85,6 +85,18 @@ def test_a_surface_keeps_its_weights_when_the_model_moves_on(mode):
     assert not np.isnan(surface.pulls.shares["mall"]).any()
 
 
+def test_a_model_with_a_cache_can_still_be_trained():
+    class Caching(nn.Linear):
+        def forward(self, x):
+            return super().forward(x) * cache.setdefault(len(x), torch.ones(len(x), 1))
+
+    cache, (_, x, y) = {}, table_model()
+    model = Caching(4, 1)
+    loss_landscape(model, [(x[:20], y[:20]), (x[20:], y[20:])], ["mse"], size=3, pulls=False)
+    assert {20, 40} <= cache.keys()
+    assert not any(tensor.is_inference() for tensor in cache.values())
+
+
 RANK = """
 import os, sys, torch, numviz
 from torch.utils.data import DataLoader, DistributedSampler, TensorDataset

@@ -193,12 +193,18 @@ class Odd(nn.Module):
             x /= 2
         if self.kind == "branches" and self.head(x).sum() > 0:
             x = -x
+        if self.kind == "differentiates":
+            with torch.enable_grad():
+                x = x.clone().requires_grad_()
+                (x,) = torch.autograd.grad(self.head(x.sin()).sum(), x, create_graph=True)
         found = self.head(x + shift).squeeze()
         return {"tuple": (found, x), "dict": {"x": x, "logits": found}}.get(self.kind, found)
 
 
 @pytest.mark.parametrize("plane", PLANES)
-@pytest.mark.parametrize("kind", ["rows interact", "overwrites", "branches", "tuple", "dict"])
+@pytest.mark.parametrize(
+    "kind", ["rows interact", "overwrites", "branches", "differentiates", "tuple", "dict"]
+)
 def test_unusual_models(kind, plane):
     _, x, y = table_model()
     model, before = Odd(kind), x.clone()
