@@ -5,12 +5,12 @@ import numpy as np
 from numviz.analysis.comparison.contenders import BASELINE
 from numviz.analysis.scoring import Record, tables
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
-
-_COLOURS = ("ink", "orange", "green", "violet", "pink", "blue", "red", "sky")
+from numviz.losses import LOSSES
+from numviz.losses.own import COLOURS
 
 
 def metrics_table(report: Record) -> Table:
-    """A row for each metric, and a column for each loss. The best, or those tied, are marked."""
+    """A row for each metric, and a column for each loss. A winner's cell is marked."""
     losses, rows, marked = report["losses"], [], []
     for key, metric in report["metrics"].items():
         cells = []
@@ -22,11 +22,12 @@ def metrics_table(report: Record) -> Table:
             cells.append(f"{mean} ({spread})" if spread else mean)
             if name == metric["winner"]:
                 marked.append((len(rows), place + 2))
-        winner = _label(losses[metric["winner"]]) if metric["winner"] else "cannot tell"
+        best = [_label(losses[name]) for name in metric["best"]]
+        winner = " or ".join(best) if len(best) < min(3, len(losses)) else "cannot tell"
         rows.append([metric["label"], winner, *cells])
     rows.append(["Learning rate", "", *(f"{loss['rate']:g}" for loss in losses.values())])
     caption = (
-        "Each row's prediction is the median of the seeds'; their own means are in brackets. "
+        "A prediction is the median over the seeds. In brackets is the range of single seeds. "
         "Lower is better, but for E-Acc."
     )
     return Table(["Metric", "Winner", *map(_label, losses.values())], rows, marked, caption)
@@ -57,7 +58,8 @@ def decade_chart(report: Record) -> Chart:
             parts = [part for part in loss["by_decade"] if part["decade"] is not None]
             x = [10.0 ** (part["decade"] + 0.5) for part in parts]
             y = np.array([part["means"][key] or None for part in parts], dtype=float)
-            colour = "grey" if name == BASELINE else _COLOURS[place % len(_COLOURS)]
+            colour = "grey" if name == BASELINE else COLOURS[place % len(COLOURS)]
+            colour = LOSSES[name].colour if name in LOSSES else colour
             series += [
                 Series(loss["label"], x, y, colour, dash="dashed" if name == BASELINE else "solid"),
                 Series(loss["label"], x, y, colour, "points", size=6, legend=False),

@@ -116,21 +116,21 @@ class _Trial:
         self.seeds = [scored(one).comparison or {} for one in zip(*runs.values(), strict=True)]
 
     def best(self, key: str, names: Sequence[str]) -> list[str]:
-        """The leader among these losses, and then those that it does not beat."""
-        found = compare([self.models[name] for name in names], self.rows, [key])
-        leader = next(name for name in names if self.columns[name] == found["leader"])
-        first_twins = {twin: group[0] for group in found["identical"] for twin in group}
+        """Of these losses, those that no other beats, and then those that none of them beats."""
+        unbeaten = [a for a in names if not any(self._beats(b, a, key) for b in names)]
+        close = [a for a in names if not any(self._beats(b, a, key) for b in unbeaten)]
+        return sorted(close, key=lambda name: (name not in unbeaten, sum(self._costs(name, key))))
 
-        def costs(means: Sequence[float | None]) -> list[float]:
-            return [math.inf if x is None else -x if key in SHARES else x for x in means]
+    def _beats(self, ours: str, theirs: str, key: str) -> bool:
+        if not max(self._costs(ours, key)) < min(self._costs(theirs, key)):
+            return False
+        pair = [self.models[ours], self.models[theirs]]
+        return bool(compare(pair, self.rows, [key], len(self.models))["better"] == pair[0].name)
 
-        def is_beaten(name: str) -> bool:
-            column = self.columns[name]
-            rival = found["rivals"].get(first_twins.get(column, column))
-            ours, theirs = (costs(self._seed_means(one, key)) for one in (leader, name))
-            return bool(rival) and rival["outcome"] == "beaten" and max(ours) < min(theirs)
-
-        return [leader, *(name for name in names if name != leader and not is_beaten(name))]
+    def _costs(self, name: str, key: str) -> list[float]:
+        """Each seed's mean, signed so that lower is better. A seed that fails rows is the worst."""
+        means = self._seed_means(name, key)
+        return [math.inf if x is None else -x if key in SHARES else x for x in means]
 
     def record(self, name: str) -> Record:
         model = self.models[name]

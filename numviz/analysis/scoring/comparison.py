@@ -20,12 +20,13 @@ Record = dict[str, Any]
 
 
 def compare(
-    models: Sequence[ModelScores], rows: Mapping[str, int], deciding: Sequence[str]
+    models: Sequence[ModelScores], rows: Mapping[str, int], deciding: Sequence[str], among: int = 0
 ) -> Record:
     """The `comparison` of the JSON.
 
     `rows` counts, for each metric, the rows in which any model has a value. A model must lead
-    clearly by the first metric of `deciding`, and trail by none of the others.
+    clearly by the first metric of `deciding`, and trail by none of the others. If these are only
+    some of the models that are compared, `among` counts all of them.
     """
     headline = deciding[0]
     metrics = {key: _compare_means(models, key, count) for key, count in rows.items()}
@@ -34,7 +35,7 @@ def compare(
 
     # Starting from the best mean, the leader seldom changes, and its duels are run once.
     leader, *others = sorted(distinct, key=lambda model: model.name != metrics[headline]["best"])
-    limit = (1 - CONFIDENCE) / max(math.comb(len(distinct), 2), 1)  # Bonferroni's rule.
+    limit = (1 - CONFIDENCE) / max(math.comb(among or len(distinct), 2), 1)  # Bonferroni's rule.
     rivals: dict[str, Record] = {}
     for model in others:
         duel = _duel(leader, model, headline)

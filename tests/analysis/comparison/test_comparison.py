@@ -167,6 +167,18 @@ def test_metrics_can_have_different_winners_and_few_rows_have_none():
     assert not any(metric["winner"] for metric in few["metrics"].values())
 
 
+@pytest.mark.parametrize("wins", [64, 75])
+def test_the_duel_with_the_baseline_is_as_strict_as_the_whole_verdict(wins):
+    """64 of 100 rows are clear for one pair, but not for one of six."""
+    [y] = off_by(1)
+    runs = {"mall": y * np.where(np.arange(100) < wins, 1.9, 2.1), "baseline": y * 2}
+    runs |= {"ntl": y * 9, "mse": y * 10}
+    found = judge_losses(y, {name: [v] * 3 for name, v in runs.items()})
+    winner = "mall" if wins == 75 else None
+    assert found["metrics"]["log_mae"]["winner"] == winner
+    assert found["mall_against_baseline"]["log_mae"] == winner
+
+
 def test_losses_with_no_value_are_named_and_the_baseline_stays():
     table = houses()
     zeros = compared(table.assign(price=TARGETS["zeros"](table.price)), ["mall", "log-ratio"])
