@@ -9,7 +9,7 @@ header(
     "Statements of the two papers, each recomputed and judged by a stated criterion. Click one "
     "for its evidence. Move the constants of MALL to find where they stop holding.",
 )
-results = check_claims(**controls(LedgerSettings, "claims").bound("mall").constants)
+results = check_claims(None, **controls(LedgerSettings, "claims").bound("mall").constants)
 show_ledger(results)
 st.divider()
 show_figure(TURNS)

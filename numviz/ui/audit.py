@@ -82,7 +82,7 @@ def _show(upload: kept.Upload, s: AuditSettings) -> None:
         except InputError as error:
             return str(error)
 
-    audit = kept.result(_RESULT, (upload.id, schemes, decimal), compute, is_large=is_large)
+    audit = kept.result(_RESULT, (upload.id, tuple(schemes), decimal), compute, is_large=is_large)
     if isinstance(audit, str):
         st.error(literal(audit))
         return

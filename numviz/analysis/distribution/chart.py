@@ -158,7 +158,8 @@ def _stems(numbers: Distribution, x: Axis) -> Series:
     inside = (numbers.values >= x.range[0]) & (numbers.values <= x.range[1])
     values, probabilities = numbers.values[inside], numbers.probabilities[inside]
     count = _STEMS if numbers.exact_share > 0.5 else _SAMPLED_STEMS
-    stretches = np.digitize(_along(values, x), np.linspace(*_along(np.array(x.range), x), count))
+    low, high = _along(np.array(x.range), x)
+    stretches = np.digitize(_along(values, x), np.linspace(low, high, count))
     order = np.lexsort((-probabilities, stretches))
     _, starts = np.unique(stretches[order], return_index=True)
     heights = np.add.reduceat(probabilities[order], starts)

@@ -83,7 +83,7 @@ class Distribution:
         """
         levels = np.asarray(q, dtype=np.float64)
         if not ((levels >= 0) & (levels <= 1)).all():
-            raise InputError(f"A quantile lies between 0 and 1, not at {q}.")
+            raise InputError(f"A quantile lies between 0 and 1, not at {q!r}.")
         found = np.quantile(self.values, levels, weights=self.probabilities, method="inverted_cdf")
         return found if levels.ndim else float(found)
 

@@ -38,7 +38,7 @@ def read_paths(paths: Any, model: nn.Module, chosen: Sequence[str]) -> dict[str,
     names = {_DRESSING.sub("", name): first for name, first in names.items()} | names
     # A module may store more than its tensors, as `get_extra_state` does.
     extras = model.state_dict().keys() - names.keys()
-    found = {}
+    found: dict[str, list[Any]] = {}
     for name, path in named_paths(paths).items():
         if isinstance(path, Mapping | str | os.PathLike) or not isinstance(path, Iterable):
             raise InputError(

@@ -143,11 +143,11 @@ def loss_landscape(
             ):
                 own = bar(path[ranks.share(len(path))], desc=name, unit=" checkpoints")
                 rows = np.reshape([true_losses(objective, one) for one in own], (-1, len(criteria)))
-                values = _by_name(criteria, ranks.joined(rows, len(path)))
+                true = _by_name(criteria, ranks.joined(rows, len(path)))
                 places, held = found.shadows(path)
                 steps = np.array(getattr(given, "steps", range(len(path))), dtype=float)
                 traced[name] = TrainingPath(
-                    places[:, 0].copy(), places[:, 1].copy(), values, held, steps
+                    places[:, 0].copy(), places[:, 1].copy(), true, held, steps
                 )
             x, y = _axes(plane, traced.values(), float(span), size)
             values, centre = _grid(objective, found, x, y, ranks, bar)

@@ -125,7 +125,7 @@ class _Walk:
         for way in ways:
             if (length := self._length(way, group)) > 1:
                 return way, length
-        return self.one_by_one, 1
+        return self.one_by_one, 16 if self.objective.size <= _LONG_WEIGHTS else 1
 
     def _length(self, way: Way, group: list[Piece]) -> int:
         room = self.objective.room

@@ -76,7 +76,7 @@ class Landscape(Heights):
         state = copy.deepcopy(self._state)
         for name in self._plane.across:
             self._plane.at(name, float(x), float(y), out=state[name])
-        return state  # type: ignore[no-any-return]
+        return state
 
     @functools.cached_property
     def figure(self) -> Figure[Any]:

@@ -67,7 +67,7 @@ class Objective:
             seed_torch(self.seed + number, self.device)
         inputs = batch.mapped(torch.clone).inputs if self._overwrites else batch.inputs
         args: tuple[Any, ...] = (inputs,)
-        keywords = {}
+        keywords: dict[str, Any] = {}
         if self._unpacks:
             args, keywords = ((), inputs) if isinstance(inputs, dict) else (tuple(inputs), {})
         if weights is not None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import contourpy
 import numpy as np
+from numpy.typing import NDArray
 
 from numviz.analysis.landscape.results import Floats, Heights, Pulls, TrainingPath
 from numviz.figures.chart import Axis, Grid, Panel, Rule, Series
@@ -94,10 +95,10 @@ def path_panel(heights: Heights, name: str, progress: float) -> Panel:
     series = []
     for (run, path), colour in zip(paths.items(), itertools.cycle(_PATH_COLOURS)):
         count = _shown(heights, path, progress)
-        kind = "line" if count > 1 else "points"
+        kind: Any = "line" if count > 1 else "points"
         series.append(
             Series(_short(run), path.steps[:count], path.values[name][:count], colour, kind)
-        )  # type: ignore[arg-type]
+        )
     steps = np.concatenate([path.steps for path in paths.values()])
     every = np.concatenate([path.values[name] for path in paths.values()])
     x = Axis("Step", range=(steps.min(), max(steps.max(), steps.min() + 1)))
@@ -204,9 +205,9 @@ def _shown(heights: Heights, path: TrainingPath, progress: float) -> int:
     return max(int((path.steps <= progress * last).sum()), 1)
 
 
-def _is_inside(heights: Heights, path: TrainingPath) -> Floats:
+def _is_inside(heights: Heights, path: TrainingPath) -> NDArray[np.bool_]:
     x, y = heights.x, heights.y
-    inside: Floats = (x[0] <= path.x) & (path.x <= x[-1]) & (y[0] <= path.y) & (path.y <= y[-1])
+    inside = (x[0] <= path.x) & (path.x <= x[-1]) & (y[0] <= path.y) & (path.y <= y[-1])
     return inside
 
 

@@ -27,7 +27,8 @@ class Ranks:
                 self.device = device if device.type != "cpu" else torch.device("cuda")
         elif distributed and dist.is_available() and dist.is_torchelastic_launched():
             self.group = _own_group()
-        self.rank, self.count = (self.group.rank(), self.group.size()) if self.group else (0, 1)
+        self.rank: int = self.group.rank() if self.group else 0
+        self.count: int = self.group.size() if self.group else 1
 
     def share(self, count: int) -> slice:
         """This rank's part of so many items."""
@@ -79,7 +80,7 @@ class Ranks:
 def _own_group() -> Any:
     """It is not the default group, so the script can still make that one afterwards."""
     store, rank, count = next(dist.rendezvous("env://"))
-    return dist.ProcessGroupGloo(dist.PrefixStore("numviz", store), rank, count)
+    return dist.ProcessGroupGloo(dist.PrefixStore("numviz", store), rank, count)  # type: ignore[call-arg]
 
 
 def _mark(tensors: Iterable[Tensor]) -> float:
