@@ -189,7 +189,7 @@ def test_criteria_inside_a_model_survive_from_pretrained(small_model, small_toke
 @pytest.mark.models
 @pytest.mark.parametrize("options", [[], ["--nst"]])
 def test_the_example_lowers_the_held_out_loss(model_name, tmp_path, capsys, options):
-    example = runpy.run_path(Path(__file__).parents[2] / "examples" / "finetune.py")
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "finetune.py"))
     short = ["--steps", "3", "--batch-size", "4", "--held-out", "8", "--out", str(tmp_path)]
     short += ["--animals", "dog"]
     before, after = example["main"](["--model", model_name("gpt2"), *short, *options])

@@ -7,7 +7,7 @@ STUDY = Path(__file__).parents[3] / "scripts" / "fermi_study.py"
 
 
 def test_answers_are_read_with_their_units_and_compared_in_pairs(tmp_path):
-    study = runpy.run_path(STUDY)
+    study = runpy.run_path(str(STUDY))
     answers = ["3.20E+13", "1.5e+3 kg*m**2", "$40", "0", "many"]
     rows = [{"question": "How much?", "answer": answer} for answer in answers]
     (path := tmp_path / "fermi.json.gz").write_bytes(gzip.compress(json.dumps(rows).encode()))
