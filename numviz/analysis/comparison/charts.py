@@ -11,7 +11,8 @@ from numviz.losses.own import COLOURS
 
 def metrics_table(report: Record) -> Table:
     """A row for each metric, and a column for each loss. A winner's cell is marked."""
-    losses, rows, marked = report["losses"], [], []
+    losses, marked = report["losses"], []
+    rows: list[list[str]] = []
     for key, metric in report["metrics"].items():
         cells = []
         for place, (name, loss) in enumerate(losses.items()):

@@ -19,11 +19,12 @@ from numviz.analysis.comparison.network import OUTPUTS, Network
 from numviz.analysis.comparison.script import plain_loop, reading_as_python
 from numviz.analysis.comparison.training import RATES, SEEDS, Fit, count_steps, fit_all
 from numviz.analysis.landscape import Landscape, loss_landscape
-from numviz.analysis.scoring import Record, bind_losses
+from numviz.analysis.scoring import Record
 from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
 from numviz.figures.chart import Chart
 from numviz.figures.common import sign_notes
+from numviz.losses.routing import bind_losses
 from numviz.numerics.search import Floats
 from numviz.reading.text import Source
 
@@ -38,6 +39,13 @@ class LossComparison:
     Attributes:
         report: All that `numviz fit --json` prints.
         data: The table as the networks saw it.
+
+    Examples:
+        >>> import numviz, pandas as pd
+        >>> table = pd.DataFrame({"day": range(50), "cells": [3**n for n in range(50)]})
+        >>> found = numviz.compare_losses(table, "cells", ["mall"], steps=10)
+        >>> found.predictions_csv().splitlines()[0]
+        'line,target,pred_mall,pred_baseline'
     """
 
     report: Record
@@ -142,7 +150,8 @@ def compare_losses(
     """
     if output not in OUTPUTS:
         raise InputError(f"The output is log or linear, not {quoted(output)}.")
-    bound = list(dict.fromkeys(bind_losses(losses, constants or {})))
+    listed = losses if isinstance(losses, list | tuple) else [losses]
+    bound = list(dict.fromkeys(bind_losses(listed, constants or {})))
     if not 1 <= len(bound) <= 10:
         raise InputError(f"Give 1 to 10 losses, not {len(bound)}.")
     place = choose_device(device)

@@ -1,8 +1,8 @@
 """A table as a network's inputs and targets, split into training, validation and held-out rows."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -136,7 +136,7 @@ def _read(table: Source | pd.DataFrame, target: str, options: ReadOptions) -> Ta
     if isinstance(table, pd.DataFrame):
         table = table.to_csv(index=False).encode()
         options = replace(options, separator=",", header=1, encoding="utf-8")
-    elif not (isinstance(table, str | bytes | os.PathLike) or hasattr(table, "read")):
+    elif not (isinstance(table, str | bytes | Path) or hasattr(table, "read")):
         raise InputError(f"The table is a DataFrame, a path or bytes, not {type(table).__name__}.")
     limits = replace(options.limits, rows=min(options.limits.rows, MOST_ROWS))
     return read_table(table, [[target]] * (not target.isdecimal()), replace(options, limits=limits))

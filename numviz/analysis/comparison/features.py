@@ -18,7 +18,7 @@ from numviz.reading.tables import NumberColumn
 MOST_CATEGORIES = 200
 WIDE = 100
 """A column whose largest size is this many times that of its smallest tenth counts in decades."""
-_DATE = r"^\d{4}-\d\d-\d\d|^$"
+_DATE = r"^\d{4}-\d\d-\d\d"
 
 
 class Features(NamedTuple):
@@ -48,11 +48,19 @@ def from_numbers(column: NumberColumn, rows: Indices, training: Indices) -> Feat
 def from_texts(name: str, cells: pa.ChunkedArray, training: Indices) -> Features:
     """Dates such as 2026-03-31 count as days, and other texts as categories."""
     cells = pc.utf8_trim_whitespace(cells)
-    if not pc.all(pc.match_substring_regex(cells.take(training), _DATE)).as_py():
+    filled = pc.not_equal(cells, "")
+    seen = cells.take(training).filter(filled.take(training))
+    if (pc.mean(pc.match_substring_regex(seen, _DATE)).as_py() or 0) <= 0.5:
         return from_categories(name, cells, training)
     dates = pd.to_datetime(cells.to_pandas(), format="ISO8601", errors="coerce", utc=True)
     days = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
-    return _standardised("dates", days.to_numpy(float), training)
+    unread, note = cells.filter(days.isna().to_numpy() & filled.to_numpy()), ""
+    if len(unread):
+        note = (
+            f"Column {quoted(name)} has no date in {len(unread):,} rows, which are kept. The first "
+            f"has {quoted(unread[0].as_py())}."
+        )
+    return _standardised("dates", days.to_numpy(float), training, note)
 
 
 def from_categories(name: str, cells: pa.ChunkedArray, training: Indices) -> Features:
@@ -65,7 +73,7 @@ def from_categories(name: str, cells: pa.ChunkedArray, training: Indices) -> Fea
     codes = pc.index_in(cells, common).fill_null(-1).to_numpy()
     note = ""
     if len(common) and (rare := len(texts) - len(common)):
-        note = f"Column {quoted(name)}: the {rare:,} rarest of its categories count as one."
+        note = f"Column {quoted(name)}: rare categories, {rare:,} of {len(texts):,}, count as one."
     return Features(
         "categories", len(common), lambda: codes[:, None] == np.arange(len(common)), note
     )

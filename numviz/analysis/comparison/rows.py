@@ -45,7 +45,7 @@ def read_rows(
     """Read columns as numbers. A row is usable if it has the `needed` ones, and is no total."""
     read = read_numbers(table, [*needed, *optional])
     notes = [*table.notes, *(note for column in read.values() for note in column.notes)]
-    usable = ~np.isnan([read[name].floats for name in needed]).any(axis=0)
+    usable = np.logical_and.reduce([~np.isnan(read[name].floats) for name in needed])
     if not usable.all():
         row = int(usable.argmin())
         name = next(name for name in needed if np.isnan(read[name].floats[row]))

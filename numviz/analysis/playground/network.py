@@ -101,9 +101,9 @@ class Regime:
 class Training:
     """One run for each loss that can score the data, all from the same weights."""
 
-    def __init__(self, data: Data, losses: Sequence[BoundLoss], recipe: Regime) -> None:
-        self.data, self.network, self.recipe = data, Network(data), recipe
-        start = first_weights(recipe.seed)
+    def __init__(self, data: Data, losses: Sequence[BoundLoss], regime: Regime) -> None:
+        self.data, self.network, self.regime = data, Network(data), regime
+        start = first_weights(regime.seed)
         v, t = self.network.predict(start[None])[0], self.network.targets
         self.losses = [loss for loss in losses if loss.values(v, t).isfinite().all()]
         self.left_out = [loss for loss in losses if loss not in self.losses]
@@ -120,7 +120,7 @@ class Training:
         if not self.losses:
             return
         weights, reached = self.weights(0), []
-        state = [torch.zeros_like(weights)], [torch.zeros_like(weights)], [], [torch.zeros(())]
+        state = [torch.zeros_like(weights), torch.zeros_like(weights), torch.zeros(())]
         for step in range(STEPS):
             reached.append(self._step(step, weights, state))
             yield
@@ -131,16 +131,17 @@ class Training:
                 self.history[step:, row] = self.history[max(step - 1, 0), row].clone()
 
     @torch.inference_mode()
-    def _step(self, step: int, weights: Tensor, state: tuple[list[Tensor], ...]) -> Tensor:
+    def _step(self, step: int, weights: Tensor, state: list[Tensor]) -> Tensor:
         """Move the weights, and return each run's largest size in decades before that."""
         hidden, decades = self.network.forward(weights)
         by_output = self.network.by_output(decades, self.losses)
         gradient = self.network.gradient(weights, hidden, by_output)
-        rate = self.recipe.rate * (1 - step / STEPS)
-        if self.recipe.optimiser == "sgd":
+        rate = self.regime.rate * (1 - step / STEPS)
+        if self.regime.optimiser == "sgd":
             weights.sub_(gradient, alpha=rate)
         else:  # The class around this function would load torch's compiler, 80 MB, into the server.
-            adam([weights], [gradient], *state, lr=rate, **_ADAM)
+            mean, square, count = state
+            adam([weights], [gradient], [mean], [square], [], [count], lr=rate, **_ADAM)
         # Near a sharp minimum, a difference in the last bit grows to a visible one. Rounding to
         # float32 removes it, so that autograd, or another machine, takes the same path.
         weights.copy_(self.history[step + 1].copy_(weights))

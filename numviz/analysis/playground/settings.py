@@ -72,8 +72,8 @@ class PlaygroundSettings(RunSettings, DataSettings):
 class Runs(Training):
     """A training and its surfaces. Everyone who waits for them advances the same work."""
 
-    def __init__(self, data: Data, losses: Sequence[BoundLoss], recipe: Regime) -> None:
-        super().__init__(data, losses, recipe)
+    def __init__(self, data: Data, losses: Sequence[BoundLoss], regime: Regime) -> None:
+        super().__init__(data, losses, regime)
         self.surfaces: dict[int, Landscape | None] = {}
         self._steps, self._lock = self.train(), threading.Lock()
         self._failure: Exception | None = None

@@ -100,7 +100,7 @@ def test_nothing_is_learnt_from_the_held_out_rows():
 
 def test_a_run_depends_on_no_other_loss_no_unit_and_no_random_state():
     table, state = houses(), torch.get_rng_state()
-    alone = compared(table, ["mse"]).predictions["mse"]
+    alone = compared(table, "mse").predictions["mse"]
     with torch.no_grad():
         tiny = compared(table.assign(price=table.price * 1e-20), ["mall", "mse"])
     assert tiny.predictions["mse"] * 1e20 == pytest.approx(alone, rel=1e-3)
@@ -192,7 +192,8 @@ def test_losses_with_no_value_are_named_and_the_baseline_stays():
 def test_every_row_is_used_or_named():
     table = houses(100).astype({"age": object, "price": object})
     table.loc[3, "price"], table.loc[:70, "age"] = "n/a", "unknown"
-    table["sold"] = pd.date_range("2020-01-01", periods=100)
+    table["sold"] = pd.date_range("2020-01-01", periods=100).astype(str)
+    table.loc[10:30, "sold"] = "not yet"
     table["name"], table["zip"] = [f"house {'i' * n}" for n in range(100)], [10115, 80331] * 50
     table.loc[100, ["town", "price", "area"]] = "Total", table.price.drop(3).sum(), table.area.sum()
     data = prepare_table(table, "price", categories=["zip"])
@@ -202,12 +203,14 @@ def test_every_row_is_used_or_named():
         ("area", "numbers, in decades", 1),
         ("town", "categories", 3),
         ("age", "numbers", 2),
-        ("sold", "dates", 1),
+        ("sold", "dates", 2),
         ("name", "categories", 0),
         ("zip", "categories", 2),
     ]
     notes = " ".join(data.notes)
-    assert all(words in notes for words in ("line 5", "line 102", "'unknown'", "same: 'name'"))
+    assert all(
+        words in notes for words in ("line 5", "line 102", "'unknown'", "'not yet'", "same: 'name'")
+    )
 
 
 def test_what_the_file_leaves_open_is_asked():
