@@ -8,6 +8,7 @@ import textwrap
 from numviz.analysis.report_card import FORMAT_VERSION, HIGH, LOW, report_answers, report_card
 from numviz.cli import options
 from numviz.losses import bind_loss
+from numviz.losses.formula import Formula
 from numviz.writing.numbers import exact_text
 
 
@@ -36,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
         options.print_json({"version": FORMAT_VERSION, **subject, **found})
         return
     constants = "".join(f", {name} = {exact_text(x)}" for name, x in loss.settings)
-    print(f"{loss.loss.full_name}{constants}")
+    formula = loss.loss.formula
+    print(f"{formula.as_read if isinstance(formula, Formula) else loss.loss.full_name}{constants}")
     print(f"as L(prediction, target), from {exact_text(args.low)} to {exact_text(args.high)}\n")
     width = min(max(shutil.get_terminal_size().columns, 50), 100)
     entries = [(f"{c.verdict}  {c.id}: {c.question}", c.evidence) for c in checks]

@@ -18,7 +18,7 @@ from numviz.losses import find_loss, get_loss, split_losses
 from numviz.losses.declaration import slope_by_autograd
 from numviz.losses.formula import Formula
 from numviz.losses.formula.operations import FUNCTIONS
-from numviz.losses.formula.writers import latex_terms
+from numviz.losses.formula.writers import as_text, latex_terms
 from numviz.losses.own import STARTERS
 
 V, T = torch.tensor(10 ** np.random.default_rng(0).uniform(-2, 3, (2, 200)))
@@ -151,6 +151,7 @@ def test_the_copied_function_and_the_slope_agree_with_the_formula(text):
     known = expected.isfinite() & values.isfinite() & slopes.isfinite()
     torch.testing.assert_close(slopes[known], expected[known], rtol=1e-6, atol=1e-9)
     assert ElementTree.fromstring(convert(formula.latex)) is not None
+    assert Formula(as_text(formula.tree)).tree == formula.tree
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -105,6 +105,22 @@ PINBALL = """
             return K.mean(K.maximum(q * e, (q - 1) * e), axis=-1)
         return loss
 """
+MODULE = """
+    class QuantileLoss(nn.Module):
+        def __init__(self, quantile=0.9):
+            super().__init__()
+            self.q = quantile
+            self.scale = 2
+
+        def forward(self, pred, target):
+            scale = target - pred
+            return self.scale * torch.max(self.q * scale, (self.q - 1) * scale).mean()
+"""
+MAPE = """
+    def mape(y_true, y_pred):
+        y_true, y_pred = np.array(y_true), np.array(y_pred)
+        return np.mean(np.abs((y_true - y_pred) / y_true))
+"""
 MSLE = """
     def forward(self, y_pred, y_true):
         y_pred = K.clip(y_pred, K.epsilon(), None)
@@ -125,6 +141,11 @@ MSLE = """
         ("abs(v-t)\n  + 2*t", np.mean(abs(V - T) + 2 * T)),
         (HUBER, torch.nn.functional.huber_loss(torch.tensor(V), torch.tensor(T), delta=1.5)),
         (PINBALL, metrics.mean_pinball_loss(T, V, alpha=0.9)),
+        (MODULE, 2 * metrics.mean_pinball_loss(T, V, alpha=0.9)),
+        (MAPE, metrics.mean_absolute_percentage_error(T, V)),
+        ("v, t = t, v; v / t", np.mean(T / V)),
+        ("np.sum((y_true-y_pred)**2)/len(y_true)", metrics.mean_squared_error(T, V)),
+        ("(v - t).abs().sum() / t.shape[0]", metrics.mean_absolute_error(T, V)),
         (MSLE, metrics.mean_squared_log_error(T, V)),
     ],
 )
@@ -143,6 +164,9 @@ def test_keras_and_whole_functions(code, expected):
         ("mean(v) - t", "use of a mean"),
         ("mean(abs(v - t)) + sum(v)", "use of a mean"),
         ("F.mse_loss(pred, target) ** 0.5", "use of a mean"),
+        ("n = len(t); np.sum(abs(v - t)) / n", "write mean(x)"),
+        ("np.sqrt(np.sum((v - t)**2) / len(t))", "use of a mean"),
+        ("F.poisson_nll_loss(pred, target)", "'poisson_nll_loss'. Write out its formula."),
         ("np.median(abs(v - t))", "median depends on all the pairs"),
         ("np.max(v - t, 0)", "write maximum(a, b)"),
         ("torch.max(v - t, 0)", "write maximum(a, b)"),

@@ -22,7 +22,7 @@ from numviz.losses.formula.operations import OPERATIONS, Node, names_in
 from numviz.losses.formula.parser import parse
 from numviz.losses.formula.pasted import one_line
 from numviz.losses.formula.slope import for_autograd, slope_of
-from numviz.losses.formula.writers import as_latex, as_python
+from numviz.losses.formula.writers import as_latex, as_python, as_text
 
 MOST_CONSTANTS = 8
 EPSILON = 1e-8
@@ -38,7 +38,7 @@ class Formula:
 
     def __init__(self, text: str, /, **defaults: float) -> None:
         self.text = one_line(text)
-        self.tree, starts = parse(self.text)
+        self.tree, starts, self.roles = parse(self.text)
         self.defaults = {
             name: (starts | defaults).get(name, EPSILON if is_epsilon(name) else 1.0)
             for name in names_in(self.tree)
@@ -64,6 +64,16 @@ class Formula:
     @property
     def latex(self) -> str:
         return as_latex(self.tree)
+
+    @property
+    def as_read(self) -> str:
+        """The formula in v and t, and the names that were taken for the two."""
+        prediction, target = self.roles
+        return (
+            f"L(v, t) = {as_text(self.tree)}\n"
+            f"with {prediction} as the prediction{' v' * (prediction != 'v')} "
+            f"and {target} as the target{' t' * (target != 't')}"
+        )
 
     def python(self, name: str, constants: Mapping[str, float]) -> str:
         """The source of a plain torch function, with these constants as its defaults."""

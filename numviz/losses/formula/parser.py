@@ -32,12 +32,14 @@ _SIGNS = {
 _SHORTHANDS = {signature.partition("(")[0]: signature for signature in spellings.SHORTHANDS}
 _REDUCTIONS = ("mean", "sum")
 _NOT_POINTWISE = "depends on all the pairs at once, but a loss here scores one pair at a time."
+_WRITE_MEAN = " For a sum over its count write mean(x)."
+_COUNT = r"len\(\w+\)|\w+\.(size|size\(0\)|numel\(\)|shape\[0\])"
 _AXES = r"((axis|dim|keepdims?)=)?([-\d, ()\[\]]+|None|True|False)"
 _FLOAT_TYPE = r"(dtype=)?'?[\w.]*(float(x\(\)|32|64)?|double|dtype)'?|(device=)?[\w.]*device"
 
 
-def parse(line: str) -> tuple[Node, dict[str, float]]:
-    """Return the tree in v and t, and the numbers that the text assigns to its constants.
+def parse(line: str) -> tuple[Node, dict[str, float], dict[str, Node]]:
+    """Return the tree in v and t, the numbers given to constants, and the names read as v and t.
 
     A mistake raises `InputError` with its place.
     """
@@ -50,7 +52,8 @@ def parse(line: str) -> tuple[Node, dict[str, float]]:
     parser = _Parser(line)
     tree = parser.tree()
     names = [name for name in names_in(tree) if name not in parser.starts]
-    return filled(tree, _roles(names)), parser.starts
+    roles = _roles(names)
+    return filled(tree, roles), parser.starts, roles
 
 
 @functools.cache
@@ -102,18 +105,28 @@ class _Parser:
 
     def assign(self, step: ast.stmt) -> Node:
         match step:
-            case ast.Assign(targets=[ast.Name(id=name)]):
-                value = self.read(step.value)
+            case ast.Assign(
+                targets=[ast.Name() | ast.Attribute(value=ast.Name(id="self")) as left]
+            ):
+                return self.bind(ast.unparse(left), self.read(step.value))
+            case ast.Assign(targets=[ast.Tuple(elts=lefts)], value=ast.Tuple(elts=rights)) if len(
+                lefts
+            ) == len(rights) > 0 and all(isinstance(x, ast.Name) for x in lefts):
+                values = [*map(self.read, rights)]
+                return [*map(self.bind, map(ast.unparse, lefts), values)][-1]
             case ast.AugAssign(target=ast.Name(id=name)) if type(step.op) in _SIGNS:
                 sides = [self.read(step.target), self.read(step.value)]
-                value = self.apply(_SIGNS[type(step.op)], sides, step.target)
-            case _:
-                self.source.fail_at("Each step but the last is written as name = value.", step)
+                return self.bind(name, self.apply(_SIGNS[type(step.op)], sides, step.target))
+        self.source.fail_at("Each step but the last is written as name = value.", step)
+
+    def bind(self, variable: str, value: Node) -> Node:
+        """A name that is first given a plain number becomes a constant that starts there."""
+        name = variable.removeprefix("self.")
         used = {used for tree in self.variables.values() for used in names_in(tree)}
         is_free = name not in (*used, *self.variables, "v", "t") and _is_allowed(name)
         if isinstance(value, float) and is_free:
             self.starts[name], value = value, name
-        self.variables[name] = value
+        self.variables[variable] = value
         return value
 
     def read(self, node: ast.expr) -> Node:
@@ -122,8 +135,10 @@ class _Parser:
                 if not math.isfinite(number := float(str(value))):
                     self.source.fail_at("This number is too large.", node)
                 return number
-            case ast.Name(id=name) if name in self.variables:
-                return self.variables[name]
+            case ast.Name() | ast.Attribute(value=ast.Name()) if (
+                ast.unparse(node) in self.variables
+            ):
+                return self.variables[ast.unparse(node)]
             case ast.Name(id=name) | ast.Attribute(value=ast.Name(id="self"), attr=name):
                 return self.named(name, node)
             case ast.Attribute(attr=name) if name in spellings.NUMBERS and _is_module(node.value):
@@ -134,6 +149,10 @@ class _Parser:
                 return self.apply(_SIGNS[type(node.op)], [self.read(node.operand)], node)
             case ast.BinOp(left=ast.Name(id="e"), op=ast.Pow()) if "e" not in self.variables:
                 self.source.fail_at("Write exp(x) for a power of e.", node)
+            case ast.BinOp(op=ast.Div(), right=count) if _is_count(count):
+                if head_of(total := self.read(node.left)) != "sum":
+                    self.source.fail_at(f"This count {_NOT_POINTWISE}{_WRITE_MEAN}", count)
+                return "mean", _each(total)
             case ast.BinOp() if type(node.op) in _SIGNS:
                 sides = [self.read(node.left), self.read(node.right)]
                 return self.apply(_SIGNS[type(node.op)], sides, node)
@@ -172,8 +191,9 @@ class _Parser:
 
     def call(self, name: str, arguments: list[ast.expr], node: ast.Call) -> Node:
         if name in spellings.OVER_ALL_PAIRS or _is_extreme_of_all(name, arguments, node):
-            advice = " For two values write maximum(a, b) or minimum(a, b)."
-            self.source.fail_at(f"{name} {_NOT_POINTWISE}{advice * (name in FUNCTIONS)}", node)
+            advice = " For two values write maximum(a, b) or minimum(a, b)." * (name in FUNCTIONS)
+            advice += _WRITE_MEAN * (name in ("len", "numel", "size", "shape"))
+            self.source.fail_at(f"{name} {_NOT_POINTWISE}{advice}", node)
         if name in _SHORTHANDS:
             return self.shorthand(name, arguments, node)
         if name in spellings.CLIPS and arguments:
@@ -183,8 +203,11 @@ class _Parser:
             return self.unwrap(name, arguments, node)
         operation = spellings.SYNONYMS.get(name, name)
         if name not in FUNCTIONS and name not in spellings.SYNONYMS:
+            # A library's own function is no typing error, and neither is any other loss.
+            is_real = isinstance(node.func, ast.Attribute) or name.lower().endswith("loss")
             near = difflib.get_close_matches(name.lower(), [*FUNCTIONS, *_SHORTHANDS], 1)
             hint = f"Did you mean {near[0]}?" if near else "Write * for a product."
+            hint = "Write out its formula." if is_real else hint
             known = ", ".join(FUNCTIONS)
             cause = f"There is no function {quoted(name)}. {hint} There are {known}."
             self.source.fail_at(cause, node)
@@ -288,6 +311,11 @@ class _Parser:
 
 def _may_be_prediction(name: str) -> bool:
     return name == "x" or spellings.is_prediction(name)
+
+
+def _is_count(node: ast.expr) -> bool:
+    parts = [*ast.walk(node)]  # A long expression is no count, and may be too deep to write out.
+    return len(parts) < 10 and bool(re.fullmatch(_COUNT, ast.unparse(node)))
 
 
 def _is_module(node: ast.expr) -> bool:

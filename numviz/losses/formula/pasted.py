@@ -6,7 +6,9 @@ from numviz.errors import InputError
 
 MOST_PASTED = 4000
 _NOT_CODE = re.compile(
-    r"""#.*|(?s:\"\"\".*?\"\"\"|'''.*?''')|^[ \t]*(?:@|import |from \S+ import ).*""", re.M
+    r"""#.*|(?s:\"\"\".*?\"\"\"|'''.*?''')"""
+    r"|^[ \t]*(?:@|import |from \S+ import |super\().*|^[ \t]*class \w+[^:\n]*:",
+    re.M,
 )
 _HEADER = re.compile(
     r"\bdef\s+(?P<name>\w+)\s*\((?P<parameters>[^()]*)\)[^:]*:"

@@ -1,4 +1,4 @@
-"""A formula's tree as LaTeX and as Python."""
+"""A formula's tree as LaTeX, as plain text and as Python."""
 
 import math
 import unicodedata
@@ -62,6 +62,23 @@ def latex_terms(node: Node) -> list[str]:
     if not (isinstance(node, tuple) and node[0] in ("+", "-")):
         return [as_latex(node)]
     return [*latex_terms(node[1]), "{}" + as_latex((node[0], 0.0, node[2])).removeprefix("0")]
+
+
+def as_text(node: Node, least: int = 0) -> str:
+    """As a person types it, in brackets if it binds more weakly than `least`."""
+    if not isinstance(node, tuple):
+        return node if isinstance(node, str) else _number(node)
+    name, *arguments = node
+    if name in FUNCTIONS:
+        return f"{name}({', '.join(map(as_text, arguments))})"
+    strength = _STRENGTHS.get(str(name), 0)
+    last = as_text(arguments[-1], strength + 1)
+    if len(arguments) == 1:
+        text = f"-{last}" if name == "neg" else f"not {last}"
+    else:
+        sign = name if strength > 1 else f" {name} "
+        text = f"{as_text(arguments[0], strength + (name == '^' or not strength))}{sign}{last}"
+    return f"({text})" if strength < least else text
 
 
 def as_python(node: Node) -> str:
