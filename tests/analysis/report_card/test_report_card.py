@@ -189,6 +189,8 @@ PINBALL, DEPENDS = f"formula:{STARTERS['Pinball'][0]}", "it depends on the targe
         ("mse", {}, SAME, "none: it learns the mean", None),
         ("formula:v - t*log(v)", {}, LOW, "none: it learns the mean", None),
         ("formula:where(v>t, 4, 1)*(v-t)^2", {}, HIGH, "none: it learns the 20% expectile", None),
+        ("formula:K.mean(v - t*K.log(v + K.epsilon()))", {}, LOW, "none: it learns the mean", None),
+        ("formula:abs(log(v + 1e-7) - log(t))", {}, LOW, "the median", 0.5),
         ("mall", {}, LOW, DEPENDS, None),
         ("huber", {}, SAME, DEPENDS, None),
         ("formula:abs(v-t)/t", {}, SAME, DEPENDS, None),
@@ -229,3 +231,11 @@ def test_the_claims_follow_the_same_rules(constants):
     expected = [checks[name].holds for name in ("monotone", "scale-invariant", "steady-slope")]
     assert [claim.verdict == HOLDS for claim in claims] == expected
     assert checks["scale-invariant"].holds == (constants == {"exponent": 1})
+
+
+def test_the_command_shows_how_a_pasted_function_was_read(cli):
+    code = "def loss(y_true, y_pred, k=2):\n  e = y_true - y_pred\n  return K.mean(k * K.square(e))"
+    assert cli("report", "--loss", f"formula:{code}")[1].splitlines()[:2] == [
+        "L(v, t) = k*(t - v)^2",
+        "with y_pred as the prediction v and y_true as the target t, k = 2",
+    ]
