@@ -8,7 +8,7 @@ from numviz.analysis.scoring.profiles import Profile, find_bounds, is_key
 from numviz.errors import InputError, quoted
 from numviz.reading.questions import Choice, Question
 from numviz.reading.tables import Table
-from numviz.reading.tables.header import NAME_HEADER
+from numviz.reading.tables.header import NAME_HEADER, count_expected
 
 MAX_MODELS = 20
 
@@ -26,7 +26,7 @@ HARNESS_ANSWERS = "filtered_resps"
 SUGGEST_EXTRACT = "--extract last scores the last number of each"
 
 # These stand for the target only where nothing plainer does.
-_VAGUE_TARGET_NAMES = ("y", "value", "answer")
+_VAGUE_TARGET_NAMES = ("y", "value", "answer", "measured")
 # In pred_std or forecast_date, such a word tells about a prediction. In pred_epoch10 it does not.
 _ABOUT_A_VALUE = re.compile(
     r"\b(id|index|std|sigma|var|error|err|lower|upper|prob|probability|confidence|date|time"
@@ -123,11 +123,25 @@ def _find_target(profiles: dict[str, Profile], named: list[str], extract: bool) 
         if found:
             choices = (Choice(f"score against {quoted(p.name)}", target=p.name) for p in found[:6])
             raise Question(f"{listed(p.name for p in found)} could each be the target.", *choices)
+    _refuse_sideways(table)
     wordy = [p for tier in tiers for p in tier if p.has_sentences]
     if len(usual) == 1 or wordy:
         return (wordy or usual)[0]  # Its cells are then reported.
     doubt = "No column has a usual name for the target, such as target, y_true or label."
     raise Question(f"{doubt} {table.list_columns()}", _NAME_TARGET, NAME_HEADER)
+
+
+def _refuse_sideways(table: Table) -> None:
+    """The first column may name the target and a model, each in a row of its own."""
+    name, cells = next(iter(table.columns.items()))
+    labels = [name, *cells[: 2 * MAX_MODELS].to_pylist()]
+    words = [word for label in labels if len(label) < 30 for word in (label, *label.split())]
+    is_short = len(table) <= 2 * MAX_MODELS and len(set(labels)) == len(labels)
+    if is_short and count_expected(words, EXPECTED) == len(EXPECTED):
+        raise InputError(
+            "The table seems to lie sideways, with the target and the prediction as rows. Swap "
+            "its rows and columns, as Paste Special > Transpose does in a spreadsheet."
+        )
 
 
 def _find_models(

@@ -26,9 +26,9 @@ _STATISTIC = re.compile(
 )
 IS_CALLED = re.compile(rf"\W*(?:(?P<total>{TOTAL_WORDS})|{_SUMMARY})\W*", re.I)
 _HAS_WORD = rf"(?i)^(.{{0,30}}\PL)?({TOTAL_WORDS}|{_SUMMARY})(\PL.{{0,30}})?$"
-EDGE, _SHORT, _LONG = 12, 1000, 20_000
+EDGE, SHORT, _LONG = 12, 1000, 20_000
 _MANY_TOTALS = 200  # With more, only a total near an end is compared with the whole table.
-_UNLIKELY = 0.01
+UNLIKELY = 0.01
 
 
 class Evidence:
@@ -84,7 +84,7 @@ class Evidence:
         """Where a total with any other name is looked for."""
         yield from (0, *range(max(self.last - 3, 1), self.last + 1))
         section = 0.0
-        for at, value in enumerate(self.values[0].tolist() if self.last < _SHORT else ()):
+        for at, value in enumerate(self.values[0].tolist() if self.last < SHORT else ()):
             if at > 1 and value and abs(value - section) <= 0.01 * abs(value):
                 yield at
                 section = 0.0
@@ -131,7 +131,7 @@ class Evidence:
         """Whether a row that has a total's word is the sum or the mean of the rows beside it."""
         called = self.called
         says_total = (word := IS_CALLED.fullmatch(called[at])) and word["total"]
-        if not says_total and len(called) > _SHORT:  # A label on so many rows is a category.
+        if not says_total and len(called) > SHORT:  # A label on so many rows is a category.
             return False
         # A word that may be a name or a class needs every column, and more than one row.
         columns = range(1 if says_total else len(self.columns))
@@ -173,7 +173,7 @@ class Evidence:
                     continue
                 if kind == "sum" and (targets == self.values[0][at]).any():
                     continue
-                is_rare = self.chance(at, group, fitting) < _UNLIKELY
+                is_rare = self.chance(at, group, fitting) < UNLIKELY
                 if all(fitting) and at_an_end and kind == "sum":
                     is_like = is_rare or stands_out or (size > 2 and not self.labels)
                 elif all(fitting):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from numviz.analysis.scoring.headings import find_headings
 from numviz.analysis.scoring.total_evidence import EDGE, IS_CALLED, Evidence, label_columns
 from numviz.errors import InputError, quoted
 from numviz.reading.questions import Choice, Question
@@ -59,7 +60,9 @@ def find_totals(columns: Sequence[NumberColumn]) -> Totals:
     proven: list[int] = []
     statistics: dict[int, list[int]] = {}
     doubts: dict[int, str] = {}
-    for at in sorted({*called, *evidence.suspects()}):
+    headings = find_headings(evidence)
+    evidence.is_aside[headings] = True
+    for at in sorted({*called, *evidence.suspects()} - {*headings}):
         block = evidence.statistics_beside(at) if at in called else []
         # A row "Max" beside a total is a statistic, unless the total only adds up with it.
         if at in called and evidence.adds_up(at, block):
@@ -85,6 +88,7 @@ def find_totals(columns: Sequence[NumberColumn]) -> Totals:
     if footer and 0 not in proven:  # A total in the first row stands above its data.
         below = range(max(footer) + 1, len(evidence.rows))
         doubts |= dict.fromkeys(below, "stands below what seems to be a total")
+    doubts |= dict.fromkeys(headings, "is the sum of the rows below it")
     if evidence.starts_with_years():
         doubts[0] = "may be a second header, of years"
     return Totals(

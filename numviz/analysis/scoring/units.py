@@ -8,14 +8,22 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from numviz.analysis.scoring.answers import Answers
+from numviz.analysis.scoring.columns import TARGET_NAMES
 from numviz.analysis.scoring.profiles import UNIT, Profile
 from numviz.errors import InputError, quoted
 from numviz.reading import read_number
-from numviz.reading.numbers import CURRENCY
+from numviz.reading.numbers import CURRENCY, is_number
 from numviz.reading.questions import Choice, Question
 from numviz.reading.tables import NumberColumn
+from numviz.writing.numbers import exact_text
 
 _SIGNS = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "jpy": "¥", "inr": "₹", "sec": "s"}
+_KNOWN_UNIT = re.compile(rf"{UNIT.pattern}|(?!n/a)\w+/[\w²³^]+|°\s?\w", re.I)
+_NUMBER_AND_UNIT = re.compile(r"[-−+]?\d[\d.,]* ?([^\d\s.,][^\s.,]{0,11})")
+_LOGARITHMS = {"log", "ln"}
+_NEEDS_MORE = re.compile(r"°\s?[CF]|℃|℉|celsius|fahrenheit|(?<![a-z])(log|ln)(?![a-z])", re.I)
+_FIRST_ROWS = 1000
 
 
 def in_one_unit(
@@ -28,11 +36,12 @@ def in_one_unit(
     # Whoever gives a column a factor has seen to its unit.
     unchanged = [column for column in columns if column.name not in factors]
     if not same_unit and unchanged and (doubt := _doubt(unchanged, unchanged[0] is columns[0])):
-        raise Question(
-            doubt,
-            Choice("convert a column, as COLUMN=FACTOR", multiply=None),
-            Choice("score the numbers as they stand", same_unit=True),
-        )
+        as_they_stand = Choice("score the numbers as they stand", same_unit=True)
+        if _NEEDS_MORE.search(doubt):
+            advice = "A unit that needs more than a factor must be converted in the file."
+            raise Question(f"{doubt} {advice}", as_they_stand)
+        convert = Choice("convert a column, as COLUMN=FACTOR", multiply=None)
+        raise Question(doubt, convert, as_they_stand)
     return [_times(c, factors[c.name]) if c.name in factors else c for c in columns]
 
 
@@ -78,13 +87,74 @@ def _doubt(columns: Sequence[NumberColumn], has_target: bool) -> str | None:
             )
         if doubt := _lone_percent(first, column) or _lone_percent(column, first):
             return doubt
+        if has_target and (doubt := _written_units(first, column) or _other_scale(first, column)):
+            return doubt
     return None
 
 
 def _named_unit(column: NumberColumn) -> str:
     """The unit at the end of the column's name, or in a row of units below it."""
-    below = column.cells[0].as_py()[:40].strip(" ()[]") if np.isnan(column.floats[0]) else ""
-    return Profile(column.table, column.name).unit or (below if UNIT.fullmatch(below) else "")
+    below = _text_below_name(column)
+    return Profile(column.table, column.name).unit or below * bool(_KNOWN_UNIT.fullmatch(below))
+
+
+def _text_below_name(column: NumberColumn) -> str:
+    return column.cells[0].as_py()[:40].strip(" ()[]") if np.isnan(column.floats[0]) else ""
+
+
+@np.errstate(all="ignore")
+def _other_scale(target: NumberColumn, model: NumberColumn) -> str | None:
+    """A model that is off by one large factor is just bad, unless a word may name that factor."""
+    decades = np.log10(np.abs(model.floats[:_FIRST_ROWS] / target.floats[:_FIRST_ROWS]))
+    decades = decades[np.isfinite(decades)]
+    if decades.size < 2 or not (words := _extra_words(target, model) | _extra_words(model, target)):
+        return None
+    usual = np.median(decades)
+    # A factor of 100 comes out somewhat less if the model errs. A logarithm has no fixed factor.
+    least, spread = (2, np.inf) if words & _LOGARITHMS else (50, 1)
+    if abs(usual) < np.log10(least) or np.quantile(abs(decades - usual), 0.9) > spread:
+        return None
+    factor = exact_text(float(f"{10 ** min(abs(usual), 300):.2g}"))
+    return (
+        f"{quoted(model.name)} is about {factor} times "
+        f"{'larger' if usual > 0 else 'smaller'} than {quoted(target.name)} throughout, so they "
+        "may be in different units."
+    )
+
+
+def _extra_words(column: NumberColumn, other: NumberColumn) -> set[str]:
+    """What only this column has beside its plain name: a word, a bracket or a text below it."""
+    own, beside = (Profile(c.table, c.name) for c in (column, other))
+    is_plain = " " not in own.words or own.is_unnamed or column.name.casefold() in TARGET_NAMES
+    words = set() if is_plain else {*own.quantity}
+    words |= {own.unit, _text_below_name(column)}
+    return words - {*beside.quantity, beside.unit, _text_below_name(other), ""}
+
+
+def _written_units(target: NumberColumn, model: NumberColumn) -> str | None:
+    """Taking the number out of "1.2 kg" drops its unit, which "1100 g" beside it does not share."""
+    if not (isinstance(target, Answers) or isinstance(model, Answers)):
+        return None
+    units = [*zip(_unit_of_each_row(target), _unit_of_each_row(model), strict=True)]
+    differing = [row for row, pair in enumerate(units) if all(pair) and pair[0] != pair[1]]
+    for row in differing:
+        # One answer may count "apples" and another "fruits".
+        are_units = 2 * len(differing) > len(units) or all(map(_KNOWN_UNIT.fullmatch, units[row]))
+        if are_units and target.floats[row] != model.floats[row]:
+            texts = (quoted(c.table.columns[c.name][row].as_py().strip()) for c in (target, model))
+            return (
+                f"{' and '.join(texts)} in {model.table.place(row)} seem to be in different units."
+            )
+    return None
+
+
+def _unit_of_each_row(column: NumberColumn) -> list[str]:
+    named, units = _named_unit(column), []
+    for text in column.table.columns[column.name][:_FIRST_ROWS].to_pylist():
+        found = _NUMBER_AND_UNIT.fullmatch(text.strip())
+        unit = found[1] if found and not is_number(text) else named
+        units.append(unit and _plain(unit))
+    return units
 
 
 def _plain(unit: str) -> str:

@@ -20,6 +20,7 @@ from numviz.reading.tables.table import NAME_SEPARATOR, Table, collect
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_BOLD_CELL = re.compile(rb"(?<=\|) *\*\*([^*|\r\n]+)\*\* *(?=\|)")
 _Text = bytes | memoryview
 _Groups = list[tuple[np.ndarray, pa.Table]]
 
@@ -34,6 +35,8 @@ def read_delimited(data: bytes, expected: Expected, options: ReadOptions) -> Tab
     head = choose_header(_head(start, separator), expected, options)
     names, line = head.names, head.below[0][0] if head.below else ends + 2
     options.limits.check(ends - line, len(names))  # Empty lines grow to full rows.
+    if separator == "|" and b"*" in data:  # Markdown
+        data = _BOLD_CELL.sub(rb"\1", data)
     body, stray = _tidy(data, _line_start(data, line), separator)
     groups = _by_width(body, separator, len(names), quotes=stray is None and b'"' in data)
     rows, parsed = groups[0]

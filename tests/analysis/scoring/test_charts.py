@@ -49,7 +49,7 @@ any_float = st.floats(allow_nan=False, allow_infinity=False)
 @settings(max_examples=80)
 @given(st.lists(st.tuples(any_float, any_float), min_size=1, max_size=5))
 def test_whatever_is_scored_can_be_drawn(pairs):
-    scores, packet = scored(pairs, exponent=2, power=5), Packet()
+    scores, packet = scored(pairs, exponent=2, power=5, keep_totals=True), Packet()
     chart = over_landscape(scores)
     drawn = len(chart.panels[0].series[0].x) if chart.panels else 0
     assert (drawn < len(pairs)) == bool(chart.notes)

@@ -261,3 +261,21 @@ def test_a_page_names_its_controls_and_no_flag():
     assert for_page(question, {"decimal": "Mark"}) == "Open. Set “Mark” to read 1."
     assert "--" not in for_page(question, {})
     assert for_page("--keep-totals scores it.", {"keep_totals": "Totals"}) == "“Totals” scores it."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",Jan,Feb,Mar\nActual,120,340,215\nForecast,110,360,200\n",
+        "Month,Jan,Feb\nActual sales,120,340\nForecast sales,110,360\n",
+        "y_true,120,340,215\ny_pred,110,360,200\n",
+    ],
+)
+def test_a_table_that_lies_sideways_is_told_so(text):
+    with pytest.raises(InputError, match="Swap its rows and columns"):
+        errors(text)
+
+
+def test_measured_names_the_target_where_nothing_plainer_does():
+    assert errors("measured,predicted\n10,40\n20,30\n") == {"predicted": 20}
+    assert errors("measured,target,pred\n700,10,40\n900,20,30\n") == {"pred": 20}

@@ -140,3 +140,43 @@ def test_any_row_can_be_left_out():
     for wrong in (["9"], ["Wien"], [2, 3, 4]):
         with pytest.raises(InputError, match=r"no row's line or label|Every row"):
             report(SHOPS, leave_out=wrong)
+
+
+EUROPE = "Europe,675,670\nFrance,120,110\nGermany,340,360\nItaly,215,200\n"
+ASIA = "Asia,382,392\nJapan,97,102\nIndia,130,140\nChina,155,150\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "mae"),
+    [
+        (EUROPE + ASIA, 65 / 6),
+        (EUROPE + ASIA + "Grand Total,1057,1062\n", 65 / 6),
+        ("Total,1057,1062\n" + EUROPE + ASIA, 65 / 6),
+        ("World,1057,1062\n" + EUROPE + ASIA, 65 / 6),
+        (EUROPE + "Africa,50,55\nKenya,50,55\n" + ASIA + "Grand Total,1107,1117\n", 10),
+        (EUROPE + ASIA + "Other,50,55\n", 10),
+        (EUROPE.replace("675", "676") + ASIA, 65 / 6),
+    ],
+)
+def test_subtotals_above_their_rows_get_one_question(rows, mae):
+    text = "Row Labels,Sum of Actual,Sum of Forecast\n" + rows
+    with pytest.raises(Question, match="is the sum of the rows below") as asked:
+        report(text)
+    without = report(text, **asked.value.choices[0].settings)
+    assert without["metrics"]["mae"] == pytest.approx(mae)
+
+
+@pytest.mark.parametrize("mean", [0.2, 1, 3])
+@pytest.mark.parametrize("count", [20, 200])
+def test_small_counts_are_not_taken_for_subtotals(mean, count):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        rows = "".join(f"day {k},{t},{t}\n" for k, t in enumerate(rng.poisson(mean, count)))
+        assert report("day,target,pred\n" + rows)["rows"] == count
+
+
+def test_bold_cells_of_a_markdown_table_are_numbers():
+    rows = "| a | 120 | **110** |\n| b | 340 | 360 |\n| **Total** | **460** | **470** |\n"
+    result = report("| item | actual | predicted |\n|:--|--:|--:|\n" + rows)
+    assert (result["reading"]["totals"], result["metrics"]["mae"]) == ([5], 15)
+    assert "sentences" not in str(result)
