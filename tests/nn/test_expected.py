@@ -277,3 +277,12 @@ def test_suggested_weight_gives_the_asked_ratio_of_gradient_norms(values, batch,
     number = gradient(weight * NumberLoss(values)(logits, labels), where).norm()
     assert (number / entropy).item() == pytest.approx(0.5, rel=1e-5)
     assert model.weight.grad is None
+
+
+def test_suggested_weight_takes_one_norm_over_all_parameters():
+    # At even odds and label 0, cross-entropy's gradient is (−2, 1, 1)/3. That of the expected
+    # distance is (value − mean value)/3.
+    parts = [torch.zeros(1, size, requires_grad=True) for size in (1, 2)]
+    logits, labels = torch.cat(parts, 1), torch.tensor([0])
+    weight = suggest_weight([0, 3, 12], logits, labels, loss="ntl", parameters=parts)
+    assert weight == pytest.approx(math.hypot(-2, 1, 1) / math.hypot(-5, -2, 7))

@@ -30,6 +30,15 @@ def test_reference_values(pred, target, scheme, loss, expected):
     assert compare(pred, target, scheme, loss).aggregated == pytest.approx(expected, abs=5e-4)
 
 
+@pytest.mark.parametrize(
+    ("scheme", "expected"), [("nst3", 3000 - 0.025), ("bpe-r2l", 25 - 3), ("bpe-l2r", 300 - 25)]
+)
+def test_the_leading_token_is_the_first_that_is_not_zero(scheme, expected):
+    assert compare("0.025", 3007, scheme, "ntl").leading == pytest.approx(expected)
+    v, t = torch.tensor([0.025, 3007], dtype=torch.float64)
+    assert aggregation.leading_token_loss(v, t, scheme, "ntl").item() == pytest.approx(expected)
+
+
 def test_decoded_loss_and_pairing_by_position():
     assert compare(999, 1000).decoded == pytest.approx(0.000434, abs=5e-7)
     assert compare(999, 1000, loss="ntl", pairing="position").aggregated == 1
