@@ -121,7 +121,7 @@ def _is_long(column: NumberColumn) -> np.ndarray:
 
 
 def _with_values(column: NumberColumn, values: dict[int, Decimal]) -> Answers:
-    if isinstance(column, Answers):
+    if isinstance(column, Answers) and column.factor == 1:
         texts = column.found.to_pylist()
     else:
         texts = ["" if value is None else str(value) for value in column.decimals()]
@@ -136,7 +136,7 @@ def _with_values(column: NumberColumn, values: dict[int, Decimal]) -> Answers:
 
 def _other_readings(column: NumberColumn) -> np.ndarray:
     others = np.full(len(column.floats), math.nan)
-    if isinstance(column, Answers):
+    if isinstance(column, Answers) and column.factor == 1:  # A given factor settles the scale.
         rows = np.flatnonzero(np.asarray(pc.match_substring(column.found, "|")))
         others[rows] = [float(text.split("|")[1]) for text in column.found.take(rows).to_pylist()]
     return others

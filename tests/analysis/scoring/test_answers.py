@@ -205,3 +205,9 @@ def test_a_slow_pattern_is_stopped(monkeypatch):
     monkeypatch.setattr(patterns, "_SECONDS", -1)
     with pytest.raises(InputError, match="takes too long"):
         report("target,output\n4,It is 4\n", extract=r"\d")
+
+
+def test_a_factor_holds_for_every_written_answer():
+    rows = b"target,output\n300,It is 0.30000000000000004\n2000,It is 2\n5000,Say 4\n"
+    metrics = summary(score_file(rows, extract="last", multiply={"output": 1000}))["metrics"]
+    assert (metrics["accuracy"], metrics["mae"]) == pytest.approx((2 / 3, 1000 / 3))
