@@ -142,6 +142,10 @@ def _serve(pipe: Any, niceness: int, variables: dict[str, str]) -> None:
     os.environ.update(variables)
     if hasattr(os, "nice"):
         os.nice(niceness)
+    from tqdm import tqdm  # It reads the variables when it is imported.
+
+    # tqdm's own lock is a named semaphore, which a killed worker would leave behind.
+    tqdm.set_lock(threading.RLock())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         while True:

@@ -55,7 +55,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from numviz.analysis.comparison import USUAL_LOSSES, compare_losses, decade_table, metrics_table
+    from numviz.analysis.comparison import (
+        USUAL_LOSSES,
+        compare_losses,
+        decade_table,
+        metrics_table,
+        seeds_table,
+    )
 
     paths, table = [path for path in (args.out, args.script) if path], Path(args.file)
     if len({path.resolve() for path in paths}) < len(paths):
@@ -90,7 +96,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         options.print_json(found.report)
         return
-    for part in (metrics_table(found.report), decade_table(found.report)):
+    for part in (make(found.report) for make in (metrics_table, seeds_table, decade_table)):
         options.print_columns([part.columns, *part.rows])
         print(part.caption, end="\n\n")
     print(found.verdict)

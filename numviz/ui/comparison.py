@@ -13,6 +13,7 @@ from numviz.analysis.comparison import (
     decade_chart,
     metrics_table,
     prepare_table,
+    seeds_table,
 )
 from numviz.analysis.landscape import open_landscape
 from numviz.figures.chart import Chart
@@ -126,6 +127,7 @@ def _show_findings(found: Findings, said: list[str]) -> None:
     for note in (note for note in report["notes"] if note not in said):
         st.warning(literal(note))
     show_chart(Chart(table=metrics_table(report)), "standings", downloads=False)
+    show_chart(Chart(table=seeds_table(report)), "seeds", downloads=False)
     st.caption(_TERMS)
     with st.container(horizontal=True):
         kept.download_button("↓ Held-out predictions", "predictions.csv", found.predictions.encode)
@@ -136,4 +138,8 @@ def _show_findings(found: Findings, said: list[str]) -> None:
     if found.landscape:
         label = literal(report["losses"][found.leader]["label"])
         st.subheader(f"Every loss around the network trained under {label}", anchor=False)
+        st.caption(
+            "This is the first seed's network on its training rows, so its losses differ from the "
+            "held-out ones above."
+        )
         show_figure(open_landscape(found.landscape).figure, words=False)

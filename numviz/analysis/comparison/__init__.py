@@ -1,6 +1,6 @@
 """Which loss suits a table: a network is trained under each, and judged on held-out rows."""
 
-from numviz.analysis.comparison.charts import decade_chart, decade_table, metrics_table
+from numviz.analysis.comparison.charts import decade_chart, decade_table, metrics_table, seeds_table
 from numviz.analysis.comparison.compute import USUAL_LOSSES, LossComparison, compare_losses
 from numviz.analysis.comparison.dataset import FEWEST_ROWS, Dataset, prepare_table
 from numviz.analysis.comparison.job import ComparisonJob, ComparisonSettings, Findings
@@ -26,4 +26,5 @@ __all__ = [
     "metrics_table",
     "prepare_table",
     "read_rows",
+    "seeds_table",
 ]

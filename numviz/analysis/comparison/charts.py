@@ -3,10 +3,9 @@
 import numpy as np
 
 from numviz.analysis.comparison.contenders import BASELINE
+from numviz.analysis.landscape import LOSS_COLOURS
 from numviz.analysis.scoring import Record, tables
 from numviz.figures.chart import Axis, Chart, Panel, Series, Table
-from numviz.losses import LOSSES
-from numviz.losses.own import COLOURS
 
 
 def metrics_table(report: Record) -> Table:
@@ -14,24 +13,33 @@ def metrics_table(report: Record) -> Table:
     losses, marked = report["losses"], []
     rows: list[list[str]] = []
     for key, metric in report["metrics"].items():
-        cells = []
-        for place, (name, loss) in enumerate(losses.items()):
-            seeds = loss["means_of_seeds"][key]
-            ends = [] if None in seeds else [min(seeds), max(seeds)]
-            spread = " to ".join(tables.number_text(end, key, 3) for end in ends)
-            mean = tables.number_text(loss["means"][key], key, 3)
-            cells.append(f"{mean} ({spread})" if spread else mean)
-            if name == metric["winner"]:
-                marked.append((len(rows), place + 2))
+        if metric["winner"]:
+            marked.append((len(rows), 2 + list(losses).index(metric["winner"])))
         best = [_label(losses[name]) for name in metric["best"]]
         winner = " or ".join(best) if len(best) < min(3, len(losses)) else "cannot tell"
-        rows.append([metric["label"], winner, *cells])
+        means = (tables.number_text(loss["means"][key], key, 3) for loss in losses.values())
+        rows.append([metric["label"], winner, *means])
     rows.append(["Learning rate", "", *(f"{loss['rate']:g}" for loss in losses.values())])
     caption = (
-        "A prediction is the median over the seeds. In brackets is the range of single seeds. "
-        "Lower is better, but for E-Acc."
+        "Each column is a loss that was trained with. A held-out row's prediction is the median "
+        "of three seeds' predictions. Lower is better, but for E-Acc."
     )
     return Table(["Metric", "Winner", *map(_label, losses.values())], rows, marked, caption)
+
+
+def seeds_table(report: Record) -> Table:
+    def cell(means: list[float], key: str) -> str:
+        if None in means:
+            return "fails some rows"
+        return " to ".join(tables.number_text(end(means), key, 3) for end in (min, max))
+
+    losses = report["losses"].values()
+    rows = [
+        [metric["label"], *(cell(loss["means_of_seeds"][key], key) for loss in losses)]
+        for key, metric in report["metrics"].items()
+    ]
+    caption = "The range of the single seeds. The median of their predictions often does better."
+    return Table(["Metric", *map(_label, losses)], rows, caption=caption)
 
 
 def decade_table(report: Record) -> Table:
@@ -59,8 +67,7 @@ def decade_chart(report: Record) -> Chart:
             parts = [part for part in loss["by_decade"] if part["decade"] is not None]
             x = [10.0 ** (part["decade"] + 0.5) for part in parts]
             y = np.array([part["means"][key] or None for part in parts], dtype=float)
-            colour = "grey" if name == BASELINE else COLOURS[place % len(COLOURS)]
-            colour = LOSSES[name].colour if name in LOSSES else colour
+            colour = LOSS_COLOURS[place % len(LOSS_COLOURS)]
             series += [
                 Series(loss["label"], x, y, colour, dash="dashed" if name == BASELINE else "solid"),
                 Series(loss["label"], x, y, colour, "points", size=6, legend=False),

@@ -1,44 +1,35 @@
 """A comparison of losses in words."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from numviz.analysis.comparison.contenders import BASELINE, label_of
 from numviz.analysis.scoring import in_words
+from numviz.losses import LOSSES
 
 
 def verdict_sentences(
     metrics: Mapping[str, Any], duel: Mapping[str, str | None] | None, losses: int, rows: int
 ) -> Iterator[str]:
     """`duel` has the winner of MALL and the baseline, or None, under each metric."""
-
-    def under(keys: Iterable[str], all_of_them: str = "every") -> str:
-        labels = [metrics[key]["label"] for key in keys]
-        return f"{all_of_them} metric" if len(labels) == len(metrics) else in_words(labels)
-
     outcomes: dict[tuple[str, ...], list[str]] = {}
     for key, metric in metrics.items():
-        outcomes.setdefault(tuple(sorted(metric["best"])), []).append(key)
+        # MALL and MSE name both a loss and a metric.
+        score = metric["label"] + " score" * (key in LOSSES)
+        outcomes.setdefault(tuple(sorted(metric["best"])), []).append(score)
     yield f"{rows:,} held-out rows were judged."
-    for best, keys in sorted(outcomes.items(), key=lambda outcome: len(outcome[0])):
-        names = in_words("the baseline" if name == BASELINE else label_of(name) for name in best)
-        names = names.replace("the", "The", 1) if best[0] == BASELINE else names
-        if len(best) == 1:
-            yield f"{names} wins by {under(keys)}."
-        elif len(best) < losses:
-            yield f"{names} lead by {under(keys)}, but we cannot tell which of them is best."
+    for best, scores in sorted(outcomes.items(), key=lambda outcome: len(outcome[0])):
+        what = "result by every metric" if len(outcomes) == 1 else in_words(scores)
+        names = " or ".join("the baseline" if n == BASELINE else label_of(n) for n in best)
+        if len(best) == losses:
+            yield f"We cannot tell which loss gives the best {what.replace('every', 'any')}."
         else:
-            yield f"We cannot tell which loss is best by {under(keys, 'any')}."
+            doubt = "; we cannot tell which" * (len(best) > 1)
+            yield f"Training with {names} gives the best {what}{doubt}."
 
-    if duel is None:
-        return
-    wins, defeats, ties = (
-        [key for key in duel if duel[key] == side] for side in ("mall", BASELINE, None)
-    )
-    baseline = "the baseline, squared error on the logarithm,"
-    loses = f" It loses to it by {under(defeats)}." if defeats else ""
-    if wins:
-        but = f", but not by {under(ties)}" if ties else ""
-        yield f"MALL beats {baseline} by {under(wins)}{but}.{loses}"
-    else:
-        yield f"MALL does not beat {baseline} by any metric.{loses}"
+    if duel is not None:
+        baseline = "the baseline, squared error on the logarithm,"
+        if wins := [*duel.values()].count("mall"):
+            yield f"MALL beats {baseline} by {wins} of the {len(duel)} metrics."
+        else:
+            yield f"MALL does not beat {baseline} by any metric."

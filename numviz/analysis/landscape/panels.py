@@ -14,7 +14,7 @@ from numviz.figures.chart import Axis, Grid, Panel, Rule, Series
 from numviz.render.scales import along
 from numviz.writing.numbers import power_text, short_text
 
-_LOSS_COLOURS = ("blue", "orange", "green", "pink", "violet", "brown", "teal", "olive", "crimson")
+LOSS_COLOURS = ("blue", "orange", "green", "pink", "violet", "brown", "teal", "olive", "crimson")
 # The maps are pale on a dark page too, so these are the colours that are dark on both.
 _PATH_COLOURS = ("ramp:0", "green", "crimson", "violet", "olive", "brown")
 _AXES = {
@@ -217,7 +217,7 @@ def _edges(steps: Floats) -> tuple[float, float]:
 
 
 def _colour(heights: Heights, name: str) -> str:
-    return _LOSS_COLOURS[list(heights.values).index(name) % len(_LOSS_COLOURS)]
+    return LOSS_COLOURS[list(heights.values).index(name) % len(LOSS_COLOURS)]
 
 
 def _short(text: str) -> str:

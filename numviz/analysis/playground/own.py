@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from numviz.analysis.comparison import holds_numbers, read_rows
 from numviz.analysis.playground.data import Data
@@ -34,7 +35,10 @@ class OwnData:
 
 
 def list_columns(source: bytes, options: ReadOptions | None = None) -> Columns:
-    """The likely input and value are x and y, or else the last two columns of numbers."""
+    """The likely input and value are x and y, or else the last two columns of numbers.
+
+    Among more than three, the likely value is the one that is spread over the most decades.
+    """
     table = _table(source, options)
     columns = [name for name in table.columns if holds_numbers(table, name)]
     if not columns or len(table.columns) < 2:
@@ -42,7 +46,8 @@ def list_columns(source: bytes, options: ReadOptions | None = None) -> Columns:
             f"The playground needs two columns or more, and one of numbers. {table.list_columns()}"
         )
     usual_x, usual_y = ([n for n in table.find(names) if n in columns] for names in _USUAL_NAMES)
-    y = next((n for n in (*usual_y, *columns[::-1]) if n not in usual_x[:1]), columns[0])
+    widest = [max(columns[::-1], key=lambda name: _spread(table, name))] * (len(columns) > 3)
+    y = next((n for n in (*usual_y, *widest, *columns[::-1]) if n not in usual_x[:1]), columns[0])
     x = next((name for name in (*usual_x, *columns[::-1]) if name != y), "")
     starts = {name: [cell[:20] for cell in table.columns[name][:4].to_pylist()] for name in columns}
     return Columns(list(table.columns), starts, x, y, len(table))
@@ -71,6 +76,13 @@ def read_own_data(
             raise InputError(f"The numbers of column {quoted(name)} are all the same.")
     targets = numbers[y].floats[rows]
     return OwnData(Data(numbers[x].floats[rows], targets, targets, (x, y)), notes)
+
+
+def _spread(table: Table, name: str) -> float:
+    """In decades, of a column's plain numbers. One that only counts the rows has none."""
+    numbers = pd.to_numeric(table.columns[name].to_pandas(), errors="coerce").to_numpy(float)
+    sizes = abs(numbers[np.isfinite(numbers) & (numbers != 0)])
+    return 0 if (np.diff(sizes) == 1).all() else float(np.log10(sizes).std())
 
 
 def _table(source: bytes, options: ReadOptions | None) -> Table:

@@ -146,10 +146,15 @@ def off_by(*factors):
     ("mall", "baseline", "winner", "words"),
     [
         ((1.1, 1.2, 1.3), (2, 3, 4), "mall", "MALL beats the baseline"),
-        ((2, 3, 4), (1.1, 1.2, 1.3), "baseline", "by any metric. It loses to it"),
+        ((2, 3, 4), (1.1, 1.2, 1.3), "baseline", "Training with the baseline gives the best"),
         # The median is better in every row, but one seed is not.
         ((1.1, 1.2, 3.5), (2, 3, 4), None, "MALL does not beat the baseline"),
-        ((2, 2, 2), (2, 2, 2), None, "We cannot tell which loss is best by any metric"),
+        (
+            (2, 2, 2),
+            (2, 2, 2),
+            None,
+            "We cannot tell which loss gives the best result by any metric",
+        ),
     ],
 )
 def test_a_winner_must_win_with_every_seed(mall, baseline, winner, words):

@@ -246,6 +246,11 @@ def test_two_columns_as_people_paste_them(text):
     assert list(zip(data.x, data.y, strict=True)) == ROWS
 
 
+def test_of_many_columns_the_widest_is_the_likely_value():
+    rows = [(n, 10 ** (2 + n % 2), 2000 + n % 9, 70 + n % 5) for n in range(1, 99)]
+    assert list_columns(table(rows, "row,price,year,code").encode()).y == "price"
+
+
 def test_rows_that_are_not_learnt_are_reported():
     [note] = own(table([*ROWS, (6, "n/a")])).notes
     assert note.startswith("Left out 1 of 6 rows. The first is line 7, column 'y': 'n/a'")
