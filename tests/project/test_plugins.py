@@ -132,16 +132,16 @@ def test_a_changed_function_has_another_fingerprint():
 
 def test_a_shared_constant_is_told_apart():
     numviz.register_loss("soft", "sqrt((v-t)^2 + delta^2) - delta", constants={"delta": 0.5})
-    explorer, formula = get_figure("explorer"), "formula:target*abs(v-t)"
+    explorer, formula = get_figure("explorer"), "formula:span*abs(v-t)"
     alone = explorer.read({"losses": "soft", "delta": "3"})
     assert (alone.bound("soft").constants, alone.bound("huber").constants) == (
         {"delta": 3},
         {"delta": 1},
     )
-    texts = {"losses": f"huber,soft,{formula}", "delta": "3", "soft.delta": "4", "target": "9"}
-    both = explorer.read(texts | {"formula.target": "2"})
+    texts = {"losses": f"huber,soft,{formula}", "delta": "3", "soft.delta": "4", "span": "7"}
+    both = explorer.read(texts | {"formula.span": "2"})
     assert [both.bound(name).settings[0][1] for name in both.losses] == [3, 4, 2]
-    assert both.target == 9 and read_settings(type(both), write_settings(both)) == (both, {})
+    assert both.span == 7 and read_settings(type(both), write_settings(both)) == (both, {})
 
 
 @pytest.mark.parametrize(
