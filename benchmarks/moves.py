@@ -17,7 +17,7 @@ from benchmarks.servers import MALLOC, cpu_seconds, numviz_app
 from numviz.errors import InputError
 from numviz.figures import get_figure
 from numviz.figures.settings import controls_of
-from numviz.live.standalone import sliders_of
+from numviz.live.recording import sliders_of
 from tests.support import App, running_app
 
 FIGURES = [*(f"fig{number}" for number in range(1, 10)), "explorer", "race", "logits", "boundary"]

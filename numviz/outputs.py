@@ -16,6 +16,11 @@ CHECKSUMS = ".numviz-checksums"
 _HEAD = "# Version 1. The SHA-256 of each file that numviz wrote here, and so may replace.\n"
 
 
+def require_folder(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{quoted(path, 200)} is a file; --out takes a folder.")
+
+
 def require_replaceable(path: Path, force: bool, new: bytes | None = None) -> None:
     """Refuse now, before any long work, a path that cannot or must not be written.
 

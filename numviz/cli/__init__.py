@@ -28,6 +28,7 @@ COMMANDS = {
     "inspect": "a language model's distribution over the number after a prompt",
     "report": "a report card for any loss",
     "lesson": "write the lesson's worksheet and answer key, for printing",
+    "site": "write the lesson and the figures as a site that needs no server",
     "claims": "check the statements of both papers",
     "score": "score a file of predictions",
     "fit": "find out which loss suits a table",

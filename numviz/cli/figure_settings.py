@@ -1,10 +1,12 @@
-"""Which figures `numviz figures` draws, and at which settings."""
+"""Which figures `numviz figures` and `numviz site` draw, and at which settings."""
 
+import argparse
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from numviz.cli import options
 from numviz.errors import InputError, quoted
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.figure import Figure
@@ -56,6 +58,50 @@ class Link:
         ]
 
 
+def add_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--only", help="as in 1,5,table; `numviz figures --list` shows the other views"
+    )
+    parser.add_argument("--link", help="take the figures and settings from an address of the app")
+    options.add_settings(
+        parser, "for every figure that has it (exponent=1), or one (fig6.target=5)"
+    )
+    parser.add_argument(
+        "--sliders",
+        help="one or two that move an html file, as in target,gain "
+        "(default: the slider that plays, or else the first)",
+    )
+
+
+def chosen_figures(args: argparse.Namespace, usual: Iterable[str]) -> dict[Figure[Any], Any]:
+    """The figures that --only or --link names, or else the usual ones, each with its settings."""
+    link = Link() if args.link is None else Link.read(args.link)
+    options.notify(
+        f"The link's settings for {quoted(owner)} are left out: this command has no such figure."
+        for owner in link.owners
+        if owner not in (*FIGURES, "formula")  # The last one typed is only on offer.
+    )
+    ids = (link.figure_ids() or usual) if args.only is None else read_ids(args.only)
+    return read_every([*map(get_figure, ids)], link, options.read_assignments(args.set))
+
+
+def chosen_sliders(
+    settings: Mapping[Figure[Any], Any], listing: str | None
+) -> dict[Figure[Any], list[str]]:
+    """Each figure gets those of the listed sliders that it has. With none, its main one moves."""
+    from numviz.live.recording import sliders_of
+
+    wanted = list(dict.fromkeys(name.strip() for name in listing.split(","))) if listing else []
+    offered = {figure: sliders_of(figure, chosen) for figure, chosen in settings.items()}
+    known = dict.fromkeys(name for names in offered.values() for name in names)
+    for name in wanted:
+        if name not in known:
+            raise InputError(
+                f"No chosen figure has a slider {quoted(name)}. There are {', '.join(known)}."
+            )
+    return {figure: [n for n in wanted if n in names] for figure, names in offered.items()}
+
+
 def read_ids(listing: str) -> list[str]:
     names = [name.strip().lower().replace("-", "") for name in listing.split(",")]
     ids = [
@@ -89,6 +135,7 @@ def read_every(
         known |= {*fields, *(f"{figure.id}.{name}" for name in own)}
     if unknown := texts.keys() - known:
         raise InputError(
-            f"No chosen figure has a setting {quoted(min(unknown))}. --list shows them."
+            f"No chosen figure has a setting {quoted(min(unknown))}. "
+            "`numviz figures --list` shows them."
         )
     return settings

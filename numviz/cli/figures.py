@@ -7,29 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from numviz.cli import options
-from numviz.cli.figure_settings import Link, read_every, read_ids
-from numviz.errors import InputError, quoted
-from numviz.figures import FIGURES, PAPER_FIGURES, get_figure
+from numviz.cli.figure_settings import add_choice, chosen_figures, chosen_sliders
+from numviz.errors import InputError
+from numviz.figures import FIGURES, PAPER_FIGURES
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
 from numviz.figures.settings import controls_of, write_settings
 from numviz.figures.tex import to_tex
 from numviz.files import require_writable, write_atomically
-from numviz.outputs import write_outputs
+from numviz.outputs import require_folder, write_outputs
 from numviz.render.data import to_csv
 from numviz.render.formats import DPI, IMAGE_TYPES, PRINT_PRESETS, read_width
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=Path("figures"), help="default: figures")
-    parser.add_argument("--only", help="as in 1,5,table; --list shows the other views")
+    add_choice(parser)
     parser.add_argument(
         "--format", choices=[*IMAGE_TYPES, "html"], default="png", help="default: png; html is live"
-    )
-    parser.add_argument(
-        "--sliders",
-        help="one or two that move an html file, as in target,gain "
-        "(default: the slider that plays, or else the first)",
     )
     parser.add_argument(
         "--dpi", type=options.whole_number(30, 1200), default=DPI, help=f"default: {DPI}"
@@ -41,10 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--bare", action="store_true", help="no title or footer; captions go into figures.tex"
     )
     parser.add_argument("--csv", action="store_true", help="also write each figure's data")
-    parser.add_argument("--link", help="take the figures and settings from an address of the app")
-    options.add_settings(
-        parser, "for every figure that has it (exponent=1), or one (fig6.target=5)"
-    )
     parser.add_argument("--list", action="store_true", help="list the settings and write nothing")
     options.add_force(parser)
     options.add_device(parser)
@@ -57,25 +48,16 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--width and --bare are for images. An html file fits its window.")
     if args.sliders is not None and args.format != "html":
         raise InputError("--sliders needs --format html.")
-    link = Link() if args.link is None else Link.read(args.link)
-    options.notify(
-        f"The link's settings for {quoted(owner)} are left out: this command has no such figure."
-        for owner in link.owners
-        if owner not in (*FIGURES, "formula")  # The last one typed is only on offer.
-    )
-    every = link.figure_ids() or (FIGURES if args.list else PAPER_FIGURES)
-    figures = [get_figure(name) for name in (every if args.only is None else read_ids(args.only))]
-    settings = read_every(figures, link, options.read_assignments(args.set))
+    settings = chosen_figures(args, FIGURES if args.list else PAPER_FIGURES)
     if args.list:
         _print_settings(settings)
         return
-    if args.out.exists() and not args.out.is_dir():
-        raise InputError(f"{quoted(args.out, 200)} is a file; --out takes a folder.")
-    paths = {figure: args.out / f"{figure.file_stem}.{args.format}" for figure in figures}
+    require_folder(args.out)
+    paths = {figure: args.out / f"{figure.file_stem}.{args.format}" for figure in settings}
     for path in paths.values():
         require_writable(path)
     # Everything is made first, so that a bad setting or a refusal leaves the folder as it was.
-    charts = {figure: figure.for_print(settings[figure]) for figure in figures}
+    charts = {figure: figure.for_print(chosen) for figure, chosen in settings.items()}
     live = _live_files(settings, args.sliders) if args.format == "html" else {}
     tex = args.out / "figures.tex"
     if args.bare:
@@ -99,20 +81,11 @@ def run(args: argparse.Namespace) -> None:
 def _live_files(
     settings: Mapping[Figure[Any], Any], listing: str | None
 ) -> dict[Figure[Any], bytes]:
-    """Each figure gets those of the listed sliders that it has, or else its main one."""
-    from numviz.live.standalone import sliders_of, to_html
+    from numviz.live.standalone import to_html
 
-    wanted = list(dict.fromkeys(name.strip() for name in listing.split(","))) if listing else []
-    offered = {figure: sliders_of(figure, chosen) for figure, chosen in settings.items()}
-    known = dict.fromkeys(name for names in offered.values() for name in names)
-    for name in wanted:
-        if name not in known:
-            raise InputError(
-                f"No chosen figure has a slider {quoted(name)}. There are {', '.join(known)}."
-            )
     return {
-        figure: to_html(figure, chosen, [n for n in wanted if n in offered[figure]]).encode()
-        for figure, chosen in settings.items()
+        figure: to_html(figure, settings[figure], sliders).encode()
+        for figure, sliders in chosen_sliders(settings, listing).items()
     }
 
 

@@ -14,6 +14,8 @@ CORE: tuple[Step[Any], ...] = (
 )
 FURTHER: tuple[Step[Any], ...] = (further.JUMP, further.FLOATS, further.LOGITS, further.EMBEDDINGS)
 STEPS = (*CORE, *FURTHER)
+END = "summary"
+ORDER = [*(step.id for step in CORE), END, *(step.id for step in FURTHER)]
 
 SUMMARY = (
     "A **loss** scores a prediction, and training follows its **slope**, not its height.",
@@ -26,6 +28,12 @@ SUMMARY = (
     "Tokens that are drawn one by one make **phantom** numbers, which only a loss on the whole "
     "number can see.",
 )
+
+
+def following(step: Step[Any]) -> tuple[str, str]:
+    """The place that comes after a step, and the words on the button that leads there."""
+    place = END if step is FURTHER[-1] else ORDER[ORDER.index(step.id) + 1]
+    return place, "To the summary" if place == END else "Next step"
 
 
 def find_step(name: str) -> Step[Any] | None:

@@ -36,6 +36,11 @@ def styles() -> str:
     return "".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css"), reverse=True))
 
 
+def page_styles() -> str:
+    """The styles of a figure and of a plain page around it."""
+    return (STATIC / "plain" / "page.css").read_text("utf-8") + styles()
+
+
 def styled_script(entry: Path) -> str:
     """A script that also adds the styles to its page, so that the two cannot come apart."""
     properties = json.dumps({"textContent": styles()})

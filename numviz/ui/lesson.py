@@ -10,13 +10,14 @@ import streamlit as st
 
 from numviz.figures import get_figure
 from numviz.lesson import (
-    CORE,
     FILES,
     FURTHER,
+    ORDER,
     STEPS,
     SUMMARY,
     Step,
     find_step,
+    following,
     lesson_sheet,
     link_prefix,
     linked_step,
@@ -26,8 +27,6 @@ from numviz.ui import kept, tab
 from numviz.ui.page import Onward, hidden, literal, on_click, show_figure
 from numviz.ui.terms import glossary, spell_out
 
-END = "summary"
-ORDER = [*(step.id for step in CORE), END, *(step.id for step in FURTHER)]
 _PLACE = "numviz-lesson-place"
 _STYLE = """<style>
 .nv-row { display: flex; flex-wrap: wrap; gap: 0.75rem; align-items: center; }
@@ -161,10 +160,9 @@ def _show_verdict(step: Step[Any], chosen: str, answers: dict[str, int]) -> None
     say(f"{verdict} **{literal(right)}**. {step.moral}")
     rows = "".join(f"| {literal(option)} | {literal(x)} |\n" for option, x in evidence.items())
     st.markdown(f"| Answer | {literal(step.measure)} |\n| --- | --- |\n{rows}")
-    following = END if step is FURTHER[-1] else ORDER[ORDER.index(step.id) + 1]
-    label = "To the summary" if following == END else "Next step"
+    place, label = following(step)
     others = {name: option for name, option in answers.items() if name != step.id}
-    onward = _button(label, on_click(step=following), is_primary=True)
+    onward = _button(label, on_click(step=place), is_primary=True)
     _show_row([onward, _button("Ask again", on_click(_in_address(others)))])
 
 

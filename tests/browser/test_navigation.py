@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from numviz.figures import PAPER_FIGURES, get_figure
-from numviz.ui.terms import TERM, TERMS
+from numviz.writing.terms import TERM, TERMS
 from tests.support import IS_DRAWN, ROOT, LiveFigure
 
 PATHS = [

@@ -13,7 +13,7 @@ from numviz.lesson.homework import HOMEWORK
 from numviz.lesson.links import linked_step
 from numviz.lesson.steps import CORE, STEPS, find_step
 from numviz.live.wire import Packet
-from numviz.ui.terms import TERM, TERMS
+from numviz.writing.terms import TERM, TERMS
 from tests.support import ROOT
 
 each_step = pytest.mark.parametrize("step", STEPS, ids=lambda step: step.id)

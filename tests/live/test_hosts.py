@@ -41,7 +41,7 @@ def test_two_sliders_over_a_heat_map_get_fewer_stops_and_keep_their_values():
 def test_a_file_names_what_is_fixed_and_keeps_text_as_text():
     figure = get_figure("fig1")
     fixed = re.search(r'id="fixed">(.*?)<', to_html(figure, figure.read({"gain": "0.0123"})))[1]
-    assert "Gain = 0.0123" in fixed and "target t" not in fixed
+    assert "gain = 0.0123" in fixed and "target t" not in fixed
     figure = get_figure("logits")
     assert "<b>x" not in to_html(figure, figure.read({"prompt": "</script><b>x"}))
 

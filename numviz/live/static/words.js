@@ -1,15 +1,21 @@
 // @ts-check
 // A panel in words: for a reader who cannot see it, and for the curves that nobody can see.
 
-import { along, equalsText, valueAt } from "./scales.js";
+import { along, equalsText, numberText, valueAt } from "./scales.js";
 
 const MOST_DESCRIBED = 8;
+/** A recording keeps 13 binary digits, so beyond this a whole number may be a rounded one. */
+const LARGEST_SURE = 2 ** 12;
 
 /** @type {(series: {name: string, label?: string}) => string} */
 export const labelOf = (series) => series.label || series.name;
 
-/** @type {(value: number) => string} */
-const about = (value) => equalsText(value, 3).replace("= ", "").replace("≈", "about");
+/** @param {number} value */
+function about(value) {
+  const short = Number(value.toPrecision(3));
+  if (Math.abs(value) > LARGEST_SURE && short !== value) return `about ${numberText(short)}`;
+  return equalsText(value, 3).replace("= ", "").replace("≈", "about");
+}
 
 /** @type {(axis: any, value: number) => string} */
 const onAxis = (axis, value) =>
