@@ -79,8 +79,9 @@ def _answer_one(args: argparse.Namespace) -> None:
     chart = distribution.distribution_chart(numbers, args.target, loss)
     if args.out:
         write_output(args.out, _figure_file(chart, args.out.suffix[1:].lower()), args.force)
+    notes = [note for note in chart.notes if note not in numbers.cautions]
     if args.json:
-        options.notify([numbers.headline * numbers.is_unlikely, *chart.notes])
+        options.notify([numbers.headline * (numbers.is_unlikely or numbers.is_rough), *notes])
         given = {"model": args.model, "prompt": args.prompt, "seed": args.seed}
         options.print_json(given | distribution.as_json(numbers, args.target, loss))
         return
@@ -89,7 +90,7 @@ def _answer_one(args: argparse.Namespace) -> None:
     options.print_columns(chart.readouts)
     print()
     options.print_columns([chart.table.columns, *chart.table.rows])
-    options.notify(chart.notes)
+    options.notify(notes)
 
 
 def _figure_file(chart: Chart, kind: str) -> bytes:
@@ -120,11 +121,15 @@ def _answer_table(args: argparse.Namespace) -> None:
         with question.blamed():
             encode_prompt(model, tokenizer, _asked(args, question.prompt))
 
+    rough = []
+
     def ask(question: distribution.Question) -> distribution.NumberDistribution:
         with question.blamed():
-            return distribution.number_distribution(
+            numbers = distribution.number_distribution(
                 model, tokenizer, _asked(args, question.prompt), seed=args.seed, width=args.width
             )
+        rough.append(numbers.is_rough)
+        return numbers
 
     stamp = distribution.stamp_of(model, args.seed, args.width, _asked(args, "?"))
     answers = distribution.AnswerFile(args.out, questions, stamp, args.force)
@@ -136,6 +141,12 @@ def _answer_table(args: argparse.Namespace) -> None:
         print(
             f"A number is unlikely to come next after {unlikely:,} of the {len(questions):,} "
             "prompts. Their mode and median are of the numbers that may come all the same.",
+            file=sys.stderr,
+        )
+    if any(rough):
+        print(
+            "Where exact_share is low, a median is rough and moves with --seed. A larger --width "
+            "narrows that.",
             file=sys.stderr,
         )
     print(args.out, file=sys.stderr)

@@ -85,6 +85,7 @@ def number_distribution(
         None if found.greedy is None else float(found.greedy),
         seed,
     )
+    numbers.follows_space = encoded.text.endswith(" ")
 
     def score(values: Sequence[Decimal], negligible: Sequence[float]) -> NDArray[np.float64]:
         return score_values(model, tokenizer, encoded, values, found.leads, negligible)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from numviz.analysis.distribution.distribution import Distribution
 from numviz.errors import InputError
@@ -15,11 +14,12 @@ from numviz.figures.loss_settings import LossSettings, loss_choice
 from numviz.figures.settings import text
 from numviz.losses import BoundLoss
 from numviz.reading import read_number
+from numviz.render.scales import own_span, value_at
 from numviz.writing.numbers import exact_text, percent_text, short_text
 
 TITLE = "What the model believes about the next number"
-_STEMS, _SAMPLED_STEMS = 120, 24
-"""Values closer than this part of the axis share a stem. A sample is too rough for fine ones."""
+_MOST_STEMS, _LEAST_IN_STEMS = 120, 0.9
+_RANGES, _STEMS_IN_RANGES = 24, 5
 _SHOWN = (0.02, 0.98)
 _MOST_ROWS = 3
 
@@ -71,19 +71,25 @@ def distribution_chart(numbers: Distribution, target: float | None, loss: BoundL
 def summary(
     numbers: Distribution, target: float | None, loss: BoundLoss
 ) -> tuple[list[tuple[str, str]], list[str]]:
-    """The readouts, and notes on what the loss could not score."""
+    """The readouts, and notes on how rough they are and on what the loss could not score."""
+    about = "about " * numbers.is_rough
     readouts = [
         ("A number comes next", percent_text(numbers.number_probability, 1)),
         ("Greedy", "no number" if numbers.greedy is None else exact_text(numbers.greedy)),
         ("Mode", exact_text(numbers.mode)),
-        ("Median", exact_text(numbers.median)),
+        ("Median", about + exact_text(numbers.median)),
     ]
-    notes = []
+    notes = numbers.cautions
     try:
-        readouts.append((f"Best guess under {loss.label}", short_text(numbers.best_guess(loss), 5)))
+        guess = short_text(numbers.best_guess(loss), 5)
+        readouts.append((f"Best guess under {loss.label}", about + guess))
         if target is not None:
-            readouts.append(
-                (f"Expected {loss.label}", short_text(numbers.expected_loss(loss, target)))
+            expected = short_text(numbers.expected_loss(loss, target))
+            readouts.append((f"Expected {loss.label}", about + expected))
+        if numbers.is_rough:
+            notes.append(
+                "A few large sampled values can rule an expected loss, or a best guess such as "
+                "MSE's, which is then off many times over. Compare seeds."
             )
         negative = numbers.probabilities[numbers.values < 0].sum()
         if loss.loss.needs_magnitudes and negative >= 0.0005:
@@ -101,26 +107,22 @@ def summary(
 
 def _model_panel(numbers: Distribution, target: float | None, title: str) -> Panel:
     x = _axis([numbers], [numbers.greedy, target])
-    stems = _stems(numbers, x)
-    height = 1.08 * np.nanmax(stems.y)
+    series, height, y = _probabilities(numbers, x)
     marks = [Series("Median", [numbers.median], [height], "green", "points", size=9)]
     if numbers.greedy is not None:
         ring: dict[str, Any] = {"marker": "ring", "size": 14}
         marks.append(Series("Greedy", [numbers.greedy], [height], "orange", "points", **ring))
-    y = Axis("Probability, given a number", range=(0, 1.1 * height))
-    return Panel(x, y, [stems, *marks], title, _target_rule(target))
+    return Panel(x, y, [*series, *marks], title, _target_rule(target))
 
 
 def _independent_panel(numbers: Distribution, target: float | None) -> Panel:
     x = _axis([numbers, numbers.independent], [target])
-    series = [_stems(numbers.independent, x)]
-    height = 1.08 * np.nanmax(series[0].y)
+    series, height, y = _probabilities(numbers.independent, x)
     if numbers.phantoms and numbers.phantoms.examples:
         values = [phantom.value for phantom in numbers.phantoms.examples]
         hover = [f"Phantom {exact_text(value)}" for value in values]
         top = [height] * len(values)
         series.append(Series("Phantom", values, top, "red", "points", marker="cross", hover=hover))
-    y = Axis("Probability, given a number", range=(0, 1.1 * height))
     return Panel(x, y, series, "If its digits were independent", _target_rule(target))
 
 
@@ -148,23 +150,29 @@ def _axis(distributions: list[Distribution], marks: list[float | None]) -> Axis:
     )
 
 
-def _along(values: NDArray[np.float64], x: Axis) -> NDArray[np.float64]:
-    return np.log(values) if x.log else np.arcsinh(values / x.symlog) if x.symlog else values
+def _probabilities(numbers: Distribution, x: Axis) -> tuple[list[Series], float, Axis]:
+    """Stems, under sums over ranges if they leave much out; the height for marks; and the axis."""
+    values, own = np.array(numbers.likeliest(_MOST_STEMS)).T
+    series, label = [], "Probability of a value, given a number"
+    if own.sum() < _LEAST_IN_STEMS:
+        series, label = [_ranges(numbers, x)], "Probability in each range, given a number"
+        values, own = values[:_STEMS_IN_RANGES], own[:_STEMS_IN_RANGES]
+    y = np.column_stack([0 * own, own, np.nan * own]).ravel()
+    series.append(Series("One value", np.repeat(values, 3), y, "ink", size=3))
+    height = 1.08 * max(float(np.nanmax(np.asarray(one.y))) for one in series)
+    return series, height, Axis(label, range=(0, 1.1 * height))
 
 
-def _stems(numbers: Distribution, x: Axis) -> Series:
-    """One stem for each stretch of the axis, which stands on that stretch's likeliest value."""
-    assert x.range
-    inside = (numbers.values >= x.range[0]) & (numbers.values <= x.range[1])
-    values, probabilities = numbers.values[inside], numbers.probabilities[inside]
-    count = _STEMS if numbers.exact_share > 0.5 else _SAMPLED_STEMS
-    low, high = _along(np.array(x.range), x)
-    stretches = np.digitize(_along(values, x), np.linspace(low, high, count))
-    order = np.lexsort((-probabilities, stretches))
-    _, starts = np.unique(stretches[order], return_index=True)
-    heights = np.add.reduceat(probabilities[order], starts)
-    y = np.column_stack([0 * heights, heights, np.nan * heights]).ravel()
-    return Series("Probability", np.repeat(values[order][starts], 3), y, "blue", size=3)
+def _ranges(numbers: Distribution, x: Axis) -> Series:
+    """A histogram's outline. A chart's own bars cannot stand on a logarithmic axis."""
+    low, high = own_span(x)
+    step = (high - low) / _RANGES
+    if step > 0.5 and not (x.log or x.symlog):  # Each range gets equally many whole numbers.
+        low, step = np.floor(low) - 0.5, np.ceil(step)
+    edges = [value_at(x, low + step * i) for i in range(round((high - low) / step) + 1)]
+    sums = np.histogram(numbers.values, edges, weights=numbers.probabilities)[0]
+    y = np.column_stack([0 * sums, sums, sums, 0 * sums]).ravel()
+    return Series("Sum over a range", np.repeat(edges, 4)[2:-2], y, "blue", size=1.8)
 
 
 def _likeliest_table(numbers: Distribution) -> Table:

@@ -16,10 +16,12 @@ from numviz.analysis.distribution.phantoms import Phantoms
 from numviz.analysis.guess import best_guess
 from numviz.errors import InputError
 from numviz.losses import AnyLoss, bind_loss
-from numviz.writing.numbers import exact_text, percent_text
+from numviz.writing.numbers import exact_text, percent_text, short_text
 
 MOST_NEGATIVE = 0.05
 _MOST_RANKED = 1000
+_ROUGH_STEPS = 2
+"""A running sum is off by up to one step of the sample at each depth, and these partly cancel."""
 
 
 class Distribution:
@@ -37,6 +39,10 @@ class Distribution:
     """The number that greedy decoding writes, or None if it writes something else."""
     phantoms: Phantoms | None = None
     """None unless they were asked for."""
+    roughness: float
+    """About how far sampling may have moved a sum of `probabilities`."""
+    follows_space = False
+    """Whether the prompt ends in a space."""
 
     def __init__(
         self,
@@ -54,6 +60,8 @@ class Distribution:
         self.probabilities = np.bincount(places, list(masses.values())) / self._total
         self.number_probability, self.exact_share = min(number_probability, 1), min(exact_share, 1)
         self.greedy = greedy
+        step = max(mass - reached.get(value, mass) for value, mass in masses.items()) / self._total
+        self.roughness = min(_ROUGH_STEPS * max(step, 0), 1 - self.exact_share)
 
     @property
     def mode(self) -> float:
@@ -80,6 +88,14 @@ class Distribution:
 
         Raises:
             InputError: A level lies outside 0 to 1.
+
+        Examples:
+            >>> from decimal import Decimal
+            >>> from numviz.hf import NumberDistribution
+            >>> even = {Decimal(10): 0.5, Decimal(20): 0.5}
+            >>> numbers = NumberDistribution(even, even, 1.0, 1.0, greedy=None, seed=0)
+            >>> numbers.quantile([0.25, 0.75]).tolist()
+            [10.0, 20.0]
         """
         levels = np.asarray(q, dtype=np.float64)
         if not ((levels >= 0) & (levels <= 1)).all():
@@ -90,6 +106,8 @@ class Distribution:
     def best_guess(self, loss: AnyLoss = "mall", **constants: float) -> float:
         """Return the answer of least expected loss.
 
+        Under a loss whose answer is a mean, such as MSE, a few large sampled values can rule it.
+
         Args:
             loss: A name, a "formula:…" or a function of prediction and target.
             **constants: The loss's constants.
@@ -99,6 +117,14 @@ class Distribution:
 
         Raises:
             InputError: The loss has no value below 0, and 5% of the numbers or more are negative.
+
+        Examples:
+            >>> from decimal import Decimal
+            >>> from numviz.hf import NumberDistribution
+            >>> even = {Decimal(10): 0.5, Decimal(20): 0.5}
+            >>> numbers = NumberDistribution(even, even, 1.0, 1.0, greedy=None, seed=0)
+            >>> round(numbers.best_guess("mse"), 3)
+            15.0
         """
         values, shares = self.scorable(loss, **constants)
         return best_guess(values, loss, weights=shares, **constants)
@@ -116,6 +142,14 @@ class Distribution:
 
         Raises:
             InputError: The loss has no value for the target, or for 5% of the numbers or more.
+
+        Examples:
+            >>> from decimal import Decimal
+            >>> from numviz.hf import NumberDistribution
+            >>> even = {Decimal(10): 0.5, Decimal(20): 0.5}
+            >>> numbers = NumberDistribution(even, even, 1.0, 1.0, greedy=None, seed=0)
+            >>> numbers.expected_loss("ntl", 12)
+            5.0
         """
         values, shares = self.scorable(loss, **constants)
         costs = bind_loss(loss, **constants)(torch.tensor(values), float(target))
@@ -149,13 +183,15 @@ class Distribution:
 
     @functools.cached_property
     def independent(self) -> Self:
-        """The same, if each digit were drawn on its own, as paper A assumes."""
+        """The same, if each digit were drawn on its own."""
         digits = self._digits
         masses, listed_share = digits.listed(np.random.default_rng(self._seed))
         heaviest = heapq.nlargest(_MOST_RANKED, masses, key=masses.__getitem__)
         reached = {value: digits.probability(value) for value in [*heaviest, *digits.modes()]}
         exact_share = listed_share * self.exact_share
-        return type(self)(masses, reached, self.number_probability, exact_share, None, self._seed)
+        mixed = type(self)(masses, reached, self.number_probability, exact_share, None, self._seed)
+        mixed.roughness = max(mixed.roughness, self.roughness)
+        return mixed
 
     @property
     def is_unlikely(self) -> bool:
@@ -163,10 +199,33 @@ class Distribution:
         return self.number_probability < 0.5
 
     @property
+    def is_rough(self) -> bool:
+        """Whether so much was sampled that the answers move with the seed."""
+        return self.exact_share < 0.99 and self.roughness > 0
+
+    @property
+    def cautions(self) -> list[str]:
+        """What limits the answers, and what to do about it."""
+        found = []
+        if self.is_unlikely and self.follows_space:
+            found.append("The prompt ends in a space: try it without.")
+        if self.is_rough:
+            levels = max(0.5 - self.roughness, 0), min(0.5 + self.roughness, 1)
+            low, high = (exact_text(self.quantile(q)) for q in levels)
+            median = f", and the median may lie from {low} to {high}" * (low != high)
+            found.append(
+                f"This is rough, since {percent_text(1 - self.exact_share)} was sampled: a sum of "
+                f"probabilities may be off by about {short_text(100 * self.roughness, 2)} points"
+                f"{median}. A larger width narrows that."
+            )
+        return found
+
+    @property
     def headline(self) -> str:
-        """One sentence, which begins with the chance of a number if that is low."""
+        """The chance of a number, the median and the spread, and then any `cautions`."""
         low, median, high = (exact_text(self.quantile(q)) for q in (0.05, 0.5, 0.95))
         spread = f"the median is {median}, and 90% lie from {low} to {high}."
+        spread = " ".join([spread, *self.cautions])
         chance = percent_text(self.number_probability, 1)
         if self.is_unlikely:
             return f"A number is unlikely to come next: {chance}. If one does, {spread}"

@@ -87,8 +87,8 @@ REAL_MODEL = Figure(
     "as it would after 20. The first chart is its own distribution over the whole next number. The "
     "second keeps each digit's probabilities but draws the digits independently, as paper A "
     "assumes. A phantom is a value that this makes at least 100 times as likely.",
-    assumed="sampling at temperature 1. Values that lie close together share a stem, and the "
-    "phantoms that are marked are a sample of all.",
+    assumed="sampling at temperature 1. The search's width can be set in Python and in numviz "
+    "inspect. The phantoms that are marked are a sample of all.",
     presets={
         "At a boundary: phantoms need independence": _preset(_MILLENNIUM, 2000),
         "Within a decade: hardly any phantoms": _preset("The Second World War ended in", 1945),

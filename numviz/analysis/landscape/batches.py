@@ -65,11 +65,12 @@ class Batches:
     def __init__(self, batches: Iterable[Batch], file: IO[bytes] | None = None) -> None:
         self.file = file
         self._groups: list[list[Batch] | int] = []
-        self.count = self.size = 0
+        self.count = self.size = self.bad_targets = 0
         # A loader may reuse its memory, and pickle would write all that a slice was cut from.
         for group in in_groups(batch.mapped(torch.clone) if file else batch for batch in batches):
             self.count += len(group)
             self.size += sum(map(_size, group))
+            self.bad_targets += sum(map(_bad_targets, group))
             self._keep(group)
 
     def groups(self) -> Iterator[list[Batch]]:
@@ -130,7 +131,17 @@ def read_batches(data: Any, dtype: torch.dtype) -> Iterator[Batches]:
         if not batches.count:
             used = " An iterator is empty once it has been read." * isinstance(data, Iterator)
             raise InputError(f"The data is empty: it has no batch with an example in it.{used}")
+        if batches.bad_targets:
+            raise InputError(
+                f"The targets hold NaN or infinity, {batches.bad_targets:,} in all, and no loss "
+                "has a value for those. Leave their examples out."
+            )
         yield batches
+
+
+def _bad_targets(batch: Batch) -> int:
+    targets = Batch((), batch.target).tensors()
+    return sum(int((~t.to_dense().isfinite()).sum()) for t in targets if t.is_floating_point())
 
 
 def _size(batch: Batch) -> int:

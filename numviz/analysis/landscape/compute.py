@@ -98,8 +98,8 @@ def loss_landscape(
         A `Landscape`, with an array (size, size) for each loss.
 
     Raises:
-        InputError: If the data is empty, shapes would broadcast, a checkpoint is of another model,
-            or another argument cannot be used. The message names the cause.
+        InputError: If the data is empty, a target is NaN or infinite, shapes would broadcast, a
+            checkpoint is of another model, or another argument cannot be used.
 
     Examples:
         >>> import numviz, torch
@@ -152,6 +152,7 @@ def loss_landscape(
             x, y = _axes(plane, traced.values(), float(span), size)
             values, centre = _grid(objective, found, x, y, ranks, bar)
         state, kept = _kept(model, inner, found)
+    notes = zip(criteria, map(objective.note, criteria.values(), centre), strict=True)
     return Landscape(
         x=x,
         y=y,
@@ -163,6 +164,7 @@ def loss_landscape(
         eigenvalues=eigenvalues,
         paths=traced,
         pulls=pulling,
+        notes={name: note for name, note in notes if note},
         _state=state,
         _plane=kept,
     )

@@ -37,6 +37,11 @@ class Criterion:
         """Check this batch, and return how many elements its mean is taken over."""
         raise NotImplementedError
 
+    def obstacles(self, output: Any, batch: Batch) -> set[str]:
+        """What could leave this batch without a value."""
+        sums = (widened(t).sum() for t in _tensors(output) if t.is_floating_point())
+        return set() if all(map(math.isfinite, sums)) else {"outputs that are NaN or infinite"}
+
     def shares(self, counts: list[Any]) -> list[float]:
         """The weight of each batch's `mean`, given every batch's `count`."""
         if not (total := sum(counts)):
@@ -69,6 +74,12 @@ class Pointwise(Criterion):
         if not is_paired(predictions(output), batch.target):
             raise InputError(_mismatch(self.label, predictions(output), batch.target))
         return batch.target.numel()
+
+    def obstacles(self, output: Any, batch: Batch) -> set[str]:
+        sides = {"negative outputs": predictions(output), "negative targets": batch.target}
+        is_limited = self.loss.loss.needs_magnitudes
+        negative = {side for side, values in sides.items() if is_limited and (values < 0).any()}
+        return super().obstacles(output, batch) | negative
 
     def mean(self, output: Any, batch: Batch) -> Tensor:
         return self.stacked_means(predictions(output)[None], batch)[0]
@@ -265,8 +276,15 @@ def _criterion(loss: Any, name: str) -> Criterion:
     if loss is functional.cross_entropy or (isinstance(loss, str) and _is_cross_entropy(loss)):
         return Function(nn.CrossEntropyLoss(), "Cross-entropy")
     if isinstance(loss, str):
-        is_formula = not re.fullmatch(r"\s*([\w-]+\s*|formula:.*)", loss, re.I | re.S)
-        return Pointwise(bind_loss(f"formula:{loss}" if is_formula else loss))
+        is_name = re.fullmatch(r"[\w-]+", word := loss.strip().lower())
+        if is_name and word not in all_losses():
+            raise InputError(
+                f"Unknown loss {quoted(loss)}. Choose from cross-entropy, "
+                f"{', '.join(all_losses())}, or give a formula such as abs(v-t)/t. The L1 loss, or "
+                "MAE, is ntl."
+            )
+        is_whole = is_name or word.startswith("formula:")
+        return Pointwise(bind_loss(loss if is_whole else f"formula:{loss}"))
     if isinstance(loss, LabelledLoss):
         return OnTokens(loss, name)
     inner = getattr(loss, "func", loss)

@@ -141,10 +141,12 @@ def _readouts(heights: Heights, names: Sequence[str]) -> list[tuple[str, str]]:
 
 def _notes(heights: Heights, names: Sequence[str], view: str) -> list[str]:
     labels = {name: label_of(heights, name) for name in names}
+    own = [f"{labels[name]} {heights.notes[name]}." for name in names if name in heights.notes]
     if view == "pulls" and heights.pulls:
         shares = heights.pulls.shares
         return [
             "A decade's pull is the length of the gradient of its targets' losses, at the model.",
+            *own,
             *(
                 f"{label} has no gradient to share out."
                 for name, label in labels.items()
@@ -159,6 +161,7 @@ def _notes(heights: Heights, names: Sequence[str], view: str) -> list[str]:
             if view == "map"
             else "A path is drawn at its true loss, so it may pass over or under the surface."
         )
+    notes += own
     for name, label in labels.items():
         if missing := np.isnan(heights.values[name]).mean():
             notes.append(

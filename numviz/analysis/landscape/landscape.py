@@ -10,7 +10,7 @@ from typing import Any
 from numviz.analysis.landscape.figure import landscape_figure
 from numviz.analysis.landscape.planes import Plane
 from numviz.analysis.landscape.results import Heights
-from numviz.analysis.landscape.saved import MOST_BYTES, from_bytes, to_bytes
+from numviz.analysis.landscape.saved import MOST_BYTES, from_bytes, require_place, to_bytes
 from numviz.errors import InputError
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure, as_texts
@@ -37,6 +37,8 @@ class Landscape(Heights):
             `values[loss]`, their `steps`, and in `held` the share of it that lies in the plane.
         pulls: The targets' `decades` (None for 0), their `counts`, and each one's share of the
             gradient in `shares[loss]`. None if the targets are classes or tokens.
+        notes: For a loss that has no value at the model, why. For one that is no mean over
+            examples, that it is the mean over batches.
 
     Examples:
         >>> import numviz, torch
@@ -112,14 +114,15 @@ class Landscape(Heights):
         """Write the landscape for `open_landscape` and the app, or write its figure.
 
         Args:
-            file: A name that ends in .png, .svg, .pdf, .csv or .html gets the figure. Any other,
-                such as "surface.json", gets the landscape, with no code and no weights.
+            file: A name that ends in .png, .svg, .pdf, .csv or .html gets the figure. A neutral
+                one, such as "surface.json", gets the landscape, with no code and no weights.
             width: An image's printed width, such as "3.25in" or "column".
             bare: Whether an image leaves its title and notes to a caption.
             **settings: The figure's settings, as for `chart`.
 
         Raises:
-            InputError: If a setting is unknown or out of range.
+            InputError: If a setting is unknown or out of range, the name means another format,
+                such as .pt or .jpg, or the landscape would replace a file that is no landscape.
             OSError: If the file cannot be written.
 
         Examples:
@@ -142,15 +145,20 @@ class Landscape(Heights):
             )
         elif kind == "html":
             data = to_html(figure, chosen).encode()
+        elif kind == "csv":
+            data = to_csv(figure.build(chosen)).encode()
         else:
-            data = to_csv(figure.build(chosen)).encode() if kind == "csv" else to_bytes(self)
+            require_place(Path(file))
+            data = to_bytes(self)
         write_atomically(Path(file), data)
 
     def __repr__(self) -> str:
         plane = {"random": "a random plane", "hessian": "the Hessian's plane"}
+        notes = "".join(f". {self.labels[name]} {note}" for name, note in self.notes.items())
         return (
             f"<Landscape of {', '.join(self.labels.values())} on "
-            f"{plane.get(self.plane, 'the plane of its paths')}, {len(self.x)} × {len(self.y)}>"
+            f"{plane.get(self.plane, 'the plane of its paths')}, {len(self.x)} × {len(self.y)}"
+            f"{notes}>"
         )
 
     def _repr_png_(self) -> Any:

@@ -52,6 +52,8 @@ class Objective:
         self._unpacks = _unpacks(model, first.inputs)
         self._layout = _text_layout(model, first, self.device)
         first = self._lined_up(first)
+        self._batchwise: list[Criterion] = []
+        self._obstacles = {criterion: set[str]() for criterion in criteria}
         self.has_free_rows = self._are_rows_free(first)
         """Whether some rows of a batch can be run and scored without the others."""
         if not self.has_free_rows:
@@ -93,6 +95,20 @@ class Objective:
             share and share * float(criterion.mean(output, piece.batch))
             for criterion, share in zip(self.criteria, piece.shares, strict=True)
         ]
+
+    def note(self, criterion: Criterion, centre: float) -> str:
+        """What must be known of a loss's values, as a sentence that goes on from its label."""
+        if not math.isfinite(centre):
+            causes = " and ".join(sorted(self._obstacles[criterion]))
+            return (
+                f"has no value at the model, because of {causes or 'an example outside its domain'}"
+            )
+        if criterion in self._batchwise and self.batches.count > 1:
+            return (
+                f"is not a mean over examples, so this is its mean over {self.batches.count:,} "
+                "batches. For its value on all the data, give the data as one batch"
+            )
+        return ""
 
     def _fresh_groups(self) -> Iterator[list[Piece]]:
         known = enumerate(zip(self._shares, self._outputs, strict=True))
@@ -143,11 +159,11 @@ class Objective:
 
     def _are_rows_free(self, first: Batch) -> bool:
         """Try it on a few rows. A graph's nodes are not free, nor are a contrastive loss's."""
-        if first.row_count() < _SAMPLE_ROWS:
+        if (end := min(first.row_count(), _SAMPLE_ROWS)) < 2:
             return False
         samples = [
             first.rows(rows).to(self.device)
-            for rows in (slice(_SAMPLE_ROWS), slice(2), slice(2, _SAMPLE_ROWS))
+            for rows in (slice(end), slice(end // 2), slice(end // 2, end))
         ]
         functions = [one for one in self.criteria if isinstance(one, Function)]
         try:
@@ -167,18 +183,18 @@ class Objective:
         # Only what grows with the rows is an activation. A reshaped weight is not.
         growth = max((a - b for a, b in zip(sizes[0], sizes[1], strict=False)), default=1)
         self._growth = growth / _input_size(samples[2])
-        are_free = True
         for one, ((count, mean), *halves) in zip(functions, scores, strict=True):
             if math.isfinite(mean) and not _is_close(
                 mean * count, sum(n * value for n, value in halves if n)
             ):
-                are_free = False
+                self._batchwise.append(one)
                 if self.batches.count > 1 and _is_close(mean, sum(value for _, value in halves)):
                     raise InputError(
                         f"{one.label} returns a sum, which depends on the batch size. Return the "
                         "mean, or one value for each element."
                     )
-        return are_free
+        # Fewer rows can show that a loss is not free, but are too few to show that it is.
+        return end == _SAMPLE_ROWS and not self._batchwise
 
     def _survey(self) -> None:
         counts, self._outputs = [], []
@@ -186,6 +202,8 @@ class Objective:
             for batch in group:
                 output = self._checked_forward(batch)
                 counts.append([criterion.count(output, batch) for criterion in self.criteria])
+                for criterion, found in self._obstacles.items():
+                    found |= criterion.obstacles(output, batch)
                 leaves = tree_leaves(output)
                 self._outputs.append(sum(x.numel() for x in leaves if isinstance(x, Tensor)))
                 del output, leaves

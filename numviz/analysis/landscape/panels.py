@@ -17,10 +17,12 @@ from numviz.writing.numbers import power_text, short_text
 LOSS_COLOURS = ("blue", "orange", "green", "pink", "violet", "brown", "teal", "olive", "crimson")
 # The maps are pale on a dark page too, so these are the colours that are dark on both.
 _PATH_COLOURS = ("ramp:0", "green", "crimson", "violet", "olive", "brown")
+# Their lowest parts are dark all the same, so a path has a bright edge.
+_EDGE = "ramp:1"
 _AXES = {
     "random": ("Random direction x", "Random direction y"),
     "hessian": ("Sharpest, x", "Next sharpest, y"),
-    "paths": ("Principal direction x", "Direction y"),
+    "paths": ("Principal direction x", "Principal direction y"),
 }
 _CONTOURS = 10
 _LONGEST_LABEL = 36
@@ -44,12 +46,16 @@ def surface_panels(
                 f"Step {step:,.0f}: true loss {short_text(value)}"
                 for step, value in zip(path.steps, true, strict=False)
             ]
+            if not in_3d:
+                series.append(Series(_short(run), x, y, _EDGE, size=4.6, legend=False, hover=hover))
             series.append(Series(_short(run), x, y, colour, hover=hover, z=up))
             end = None if up is None else up[-1:]
             series.append(
                 Series(_short(run), x[-1:], y[-1:], colour, "points", size=8, legend=False, z=end)
             )
         own = measure(np.array([heights.centre[name]])) if in_3d else None
+        if not in_3d:
+            series.append(Series("The model", [0.0], [0.0], _EDGE, "points", size=15, legend=False))
         series.append(
             Series("The model", [0.0], [0.0], "ramp:0", "points", marker="cross", size=9, z=own)
         )
@@ -152,8 +158,11 @@ class _Rise:
 
     def key(self) -> str:
         losses = self.zero + self.typical * np.sinh(np.array([0, 0.5, 1]) * self._top())
+        for digits in range(3, 16):
+            if len({f"{x:.{digits}g}" for x in losses}) == len(losses):
+                break
         return ", ".join(
-            f"{at}\xa0=\xa0{short_text(x, 3)}" for at, x in zip("0½1", losses, strict=True)
+            f"{at}\xa0=\xa0{short_text(x, digits)}" for at, x in zip("0½1", losses, strict=True)
         )
 
     def _top(self) -> float:

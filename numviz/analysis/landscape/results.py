@@ -60,3 +60,4 @@ class Heights:
     eigenvalues: Floats | None = None
     paths: Mapping[str, TrainingPath] = field(default_factory=dict)
     pulls: Pulls | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)

@@ -1,6 +1,8 @@
 """A landscape as a JSON file. It holds numbers and names only, and is checked on opening."""
 
 import dataclasses
+import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,10 +21,33 @@ from numviz.analysis.landscape.results import (
     TrainingPath,
 )
 from numviz.errors import InputError, quoted
+from numviz.files import is_stream
 
 FORMAT, VERSION = "numviz-landscape", 1
 MOST_BYTES = 20 * 10**6
 _MOST_DECADES = 700
+_START = re.compile(rb"\W*format\W+" + FORMAT.encode())
+_OTHER_FORMATS = re.compile(
+    r"\.(jpe?g|gif|webp|avif|tiff?|bmp|e?ps|pgf|svgz|mp4|htm|tex|pth?|ckpt|bin|safetensors|onnx|gguf"
+    r"|np[yz]|pkl|pickle|joblib|h5|hdf5|mat|tsv|xlsx?|parquet|ya?ml|py|ipynb|zip|tar|gz|bz2|xz)"
+)
+
+
+def require_place(path: Path) -> None:
+    """Refuse a name that promises another format, and a file that holds something else."""
+    if _OTHER_FORMATS.fullmatch(path.suffix.lower()):
+        raise InputError(
+            f"A landscape cannot be saved as {path.suffix}. End the name in .json for the "
+            "landscape itself, or in .png, .svg, .pdf, .csv or .html for its figure."
+        )
+    if path.exists() and not is_stream(path):
+        with path.open("rb") as file:
+            head = file.read(100)
+        if head and not _START.match(head):
+            raise InputError(
+                f"{quoted(path, 200)} holds something other than a landscape, so nothing was "
+                "written. Choose another name."
+            )
 
 
 def to_bytes(heights: Heights) -> bytes:
@@ -65,6 +90,8 @@ def _fields(contents: dict[str, Any]) -> dict[str, Any]:
     labels, centre = (_named(contents[key], key, len(names)) for key in ("labels", "centre"))
     paths = _named(contents["paths"], "paths", MOST_PATHS)
     eigenvalues, plane, seed = contents["eigenvalues"], contents["plane"], contents["seed"]
+    notes = _named(contents.get("notes", {}), "notes", len(names))
+    _require(all(map(_is_name, notes.values())), "a note is no short text")
     _require(bool(names), "it has no loss")
     _require(plane in PLANES and type(seed) is int, "its plane or seed is unknown")
     _require(all(_is_name(labels[name]) for name in names), "a label is no short text")
@@ -79,6 +106,7 @@ def _fields(contents: dict[str, Any]) -> dict[str, Any]:
         },
         "centre": {name: float(_array(centre[name], "centre")) for name in names},
         "labels": labels,
+        "notes": {name: notes[name] for name in names if name in notes},
         "plane": plane,
         "seed": seed,
         "eigenvalues": None if eigenvalues is None else _array(eigenvalues, "eigenvalues", 2),

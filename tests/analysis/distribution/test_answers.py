@@ -3,6 +3,7 @@
 import io
 import itertools
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from numviz import InputError
 from numviz.hf import add_nst, number_distribution
 from numviz.render.data import to_csv
 from numviz.render.image import to_image
-from tests.analysis.distribution.toys import Scripted
+from tests.analysis.distribution.toys import Scripted, random_model
 
 TORN = {" 1999": 0.5, " 2000": 0.5}
 
@@ -86,6 +87,48 @@ def test_an_unlikely_number_is_the_headline(scripted):
     assert numbers.headline.startswith("A number is unlikely to come next: 10.0%")
     assert numbers.headline in repr(numbers)
     assert numbers.chart().panels[0].title == "A number is unlikely here: 10.0%"
+
+
+def test_a_space_at_the_end_of_the_prompt_is_named_if_a_number_is_unlikely(letters):
+    model = random_model(letters, ends_after=4)
+    spaced, plain = (number_distribution(model, letters, text, width=8) for text in ("x ", "x"))
+    for numbers, chance, is_named in (
+        (spaced, 0.1, True),
+        (spaced, 0.9, False),
+        (plain, 0.1, False),
+    ):
+        numbers.number_probability = chance
+        assert ("ends in a space: try it without" in numbers.headline) == is_named
+
+
+SPREAD = {str(value): 1 / (value - 90) for value in range(100, 900, 3)}
+
+
+def test_a_sampled_result_says_how_rough_it_is_and_an_exact_one_does_not(scripted):
+    exact, wider = scripted(SPREAD, width=2048), scripted(SPREAD, width=64)
+    assert "rough" not in exact.headline and not exact.chart().notes
+    for seed in range(3):
+        rough = scripted(SPREAD, width=16, seed=seed)
+        low, high = re.search(r"median may lie from (\d+) to (\d+)", rough.headline).groups()
+        assert int(low) <= exact.median <= int(high) and wider.roughness < rough.roughness
+    chart = rough.chart(loss="mse")
+    assert "A larger width" in chart.notes[0] and "MSE" in chart.notes[1]
+    assert dict(chart.readouts)["Best guess under MSE"].startswith("about ")
+
+
+@pytest.mark.parametrize("target", [500, 1e6, -1e6])
+def test_a_stem_is_one_value_and_a_sum_is_as_wide_as_its_range(scripted, target):
+    numbers = scripted(SPREAD, width=16)
+    panel = numbers.chart(target=target).panels[0]
+    ranges, stems = panel.series[:2]
+    assert "in each range" in panel.y.label and stems.x[0] == numbers.mode
+    for value, height in zip(stems.x[1::3], stems.y[1::3], strict=True):
+        true = SPREAD[f"{value:.0f}"] / sum(SPREAD.values())
+        assert height == pytest.approx(true, rel=0.1)
+    for low, high, height in zip(ranges.x[1::4], ranges.x[2::4], ranges.y[1::4], strict=True):
+        inside = (low <= numbers.values) & (numbers.values < high)
+        assert low < high and height == pytest.approx(numbers.probabilities[inside].sum())
+    assert ranges.y[1::4].sum() > 0.95
 
 
 def test_the_chart_marks_the_answers_and_exports_both_distributions(scripted):

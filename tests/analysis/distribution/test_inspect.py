@@ -141,3 +141,10 @@ def test_bad_input_gets_a_message_before_any_work(inspect, tmp_path, letters):
     ]:
         assert status == 2 and cause in err
     assert not out.exists()
+
+
+def test_it_says_once_that_a_sampled_result_is_rough(inspect, prompts, tmp_path):
+    _, out, err = inspect("x")
+    assert "A larger width" in out and "A larger width" not in err
+    assert inspect("x", "--json")[2].count("A larger width") == 1
+    assert "A larger --width" in inspect("--prompts", prompts, "--out", tmp_path / "a.csv")[2]

@@ -132,3 +132,35 @@ def test_it_is_live_in_a_notebook(surface):
     widget = numviz.show(surface, view="cut")
     widget.update(losses=["mall"], at=1)
     assert list(widget.chart().panels[0].series[0].y) == list(surface.values["mall"][4])
+
+
+@pytest.mark.parametrize("name", ["a.landscape", "a.json", "a", "run-0.5"])
+def test_a_landscape_replaces_a_landscape_and_nothing_else(surface, tmp_path, name):
+    file = tmp_path / name
+    file.touch()
+    surface.save(file)
+    surface.save(file)
+    assert open_landscape(file).notes == surface.notes != {}
+    file.write_text('{"about": "numviz-landscape"}')
+    with pytest.raises(InputError, match="other than a landscape"):
+        surface.save(file)
+    assert file.read_text() == '{"about": "numviz-landscape"}'
+
+
+@pytest.mark.parametrize("name", ["model.pt", "s.JPG", "s.npz", "s.json.gz", "m.safetensors"])
+def test_a_name_of_another_format_is_refused(surface, tmp_path, name):
+    with pytest.raises(InputError, match="cannot be saved as"):
+        surface.save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_title_tells_its_three_losses_apart():
+    model, x, y = table_model()
+    surface = loss_landscape(model, (x, y), ["mse", "2.25e8+abs(v-t)*100"], size=3)
+    key = surface.chart().panels[1].title.rpartition(": ")[2]
+    assert len({float(part.partition("=")[2]) for part in key.split(", ")}) == 3
+
+
+def test_a_path_has_a_bright_edge_on_a_map(surface):
+    edge, path = surface.chart().panels[0].series[1:3]
+    assert (edge.x == path.x).all() and edge.colour != path.colour and not edge.legend

@@ -346,3 +346,48 @@ def test_a_gpu_gives_the_same_plane():
     here, there = (loss_landscape(model, (x, y), ["mall"], device=d) for d in (None, "cuda"))
     np.testing.assert_allclose(there.values["mall"], here.values["mall"], rtol=1e-3)
     assert next(model.parameters()).is_cpu
+
+
+def test_targets_that_are_not_finite_are_counted_before_the_model_runs():
+    model, x, y = table_model()
+    y[[3, 40, 59]] = torch.tensor([np.nan, np.inf, -np.inf])
+    model.register_forward_pre_hook(lambda *_: pytest.fail("The model ran."))
+    for data in ((x, y), DataLoader(TensorDataset(x, y), 16), (x.numpy(), y.numpy())):
+        with pytest.raises(InputError, match="NaN or infinity, 3 in all"):
+            loss_landscape(model, data, ["mse"])
+
+
+@pytest.mark.parametrize(
+    ("loss", "bias", "target", "cause"),
+    [
+        ("mall", -99, 1, "negative outputs"),
+        ("mall", 99, -1, "negative targets"),
+        (nn.L1Loss(), np.nan, 1, "outputs that are NaN or infinite"),
+        ("log(v*t)", 99, -1, "an example outside its domain"),
+    ],
+)
+def test_a_loss_without_a_value_at_the_model_names_the_cause(loss, bias, target, cause):
+    model, y = nn.Linear(2, 1), torch.ones(8)
+    model.bias.data[0], y[-1] = bias, target
+    surface = loss_landscape(model, (torch.ones(8, 2), y), {"it": loss}, size=3)
+    said = f"it has no value at the model, because of {cause}"
+    assert np.isnan(surface.values["it"]).all()
+    assert f"{said}>" in repr(surface) and f"{said}." in surface.chart().notes
+
+
+@pytest.mark.parametrize("rows", [2, 4, 20, 60])
+def test_a_loss_that_depends_on_the_batches_says_so(rows):
+    model, x, y = table_model()
+    losses = {"rmse": lambda v, t: (v - t).square().mean().sqrt(), "l1": nn.L1Loss()}
+    surface = loss_landscape(model, DataLoader(TensorDataset(x, y), rows), losses, size=2)
+    errors = (model.eval()(x)[:, 0] - y).numpy(force=True).reshape(-1, rows)
+    assert surface.centre["rmse"] == pytest.approx(np.sqrt((errors**2).mean(1)).mean(), rel=1e-4)
+    assert list(surface.notes) == ["rmse"] * (rows < 60)
+    for text in (repr(surface), " ".join(surface.chart().notes)):
+        assert (f"its mean over {60 // rows} batches" in text) == (rows < 60)
+
+
+@pytest.mark.parametrize("name", ["l1", "MAE"])
+def test_an_unknown_loss_lists_those_of_a_landscape(name):
+    with pytest.raises(InputError, match=r"Unknown loss.*cross-entropy, .*MAE, is ntl"):
+        loss_landscape(nn.Linear(1, 1), (torch.ones(2, 1), torch.ones(2)), [name])
