@@ -158,7 +158,7 @@ def _probabilities(numbers: Distribution, x: Axis) -> tuple[list[Series], float,
         series, label = [_ranges(numbers, x)], "Probability in each range, given a number"
         values, own = values[:_STEMS_IN_RANGES], own[:_STEMS_IN_RANGES]
     y = np.column_stack([0 * own, own, np.nan * own]).ravel()
-    series.append(Series("One value", np.repeat(values, 3), y, "ink", size=3))
+    series.append(Series("One value", np.repeat(values, 3), y, "blue", size=3))
     height = 1.08 * max(float(np.nanmax(np.asarray(one.y))) for one in series)
     return series, height, Axis(label, range=(0, 1.1 * height))
 
@@ -172,7 +172,7 @@ def _ranges(numbers: Distribution, x: Axis) -> Series:
     edges = [value_at(x, low + step * i) for i in range(round((high - low) / step) + 1)]
     sums = np.histogram(numbers.values, edges, weights=numbers.probabilities)[0]
     y = np.column_stack([0 * sums, sums, sums, 0 * sums]).ravel()
-    return Series("Sum over a range", np.repeat(edges, 4)[2:-2], y, "blue", size=1.8)
+    return Series("Sum over a range", np.repeat(edges, 4)[2:-2], y, "blue", opacity=0.45)
 
 
 def _likeliest_table(numbers: Distribution) -> Table:
