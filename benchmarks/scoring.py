@@ -66,12 +66,45 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 def compare(title: str, path: Path, reference: Path | None = None) -> None:
     reference = reference or path
     np.testing.assert_allclose(product(path), baseline(reference), rtol=1e-5)
-    contenders = {"ours": lambda: product(path), "base": lambda: baseline(reference)}
-    ours, base = median_seconds(contenders, repeats=9).values()
-    work = min(map(cpu_seconds, [contenders["ours"]] * 5)) / min(
-        map(cpu_seconds, [contenders["base"]] * 5)
-    )
+    print_row(title, lambda: product(path), lambda: baseline(reference))
+
+
+def print_row(title: str, numviz: Callable[[], object], pandas: Callable[[], object]) -> None:
+    ours, base = median_seconds({"ours": numviz, "base": pandas}).values()
+    work = min(map(cpu_seconds, [numviz] * 5)) / min(map(cpu_seconds, [pandas] * 5))
     print(f"| {title} | {ours:.2f} s | {base:.2f} s | {ours / base:.2f}× | {work:.2f}× |")
+
+
+def compare_join(title: str, folder: Path, ids: np.ndarray) -> None:
+    """All of `score --truth`, against pandas' reading and merging alone."""
+    from numviz.analysis.scoring import score_file, summary
+
+    random = np.random.default_rng(0)
+    target = 10 ** random.uniform(-6, 12, ROWS)
+    frame = pd.DataFrame({"id": ids, "target": target})
+    frame["prediction"] = target * random.lognormal(0, 1, ROWS)
+    truth, path = folder / "truth.csv", folder / "shuffled.csv"
+    frame[["id", "target"]].to_csv(truth, index=False, float_format="%.6g")
+    shuffled = frame[["id", "prediction"]].sample(frac=1, random_state=0)
+    shuffled.to_csv(path, index=False, float_format="%.6g")
+
+    def joined() -> float:
+        return float(summary(score_file(path, truth=truth, device="cpu"))["metrics"]["mae"])
+
+    def merged() -> pd.DataFrame:
+        return pd.read_csv(path).merge(pd.read_csv(truth), on="id")
+
+    np.testing.assert_allclose(joined(), merged().eval("abs(prediction - target)").mean())
+    print_row(title, joined, merged)
+
+
+def compare_joins(folder: Path) -> None:
+    print("\n| --truth in another order | numviz | pandas' read and merge | ratio | of CPU time |")
+    print("| --- | --- | --- | --- | --- |")
+    scattered = np.random.default_rng(0).choice(10**12, ROWS, replace=False)
+    compare_join("ids that count the rows", folder, np.arange(ROWS))
+    compare_join("scattered ids of 12 digits", folder, scattered)
+    compare_join("ids of text", folder, np.array([f"item-{row}" for row in range(ROWS)]))
 
 
 def main() -> None:
@@ -86,6 +119,7 @@ def main() -> None:
             compare(f"two numbers of {digits} digits", bare)
         commas = write_sample(folder / "de.csv", ROWS, labels=True, digits=6, sep=";", decimal=",")
         compare("the first with decimal commas, against the clean file", commas, large)
+        compare_joins(folder)
 
         small = write_sample(folder / "small.csv", ROWS // 10, labels=True, digits=6)
         tiny = write_sample(folder / "tiny.csv", 100, labels=True, digits=6)

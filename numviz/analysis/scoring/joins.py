@@ -1,6 +1,7 @@
 """Targets from a second file, joined to the predictions on an id."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from numviz.analysis.scoring.columns import TARGET_NAMES, listed
+from numviz.analysis.scoring.ids import Match
 from numviz.analysis.scoring.profiles import Profile
 from numviz.errors import quoted
 from numviz.reading.questions import Choice, Question
@@ -40,39 +42,36 @@ class Join(NamedTuple):
 def join_truth(table: Table, truth: Table, id_columns: Sequence[str], target: str | None) -> Join:
     """An id that either file repeats is not scored, but counts once among the rows to answer."""
     if id_columns:
-        pairs = {table.named(name): truth.named(name) for name in id_columns}
+        match = Match(table, truth, {table.named(name): truth.named(name) for name in id_columns})
     else:
-        pairs = _find_ids(table, truth, target)
+        match = _find_ids(table, truth, target)
+    pairs, ours, theirs, rows = match.pairs, match.ours, match.theirs, match.rows
     source = truth.named(target) if target else _target_column(truth, [*pairs.values()], table)
     if source is None:
         doubt = f"No column of the truth is plainly the target. {truth.list_columns()}"
         raise Question(doubt, Choice("name it", target=None))
-    ours, theirs = _ids(table, [*pairs]), _ids(truth, [*pairs.values()])
-    rows = pc.index_in(ours, theirs).fill_null(-1).to_numpy().astype(np.intp)
     if (rows < 0).all():
         raise Question(
             f"No {listed(pairs)} of the predictions is in the truth, whose first is "
-            f"{quoted(theirs[0].as_py())}. The ids must be written alike in both files.",
+            f"{quoted(theirs.texts[0].as_py())}. The ids must be written alike in both files.",
             _NAME_ID,
         )
-    twice_here, twice_there = _repeated(ours), _repeated(theirs)
-    repeated = np.asarray(pc.is_in(ours, pa.concat_arrays([twice_here, twice_there])), dtype=bool)
-    firsts = pc.index_in(pc.unique(theirs).drop_null(), theirs).to_numpy()
-    missing = np.setdiff1d(firsts, rows)
+    repeated = np.isin(ours.codes, np.append(*(x.codes[x.repeated] for x in (ours, theirs))))
+    is_missing = theirs.is_first & theirs.is_given
+    is_missing[rows[rows >= 0]] = False
+    missing = np.flatnonzero(is_missing)
     ids = {
-        "missing": theirs.take(missing).to_pylist(),
-        "unknown": pc.unique(ours.filter(rows < 0)).drop_null().to_pylist(),
-        "repeated": list(dict.fromkeys([*twice_here.to_pylist(), *twice_there.to_pylist()])),
+        "missing": theirs.names(missing),
+        "unknown": ours.names(np.flatnonzero((rows < 0) & ours.is_first & ours.is_given)),
+        "repeated": [*dict.fromkeys(ours.names(ours.repeated) + theirs.names(theirs.repeated))],
     }
     broken = dict.fromkeys(np.flatnonzero(rows < 0).tolist(), "its id is not in the truth")
     broken |= dict.fromkeys(np.flatnonzero(repeated).tolist(), "its id is repeated")
     for row, name in enumerate(ids["missing"], start=len(table)):
         broken[row] = f"id {quoted(name)}, on this {truth.unit} of the truth, has no prediction"
-    is_first = pc.index_in(ours, ours).fill_null(-1).to_numpy() == np.arange(len(table))
-    rows = np.append(np.where(is_first, rows, -1), missing)
+    rows = np.append(np.where(ours.is_first, rows, -1), missing)
 
-    joined = table.take(np.append(np.arange(len(table)), np.full(len(missing), -1)))
-    joined.lines[len(table) :] = truth.lines[missing]
+    joined = _with_empty_rows(table, truth.lines[missing])
     joined.broken = broken | table.broken
     for key, twin in pairs.items():
         lacking = truth.columns[twin].take(missing)
@@ -87,7 +86,20 @@ def join_truth(table: Table, truth: Table, id_columns: Sequence[str], target: st
     return Join(joined, [*pairs], name, source, rows, ids)
 
 
-def _find_ids(table: Table, truth: Table, target: str | None) -> dict[str, str]:
+def _with_empty_rows(table: Table, lines: np.ndarray) -> Table:
+    """A copy that shares the cells, which `Table.take` would copy."""
+    blanks = pa.repeat("", len(lines))
+    return replace(
+        table,
+        columns={name: pa.chunked_array([*c.chunks, blanks]) for name, c in table.columns.items()},
+        lines=np.append(table.lines, lines),
+        typed={name: np.pad(mask, (0, len(lines)), "edge") for name, mask in table.typed.items()},
+        notes=list(table.notes),
+        durations=set(table.durations),
+    )
+
+
+def _find_ids(table: Table, truth: Table, target: str | None) -> Match:
     """The shared columns that tell the truth's rows apart, if no other shared one disagrees."""
     shared = {name: found[0] for name in table.columns if (found := truth.find([name]))}
     profiles = [Profile(table, name) for name in shared]
@@ -100,28 +112,31 @@ def _find_ids(table: Table, truth: Table, target: str | None) -> dict[str, str]:
     keys = [p for p in keys if not p.is_unnamed] or keys or profiles[: len(profiles) == 1]
     if not keys:
         raise Question(f"The two files share {listed(shared) or 'no column'}.", _NAME_ID)
-    ids = {p.name: (_ids(table, [p.name]), _ids(truth, [shared[p.name]])) for p in keys}
-    unique = [p for p in keys if not len(_repeated(ids[p.name][1]))]
+
+    def joined_on(columns: list[Profile]) -> Match:
+        return Match(table, truth, {p.name: shared[p.name] for p in columns})
+
+    matches = {p.name: joined_on([p]) for p in keys}
+    unique = [p for p in keys if not len(matches[p.name].theirs.repeated)]
     if not unique:
+        together = joined_on(keys) if len(keys) > 1 else matches[keys[0].name]
         named = [p for p in keys if p.says_id]
-        together = not len(_repeated(_ids(truth, [shared[p.name] for p in keys])))
-        return {p.name: shared[p.name] for p in (keys if together else named or keys)}
+        is_too_wide = len(together.theirs.repeated) and 0 < len(named) < len(keys)
+        return joined_on(named) if is_too_wide else together
 
     best = max(unique, key=lambda column: (column.says_id, not column.is_numeric)).name
-    rows = pc.index_in(*ids[best])
-    for other in keys:
-        ours, theirs = (pc.utf8_lower(cells) for cells in ids[other.name])
-        if (row := pc.index(pc.not_equal(ours, theirs.take(rows)), True).as_py()) >= 0:
-            cells = (
-                table.columns[other.name][row],
-                truth.columns[shared[other.name]][rows[row].as_py()],
-            )
+    match = matches.pop(best)
+    for name, other in matches.items():
+        ours, theirs = (pc.utf8_lower(side.texts) for side in (other.ours, other.theirs))
+        theirs = theirs.take(pa.array(match.rows, mask=match.rows < 0))
+        if (row := pc.index(pc.not_equal(ours, theirs), True).as_py()) >= 0:
+            cells = table.columns[name][row], truth.columns[shared[name]][int(match.rows[row])]
             raise Question(
-                f"Joined on {quoted(best)}, the files disagree about {quoted(other.name)}: "
+                f"Joined on {quoted(best)}, the files disagree about {quoted(name)}: "
                 f"{table.place(row)} has {quoted(cells[0])}, and the truth {quoted(cells[1])}.",
                 *(Choice(f"join on {quoted(p.name)}", id=[p.name]) for p in unique[:6]),
             )
-    return {best: shared[best]}
+    return match
 
 
 def _target_column(truth: Table, keys: list[str], table: Table) -> str | None:
@@ -138,21 +153,3 @@ def _target_column(truth: Table, keys: list[str], table: Table) -> str | None:
         if len(candidates) == 1:
             return candidates[0].name
     return None
-
-
-def _ids(table: Table, names: Sequence[str]) -> pa.Array:
-    """As text, but 7.0 is 7, as is 007 unless the file tells them apart."""
-    return pc.binary_join_element_wise(*(_one_id(table, name) for name in names), " · ")
-
-
-def _one_id(table: Table, name: str) -> pa.Array:
-    cells = pc.utf8_trim_whitespace(table.columns[name]).combine_chunks()
-    cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")
-    bare = pc.replace_substring_regex(cells, r"^0+(\d+)$", r"\1")
-    cells = bare if pc.count_distinct(bare) == pc.count_distinct(cells) else cells
-    return pc.if_else(pc.equal(cells, ""), None, cells)
-
-
-def _repeated(ids: pa.Array) -> pa.Array:
-    counts = pc.value_counts(ids.drop_null())
-    return counts.field("values").filter(pc.greater(counts.field("counts"), 1))
