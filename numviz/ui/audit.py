@@ -38,7 +38,7 @@ def show_audit() -> None:
         st.markdown(
             "See how many numbers your corpus has in each decade, how many tokens they take where "
             "they stand, and which are cut inconsistently. The text stays on this server, for "
-            "this tab. `numviz tokenize --text FILE` takes a file of any size."
+            "this tab. `numviz tokenize --text` takes a file of any size."
         )
     pasting, uploading = st.columns(2, gap="medium")
     with pasting:

@@ -24,6 +24,7 @@ from numviz.ui import kept
 from numviz.ui.page import literal, show_chart
 from numviz.ui.score_controls import CONTROLS
 from numviz.ui.score_reading import is_large, stage
+from numviz.writing.terms import TERM, TERMS
 
 ROWS_LISTED, PROBLEMS_LISTED = 10, 100
 _TERMS = (
@@ -79,6 +80,9 @@ def _show_headlines(report: Record) -> None:
     if comparison := report["comparison"]:
         say = st.success if comparison["better"] else st.warning
         say(f"**{literal(comparison['verdict'])}**")
+        # The controls explain these too, but they stand after the verdict.
+        if terms := dict.fromkeys(TERM.findall(comparison["verdict"])):
+            st.caption(" ".join(f"{term}: {TERMS[term]}." for term in terms))
     with st.container(horizontal=True):
         for model in report["predictions"]:
             with st.container(border=True, width=172, gap=None):

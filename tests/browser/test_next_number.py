@@ -27,6 +27,7 @@ def test_a_model_is_fetched_when_asked_and_then_answers_a_prompt(tmp_path, open_
         assert "model.safetensors" not in hub.fetched
 
         figure.root.get_by_role("button", name="Download it").click()
+        expect(figure.root).not_to_contain_text("Choose a model")  # The made-up chart says this.
         expect(figure.root).to_contain_text("Phantoms with independent digits")
         assert float(figure.wait().readouts()["Median"]) >= 1
         assert b"independent,12.0," in figure.download("CSV")

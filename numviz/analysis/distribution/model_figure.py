@@ -70,7 +70,7 @@ def _asked(name: str, prompt: str) -> NumberDistribution:
 
 
 def _preset(prompt: str, target: object, **more: object) -> dict[str, str]:
-    # The last of the usual models writes digit by digit, as paper A's argument assumes.
+    # The last of the usual models writes digit by digit, as the paper's argument assumes.
     model = next(reversed(_models()), _MADE_UP)
     return dict(preset(model=model, prompt=prompt, target=target, **{"loss": "mall"} | more))
 
@@ -85,7 +85,7 @@ REAL_MODEL = Figure(
     swept=(),
     look_for="A real model draws each token given the earlier ones, so after 19 it does not go on "
     "as it would after 20. The first chart is its own distribution over the whole next number. The "
-    "second keeps each digit's probabilities but draws the digits independently, as paper A "
+    "second keeps each digit's probabilities but draws the digits independently, as the paper "
     "assumes. A phantom is a value that this makes at least 100 times as likely.",
     assumed="sampling at temperature 1. The search's width can be set in Python and in numviz "
     "inspect. The phantoms that are marked are a sample of all.",
