@@ -8,7 +8,7 @@ from numviz.errors import InputError
 from numviz.server import lifecycle, visitors
 from numviz.ui import kept, shell
 
-visitors.ABANDONED_SECONDS = int(os.environ["IDLE_SECONDS"])
+visitors.ABANDONED_SECONDS = int(os.environ.get("IDLE_SECONDS", 600))
 kept.WATCH_SECONDS = 1
 
 
