@@ -1,7 +1,7 @@
 """The `numviz` command: arguments in, files and text out.
 
 Each command is a module of this package with `add_arguments(parser)` and `run(args)`. Only the
-chosen one is imported.
+chosen one is imported, and it imports what needs torch inside `run`, so that its help is quick.
 """
 
 import argparse
@@ -35,6 +35,8 @@ COMMANDS = {
     "train": "train one number decoder on a corpus",
     "bench": "train several decoders over several seeds into one table",
     "predict": "fill the [MASK] of a sentence with a saved run",
+    "losses": "list the losses, with their constants",
+    "decoders": "list the number decoders of train and bench",
 }
 
 

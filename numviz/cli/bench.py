@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=DEFAULT_DECODERS,
         metavar="A,B",
         help="all, for the papers' decoders and those of your registered losses, or any of "
-        f"{train.decoder_help()} "
+        f"{train.DECODER_HELP} "
         f"(default {DEFAULT_DECODERS.replace(',', ', ')})",
     )
     parser.add_argument("--seeds", type=int, default=3, metavar="N", help="use seeds 0 to N−1")

@@ -3,9 +3,7 @@
 import argparse
 import math
 
-from numviz.analysis.boundary import edit_notices, read_edits, read_numbers, softmax_boundary
 from numviz.cli import options
-from numviz.losses import get_loss
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import number_notices
 from numviz.writing.numbers import plain_text, short_text
@@ -31,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from numviz.analysis.boundary import edit_notices, read_edits, read_numbers, softmax_boundary
+    from numviz.losses import get_loss
+
     tokenizer = get_tokenizer(args.scheme)
     candidates, notices = read_numbers("; ".join(args.candidates))
     edits = read_edits(args.edit)

@@ -3,9 +3,8 @@
 import argparse
 import math
 
-from numviz.analysis.aggregation import PAIRINGS, compare, comparison_notices
+from numviz.argument_values import PAIRINGS
 from numviz.cli import options
-from numviz.losses import get_loss
 from numviz.writing.numbers import short_text
 
 
@@ -20,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from numviz.analysis.aggregation import compare, comparison_notices
+    from numviz.losses import get_loss
+
     loss = get_loss(args.loss, **options.read_constants(args.set))
     result = compare(args.pred, args.target, args.scheme, loss, pairing=args.pairing)
     options.notify(comparison_notices(args.pred, args.target, args.scheme))

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--loss",
         action="append",
         default=[],
-        help=f"repeat for more (default: mall, ntl and mse): {options.loss_help()}",
+        help=f"repeat for more (default: mall, ntl and mse): {options.LOSS_HELP}",
     )
     options.add_settings(parser, "a constant of a --loss, as in exponent=1")
     parser.add_argument(

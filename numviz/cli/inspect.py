@@ -3,22 +3,22 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from numviz.analysis import distribution
+from numviz.argument_values import MOST_WIDTH, USUAL_WIDTH
 from numviz.cli import options
 from numviz.cli.table_options import add_table_options, table_options
-from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
 from numviz.figures.chart import Chart
 from numviz.files import require_writable
-from numviz.hf.numbers import MOST_WIDTH, Messages, as_chat, encode_prompt, load_causal
-from numviz.losses import bind_loss
 from numviz.outputs import require_replaceable, write_output
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES
+
+if TYPE_CHECKING:
+    from numviz.hf.numbers import Messages
 
 FIGURE_FORMATS = (*IMAGE_TYPES, "html", "csv")
 
@@ -47,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=options.whole_number(0, 2**63), default=0, help="default: 0")
     parser.add_argument(
-        "--width", type=options.whole_number(4, MOST_WIDTH), help="branches searched (default: 40)"
+        "--width",
+        type=options.whole_number(4, MOST_WIDTH),
+        help=f"branches searched (default: {USUAL_WIDTH})",
     )
     options.add_loss(parser)
     options.add_force(parser)
@@ -66,6 +68,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _answer_one(args: argparse.Namespace) -> None:
+    from numviz.analysis import distribution
+    from numviz.losses import bind_loss
+
     loss = bind_loss(args.loss, **options.read_constants(args.set))
     if args.out:
         if args.out.suffix[1:].lower() not in FIGURE_FORMATS:
@@ -94,6 +99,8 @@ def _answer_one(args: argparse.Namespace) -> None:
 
 
 def _figure_file(chart: Chart, kind: str) -> bytes:
+    from numviz.analysis import distribution
+
     if kind == "csv":
         return to_csv(chart).encode()
     if kind == "html":
@@ -107,6 +114,9 @@ def _figure_file(chart: Chart, kind: str) -> bytes:
 
 
 def _answer_table(args: argparse.Namespace) -> None:
+    from numviz.analysis import distribution
+    from numviz.hf.numbers import encode_prompt
+
     if args.out is None:
         raise InputError("--prompts needs --out, the CSV file for the answers.")
     if args.json or args.target is not None:
@@ -153,11 +163,16 @@ def _answer_table(args: argparse.Namespace) -> None:
 
 
 def _load(args: argparse.Namespace) -> tuple[Any, Any]:
+    from numviz.devices import choose_device
+    from numviz.hf.numbers import load_causal
+
     model, tokenizer = load_causal(args.model)
     return model.to(choose_device()), tokenizer
 
 
-def _asked(args: argparse.Namespace, prompt: str) -> str | Messages:
+def _asked(args: argparse.Namespace, prompt: str) -> "str | Messages":
+    from numviz.hf.numbers import as_chat
+
     if not args.chat and args.answer_start is None:
         return prompt
     return as_chat(prompt, args.answer_start or "")

@@ -5,12 +5,14 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 from numviz.errors import InputError, quoted
 from numviz.reading import read_number
-from numviz.writing.numbers import exact_text
+
+FORMULA_HELP = "a formula in v and t, as in 'formula:abs(v-t)^p'"
+# The losses need torch, which takes too long to load for a help text.
+LOSS_HELP = f"a name that `numviz losses` lists, or {FORMULA_HELP}"
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -58,20 +60,8 @@ def add_scheme(parser: argparse.ArgumentParser) -> None:
 
 
 def add_loss(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--loss", default="mall", help=f"{loss_help()} (default: mall)")
+    parser.add_argument("--loss", default="mall", help=f"{LOSS_HELP} (default: mall)")
     add_settings(parser, "a constant of the loss, as in exponent=1")
-
-
-def loss_help() -> str:
-    """Every loss's name, with its constants and their defaults."""
-    from numviz.losses import all_losses
-
-    def listed(constants: Mapping[str, Any]) -> str:
-        pairs = ", ".join(f"{name}={exact_text(c.default)}" for name, c in constants.items())
-        return f" ({pairs})" if pairs else ""
-
-    names = ", ".join(name + listed(loss.constants) for name, loss in all_losses().items())
-    return f"{names}, or a formula in v and t, as in 'formula:abs(v-t)^p'"
 
 
 def add_settings(parser: argparse.ArgumentParser, meaning: str) -> None:

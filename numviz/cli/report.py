@@ -5,10 +5,8 @@ import dataclasses
 import shutil
 import textwrap
 
-from numviz.analysis.report_card import FORMAT_VERSION, HIGH, LOW, report_answers, report_card
+from numviz.argument_values import HIGH, LOW
 from numviz.cli import options
-from numviz.losses import bind_loss
-from numviz.losses.formula import Formula
 from numviz.writing.numbers import exact_text
 
 
@@ -21,6 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from numviz.analysis.report_card import FORMAT_VERSION, report_answers, report_card
+    from numviz.losses import bind_loss
+    from numviz.losses.formula import Formula
+
     loss = bind_loss(args.loss, **options.read_constants(args.set))
     checks = report_card(loss, low=args.low, high=args.high)
     answers = report_answers(loss, low=args.low, high=args.high)

@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--loss",
         action="append",
         default=[],
-        help=f"also score this; repeat for more: {options.loss_help()}",
+        help=f"also score this; repeat for more: {options.LOSS_HELP}",
     )
     parser.add_argument("--out", metavar="CSV", type=Path, help="write the per-row results")
     options.add_force(parser)

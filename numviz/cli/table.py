@@ -2,9 +2,7 @@
 
 import argparse
 
-from numviz.analysis.shape import TABLE_1
 from numviz.cli import options
-from numviz.render.data import to_csv
 from numviz.writing.tables import latex_table, markdown_table
 
 
@@ -19,6 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from numviz.analysis.shape import TABLE_1
+    from numviz.render.data import to_csv
+
     chart = TABLE_1.build(TABLE_1.read(options.read_assignments(args.set)))
     assert chart.table is not None
     rows = [[c.replace("\n", " ") for c in row] for row in (chart.table.columns, *chart.table.rows)]

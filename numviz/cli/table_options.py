@@ -1,9 +1,12 @@
 """The options of every command that reads a table."""
 
 import argparse
+from typing import TYPE_CHECKING
 
 from numviz.cli.options import whole_number
-from numviz.reading.tables import ReadOptions
+
+if TYPE_CHECKING:
+    from numviz.reading.tables import ReadOptions
 
 _OPTIONS = {
     "decimal": ("MARK", "point or comma"),
@@ -27,5 +30,7 @@ def add_table_options(parser: argparse.ArgumentParser, of: str = "") -> None:
         )
 
 
-def table_options(args: argparse.Namespace, of: str = "") -> ReadOptions:
+def table_options(args: argparse.Namespace, of: str = "") -> "ReadOptions":
+    from numviz.reading.tables import ReadOptions
+
     return ReadOptions(**{name: getattr(args, f"{of}_{name}" if of else name) for name in _OPTIONS})

@@ -21,18 +21,13 @@ if TYPE_CHECKING:
     from numviz.lab import Epoch, Neurons, Progress
 
 CORPUS_HELP = "JSON Lines, CSV or .xlsx with text and value, plain text, Fermi JSON, or synthetic"
-
-
-def decoder_help() -> str:
-    from numviz.lab import decoder_forms
-
-    return f"{decoder_forms()}, where LOSS is {options.loss_help()}"
+DECODER_HELP = "the names that `numviz decoders` lists"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("corpus", help=CORPUS_HELP)
     parser.add_argument(
-        "--decoder", default="vocab-gm", help=f"{decoder_help()} (default vocab-gm)"
+        "--decoder", default="vocab-gm", help=f"one of {DECODER_HELP} (default vocab-gm)"
     )
     parser.add_argument("--seed", type=int, default=0, help="(default 0)")
     parser.add_argument("--save", metavar="FILE", type=Path, help="keep the run for numviz predict")

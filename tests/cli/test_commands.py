@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from numviz import mall
+from numviz.cli import COMMANDS
 
 
 def test_tokenize(cli):
@@ -155,6 +156,20 @@ def test_a_taken_port_is_named(cli):
 def test_light_imports(code, unwanted):
     check = f"{code}\nimport sys; assert not sys.modules.keys() & {unwanted.split()}"
     subprocess.run([sys.executable, "-c", check], check=True, capture_output=True)
+
+
+def test_no_help_loads_torch():
+    script = """
+import contextlib, sys
+from numviz.cli import COMMANDS, main
+for words in (["tokenize", "5"], *([name, "--help"] for name in COMMANDS)):
+    with contextlib.suppress(SystemExit):
+        main(words)
+    assert "torch" not in sys.modules, words
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.count("usage: numviz") == len(COMMANDS)
 
 
 def test_the_boundary_says_how_it_read_a_list_and_an_edit(cli):

@@ -5,8 +5,6 @@ import re
 
 import pytest
 
-from numviz.cli import main
-
 QUICK = ("--epochs", 8, "--learning-rate", 0.01)
 
 
@@ -91,10 +89,8 @@ def test_bench_reads_one_model_in_several_ways_and_takes_formulas(cli, toy_file,
     assert len(list((tmp_path / "runs").iterdir())) == 2
 
 
-def test_help_lists_the_registered_losses(own_loss, capsys):
+def test_the_decoders_and_the_registered_losses_are_listed(own_loss, cli):
     own_loss("my_gap", lambda v, t, q=0.5: q * (v - t).abs())
-    with pytest.raises(SystemExit):
-        main(["train", "--help"])
-    text = " ".join(capsys.readouterr().out.split())
-    assert "xval-LOSS" in text
-    assert "my_gap (q=0.5)" in text
+    assert "xval-LOSS" in cli("decoders")[1]
+    [line] = [line for line in cli("losses")[1].splitlines() if line.startswith("my_gap ")]
+    assert line.endswith("q=0.5")

@@ -100,8 +100,7 @@ def test_it_is_in_every_command(cli, tmp_path, loss):
     (model,) = run("score", "p.csv")["predictions"]
     mean = np.mean([expected(5, 7, 0.25), expected(2, -3, 0.25)])
     assert model["metrics"][loss] == pytest.approx(mean)
-    for command in ("compare", "boundary", "report", "score", "train"):
-        assert "lopsided" in cli(command, "--help")[1]
+    assert "lopsided" in cli("losses")[1]
 
 
 def test_it_trains():

@@ -1,7 +1,6 @@
 """Is a sum over tokens a good loss? Figures 3 to 5, and numbers token by token."""
 
 from numviz.analysis.aggregation.sums import (
-    PAIRINGS,
     aggregated_loss,
     compare,
     comparison_notices,
@@ -15,7 +14,6 @@ from numviz.analysis.aggregation.sums import (
 from numviz.analysis.aggregation.tokens_view import SIGN_NOTE, Split, TokenizerSettings, splits
 
 __all__ = [
-    "PAIRINGS",
     "SIGN_NOTE",
     "Split",
     "TokenizerSettings",

@@ -14,13 +14,12 @@ from fractions import Fraction
 import torch
 from torch import Tensor
 
+from numviz.argument_values import PAIRINGS
 from numviz.errors import InputError, quoted
 from numviz.losses import LossFunction, get_loss
 from numviz.tokenizers import Token, TokenBatch, Tokenizer, get_tokenizer
 from numviz.tokenizers.base import Number, exact, number_notices
 from numviz.writing.numbers import decimal_text
-
-PAIRINGS = ("auto", "slot", "position")
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from numviz.analysis.distribution.phantoms import find_phantoms
 from numviz.analysis.distribution.result import NumberDistribution
+from numviz.argument_values import MOST_WIDTH
 from numviz.errors import InputError
 from numviz.hf.numbers import (
-    MOST_WIDTH,
     Messages,
     default_width,
     encode_prompt,

@@ -12,7 +12,8 @@ from numviz.analysis.report_card.checks import (
     slopes_at_a_miss,
 )
 from numviz.analysis.report_card.falls import fall_away
-from numviz.analysis.report_card.loss_in_range import HIGH, LOW, LossInRange
+from numviz.analysis.report_card.loss_in_range import LossInRange
+from numviz.argument_values import HIGH, LOW
 from numviz.losses import AnyLoss, bind_loss
 
 __all__ = [

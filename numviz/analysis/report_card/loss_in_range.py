@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from numviz.argument_values import HIGH, LOW
 from numviz.errors import InputError
 from numviz.losses import BoundLoss
 from numviz.numerics.gradients import on_arrays
@@ -16,7 +17,6 @@ from numviz.numerics.search import Floats, maximise
 from numviz.writing.numbers import exact_text, short_text
 
 Pair = tuple[float, ...]
-LOW, HIGH = 1e-15, 1e18
 TOLERANCE = 1e-6
 # Beside a larger fixed value floats lie so far apart that a steep stretch looks like a jump.
 _LARGEST_FIXED = 1e6

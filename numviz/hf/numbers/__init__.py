@@ -3,12 +3,11 @@
 from numviz.hf.numbers.loading import load_causal
 from numviz.hf.numbers.prompts import Messages, Prompt, as_chat, encode_prompt, require_causal
 from numviz.hf.numbers.scoring import score_values
-from numviz.hf.numbers.search import MOST_WIDTH, Search, default_width, search_numbers
+from numviz.hf.numbers.search import Search, default_width, search_numbers
 from numviz.hf.numbers.speller import writing_nst
 from numviz.hf.numbers.thinning import thin
 
 __all__ = [
-    "MOST_WIDTH",
     "Messages",
     "Prompt",
     "Search",

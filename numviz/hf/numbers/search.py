@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from numviz.argument_values import USUAL_WIDTH
 from numviz.errors import InputError
 from numviz.hf.numbers.branches import Branches, evaluating
 from numviz.hf.numbers.prompts import Prompt
@@ -22,7 +23,6 @@ from numviz.hf.numbers.speller import speller_of
 from numviz.hf.numbers.thinning import thin
 from numviz.reading.opening import Opening
 
-USUAL_WIDTH, MOST_WIDTH = 40, 4096
 MOST_TOKENS, MOST_CHARACTERS = 32, 64
 """A number that is still going on at either length is read as it stands."""
 _READ_PER_BRANCH = 8

@@ -196,7 +196,7 @@ def decoder_name(typed: str) -> str:
         return _hyphenated(text)
     near = difflib.get_close_matches(_hyphenated(text)[:40], DECODERS, n=1)
     hint = f" Did you mean {near[0]}?" if near and ":" not in text else ""
-    cause = problems[0] if problems else f"Choose from {decoder_forms()}."
+    cause = problems[0] if problems else f"Choose from {', '.join(decoder_forms())}."
     raise InputError(f"Unknown decoder {quoted(typed)}.{hint} {cause}")
 
 
@@ -211,15 +211,14 @@ def every_decoder() -> list[str]:
     return [*DECODERS, *(decoder_for(kind, loss) for loss in owns for kind in kinds)]
 
 
-def decoder_forms() -> str:
+def decoder_forms() -> list[str]:
     """Every name, with its optional parts in square brackets."""
-    forms = (
+    return [
         name
         + ("-LOSS" if kind.needs_loss else "[-LOSS]" * kind.takes_loss)
         + "".join(f"[-{extra}]" for extra in kind.extras)
         for name, kind in REPRESENTATIONS.items()
-    )
-    return ", ".join(forms)
+    ]
 
 
 def recipes_for(decoders: Sequence[str], recipe: Recipe) -> dict[str, Recipe]:

@@ -88,7 +88,7 @@ def test_the_command(cli):
     assert not status and [verdicts[name] for name in SHAPE] == ["holds"] * 4 + ["fails"] * 2
     assert "fails  scale-invariant" in cli("report", "--low", "1e-3", "--high", "1e9")[1]
     assert "at least double" in cli("report", "--low", "5", "--high", "1")[2]
-    assert "huber (delta=1)" in " ".join(cli("report", "--help")[1].split())
+    assert "numviz losses" in " ".join(cli("report", "--help")[1].split())
 
 
 def test_a_counterexample_has_the_digits_that_show_it():
