@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--width",
         type=options.whole_number(4, MOST_WIDTH),
-        help=f"branches searched (default: {USUAL_WIDTH})",
+        help=f"branches searched (default: {USUAL_WIDTH}, or more for a small model)",
     )
     options.add_loss(parser)
     options.add_force(parser)

@@ -4,14 +4,13 @@ import argparse
 import math
 import sys
 from pathlib import Path
-from typing import Any
 
 from numviz.cli import options
 from numviz.cli.table_options import add_table_options, table_options
 from numviz.errors import InputError
 from numviz.outputs import require_replaceable, write_output
 
-PROBLEMS_SHOWN = 20
+PROBLEMS_SHOWN, TOP = 20, 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,10 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="CSV", type=Path, help="write the per-row results")
     options.add_force(parser)
     parser.add_argument(
+        "--details", action="store_true", help="add the means by decade, the worst rows and more"
+    )
+    parser.add_argument(
         "--top",
         type=options.whole_number(0, 1000),
-        default=5,
-        help="worst and boundary rows shown (default: 5, at most 1000)",
+        help=f"--details, with this many worst and boundary rows (default: {TOP}, at most 1000)",
     )
     parser.add_argument(
         "--scheme", default="nst3", help="whose token boundaries: nst1 to nst6 (default: nst3)"
@@ -101,6 +102,7 @@ def run(args: argparse.Namespace) -> None:
         score_inputs,
         summary,
     )
+    from numviz.cli import score_text
 
     if args.id and not args.truth:
         raise InputError("--id names the column that joins two files, so it needs --truth.")
@@ -136,43 +138,16 @@ def run(args: argparse.Namespace) -> None:
         base=math.e if args.base == "e" else 10,
         device=args.device,
     )
-    options.notify(scores.notes)
     if args.out:
         write_output(args.out, per_row_pieces(scores), args.force)
-        print(f"Wrote {args.out}.", file=sys.stderr)
+    top = TOP if args.top is None else args.top
     most_skipped = None if args.json else PROBLEMS_SHOWN
-    report = summary(scores, top=args.top, interval=args.interval, most_skipped=most_skipped)
+    report = summary(scores, top=top, interval=args.interval, most_skipped=most_skipped)
     if args.json:
         options.print_json(report)
+    elif args.details or args.top is not None:
+        score_text.print_details(report, PROBLEMS_SHOWN)
     else:
-        _print_report(report)
-
-
-def _print_report(report: dict[str, Any]) -> None:
-    from numviz.analysis.scoring import tables
-
-    layout = " ".join(tables.layout_sentences(report["reading"], report["line_unit"]))
-    _print_table(layout, tables.role_rows(report["reading"]))
-    _print_table(f"\nRows read: {report['rows_read']:,}", tables.metric_rows(report))
-    if comparison := report["comparison"]:
-        _print_table(f"\n{tables.COMPARISON_TITLE}", tables.comparison_rows(report))
-        print(comparison["verdict"])
-    if count := report["rows_with_problems"]:
-        more = len(report["skipped"]) == PROBLEMS_SHOWN
-        hint = " (the first are listed; --json and --out have all)" if more else ""
-        _print_table(f"\n{tables.PROBLEMS_TITLE}: {count:,}{hint}", tables.problem_rows(report))
-    for model in report["predictions"]:
-        of = f" of {model['column']!r}" if len(report["predictions"]) > 1 else ""
-        _print_table(f"\nMeans{of} by decade", tables.decade_rows(report, model))
-        if model["worst"]:
-            _print_table(f"\nWorst rows{of} by MALL", tables.worst_rows(report, model))
-        _print_table(
-            f"\nErrors{of} at a token boundary of {report['scheme']}: {model['boundary_count']:,}",
-            tables.boundary_rows(report, model),
-        )
-
-
-def _print_table(title: str, rows: list[list[str]]) -> None:
-    print(title)
-    if len(rows) > 1:
-        options.print_columns([["", *row] for row in rows])
+        score_text.print_brief(report)
+    sys.stdout.flush()  # The verdict also comes first where both streams go to one file.
+    options.notify([*scores.notes, f"Wrote {args.out}." if args.out else None])

@@ -153,7 +153,11 @@ def test_wrong_signs_are_plain(cli, tmp_path):
     (tmp_path / "p.csv").write_text("target,prediction\n8,-8\n250,-250\n-4e5,4e5\n2,2\n")
     _, text, notes = cli("score", tmp_path / "p.csv")
     lines = [line.split() for line in text.splitlines()]
-    assert ["MALL", "0", "1", "of", "4", "(25%)"] in lines and ["Wrong", "signs", "3"] in lines
+    assert ["MALL", "0", "on", "1", "of", "4", "(25%)"] in lines and [
+        "Wrong",
+        "signs",
+        "3",
+    ] in lines
     assert "wrong sign in 3 of 4 rows" in notes and "--loss asinh" in notes
     flags = ["--loss", "asinh", "--set", "scale=2", "--json"]
     result = json.loads(cli("score", tmp_path / "p.csv", *flags)[1])

@@ -175,7 +175,7 @@ def test_the_export_has_every_row_and_no_formula():
 def test_the_command(cli, tmp_path):
     path, out = tmp_path / "p.csv", tmp_path / "rows.csv"
     path.write_text(SAMPLE + "\x1b[2Jloud,1,1e9\ngap,3,\n")
-    status, text, _ = cli("score", path, "--out", out)
+    status, text, _ = cli("score", path, "--out", out, "--details")
     assert status == 0 and "Wilson" in text and "7.20013" in text and "empty" in text
     assert "loud" in text and "\x1b" not in text
     assert len(out.read_text().splitlines()) == 11
@@ -192,11 +192,36 @@ def test_the_command_refuses_plainly(cli, tmp_path, monkeypatch, flags):
     assert (tmp_path / "p.csv").read_text() == SAMPLE
 
 
-def test_the_command_starts_with_the_reading(cli, tmp_path):
-    (tmp_path / "p.csv").write_text("Run 4\nshop;y_true;y_pred;pred_std\nGraz;1,5;2;0,1\n")
-    first, _, *roles = cli("score", tmp_path / "p.csv")[1].splitlines()[:6]
-    assert "semicolon, header in line 2. Decimal comma, from '1,5' in line 3." in first
-    assert [line.split()[1] for line in roles] == ["not", "target", "model", "not"]
+def test_the_command_starts_with_the_result_and_shows_the_reading(cli, tmp_path):
+    path = tmp_path / "p.csv"
+    path.write_text("Run 4\nshop;y_true;y_pred;pred_std\nGraz;-1,5;2;0,1\nLinz;;3;0,1\n")
+    brief, details = (cli("score", path, *flags)[1] for flags in ([], ["--details"]))
+    for text in (brief, details):
+        assert text.startswith("MAE of 'y_pred' is 3.5. Rows used: all 1.\n")
+        assert "semicolon, header in line 2. Decimal comma, from '-1,5' in line 3." in text
+        assert "Rows read: 2, with a target: 1" in text
+    assert "Line 4, 'y_true' left out of every metric: empty" in brief
+    assert "2 columns are not scored: 'shop' (text); 'pred_std'" in brief
+    assert "by decade\n" in details and "by decade\n" not in brief
+    assert cli("score", path, "--top", 5)[1] == details
+
+
+@pytest.mark.parametrize("padding", ["", "_" + "long" * 30])
+def test_two_models_fit_a_screen(cli, tmp_path, monkeypatch, padding):
+    monkeypatch.setenv("COLUMNS", "200")
+    remarks = [f"remark{count}{padding}" for count in range(40)]
+    rows = [["target", f"pred_a{padding}", f"pred_b{padding}", *remarks]]
+    for row in range(1200):
+        target = 1.234567 * 10.0 ** (row % 17 - 4)
+        second = ["", -target, *[target * 3] * 9][row % 11]
+        rows.append([target, target * 1.1 if row else "n/a", second, *["fine"] * len(remarks)])
+    path = tmp_path / "p.csv"
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    status, text, notes = cli("score", path)
+    verdict = json.loads(cli("score", path, "--json")[1])["comparison"]["verdict"]
+    assert status == 0 and "".join(text.split()).startswith("".join(verdict.split()))
+    assert len((text + notes).splitlines()) <= 40 and max(map(len, text.splitlines())) <= 120
+    assert "negative value: 219" in text and "40 columns are not scored" in text
 
 
 def test_an_unwritable_out_is_refused_before_the_file_is_read(cli, tmp_path):
