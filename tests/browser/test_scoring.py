@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import io
 import json
@@ -7,6 +8,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.support import LiveFigure, fetch, free_port, running_app
@@ -48,9 +50,14 @@ def answer(page, button):
 
 def add(page, label, text):
     field = page.get_by_test_id("stMultiSelect").filter(has_text=label).get_by_role("combobox")
-    field.click()
-    field.fill(text)
-    page.get_by_role("option").filter(has_text=text).click()
+    # The list closes if the page still moves, as it does while a section unfolds.
+    for _ in range(10):
+        field.click()
+        field.fill(text)
+        with contextlib.suppress(PlaywrightTimeout):
+            page.get_by_role("option").filter(has_text=text).click(timeout=6000)
+            break
+        field.fill("")
     field.press("Escape")
 
 

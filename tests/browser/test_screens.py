@@ -102,7 +102,11 @@ def test_the_documented_embed_size_holds_each_figure(open_page):
     }"""
     beyond = "main => Math.max(main.scrollHeight - innerHeight, main.scrollWidth - innerWidth)"
     too_large = {}
-    for name in FIGURES:
+    # The report comes last, because its formula follows to the figures after it.
+    for name in sorted(FIGURES, key=lambda name: name == "report"):
+        if name == "report":
+            height = re.search(r"needs a height\s+of (\d+)", manual)[1]
+            page.set_viewport_size({"width": int(frame[1]), "height": int(height)})
         page.evaluate(go, name)
         LiveFigure(page, name)
         if (pixels := page.get_by_test_id("stMain").evaluate(beyond)) > 0:

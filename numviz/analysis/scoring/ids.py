@@ -61,7 +61,7 @@ class Match:
     @cached_property
     def rows(self) -> Rows:
         """For each row of the predictions, the first of the truth that has its id, or −1."""
-        return self.theirs.first_rows[self.ours.codes]
+        return np.where(self.ours.is_given, self.theirs.first_rows[self.ours.codes], -1)
 
 
 def _codes(ids: pa.Array) -> Rows:

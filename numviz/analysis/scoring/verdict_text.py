@@ -28,6 +28,8 @@ def verdict_sentences(
     ]
     first, *others = rivals.values()
     tally = "" if others else f": it wins {first['wins']:,} and loses {first['defeats']:,}"
+    if tally and first["wins"] < first["defeats"]:
+        tally += ", but its wins weigh more"
     yield f"By {label}, on {_rows(rows)}, {'; '.join(parts)}{tally}."
 
     for name, rival in rivals.items():

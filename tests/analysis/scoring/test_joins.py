@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from numviz.analysis.scoring import score_file
+from numviz.analysis.scoring import score_file, summary
 
 # How the truth and the predictions each write an id.
 SPELLINGS = {
@@ -53,3 +53,9 @@ def test_the_join_agrees_with_pandas(kind, seed):
 def test_leading_zeros_count_where_they_tell_ids_apart():
     ours, truth = b"id,prediction\n07,20\n7,10\n", b"id,target\n7,10\n07,20\n"
     assert score_file(ours, truth=truth).models[0].means["accuracy"] == 1
+
+
+def test_rows_without_an_id_are_not_joined():
+    truth = b"id,target\na,10\n,5000\nb,20\n"
+    report = summary(score_file(b"id,prediction\n,7\nb,21\na,11\n", truth=truth))
+    assert (report["rows"], report["metrics"]["mae"]) == (2, 1)
