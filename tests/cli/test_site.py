@@ -1,11 +1,14 @@
 import json
 import re
 
+import pytest
+
 
 def view_in(page):
     return json.loads(re.search(r'id="view"[^>]*>(.*?)</script>', page)[1])
 
 
+@pytest.mark.slow
 def test_a_lecturer_chooses_figures_settings_and_a_formula(cli, tmp_path):
     status, out, _ = cli(
         *("site", "--out", tmp_path, "--only", "6,playground"),
@@ -26,6 +29,7 @@ def test_a_lecturer_chooses_figures_settings_and_a_formula(cli, tmp_path):
             assert (tmp_path / target).is_file(), (path.name, target)
 
 
+@pytest.mark.slow
 def test_a_page_of_somebody_elses_is_replaced_only_by_force(cli, tmp_path):
     (index := tmp_path / "index.html").write_text("My course")
     status, _, message = cli("site", "--out", tmp_path, "--only", "table")

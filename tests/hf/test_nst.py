@@ -24,6 +24,7 @@ def numeric_values(nst, text):
     return values[~values.isnan()].tolist()
 
 
+@pytest.mark.slow
 def test_the_vocabulary_goes_to_a_copy(nst, small_tokenizer):
     assert len(small_tokenizer) == 257
     assert len(nst) == len(nst.tokenizer) == 257 + 11_001
@@ -56,6 +57,7 @@ def test_numbers_in_sums_lists_prices_and_text_without_spaces(nst, text, values)
     assert number_coverage(nst, text).share == 1
 
 
+@pytest.mark.slow
 @example("1,000,5 1000,250 2.50,3 1.0 00")
 @given(st.text("0123456789" * 3 + "..,, -+:/e$a\n٣") | st.text())
 def test_any_text_comes_back_unchanged(nst, text):

@@ -82,6 +82,7 @@ def test_chat_templates_and_their_masks(nst):
     assert nst.chat_template is None
 
 
+@pytest.mark.slow
 def test_saving_and_pickling_keep_its_options(nst, tmp_path):
     loose = NSTTextTokenizer(nst.tokenizer, normalize=True)
     loose.save_pretrained(tmp_path)

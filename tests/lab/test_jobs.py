@@ -85,6 +85,7 @@ def test_a_bad_upload_fails_with_its_cause_and_the_next_job_can_be_cancelled():
     assert (long.state, list(long.scores)) == (State.STOPPED, ["median"])
 
 
+@pytest.mark.slow
 def test_a_job_is_stopped_at_the_time_limit(monkeypatch):
     monkeypatch.setenv("NUMVIZ_TRAINING_SECONDS", "1")
     job = Job(LONG)

@@ -45,6 +45,7 @@ def test_command_examples(cli, tmp_path, monkeypatch):
             assert cli(*shlex.split(line)[1:])[0] == 0, line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_DOCTESTS)
 def test_docstring_examples(name):
     if name.startswith("numviz.hf."):

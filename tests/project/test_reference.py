@@ -8,6 +8,7 @@ from tests.support import ROOT
 NAMED = {each.path: each for found in api_docs.public_objects().values() for each in found}
 
 
+@pytest.mark.slow
 def test_the_reference_is_up_to_date():
     written = (ROOT / "docs" / "api.md").read_text("utf-8")
     assert written == api_docs.reference(), "Run `python -m scripts.api_docs`."

@@ -36,6 +36,7 @@ def each_recorded(name, releases=RELEASES):
     return pytest.mark.parametrize(("release", "key", "old"), cases)
 
 
+@pytest.mark.slow
 @each_recorded("examples", ["d90683b"])
 def test_the_manuals_python_runs_unchanged(release, key, old, tmp_path):
     for model in set(re.findall(r'from_pretrained\("(.+?)"\)', old)):

@@ -74,6 +74,7 @@ def test_the_papers_figures_lose_no_label_and_have_one_notation(name, width):
     assert "Reconstructed" not in texts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_long_and_crowded_texts_fit(seed):
     draw = random.Random(seed)

@@ -66,6 +66,7 @@ def test_the_latex_table_keeps_its_footnote(cli):
     assert out.count("$^*$") == 6 and "Differs from" in out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FIGURES)
 def test_every_caption_has_a_latex_form(name):
     figure = get_figure(name)

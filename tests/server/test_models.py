@@ -70,6 +70,7 @@ def test_nothing_is_fetched_until_asked_and_then_the_model_loads(remote, downloa
     assert hub.load_model(MODEL).config.n_embd == 128
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["refuse", "break"])
 def test_a_refused_or_interrupted_download_says_so_and_can_be_repeated(remote, download, mode):
     remote.mode = mode

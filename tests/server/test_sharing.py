@@ -71,6 +71,7 @@ def test_refusals(api, path, cause):
     assert refusal.value.code == 400 and cause in refusal.value.read().decode()
 
 
+@pytest.mark.slow
 def test_a_private_figure_goes_with_its_session():
     mine, yours = (private.PrivateFigure(get_figure(name)) for name in ("fig1", "fig2"))
     token = mine.token
@@ -214,6 +215,7 @@ def test_a_killed_image_process_is_named_and_replaced(caplog):
     images.close()
 
 
+@pytest.mark.slow
 def test_a_filling_hall_starts_the_second_process_which_leaves_the_race_alone(monkeypatch):
     monkeypatch.setattr(second_core, "_cores", lambda: 2)
     monkeypatch.setattr(memory, "before_large_work", [])
@@ -229,6 +231,7 @@ def test_a_filling_hall_starts_the_second_process_which_leaves_the_race_alone(mo
     core.close()
 
 
+@pytest.mark.slow
 def test_a_second_process_sweeps_when_many_are_cut_short_and_makes_way_for_files(monkeypatch):
     monkeypatch.setattr(second_core, "_cores", lambda: 2)
     monkeypatch.setattr(memory, "before_large_work", [])

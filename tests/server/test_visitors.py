@@ -52,6 +52,7 @@ def test_what_can_be_computed_again_gives_way_and_is_never_refused():
     assert [list(visit.visitor.items) for visit in (first, second)] == [["file", "run"], ["file"]]
 
 
+@pytest.mark.slow
 def test_things_outlast_their_session_but_not_for_long(monkeypatch):
     store = Store(10)
     stays = store.visit("stays")

@@ -115,6 +115,7 @@ def test_markdown_keeps_a_cell_in_its_column():
     assert text.split("\n") == ["|     a |   b |", "| ----: | --: |", r"| \|v\| | 1 2 |"]
 
 
+@pytest.mark.slow
 def test_latex():
     assert latex_text(r"5% of a_b \x 1e-6 10⁻³") == (
         r"5\% of a\_b \textbackslash{}x $10^{-6}$ 10$^{-3}$"

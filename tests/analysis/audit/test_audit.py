@@ -77,6 +77,7 @@ def test_zero_signs_and_numbers_that_a_scheme_cannot_write():
     assert "nst3,zero,1,1" in to_csv(audit_chart(audit))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gaps", [(" ", "\n", ", "), (",",), (" ",), ("",)])
 def test_no_edge_of_a_piece_or_window_changes_a_number(gaps, small_windows):
     text = made_up(1500, gaps) + "1," * 2000 + " 123" * 900 + " and " + "9" * 3000 + " or 5"

@@ -49,6 +49,7 @@ TARGETS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("targets", "output", "losses"),
     [
@@ -265,6 +266,7 @@ def test_the_command_prints_the_report_and_replaces_no_file_of_the_user(tmp_path
     assert main(words) == 0 and found.verdict in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_job_gives_what_this_process_gives_and_can_be_cancelled():
     def wait_for(condition):
         deadline = time.monotonic() + 300

@@ -40,6 +40,7 @@ def snapshot(model, generator):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plane", ["random", "hessian", "paths"])
 def test_everything_is_as_it_was_also_after_ctrl_c(plane):
     model, x, y = table_model()
@@ -127,6 +128,7 @@ torch.distributed.destroy_process_group()
 """
 
 
+@pytest.mark.slow
 def test_two_ranks_share_the_grid(tmp_path, request):
     (script := tmp_path / "rank.py").write_text(
         f"import sys; sys.path.insert(0, {str(request.config.rootpath)!r})\n{RANK}"

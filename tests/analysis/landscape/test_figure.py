@@ -119,6 +119,7 @@ def test_the_csv_holds_the_losses_themselves_and_names_as_text(surface, tmp_path
     assert not any(row["loss"].startswith("=") for row in rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", VIEWS)
 def test_every_view_is_an_image_a_plotly_figure_and_a_live_file(surface, view, tmp_path):
     for name, start in (("a.svg", b"<?xml"), ("a.html", b"<!doctype html>")):
