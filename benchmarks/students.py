@@ -73,7 +73,7 @@ class LiveStudent(Student):
     async def open_page(self) -> None:
         page = self.random.choice(self.pages)
         elements = await self.rerun(BackMsg(rerun_script={"page_name": page}))
-        mounted = [e.bidi_component.json for e in elements if e.HasField("bidi_component")]
+        mounted = [e.bidi_component.json for e in elements if e.bidi_component.json]
         self.figures = [spec for spec in map(orjson.loads, mounted) if "controls" in spec]
         self.moves_left = self.random.randrange(1, 2 * MOVES_ON_A_PAGE)
         for figure in self.figures:
