@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from numviz.analysis.landscape.batches import Batch
-from numviz.analysis.landscape.criteria import predictions
 from numviz.analysis.landscape.objective import Objective
+from numviz.analysis.landscape.pairing import predictions
 from numviz.analysis.landscape.planes import Weights
 
 _IN_PLACE = {name: getattr(torch, f"{name}_") for name in ("relu", "tanh", "sigmoid", "exp")}

@@ -1,12 +1,9 @@
-"""`loss_landscape`: the arguments are checked, and each part is computed in its turn."""
+"""`loss_landscape`: each part is computed in its turn."""
 
 import contextlib
 import copy
-import fnmatch
 import functools
-import math
-import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from numviz.analysis.landscape.arguments import check_arguments, chosen_names, on_device, unwrapped
 from numviz.analysis.landscape.batches import read_batches
 from numviz.analysis.landscape.borrowing import borrowed, seeded
 from numviz.analysis.landscape.checkpoints import named_paths, read_paths, true_losses
@@ -32,15 +30,9 @@ from numviz.analysis.landscape.planes import (
 from numviz.analysis.landscape.pulls import who_pulls
 from numviz.analysis.landscape.ranks import Ranks
 from numviz.analysis.landscape.results import (
-    LONGEST_NAME,
-    MOST_LOSSES,
-    MOST_PATHS,
-    MOST_SIZE,
-    PLANES,
     Floats,
     TrainingPath,
 )
-from numviz.errors import InputError, quoted
 
 _QUIET_SECONDS = 2
 _BAR = "{l_bar}{bar}| {n:.0f}/{total:.0f} [{elapsed}<{remaining}]"
@@ -113,13 +105,13 @@ def loss_landscape(
         "Visualizing the Loss Landscape of Neural Nets".
     """
     criteria = read_losses(losses)
-    _check_arguments(model, list(criteria), plane, named_paths(paths), size, span, seed)
+    check_arguments(model, list(criteria), plane, named_paths(paths), size, span, seed)
     size, seed = int(size), int(seed)
     with torch.inference_mode(False), torch.no_grad():
-        inner = _unwrapped(model)
-        chosen = _chosen_names(inner, parameters)
+        inner = unwrapped(model)
+        chosen = chosen_names(inner, parameters)
         checkpoints = read_paths(paths, inner, chosen)
-        running = _on_device(inner, device)
+        running = on_device(inner, device)
         first = next(x for x in running.parameters() if x.is_floating_point())
         ranks = Ranks(distributed, first.device)
         bar = functools.partial(
@@ -235,83 +227,3 @@ def _kept(model: nn.Module, inner: nn.Module, plane: Plane) -> tuple[dict[str, A
         if (name := names.get(id(value), "")) in plane.across:
             across[key], up[key] = plane.across[name].cpu(), plane.up[name].cpu()
     return state, Plane(state, across, up)
-
-
-def _unwrapped(model: nn.Module) -> nn.Module:
-    """Without DistributedDataParallel, whose forward pass waits for other ranks, or a compiler."""
-    if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
-        return _unwrapped(model.module)
-    compiled = dict(model.named_children()).get("_orig_mod")
-    return model if compiled is None else _unwrapped(compiled)
-
-
-def _on_device(model: nn.Module, device: str | torch.device | None) -> nn.Module:
-    if device is None:
-        return model
-    try:
-        place = torch.empty(0, device=device).device
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"The device {quoted(device)} cannot be used: {cause}") from None
-    is_there = all(weight.device == place for weight in model.parameters())
-    return model if is_there else copy.deepcopy(model).to(place)
-
-
-def _chosen_names(model: nn.Module, parameters: Any) -> list[str]:
-    own = {name: x for name, x in model.named_parameters() if x.is_floating_point()}
-    if not own:
-        raise InputError("The model has no floating-point parameters to move.")
-    for name, weight in own.items():
-        if nn.parameter.is_lazy(weight) or weight.is_meta:
-            raise InputError(f"{quoted(name, 100)} has no values yet. Load or run the model first.")
-    if parameters is None:
-        return [name for name, weight in own.items() if weight.requires_grad] or list(own)
-    is_one = isinstance(parameters, str | Tensor | nn.Module) or not isinstance(
-        parameters, Iterable
-    )
-    every, wanted = list(model.named_parameters(remove_duplicate=False)), set()
-    for part in [parameters] if is_one else parameters:
-        if isinstance(part, str):
-            patterns = (part, f"{part.rstrip('.')}.*")
-            found = [x for name, x in every if any(fnmatch.fnmatchcase(name, p) for p in patterns)]
-        else:
-            found = list(part.parameters()) if isinstance(part, nn.Module) else [part]
-        matches = set(map(id, found)) & set(map(id, own.values()))
-        if not matches:
-            raise InputError(
-                f"parameters has {quoted(part)}, which is no parameter of this model. Its own are "
-                f"named like {', '.join(dict.fromkeys([*list(own)[:2], *list(own)[-2:]]))}."
-            )
-        wanted |= matches
-    if not wanted:
-        raise InputError("parameters is empty, so nothing would move.")
-    return [name for name, weight in own.items() if id(weight) in wanted]
-
-
-def _check_arguments(
-    model: Any,
-    losses: list[str],
-    plane: str,
-    paths: Mapping[str, Any],
-    size: Any,
-    span: Any,
-    seed: Any,
-) -> None:
-    if not isinstance(model, nn.Module):
-        raise InputError(f"model must be a torch.nn.Module, but is a {type(model).__name__}.")
-    if not 1 <= len(losses) <= MOST_LOSSES:
-        raise InputError(f"Give 1 to {MOST_LOSSES} losses, not {len(losses)}.")
-    if plane not in PLANES:
-        raise InputError(f"Unknown plane {quoted(plane)}. Choose from {', '.join(PLANES)}.")
-    if plane == "paths" and not paths:
-        raise InputError('plane="paths" needs checkpoints, as in paths={"adam": [state_dict, …]}.')
-    if not (isinstance(size, numbers.Integral) and 2 <= int(size) <= MOST_SIZE):
-        raise InputError(f"size must be a whole number from 2 to {MOST_SIZE}, not {size!r}.")
-    if not (isinstance(span, numbers.Real) and 0 < float(span) < math.inf):
-        raise InputError(f"span must be a finite number above 0, not {span!r}.")
-    if not (isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**63):
-        raise InputError(f"seed must be a whole number from 0 to 2^63 − 1, not {seed!r}.")
-    if len(paths) > MOST_PATHS:
-        raise InputError(f"Give at most {MOST_PATHS} paths, not {len(paths)}.")
-    if max(map(len, [*losses, *paths])) > LONGEST_NAME:
-        raise InputError(f"A name may have {LONGEST_NAME:,} characters at most.")

@@ -12,9 +12,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves, tree_map_only
 
 from numviz.analysis.landscape.batches import Batch, Tokens
+from numviz.analysis.landscape.pairing import (
+    as_classes,
+    as_given,
+    as_paired,
+    copied,
+    described,
+    is_paired,
+    predictions,
+    tensors_in,
+    widened,
+)
 from numviz.errors import InputError, quoted
 from numviz.losses import BoundLoss, Loss, all_losses, bind_loss
 from numviz.nn.base import LabelledLoss
@@ -39,7 +49,7 @@ class Criterion:
 
     def obstacles(self, output: Any, batch: Batch) -> set[str]:
         """What could leave this batch without a value."""
-        sums = (widened(t).sum() for t in _tensors(output) if t.is_floating_point())
+        sums = (widened(t).sum() for t in tensors_in(output) if t.is_floating_point())
         return set() if all(map(math.isfinite, sums)) else {"outputs that are NaN or infinite"}
 
     def shares(self, counts: list[Any]) -> list[float]:
@@ -70,7 +80,9 @@ class Pointwise(Criterion):
 
     def count(self, output: Any, batch: Batch) -> int:
         if not isinstance(batch.target, Tensor):
-            raise InputError(f"{self.label} needs a tensor as targets, not {_kind(batch.target)}.")
+            raise InputError(
+                f"{self.label} needs a tensor as targets, not {described(batch.target)}."
+            )
         if not is_paired(predictions(output), batch.target):
             raise InputError(_mismatch(self.label, predictions(output), batch.target))
         return batch.target.numel()
@@ -149,13 +161,13 @@ class Function(Criterion):
                 failure = failure if isinstance(failure, InputError) else error
             else:
                 self._form = form
-                self.takes_stacks = form is not _as_given or isinstance(output, Tensor)
+                self.takes_stacks = form is not as_given or isinstance(output, Tensor)
                 return count
         if isinstance(failure, InputError):
             raise failure
         raise InputError(
-            f"{self.label} failed on {_kind(output)} as output and {_kind(batch.target)} as "
-            f"targets: {type(failure).__name__}: {failure}"
+            f"{self.label} failed on {described(output)} as output and {described(batch.target)} "
+            f"as targets: {type(failure).__name__}: {failure}"
         ) from failure
 
     def mean(self, output: Any, batch: Batch) -> Tensor:
@@ -163,7 +175,7 @@ class Function(Criterion):
             return self._mean(output, batch)
         except Exception as error:
             # Weights may leave a loss's domain, and some losses raise there.
-            is_finite = all(t.isfinite().all() for t in _tensors(output))
+            is_finite = all(t.isfinite().all() for t in tensors_in(output))
             if is_finite and not isinstance(error, InputError):
                 raise
             return torch.tensor(math.nan)
@@ -181,28 +193,30 @@ class Function(Criterion):
 
     def _forms(self, output: Any) -> list[Any]:
         if isinstance(self.function, nn.CrossEntropyLoss | nn.NLLLoss):
-            return [_as_classes]
-        return [_as_paired, _as_given] if isinstance(output, Tensor) else [_as_given, _as_paired]
+            return [as_classes]
+        return [as_paired, as_given] if isinstance(output, Tensor) else [as_given, as_paired]
 
     def _mean(self, output: Any, batch: Batch) -> Tensor:
         assert self._form
         pair = self._form(output, batch)
-        values = self.function(*(_copied(pair) if self._overwrites else pair))
+        values = self.function(*(copied(pair) if self._overwrites else pair))
         values = widened(torch.as_tensor(values))
         return values.mean() if values.ndim else values
 
     def _counted(self, output: Any, target: Any) -> float:
-        pair = _copied((output, target))
+        pair = copied((output, target))
         with _Watch(self.label, output, target) as watch:
             values = self.function(*pair)
-        self._overwrites = any(tensor._version for tensor in _tensors(pair))
+        self._overwrites = any(tensor._version for tensor in tensors_in(pair))
         if not isinstance(values, Tensor | float):
-            raise InputError(f"{self.label} must return a tensor, but returned {_kind(values)}.")
+            raise InputError(
+                f"{self.label} must return a tensor, but returned {described(values)}."
+            )
         if isinstance(values, Tensor) and values.numel() != 1:
             return values.numel()
         if len(watch.counts) == 1:
             return watch.counts[0]
-        first = (_tensors(target) or _tensors(output))[0]
+        first = (tensors_in(target) or tensors_in(output))[0]
         return first.numel() if first.is_floating_point() else int((first.long() != IGNORED).sum())
 
 
@@ -212,7 +226,7 @@ class _Watch(TorchFunctionMode):
     def __init__(self, label: str, output: Any, target: Any) -> None:
         super().__init__()
         self.label, self.counts = label, list[float]()
-        self.shapes = {t.shape for t in (*_tensors(output)[:1], *_tensors(target)[:1])}
+        self.shapes = {t.shape for t in (*tensors_in(output)[:1], *tensors_in(target)[:1])}
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         options = kwargs or {}
@@ -243,33 +257,6 @@ def read_losses(losses: Any) -> dict[str, Criterion]:
         name = next(name for name in names if name not in named)
         named[name] = _criterion(loss, name)
     return named
-
-
-def predictions(output: Any) -> Tensor:
-    """The tensor in a model's output: its `logits`, or else the first, as of a recurrent layer."""
-    if isinstance(output, Tensor):
-        return output
-    found = output.get("logits") if isinstance(output, Mapping) else getattr(output, "logits", None)
-    tensors = [t for t in _tensors(output if found is None else found) if t.ndim]
-    if len(tensors) == 1 or (tensors and isinstance(output, list | tuple)):
-        return tensors[0]
-    raise InputError(
-        f"The model returns {_kind(output)}, which does not show what the prediction is. "
-        "Give the loss as a function (output, target) that picks it."
-    )
-
-
-def is_paired(a: Tensor, b: Tensor) -> bool:
-    """Whether they meet element by element: their shapes are equal, or are (N, 1) and (N,)."""
-    short, long = sorted((a.shape, b.shape), key=len)
-    return long in (short, (*short, 1)) or a.numel() == b.numel() == 1
-
-
-def widened(tensor: Tensor) -> Tensor:
-    """Half precision overflows at everyday losses, and integers have no mean."""
-    if not tensor.is_floating_point():
-        return tensor.double()
-    return tensor.float() if tensor.element_size() < 4 else tensor
 
 
 def _criterion(loss: Any, name: str) -> Criterion:
@@ -309,47 +296,6 @@ def _name(loss: Any) -> str:
         return loss if isinstance(loss, str) else loss.name
     inner = getattr(loss, "func", loss)
     return str(getattr(inner, "__name__", type(inner).__name__)).replace("<lambda>", "loss")
-
-
-def _as_given(output: Any, batch: Batch) -> tuple[Any, Any]:
-    return output, batch.target
-
-
-def _as_paired(output: Any, batch: Batch) -> tuple[Any, Any]:
-    found, target = predictions(output), batch.target
-    if not isinstance(target, Tensor):
-        return found, target
-    return found.reshape(target.shape) if is_paired(found, target) else found, target.to(
-        found.device
-    )
-
-
-def _as_classes(output: Any, batch: Batch) -> tuple[Any, Any]:
-    """torch wants the classes second, and a language model has them last."""
-    logits = widened(predictions(output))
-    labels = (batch.tokens.labels if batch.tokens else batch.target).to(logits.device)
-    if labels.is_floating_point():
-        return logits, labels
-    fits_torch = labels.shape == (*logits.shape[:1], *logits.shape[2:])
-    is_last = labels.shape in (logits.shape[:-1], (*logits.shape[:-1], 1))
-    if is_last and not (fits_torch and logits.ndim > 3):
-        return logits.reshape(-1, logits.shape[-1]), labels.flatten().long()
-    return logits, labels.long()
-
-
-def _tensors(tree: Any) -> list[Tensor]:
-    return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, Tensor)]
-
-
-def _copied(tree: Any) -> Any:
-    return tree_map_only(Tensor, torch.clone, tree)
-
-
-def _kind(value: Any) -> str:
-    if isinstance(value, Tensor):
-        return f"a tensor {tuple(value.shape)}"
-    keys = f" of {', '.join(map(str, value))}" if isinstance(value, Mapping) else ""
-    return f"a {type(value).__name__}{keys}"
 
 
 def _mismatch(label: str, a: Tensor, b: Tensor) -> str:

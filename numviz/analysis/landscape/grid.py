@@ -12,9 +12,10 @@ from torch import Tensor
 
 from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.chain import find_chain
-from numviz.analysis.landscape.criteria import Pointwise, predictions
+from numviz.analysis.landscape.criteria import Pointwise
 from numviz.analysis.landscape.kernels import faster, layers_that_gain
 from numviz.analysis.landscape.objective import Objective, Piece
+from numviz.analysis.landscape.pairing import predictions
 from numviz.analysis.landscape.planes import Plane
 from numviz.analysis.landscape.results import Floats
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from numviz.analysis.landscape.criteria import widened
 from numviz.analysis.landscape.objective import Objective, Piece
+from numviz.analysis.landscape.pairing import widened
 from numviz.analysis.landscape.planes import Plane, Weights, generator_for
 from numviz.errors import InputError
 

@@ -13,7 +13,8 @@ from torch.utils._pytree import tree_leaves
 
 from numviz.analysis.landscape.batches import GROUP_BYTES, Batch, Batches, Tokens, in_groups
 from numviz.analysis.landscape.borrowing import seed_torch, torch_random_state
-from numviz.analysis.landscape.criteria import IGNORED, Criterion, Function, predictions
+from numviz.analysis.landscape.criteria import IGNORED, Criterion, Function
+from numviz.analysis.landscape.pairing import predictions
 from numviz.errors import InputError
 
 # The elements of the widest activation that is worked on at once: what a CPU's cache holds.

@@ -11,14 +11,9 @@ import torch
 from torch import Tensor
 
 from numviz.analysis.landscape.batches import Batch
-from numviz.analysis.landscape.criteria import (
-    Criterion,
-    OnTokens,
-    Pointwise,
-    is_paired,
-    predictions,
-)
+from numviz.analysis.landscape.criteria import Criterion, OnTokens, Pointwise
 from numviz.analysis.landscape.objective import Objective
+from numviz.analysis.landscape.pairing import is_paired, predictions
 from numviz.analysis.landscape.results import Pulls
 from numviz.errors import InputError
 
