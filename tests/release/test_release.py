@@ -101,6 +101,7 @@ def test_a_copied_script_prints_its_rows(release, key, old):
 def assert_holds_all(old, new, place=""):
     """Keys may be added, a sentence may be worded anew, and the version may rise."""
     if isinstance(old, dict):
+        assert new.get("version", 0) >= old.get("version", 0), place
         for key, value in old.items():
             if key not in ("evidence", "criterion", "claim", "notes", "version"):
                 assert key in new, f"{place}/{key}"

@@ -15,7 +15,7 @@ from numviz.errors import InputError, quoted
 from numviz.reading import read_number
 from numviz.reading.numbers import CURRENCY, is_number
 from numviz.reading.questions import Choice, Question
-from numviz.reading.tables import NumberColumn
+from numviz.reading.tables import NumberColumn, Table
 from numviz.writing.numbers import exact_text
 
 _SIGNS = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "jpy": "¥", "inr": "₹", "sec": "s"}
@@ -24,6 +24,7 @@ _NUMBER_AND_UNIT = re.compile(r"[-−+]?\d[\d.,]* ?([^\d\s.,][^\s.,]{0,11})")
 _LOGARITHMS = {"log", "ln"}
 _NEEDS_MORE = re.compile(r"°\s?[CF]|℃|℉|celsius|fahrenheit|(?<![a-z])(log|ln)(?![a-z])", re.I)
 _FIRST_ROWS = 1000
+_AS_THEY_STAND = "score the numbers as they stand"
 
 
 def in_one_unit(
@@ -36,12 +37,15 @@ def in_one_unit(
     # Whoever gives a column a factor has seen to its unit.
     unchanged = [column for column in columns if column.name not in factors]
     if not same_unit and unchanged and (doubt := _doubt(unchanged, unchanged[0] is columns[0])):
-        as_they_stand = Choice("score the numbers as they stand", same_unit=True)
+        as_they_stand = Choice(_AS_THEY_STAND, same_unit=True)
         if _NEEDS_MORE.search(doubt):
             advice = "A unit that needs more than a factor must be converted in the file."
             raise Question(f"{doubt} {advice}", as_they_stand)
         convert = Choice("convert a column, as COLUMN=FACTOR", multiply=None)
         raise Question(doubt, convert, as_they_stand)
+    if not same_unit and (doubt := _mixed_unit_column(columns[0].table)):
+        advice = "Convert the rows to one unit in the file."
+        raise Question(f"{doubt} {advice}", Choice(_AS_THEY_STAND, same_unit=True))
     return [_times(c, factors[c.name]) if c.name in factors else c for c in columns]
 
 
@@ -89,6 +93,20 @@ def _doubt(columns: Sequence[NumberColumn], has_target: bool) -> str | None:
             return doubt
         if has_target and (doubt := _written_units(first, column) or _other_scale(first, column)):
             return doubt
+    return None
+
+
+def _mixed_unit_column(table: Table) -> str | None:
+    """A mean of errors in kg and in g means nothing, even if each row agrees with itself."""
+    for name in table.find(["unit", "units", "currency"]):
+        cells = table.columns[name]
+        found: dict[str, str] = {}
+        for text in pc.unique(cells).to_pylist()[:_FIRST_ROWS]:
+            if _KNOWN_UNIT.fullmatch(unit := text.strip()) or re.fullmatch(CURRENCY, unit):
+                place = table.place(pc.index(cells, text).as_py())
+                found.setdefault(_plain(unit), f"{quoted(unit)} in {place}")
+        if len(found) > 1:
+            return "The column {} mixes units: {} and {}.".format(quoted(name), *found.values())
     return None
 
 

@@ -279,3 +279,16 @@ def test_a_table_that_lies_sideways_is_told_so(text):
 def test_measured_names_the_target_where_nothing_plainer_does():
     assert errors("measured,predicted\n10,40\n20,30\n") == {"predicted": 20}
     assert errors("measured,target,pred\n700,10,40\n900,20,30\n") == {"pred": 20}
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second", "is_mixed"),
+    [("unit", "kg", "g", True), ("Currency", "USD", "EUR", True), ("unit", "kg", "KG", False),
+     ("unit", "North", "South", False)],
+)  # fmt: skip
+def test_a_column_that_mixes_units_is_asked_about(name, first, second, is_mixed):
+    data = f"actual,predicted,{name}\n1.5,1,{first}\n3400,3600,{second}\n".encode()
+    if is_mixed:
+        with pytest.raises(Question, match=f"'{first}' in line 2 and '{second}' in line 3"):
+            score_file(data)
+    assert score_file(data, same_unit=is_mixed).models[0].means["mae"] == 100.25
