@@ -23,6 +23,7 @@ class Figure(Generic[S]):
         build: Computes the chart from the settings, and depends on nothing else.
         page: The URL path of the page that shows it.
         number: Such as "Figure 1" or "Table 1", if it is one of the paper's.
+        lead: One plain sentence of Markdown, which stands between the heading and the chart.
         look_for: Two or three sentences of Markdown, true whatever the settings are.
         finding: Plain text with numbers. A function computes it from the settings. A string shows
             only at the defaults.
@@ -50,6 +51,7 @@ class Figure(Generic[S]):
     build: Callable[[S], Chart]
     page: str = ""
     number: str = ""
+    lead: str = ""
     look_for: str = ""
     finding: str | Callable[[S], str] = ""
     formula: str = ""

@@ -128,6 +128,8 @@ NUMBER_LINE = Figure(
     page="number_line",
     settings=NumberLineSettings,
     build=number_line,
+    lead="One token can stand for a whole range of numbers, but even the right token is then a "
+    "little off.",
     look_for="Digits and subwords can write a number exactly, but the model must get every token "
     "right. A bin is one token and one choice, and costs an error even when that choice is right. "
     "Vocab-AM and Vocab-GM have a bin for each decade, and Vocab-21 follows the data.",

@@ -120,6 +120,7 @@ FIGURE_3 = Figure(
     settings=LeadingSettings,
     build=leading_tokens,
     slow=lambda s: needs_hub(s.scheme),
+    lead="A token that does not know its place lets a far larger number look perfect.",
     look_for="BPE cuts digits from right to left (R2L) or from left to right (L2R). Either way its "
     "token says nothing about its place, so a far larger number can look perfect. A token of NST "
     "carries its magnitude; with groups of three digits that is TST.",
@@ -138,6 +139,7 @@ FIGURE_4 = Figure(
     settings=LeftToRightSettings,
     build=lambda s: leading_tokens(s, "bpe-r2l"),
     slow=lambda s: needs_hub(s.scheme),
+    lead="Whichever way the digits are cut, the first token's loss starts over again and again.",
     look_for="Cut from the left, BPE's leading token runs from 100 to 999 in every decade, so its "
     "loss starts over at each power of ten. Cut from the right, it starts over at every third.",
     finding="BPE (L2R) falls from 998 to 99 at each power of ten from 1,000 on. The paper's text "

@@ -94,6 +94,7 @@ SLOTS = Figure(
     settings=SlotSettings,
     build=slot_by_slot,
     slow=lambda s: needs_hub(s.scheme),
+    lead="Type two numbers, and see what each pair of their tokens adds to the loss.",
     look_for="Type two numbers. Each pale bar scores one pair of tokens. Compare their sum, "
     "the aggregated or per-token loss, with the decoded loss, which scores the whole numbers.",
     finding="999 is almost 1000, yet every one of its tokens is wrong, so the sum over tokens is "

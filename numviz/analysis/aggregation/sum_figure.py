@@ -166,6 +166,7 @@ FIGURE_5 = Figure(
     settings=AggregatedSettings,
     build=aggregated,
     slow=lambda s: needs_hub(s.scheme),
+    lead="A model is scored on each token, and the sum can be a poor score for the whole number.",
     look_for="BPE + NTL is jagged and says little about how far off a number is. NST + MALL rises "
     "with the error, but in steps: each new token adds its own loss. Only the decoded loss, which "
     "compares whole numbers, is smooth.",

@@ -197,6 +197,7 @@ BOUNDARY = Figure(
     page="boundary",
     settings=BoundarySettings,
     build=boundary,
+    lead="A model that is torn between 1999 and 2000 may mix their tokens, and write 1000 or 2999.",
     look_for="A model that is torn between numbers, and draws each token alone, also writes "
     "mixtures of them: phantoms. Slide toward coherent: the phantoms go, but the per-token loss "
     "does not move, since it sees one position at a time.",

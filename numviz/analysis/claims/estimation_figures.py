@@ -99,6 +99,7 @@ INTERVAL = Figure(
     page="claims",
     settings=IntervalSettings,
     build=intervals,
+    lead="Two error bars for an accuracy agree in the middle, and part near 0% and 100%.",
     look_for="The two 99% intervals nearly agree for middling accuracies and long test sets. At 0% "
     "and 100% the printed one shrinks to a point, and Wilson's does not.",
     formula=r"\text{Wald: } a \pm z\sqrt{\tfrac{a(1-a)}{n}} \qquad \text{Wilson: } "
@@ -112,6 +113,8 @@ MANTISSA = Figure(
     page="number_line",
     settings=MantissaSettings,
     build=mantissas,
+    lead="A token for a whole power of ten must stand for one number, and the data decide which "
+    "is best.",
     look_for="A token for each decade must decode to one number: a power of ten times a fixed "
     "mantissa. For log-uniform data the best mantissa is √10. Add years, and the best moves toward "
     "2. LogMAE is how many decades the result is off.",
@@ -124,6 +127,8 @@ REPORTED_RESULTS = Figure(
     page="claims",
     settings=ReportedSettings,
     build=reported,
+    lead="These are the scores of *Estimating Numbers without Regression*, for BERT on its own "
+    "corpora.",
     look_for="The values of Table 1 in *Estimating Numbers without Regression*, which are not "
     "recomputed here. The dotted line is DExp. Higher E-Acc and lower LogMAE are better. Vocab-AM "
     "and Vocab-GM have one token for each decade.",

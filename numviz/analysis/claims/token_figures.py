@@ -61,6 +61,8 @@ VOCABULARY = Figure(
     page="claims",
     settings=VocabularySettings,
     build=vocabulary,
+    lead="Tokens that carry their place need a larger vocabulary, and the group size sets how "
+    "large.",
     look_for="Each slot from 1e-15 to 1e18 has a token for every group of digits. One of them is "
     "worth 0 in every slot, so there are fewer values to order than there are tokens.",
 )
@@ -71,6 +73,7 @@ DEFERRED = Figure(
     page="claims",
     settings=DeferredSettings,
     build=deferred_steps,
+    lead="With the sign that the paper prints, a training step can make a wrong digit more likely.",
     look_for="A descent step should make a wrong choice less likely. With the printed sign, it "
     "does so above the true digit and does the opposite below it. `DeferredNumberLoss` therefore "
     "puts the same slope on the expected digit by default.",

@@ -81,6 +81,7 @@ TURNS = Figure(
     page="claims",
     settings=TurnSettings,
     build=turns,
+    lead="Each claim holds only for some values of MALL's constants.",
     look_for="One constant moves and the other three keep the paper's values. Only the claims "
     "whose verdict changes are shown. No exponent makes all of them hold: scale invariance needs "
     "exactly 1, and the extra weight of large values needs more.",

@@ -176,8 +176,10 @@ BALL = Figure(
     settings=BallSettings,
     build=roll,
     prepare=prepare,
-    look_for="A **loss** says how wrong a prediction is, and training rolls the prediction down "
-    "its **slope**: the steeper, the longer the step. Drag the ball and let go.",
+    lead="A **loss** says how wrong a prediction is, and training rolls it downhill: drag the "
+    "ball and let go.",
+    look_for="Training knows only the **slope** under the ball: the steeper, the longer the step. "
+    "Where the loss is flat the ball stalls, and where it is very steep the ball is thrown off.",
     assumed=lambda s: (
         f"{STEPS} steps of gradient descent. Each moves the ball along the axis by "
         f"{exact_text(s.rate)} times the slope, in factors of ten. It is close once it stays "

@@ -217,6 +217,7 @@ EXPLORER = Figure(
     build=explore,
     prepare=prepare,
     script=script,
+    lead="Training feels only a loss's slope, so a level line means steady steps at every scale.",
     look_for="One learning rate can serve only slopes of a similar size, so a level slope is good "
     "news: it says as much about a tiny prediction as about a huge one.",
     finding="By log v, MALL's slope stays between about 0.3 and 10 away from the target, while "

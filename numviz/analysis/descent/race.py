@@ -258,8 +258,9 @@ RACE = Figure(
     build=race,
     prepare=prepare,
     script=script,
-    look_for="Press Play. Each ball rolls down its own loss towards the target t: it crawls where "
-    "that is flat, and is thrown off where it is steep, which a ✕ marks.",
+    lead="Press Play, and each ball rolls down its own loss towards the target.",
+    look_for="A ball crawls towards the target t where its loss is flat, and is thrown off where "
+    "that is steep, which a ✕ marks.",
     finding=finding,
     formula=r"x \leftarrow x - \eta\,\frac{dL}{dx} \quad\text{(SGD, with learning rate }\eta)",
     assumed=assumed,

@@ -83,6 +83,8 @@ REAL_MODEL = Figure(
     build=model_chart,
     slow=lambda s: s.model != _MADE_UP,
     swept=(),
+    lead="Start a sentence, and see how likely a real language model finds each number that could "
+    "follow.",
     look_for="A real model draws each token given the earlier ones, so after 19 it does not go on "
     "as it would after 20. The first chart is its own distribution over the whole next number. The "
     "second keeps each digit's probabilities but draws the digits independently, as the paper "

@@ -229,6 +229,7 @@ def table_figure(source: Source) -> Figure[TableSettings]:
         page="triangle",
         settings=TableSettings,
         build=functools.partial(repaired_table, source),
+        lead="See what is gained and lost when a model's number embeddings are pulled into line.",
         look_for="Repair pulls each number's row towards the segment between its neighbours. See "
         "whether distance then follows value more closely. It also removes what sets a token "
         "apart, such as being round: the variance and the drift show the price.",
@@ -246,6 +247,7 @@ def rare_figure(source: Source) -> Figure[RareSettings]:
         page="triangle",
         settings=RareSettings,
         build=functools.partial(rare_tokens, source),
+        lead="A token that training never reached can borrow its place from its neighbours.",
         look_for="Some rows are replaced by noise, as if training had never reached them. A row on "
         "the second panel's diagonal is back among its neighbours. Its own embedding is not "
         "restored: compare what is still lost with simply using the table's mean.",

@@ -199,6 +199,8 @@ TRIPLE = Figure(
     page="triangle",
     settings=TripleSettings,
     build=one_triple,
+    lead="Move a number's embedding, and see how far it strays from the line between its "
+    "neighbours.",
     look_for="A and B are the embeddings of two numbers, and X is that of the number between them. "
     "Click the chart or use the sliders to move X. P is the nearest point of the segment, and it "
     "stops at A or B when X goes past them.",
@@ -213,6 +215,8 @@ FIGURE_10 = Figure(
     settings=RepairSettings,
     build=repaired_curve,
     prepare=prepare,
+    lead="Each number's embedding should lie between its neighbours', so press Play to pull it "
+    "there.",
     look_for="A few small steps remove the noise and keep the shape. Now slide Collapse: a heap of "
     "identical points has no shape left and scores a perfect 0. So watch the variance and the "
     "drift beside the loss.",

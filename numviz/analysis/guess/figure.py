@@ -122,6 +122,8 @@ BEST_GUESS = Figure(
     page="own_loss",
     settings=GuessSettings,
     build=guesses,
+    lead="A model that cannot know the answer learns the cheapest guess, and each loss has its "
+    "own.",
     look_for="A model that cannot know the target learns the guess with the least mean loss. For "
     "the squared error that is the mean, and for the absolute error the median. Other losses can "
     "land where no target ever is.",

@@ -190,6 +190,8 @@ LOGITS = Figure(
     build=logit_view,
     script=script,
     slow=lambda s: s.source == "model",
+    lead="A language model has only a score for each token, and each loss pushes those scores its "
+    "own way.",
     look_for="A logit is a token's score, and training steps against the gradient: a bar below 0 "
     "raises its token, and a bar above 0 lowers it. Cross-entropy raises only the right token, "
     "however near the others are. A number loss raises every token that is better than the "

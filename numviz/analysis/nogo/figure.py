@@ -152,6 +152,8 @@ NO_GO = Figure(
     page="no_go",
     settings=NoGoSettings,
     build=no_go,
+    lead="999.99… and 1000 are equal but share no token, so a loss that sums tokens jumps between "
+    "them.",
     look_for="999.99… and 1000 are the same number with different tokens. Their sums agree only "
     "if f is linear, and a linear f must span 33 decades. That is beyond float16. bfloat16 and "
     "float32 have the range, but carry only 2 and 7 digits, so in one sum the small tokens are "

@@ -94,8 +94,10 @@ def _figure(data_of: Callable[[Any], Data]) -> Figure[PlaygroundSettings]:
         slow=lambda s: len(data_of(s).x) > QUICK_POINTS[s.shows_surface],
         swept=("step",),
         script=lambda s: plain_loop(s, s.runs(data_of(s))),
-        look_for="Press play. Every run starts from the same weights, so only the loss differs. A "
-        "network learns the points that its gradient listens to.",
+        lead="Press Play to watch a small network learn a curve whose values run from tiny "
+        "to huge.",
+        look_for="Every run starts from the same weights, so only the loss differs. A network "
+        "learns the points that its gradient listens to. A decade is a factor of ten.",
         finding="NTL listens to the largest values alone, and ends decades off on the rest. "
         "MSLE hardly hears values below 1. MALL hears every decade.",
         assumed=lambda s: _assumed(s, data_of(s)),

@@ -117,6 +117,8 @@ REPORT = Figure(
     settings=ReportSettings,
     build=report,
     script=script,
+    lead="Write a formula in the prediction `v` and the target `t`, and see how it behaves before "
+    "you train with it.",
     look_for="`v` is the prediction and `t` the target, `^` is a power, and any other letter "
     "becomes a slider. Code from Keras, NumPy or torch can be pasted as it is. "
     "A *no* is not always a fault: the pinball loss is lopsided on purpose.",

@@ -221,6 +221,7 @@ FIGURE_6 = Figure(
     settings=NtlSettings,
     build=against,
     prepare=prepare,
+    lead="The absolute error hardly notices a guess that is far too small, but MALL does.",
     look_for="Below the target NTL is flat: a tenth of t costs about as much as a trillionth. "
     "Above it NTL grows in step with v. MALL rises slowly on both sides.",
     finding=_at_both_ends,
@@ -236,6 +237,7 @@ FIGURE_7 = Figure(
     settings=WideSettings,
     build=against,
     prepare=prepare,
+    lead="The squared log error cannot tell small predictions apart, but MALL can.",
     look_for="For predictions below 1 MSLE is flat, because log(1 + v) hardly moves there. Compare "
     "MALL in the same place: its T2 tells the decades apart however small they are.",
     finding=_at_both_ends,
@@ -251,6 +253,7 @@ FIGURE_8 = Figure(
     settings=MicroSettings,
     build=lambda s: against(s, s.low),
     prepare=prepare,
+    lead="Far below 1, the squared log error charges next to nothing for any mistake.",
     look_for="Where prediction and target are both far below 1, MSLE lies on the floor: any error "
     "costs next to nothing. MALL has a clear minimum at the target. A log loss axis shows how "
     "small MSLE is.",
@@ -267,6 +270,7 @@ FIGURE_9 = Figure(
     settings=CloseUpSettings,
     build=lambda s: against(s, s.probe),
     prepare=prepare,
+    lead="Near a large target, one loss has a sharp notch where the other is almost flat.",
     look_for="MSLE is quadratic near its minimum, so a small relative error is almost invisible to "
     "it. Compare the shape of MALL's notch.",
     finding=lambda s: _at_the_probe(s, s.probe),
@@ -282,5 +286,6 @@ HOME = Figure(
     title="MALL, NTL and MSLE across scales",
     settings=HomeSettings,
     build=against,
+    lead="Two common losses go flat for small predictions, and MALL does not.",
     look_for=f"{FIGURE_6.look_for} MSLE is flat for predictions below 1.",
 )

@@ -135,6 +135,7 @@ TABLE_1 = Figure(
     page="table",
     settings=TableSettings,
     build=loss_table,
+    lead="Nine mistakes, and any that you add, show how differently the losses charge for them.",
     look_for="Read down each column. MSE follows the size of the numbers more than the size of the "
     "mistake, and MSLE hardly sees mistakes below 1. Every cell is computed, and those that differ "
     "from the paper's table are starred.",

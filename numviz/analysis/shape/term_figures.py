@@ -139,6 +139,7 @@ FIGURE_1 = Figure(
     page="landscape",
     settings=LandscapeSettings,
     build=landscape,
+    lead="MALL scores a prediction by adding one term for its digits and one for its size.",
     look_for="The loss is 0 at the target. With the paper's constants it rises on both sides: T1 "
     "gives the notch and then flattens, and T2 grows with the number of decades. With an exponent "
     "above 1 the notch is deeper for large targets, and at 1 the three panels are the same.",
@@ -160,6 +161,7 @@ FIGURE_2 = Figure(
     page="landscape",
     settings=TriadSettings,
     build=triads,
+    lead="The same mistake in three digits can cost more among millions than among ones.",
     look_for="A triad is a group of three digits, and s is its unit: 1, a thousand, a million, and "
     "so on. Each curve compares a triad's tokens k·s with one target token. With an exponent above "
     "1, T1 charges more for the same mistake in a larger triad. T2 sees only the ratio, so its "

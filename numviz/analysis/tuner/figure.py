@@ -118,6 +118,8 @@ TUNER = Figure(
     page="tuner",
     settings=TunerSettings,
     build=tuner_chart,
+    lead="Give your data's range, and say how much the right size should count against the right "
+    "digits.",
     look_for="Each curve moves one constant and keeps the other three. Gain and power act on the "
     "magnitude term T2 alone. The exponent and the floor act on the precision term T1, so moving "
     "them also changes what a near miss costs among small and among large values.",
