@@ -35,6 +35,7 @@ from numviz.tokenizers import NSTTokenizer, hub
 Criterion = Callable[[Tensor, Tensor], Tensor]
 BASELINE, COMPILED, RIVAL = "cross-entropy", "compiled cross-entropy", "cross-entropy + ntloss"
 PLACED, FACES = "fused, place-aware MALL", "fused, face-value MALL"
+TUNED = "fused, MALL with another exponent"
 MODELS = {"GPT-2": "openai-community/gpt2", "SmolLM2": "HuggingFaceTB/SmolLM2-135M"}
 LENGTH, NUMERIC_SHARE = 256, 0.15
 
@@ -84,10 +85,11 @@ def peak_bytes(step: Callable[[], None], device: torch.device) -> int:
 def compare(
     case: str,
     criteria: dict[str, Criterion],
-    labels: Tensor,
+    draw_labels: Callable[[], Tensor],
     width: int,
     clock: Callable[[], float],
 ) -> None:
+    labels = draw_labels()
     device = labels.device
     logits = torch.randn(*labels.shape, width, device=device, requires_grad=True)
 
@@ -99,16 +101,19 @@ def compare(
 
     steps = {name: functools.partial(step, criterion) for name, criterion in criteria.items()}
     samples: dict[str, list[float]] = {name: [] for name in steps}
-    for _ in range(8 if len(labels) < 10 else 4):
+    # So that no first step pays for growing the heap.
+    step(plain)
+    for _ in range(12 if len(labels) < 10 else 4):
+        labels = draw_labels()
         for name, one_step in steps.items():
             start = clock()
             one_step()
             samples[name].append(clock() - start)
-    # The first round warms up, and compiles.
+    # The first round compiles and builds tables, and is reported apart.
     seconds = {name: statistics.median(times[1:]) for name, times in samples.items()}
-    # A copy has no buffer yet, so the one that the fused loss keeps between steps counts too.
+    # A copy has no buffer or table yet, so what the fused loss keeps between steps counts too.
     peaks = {
-        name: peak_bytes(functools.partial(step, copy.deepcopy(criterion)), device)
+        name: peak_bytes(lambda criterion=criterion: step(copy.deepcopy(criterion)), device)
         for name, criterion in criteria.items()
     }
     for name in steps:
@@ -118,7 +123,7 @@ def compare(
         )
         print(
             f"| {case} | {name} | {seconds[name] * 1e3:,.0f} | {' | '.join(ratios)} | "
-            f"{peaks[name] / 1e6:,.0f} |",
+            f"{samples[name][0] * 1e3:,.0f} | {peaks[name] / 1e6:,.0f} |",
             flush=True,
         )
 
@@ -140,8 +145,10 @@ def main() -> None:
     }
 
     print(f"Forward and backward in float32 on {device}, {torch.get_num_threads()} threads.\n")
-    print("| case | loss | ms | × cross-entropy | × compiled | × with ntloss | peak MB |")
-    print("| --- | --- | --: | --: | --: | --: | --: |")
+    print(
+        "| case | loss | ms | × cross-entropy | × compiled | × ntloss | first ms | peak MB |"
+    )
+    print("| --- | --- | --: | --: | --: | --: | --: | --: |")
     for rows in (4, 40)[: 1 + args.large]:
         for model, name in MODELS.items():
             tokenizer = hub.load_tokenizer(name)
@@ -153,12 +160,15 @@ def main() -> None:
                 theirs = NTLoss(copy.deepcopy(tokenizer), digit_level=False, reweigh=False)
                 criteria[RIVAL] = lambda x, y, ntl=theirs: plain(x, y) + 0.3 * ntl(x, y)
             labels = text_labels(tokenizer, rows).to(device)
-            compare(f"{model}, {rows}×{LENGTH}", criteria, labels, len(tokenizer), clock)
+            compare(f"{model}, {rows}×{LENGTH}", criteria, labels.clone, len(tokenizer), clock)
 
         values = NSTTokenizer(3).token_values()
-        criteria = baselines | {"fused, MALL": CrossEntropyWithNumberLoss(values).to(device)}
-        labels = torch.randint(len(values), (rows, LENGTH), device=device)
-        compare(f"NST, {rows}×{LENGTH}, all numeric", criteria, labels, len(values), clock)
+        criteria = baselines | {
+            "fused, MALL": CrossEntropyWithNumberLoss(values).to(device),
+            TUNED: CrossEntropyWithNumberLoss(values, constants={"exponent": 1.5}).to(device),
+        }
+        fresh = functools.partial(torch.randint, len(values), (rows, LENGTH), device=device)
+        compare(f"NST, {rows}×{LENGTH}, all numeric", criteria, fresh, len(values), clock)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from numviz.errors import InputError, quoted
-from numviz.nn.tables import is_free_to_read, working_dtype
+from numviz.nn.tables import working_dtype
 from numviz.nn.values import NumericTokens, finite_logits
 
 FORMS = ("expected", "soft", "mean")
@@ -32,13 +32,19 @@ class Form:
         self, logits: Tensor, tokens: NumericTokens, targets: Tensor, slopes: Tensor | None = None
     ) -> Tensor:
         """Return one sum for each row of numeric logits, and put its gradient into `slopes`."""
-        table, usable = self._table(tokens, targets, working_dtype(logits))
+        if self.name == "mean":
+            table, usable = tokens.numbers(targets)
+        else:
+            table, usable = tokens.costs(targets, working_dtype(logits))
         logits = finite_logits(logits, table.dtype)
         if usable is not None:
             logits = torch.where(usable, logits, -math.inf)
         if self.name == "soft":
             return self._soft(logits, table, usable, slopes)
-        p = logits.softmax(-1)
+        return self.average(logits.softmax(-1), table, slopes)
+
+    def average(self, p: Tensor, table: Tensor, slopes: Tensor | None) -> Tensor:
+        """Return Σ p·table for each row, and put its gradient for p's logits into `slopes`."""
         weighted = p * table if slopes is None or self.name == "mean" else table.mul_(p)
         total = weighted.sum(-1)
         if slopes is not None:
@@ -52,17 +58,6 @@ class Form:
             truths = tokens.truths(targets)
             sums = tokens.loss.unchecked(torch.where(scored, sums, truths), truths)
         return torch.where(scored, sums, 0)
-
-    def _table(
-        self, tokens: NumericTokens, targets: Tensor, dtype: torch.dtype
-    ) -> tuple[Tensor, Tensor | None]:
-        if self.name == "mean":
-            return tokens.numbers(targets)
-        if targets.shape[1] > 1 or not is_free_to_read(targets):
-            return tokens.costs(targets, dtype)
-        # Equal labels share one row of face-value costs.
-        distinct, inverse = targets[:, 0].unique_consecutive(return_inverse=True)
-        return tokens.costs(distinct[:, None], dtype)[0].index_select(0, inverse), None
 
     def _soft(
         self, logits: Tensor, costs: Tensor, usable: Tensor | None, slopes: Tensor | None

@@ -19,9 +19,11 @@ from numviz.nn.tables import is_free_to_read, is_traced, working_dtype
 from numviz.nn.values import NumericTokens, numeric_softmax
 
 # Costs are made in blocks: cache-sized on a CPU, and larger elsewhere.
-CPU_BLOCK, ACCELERATOR_BLOCK = 2**18, 2**24
+CPU_BLOCK, ACCELERATOR_BLOCK = 2**19, 2**24
 # Below this, a probability is too near underflow for its logarithm to be exact.
 SMALLEST_PROBABILITY = 1e-30
+# With less probability on all numbers together, the unlikely ones among them underflow too soon.
+SMALLEST_MASS = 1e-4
 
 
 def position_losses(
@@ -97,10 +99,19 @@ def _softmax_and_entropy(logits: Tensor, labels: Tensor, buffer: Recycler) -> tu
     return softmax, entropy
 
 
-def _numeric_logits(logits: Tensor, rows: Tensor, columns: slice | Tensor) -> Tensor:
+def _numeric_cells(table: Tensor, rows: Tensor, columns: slice | Tensor) -> Tensor:
     if isinstance(columns, slice):
-        return logits[:, columns].index_select(0, rows)
-    return logits[rows[:, None], columns]
+        return table[:, columns].index_select(0, rows)
+    return table[rows[:, None], columns]
+
+
+def _rescaled(softmax: Tensor, rows: Tensor, columns: slice | Tensor) -> Tensor | None:
+    """The softmax over numeric tokens, from that over all, unless words have crowded them out."""
+    p = _numeric_cells(softmax, rows, columns)
+    if p.shape[1] == softmax.shape[1]:
+        return p
+    mass = p.sum(-1, keepdim=True)
+    return p.mul_(1 / mass) if mass.min() > SMALLEST_MASS else None
 
 
 def _add_numeric(gradient: Tensor, rows: Tensor, columns: slice | Tensor, amounts: Tensor) -> None:
@@ -110,6 +121,19 @@ def _add_numeric(gradient: Tensor, rows: Tensor, columns: slice | Tensor, amount
     else:
         cells = rows[:, None] * gradient.shape[1] + columns
         gradient.view(-1).index_add_(0, cells.view(-1), amounts.view(-1))
+
+
+def _add_scaled(
+    gradient: Tensor, rows: Tensor, columns: slice | Tensor, slopes: Tensor, scales: Tensor
+) -> None:
+    scales = scales.to(slopes.dtype)
+    in_one_pass = isinstance(columns, slice) and gradient.dtype == slopes.dtype
+    # A mean or a sum without weights gives every row the same scale.
+    if in_one_pass and is_free_to_read(scales) and len(scale := scales.unique()) == 1:
+        gradient[:, columns].index_add_(0, rows, slopes, alpha=scale.item())
+        return
+    for block in _blocks(len(rows), slopes.shape[1], gradient.device):
+        _add_numeric(gradient, rows[block], columns, slopes[block] * scales[block, None])
 
 
 class _Fused(torch.autograd.Function):
@@ -127,22 +151,30 @@ class _Fused(torch.autograd.Function):
         rows = torch.arange(len(logits), device=device)
         if is_free_to_read(targets):
             rows = rows[targets[:, 0] >= 0]
-            rows = rows[targets[rows, 0].argsort()]
+            # Rows with similar labels read the same costs, which are then in the cache.
+            rows = rows[tokens.values[targets[rows, 0]].argsort()]
         # A mean is compared with its target later, and needs every digit until then.
         wide = tokens.values.dtype if form.name == "mean" else dtype
         sums = logits.new_zeros(len(logits), dtype=wide)
         slopes = tokens.slope_buffer.empty(len(rows), len(tokens.ids), dtype, device)
-        for block in _blocks(len(rows), len(tokens.ids), device):
-            numeric = _numeric_logits(logits, rows[block], columns)
-            totals = form.reduce(numeric, tokens, targets[rows[block]], slopes[block])
-            sums.index_copy_(0, rows[block], totals)
-
-        words = logits.new_zeros(len(logits), dtype=dtype)
-        for block in _blocks(len(rows), logits.shape[1], device) if with_words else []:
-            words.index_copy_(0, rows[block], _word_loss(logits[rows[block]], tokens))
-        softmax, entropy = None, torch.zeros_like(words)
+        softmax, entropy = None, logits.new_zeros(len(logits), dtype=dtype)
         if labels is not None:
             softmax, entropy = _softmax_and_entropy(logits, labels, tokens.softmax_buffer)
+        # At face value every numeric token can stand anywhere, so p is a part of that softmax.
+        reuse = form.name == "expected" and targets.shape[1] == 1 and is_free_to_read(targets)
+        for block in _blocks(len(rows), len(tokens.ids), device):
+            at = rows[block]
+            p = _rescaled(softmax, at, columns) if reuse and softmax is not None else None
+            if p is None:
+                numeric = _numeric_cells(logits, at, columns)
+                totals = form.reduce(numeric, tokens, targets[at], slopes[block])
+            else:
+                totals = form.average(p, tokens.costs(targets[at], dtype)[0], slopes[block])
+            sums.index_copy_(0, at, totals)
+
+        words = torch.zeros_like(entropy)
+        for block in _blocks(len(rows), logits.shape[1], device) if with_words else []:
+            words.index_copy_(0, rows[block], _word_loss(logits[rows[block]], tokens))
         # Activation checkpointing drops what is saved here, and means its memory to be freed.
         ctx.save_for_backward(logits, labels, rows, slopes, softmax)
         tokens.softmax_buffer.keep(softmax, not logits.requires_grad)
@@ -168,13 +200,11 @@ class _Fused(torch.autograd.Function):
             if labels is not None:
                 gradient.scatter_add_(1, labels[:, None], -d_entropy[:, None])
             ctx.tokens.softmax_buffer.keep(gradient)
-        for block in _blocks(len(rows), slopes.shape[1], logits.device):
+        _add_scaled(gradient, rows, ctx.columns, slopes, d_sums[rows])
+        for block in _blocks(len(rows), slopes.shape[1], logits.device) if ctx.with_words else []:
             at = rows[block]
-            amounts = slopes[block] * d_sums[at, None].to(slopes.dtype)
-            if ctx.with_words:
-                p = numeric_softmax(_numeric_logits(logits, at, ctx.columns))
-                amounts -= p * d_words[at, None]
-            _add_numeric(gradient, at, ctx.columns, amounts)
+            p = numeric_softmax(_numeric_cells(logits, at, ctx.columns))
+            _add_numeric(gradient, at, ctx.columns, p * -d_words[at, None])
         ctx.tokens.slope_buffer.keep(slopes)
         return gradient.to(logits.dtype), None, None, None, None, None
 

@@ -1,5 +1,6 @@
 """The table that gives each vocabulary id its value."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +10,11 @@ from torch import Tensor
 
 from numviz.errors import InputError
 from numviz.losses import BoundLoss
+from numviz.nn.bands import BandedCosts
 from numviz.nn.buffers import Recycler
 from numviz.nn.costs import KERNEL_RANGE, require_finite
 from numviz.nn.spans import Text
-from numviz.nn.tables import Tables, working_dtype
+from numviz.nn.tables import Tables, is_free_to_read, working_dtype
 
 Values = Tensor | np.ndarray | Sequence[float]
 
@@ -125,10 +127,34 @@ class NumericTokens(Tables):
 
     def costs(self, targets: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
         """The loss of that number against the true one."""
+        if not is_free_to_read(targets):
+            return self._computed_costs(targets, dtype), None
+        if dtype == torch.float32 and self._banded:
+            return self._banded.rows(targets[:, 0]), None
+        # Equal labels share one row.
+        distinct, inverse = targets[:, 0].unique_consecutive(return_inverse=True)
+        return self._computed_costs(distinct[:, None], dtype).index_select(0, inverse), None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: x for name, x in super().__getstate__().items() if name != "_banded"}
+
+    @functools.cached_property
+    def _banded(self) -> BandedCosts | None:
+        """Made in the first step on a CPU. Only a built-in loss is known to be smooth."""
+        if not self.loss.loss.is_built_in:
+            return None
+        return BandedCosts.build(self.values, self._pair_costs)
+
+    def _pair_costs(self, v: Tensor, t: Tensor) -> Tensor:
+        if kernel := self._kernel(torch.float32):
+            return kernel(v.float(), t.float(), (v - t).float())
+        return self.loss.unchecked(v, t).float()
+
+    def _computed_costs(self, targets: Tensor, dtype: torch.dtype) -> Tensor:
         if kernel := self._kernel(dtype):
             (v, v_rest), (t, t_rest) = self._halves, self._halves[:, targets]
-            return kernel(v, t, (v - t).add_(v_rest).sub_(t_rest)), None
-        return self.loss.unchecked(self.values, self.values[targets]).detach().to(dtype), None
+            return kernel(v, t, (v - t).add_(v_rest).sub_(t_rest))
+        return self.loss.unchecked(self.values, self.values[targets]).detach().to(dtype)
 
     def _kernel(self, dtype: torch.dtype) -> Any:
         return self.loss.kernel if self._quick and dtype == torch.float32 else None

@@ -4,7 +4,8 @@ import math
 import pytest
 import torch
 
-from numviz.nn import NumberVocabulary, base, deferred, forms, fused, spans, tables
+from numviz.nn import NumberVocabulary, base, deferred, fused, spans, tables
+from numviz.nn import values as values_module
 from numviz.tokenizers import get_tokenizer
 
 
@@ -21,7 +22,7 @@ def as_on_an_accelerator():
     def emulated():
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(tables, "_FLOAT64_DEVICES", ())
-            for module in (base, deferred, forms, fused, spans):
+            for module in (base, deferred, fused, spans, values_module):
                 patch.setattr(module, "is_free_to_read", lambda *tensors: False)
             yield
 
