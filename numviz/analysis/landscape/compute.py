@@ -15,10 +15,10 @@ from numviz.analysis.landscape.arguments import check_arguments, chosen_names, o
 from numviz.analysis.landscape.batches import read_batches
 from numviz.analysis.landscape.borrowing import borrowed, seeded
 from numviz.analysis.landscape.checkpoints import named_paths, read_paths, true_losses
-from numviz.analysis.landscape.criteria import read_losses
 from numviz.analysis.landscape.grid import grid_points, losses_at
 from numviz.analysis.landscape.hessian import hessian_plane
 from numviz.analysis.landscape.landscape import Landscape
+from numviz.analysis.landscape.named_losses import read_losses
 from numviz.analysis.landscape.objective import Objective
 from numviz.analysis.landscape.planes import (
     Plane,
@@ -125,7 +125,7 @@ def loss_landscape(
             objective = Objective(running, batches, list(criteria.values()), seed)
             with bar(desc="Who pulls", unit=" decades") as shown:
                 pulling = who_pulls(objective, list(criteria), chosen, shown) if pulls else None
-            with bar(desc="Hessian", unit=" rounds") as shown:
+            with bar(desc="Hessian", unit=" products") as shown:
                 found, eigenvalues = _plane(
                     plane, objective, chosen, checkpoints, through_start, ranks, shown
                 )
