@@ -13,7 +13,7 @@ from torch import Tensor
 from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.chain import find_chain
 from numviz.analysis.landscape.criteria import Pointwise
-from numviz.analysis.landscape.kernels import faster, layers_that_gain
+from numviz.analysis.landscape.kernels import convolutions, faster, linear_layers
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.pairing import predictions
 from numviz.analysis.landscape.planes import Plane
@@ -116,7 +116,8 @@ class _Walk:
             if any(isinstance(one, Pointwise) for one in objective.criteria):
                 ways.append(self.losses_together)
         ways = [way for way in ways if self._length(way, first) > 1 and agrees(way, [])]
-        for layers in layers_that_gain(objective.model, first[0].width, objective.size):
+        model = objective.model
+        for layers in (linear_layers(model, first[0].width), convolutions(model)):
             if layers and self.all_together not in ways and agrees(self.one_by_one, layers):
                 stack.enter_context(faster(layers))
         return ways

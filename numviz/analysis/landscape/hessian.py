@@ -1,24 +1,23 @@
 """The Hessian's two largest eigenvalues and their directions, from Hessian-vector products."""
 
+import contextlib
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from numviz.analysis.landscape.kernels import faster, linear_layers
+from numviz.analysis.landscape.lanczos import top_two
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.pairing import widened
 from numviz.analysis.landscape.planes import Plane, Weights, generator_for
 from numviz.errors import InputError
 
-# The largest residual, as a share of its eigenvalue. That value's error is about its square.
-TOLERANCES = {torch.float32: 1e-3, torch.float64: 1e-6}
-MOST_ROUNDS = 500
 _KEPT_ACTIVATIONS = 2**23
-_DOT_LENGTH = 2**16
 
 
 def hessian_plane(
@@ -34,11 +33,7 @@ def hessian_plane(
         if any(isinstance(module, nn.RNNBase) for module in objective.model.modules()):
             torch.backends.cudnn.enabled = False
         with torch.enable_grad(), sdpa_kernel(SDPBackend.MATH):
-            hessian = _Hessian(objective, chosen, progress)
-            like = hessian.weights[0].detach()
-            values, vectors = top_two(
-                hessian.times, sum(sizes), like, generator_for(objective.seed)
-            )
+            values, vectors = _Hessian(objective, chosen, progress).top_two()
     finally:
         torch.backends.cudnn.enabled = uses_cudnn
     across, up = (
@@ -51,86 +46,6 @@ def hessian_plane(
     return Plane(centre, across, up), values
 
 
-def top_two(
-    times: Callable[[Tensor], Tensor], size: int, like: Tensor, generator: torch.Generator
-) -> tuple[Tensor, Tensor]:
-    """The two largest eigenvalues of a symmetric matrix, and their unit vectors (2, size).
-
-    `times` multiplies each row of its argument by the matrix. This is Lanczos' method with thick
-    restarts, from two vectors: from one, it would find a repeated eigenvalue only once, and a
-    linear layer with several outputs has one.
-    """
-    most = 12 if size > 2**24 else 40
-    basis = _Basis(like.new_empty(min(most, size), size), generator)
-    basis.add(basis.random())
-    basis.add(basis.random())
-    # Column j holds the matrix times vector j, in terms of the basis.
-    projected, done = torch.zeros(most, most, dtype=torch.float64), 0
-    for round_number in range(MOST_ROUNDS):
-        for product in times(basis.vectors[done : basis.count]):
-            column = basis.add(product)
-            projected[: len(column), done] = column
-            done += 1
-        values, mixes = torch.linalg.eigh(projected[:done, :done], UPLO="U")
-        values, mixes = values.flip(0), mixes.flip(1)
-        residuals = (projected[done : basis.count, :done] @ mixes[:, :2]).norm(dim=0)
-        noise = torch.finfo(like.dtype).eps * values.abs().max()
-        is_close = (residuals <= TOLERANCES[like.dtype] * values[:2].abs() + noise).all()
-        if done == size or (is_close and round_number >= 2):
-            pair = mixes[:, :2].T.to(like) @ basis.vectors[:done]
-            for vector in pair:  # Its sign is arbitrary, so the largest entry is made positive.
-                vector *= 1 if vector.max() >= -vector.min() else -1
-            return values[:2], pair
-        if size > most < basis.count + 2:
-            kept = most // 3
-            basis.restart(mixes[:, :kept], done)
-            projected, done = torch.diag(nn.functional.pad(values[:kept], (0, most - kept))), kept
-    raise InputError(
-        f"The Hessian's two largest eigenvalues have not settled after {MOST_ROUNDS} rounds. Too "
-        'many are nearly equal. Use plane="random".'
-    )
-
-
-class _Basis:
-    """Orthonormal rows."""
-
-    def __init__(self, vectors: Tensor, generator: torch.Generator) -> None:
-        self.vectors, self.generator, self.count = vectors, generator, 0
-
-    def random(self) -> Tensor:
-        drawn = torch.randn(self.vectors.shape[1], generator=self.generator, device="cpu")
-        return drawn.to(self.vectors)
-
-    def add(self, vector: Tensor) -> Tensor:
-        """Take in what is new of `vector`, which is overwritten, and return its coordinates."""
-        known, coordinates = self.vectors[: self.count], torch.zeros(self.count + 1).double()
-        before = length = _length(vector)
-        for _ in range(2):
-            overlaps = _dots(known, vector)
-            vector.addmv_(known.T, overlaps.to(vector), alpha=-1)
-            coordinates[:-1] += overlaps
-            length = _length(vector)
-            if length > 0.05 * before:  # Otherwise so much cancelled that rounding shows.
-                break
-        if self.count == len(vector):
-            return coordinates[:-1]
-        if length <= torch.finfo(vector.dtype).eps * before:
-            self.add(self.random())
-            return coordinates
-        torch.div(vector, length, out=self.vectors[self.count])
-        coordinates[-1] = length
-        self.count += 1
-        return coordinates
-
-    def restart(self, mixes: Tensor, done: int) -> None:
-        """Keep these mixes of the first `done` vectors, and the later ones as they are."""
-        kept, waiting = mixes.shape[1], self.count - done
-        for part in self.vectors.split(_DOT_LENGTH, 1):
-            part[:kept] = mixes.T.to(part) @ part[:done]
-        self.vectors[kept : kept + waiting] = self.vectors[done : self.count]
-        self.count = kept + waiting
-
-
 class _Hessian:
     def __init__(self, objective: Objective, chosen: Sequence[str], progress: Any) -> None:
         self.is_narrow = any(widened(x) is not x for x in _floats(objective.model))
@@ -140,34 +55,49 @@ class _Hessian:
             objective.weights = dict(objective.model.named_parameters())
         self.objective, self.progress = objective, progress
         self.weights = [objective.weights[name].requires_grad_() for name in chosen]
-        # If the whole data's graph is small, or is one piece's, every product can reuse it.
-        width = sum(piece.width for piece in objective.pieces())
-        is_kept = objective.piece_count == 1 or width <= _KEPT_ACTIVATIONS
-        self.kept = self._gradient(objective.pieces()) if is_kept else None
+        self.sizes = [weight.numel() for weight in self.weights]
+        self.product = self.weights[0].new_empty(sum(self.sizes))
+        self.widths = [piece.width for piece in objective.pieces()]
 
-    def times(self, vectors: Tensor) -> Tensor:
-        products, sizes = torch.zeros_like(vectors), [weight.numel() for weight in self.weights]
+    def top_two(self) -> tuple[Tensor, Tensor]:
+        # The faster kernel computes each gradient that is required, whether or not it is asked for.
+        moving = set(map(id, self.weights))
+        layers = [
+            layer
+            for layer in linear_layers(self.objective.model, self.widths[0])
+            if id(layer.weight) in moving or not layer.weight.requires_grad
+        ]
+        if layers:
+            # It is not in every build of torch, and fails in a model that uses `torch.func`.
+            with contextlib.suppress(AttributeError, RuntimeError), faster(layers):
+                return self._search()
+        return self._search()
+
+    def _search(self) -> tuple[Tensor, Tensor]:
+        # If the whole data's graph is small, or is one piece's, every product can reuse it.
+        is_kept = len(self.widths) == 1 or sum(self.widths) <= _KEPT_ACTIVATIONS
+        self.kept = self._gradient(self.objective.pieces()) if is_kept else None
+        generator = generator_for(self.objective.seed)
+        return top_two(self._times, len(self.product), self.product, generator)
+
+    def _times(self, vector: Tensor) -> Tensor:
+        """The result is overwritten by the next call."""
+        parts, totals = vector.split(self.sizes), self.product.zero_().split(self.sizes)
         fresh = (self._gradient([piece]) for piece in self.objective.pieces())
-        for gradient in fresh if self.kept is None else [self.kept]:
-            for vector, product in zip(vectors, products, strict=True) if gradient else ():
-                parts = vector.split(sizes)
-                along = [parts[i].view(slope.shape).to(slope) for i, slope in gradient.items()]
-                bends = torch.autograd.grad(
-                    list(gradient.values()),
-                    self.weights,
-                    along,
-                    retain_graph=True,
-                    allow_unused=True,
-                )
-                for total, bend in zip(product.split(sizes), bends, strict=True):
-                    if bend is not None:
-                        total += bend.to_dense().reshape(-1).to(total)
-        if not math.isfinite(products.sum()):
+        for gradient in filter(None, fresh if self.kept is None else [self.kept]):
+            along = [parts[i].view(slope.shape).to(slope) for i, slope in gradient.items()]
+            bends = torch.autograd.grad(
+                list(gradient.values()), self.weights, along, retain_graph=True, allow_unused=True
+            )
+            for total, bend in zip(totals, bends, strict=True):
+                if bend is not None:
+                    total.view(bend.shape).add_(bend.to_dense().to(total))
+        if not math.isfinite(self.product.sum()):
             raise InputError(
                 f"{self.label} has no finite second derivative at the model's weights."
             )
         self.progress.update()
-        return products
+        return self.product
 
     @property
     def label(self) -> str:
@@ -213,16 +143,3 @@ def _require_second_derivatives(slopes: Iterable[Tensor]) -> None:
 
 def _floats(model: nn.Module) -> list[Tensor]:
     return [weight for weight in model.parameters() if weight.is_floating_point()]
-
-
-def _dots(rows: Tensor, vector: Tensor) -> Tensor:
-    """In parts, since one float32 sum over millions of weights loses digits."""
-    parts = zip(rows.split(_DOT_LENGTH, 1), vector.split(_DOT_LENGTH), strict=True)
-    return torch.stack([some @ part for some, part in parts]).cpu().double().sum(0)
-
-
-def _length(vector: Tensor) -> float:
-    norms = torch.stack([torch.dot(part, part) for part in vector.split(_DOT_LENGTH)])
-    squares = float(norms.cpu().double().sum())
-    # Squares leave float32's range long before a Hessian under squared error does.
-    return math.sqrt(squares) if 1e-30 < squares < math.inf else float(vector.cpu().double().norm())

@@ -1,4 +1,4 @@
-"""Faster CPU kernels for linear and convolutional layers, for as long as no gradient is needed."""
+"""Faster CPU kernels for linear and convolutional layers."""
 
 import contextlib
 import functools
@@ -12,22 +12,53 @@ from torch import Tensor, nn
 _FEWEST_PRODUCTS, _FEWEST_ROWS = 2**21, 64
 
 
+def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    """left @ right.T + bias. torch's default, MKL, uses half of an AMD processor's vector width."""
+    if torch.is_grad_enabled():
+        result: Tensor = _Product.apply(left.flatten(0, -2), right)  # type: ignore[no-untyped-call]
+        result = result.view(*left.shape[:-1], -1)
+        return result if bias is None else result + bias
+    right = right if right.T.is_contiguous() else right.contiguous()
+    result = torch.ops.mkldnn._linear_pointwise(left.contiguous(), right, bias, "none", [], "")
+    return result
+
+
+class _Product(torch.autograd.Function):
+    """Its derivatives are such products too, so those of every order get the faster kernel."""
+
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
+        ctx.save_for_backward(left, right)
+        return _product(left, right)
+
+    @staticmethod
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        (left, right), (of_left, of_right) = ctx.saved_tensors, ctx.needs_input_grad
+        return (
+            _laid_out_as(left, slope, right.T) if of_left else None,
+            _laid_out_as(right, slope.T, left.T) if of_right else None,
+        )
+
+
+def _laid_out_as(like: Tensor, left: Tensor, right: Tensor) -> Tensor:
+    """Gradients are added up, which is slow if one is stored by rows and another by columns."""
+    return _product(left, right) if like.is_contiguous() else _product(right, left).T
+
+
 def _linear(layer: nn.Linear, input: Tensor) -> Tensor:
-    """torch's default, MKL, leaves half of an AMD processor's vector width unused."""
     size, inputs, outputs = input.numel(), layer.in_features, layer.out_features
     is_large = size * outputs >= _FEWEST_PRODUCTS and size >= _FEWEST_ROWS * inputs
     if not is_large or input.is_nested or input.is_sparse or torch.is_autocast_enabled("cpu"):
         return nn.Linear.forward(layer, input)
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(
-        input.contiguous(), layer.weight, layer.bias, "none", [], ""
-    )
-    return result
+    return _product(input, layer.weight, layer.bias)
 
 
 def _convolution(layer: nn.Conv2d, input: Tensor) -> Tensor:
     """With the channels last nothing is reordered, and pooling is several times as fast."""
     if input.ndim == 4:
-        input = input.to(memory_format=torch.channels_last)
+        # Each pass then copies the weights, though, so they must be the smaller part.
+        gains = input.numel() >= layer.weight.numel()
+        input = input.to(memory_format=torch.channels_last if gains else torch.contiguous_format)
     return nn.Conv2d.forward(layer, input)
 
 
@@ -37,28 +68,26 @@ _KERNELS: dict[type, Callable[[Any, Tensor], Tensor]] = {
 }
 
 
-def layers_that_gain(model: nn.Module, width: float, size: int) -> Iterator[list[Any]]:
-    """The linear layers, and then the convolutions, that a faster kernel may serve.
+def linear_layers(model: nn.Module, width: float) -> list[Any]:
+    """Those that may gain, if the widest activation has `width` elements."""
+    return [x for x in _plain(model, nn.Linear) if width * min(x.weight.shape) >= _FEWEST_PRODUCTS]
 
-    `width` is the number of elements in the widest activation, and `size` in all the weights.
-    """
-    plain: list[Any] = [
-        x for x in model.modules() if type(x) in _KERNELS and "forward" not in vars(x)
-    ]
-    plain = [x for x in plain if x.weight.is_cpu and x.weight.dtype == torch.float32]
-    yield [
-        x for x in plain if type(x) is nn.Linear and width * min(x.weight.shape) >= _FEWEST_PRODUCTS
-    ]
-    # With the channels last, each pass copies the weights, so they must be the smaller part.
-    yield [x for x in plain if type(x) is nn.Conv2d and width >= size]
+
+def convolutions(model: nn.Module) -> list[Any]:
+    return _plain(model, nn.Conv2d)
+
+
+def _plain(model: nn.Module, kind: type) -> list[Any]:
+    layers: list[Any] = [x for x in model.modules() if type(x) is kind and "forward" not in vars(x)]
+    return [x for x in layers if x.weight.is_cpu and x.weight.dtype == torch.float32]
 
 
 @contextlib.contextmanager
 def faster(layers: list[nn.Module]) -> Iterator[None]:
-    try:
+    with contextlib.ExitStack() as stack:
         for layer in layers:
+            stack.callback(vars(layer).pop, "forward", None)
             vars(layer)["forward"] = functools.partial(_KERNELS[type(layer)], layer)
+            # torch's fused transformer layer calls its own linear layers only if one has a hook.
+            stack.enter_context(layer.register_forward_pre_hook(lambda *_: None))
         yield
-    finally:
-        for layer in layers:
-            vars(layer).pop("forward", None)

@@ -14,7 +14,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import numviz
 from numviz import InputError, PathRecorder, loss_landscape
-from numviz.analysis.landscape import hessian, pulls
+from numviz.analysis.landscape import hessian, lanczos, pulls
 from tests.analysis.landscape.models import (
     assert_agrees,
     batches,
@@ -113,7 +113,7 @@ def test_the_two_largest_of_any_symmetric_matrix(size, seed, shift, is_low_rank)
     generator = torch.Generator().manual_seed(seed)
     half = torch.randn(size, size, generator=generator, dtype=torch.float64) / math.sqrt(size)
     matrix = half[:1].T @ half[:1] if is_low_rank else half + half.T + shift * torch.eye(size)
-    values, vectors = hessian.top_two(lambda rows: rows @ matrix, size, matrix, generator)
+    values, vectors = lanczos.top_two(lambda rows: rows @ matrix, size, matrix, generator)
     np.testing.assert_allclose(values, torch.linalg.eigvalsh(matrix)[[-1, -2]], atol=1e-8)
     np.testing.assert_allclose(vectors @ matrix @ vectors.T, values.diag(), atol=1e-8)
 

@@ -1,0 +1,148 @@
+"""The two largest eigenvalues of a symmetric matrix that is known only by its products."""
+
+import itertools
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from numviz.errors import InputError
+
+# The largest residual, as a share of its eigenvalue. That value's error is about its square.
+TOLERANCES = {torch.float32: 1e-3, torch.float64: 1e-6}
+# The chance of missing that the largest eigenvalue is repeated, where it is.
+RISK = 1e-4
+# If most eigenvalues are equal, as under weight decay, the first products settle on that value.
+FEWEST_PRODUCTS, MOST_PRODUCTS = 6, 1000
+_DOT_LENGTH = 2**16
+
+
+def top_two(
+    times: Callable[[Tensor], Tensor], size: int, like: Tensor, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """The two largest eigenvalues, and their unit vectors (2, size).
+
+    This is Lanczos' method with thick restarts. From one start it finds a repeated eigenvalue only
+    once, and a linear layer with several outputs has one. So a second start follows, square to the
+    two vectors found, until it has either found the largest value again or ruled that out.
+    """
+    tolerance, search = TOLERANCES[like.dtype], _Search(size, like, generator)
+    risk, has_second_start = math.inf, False
+    for count in itertools.count(1):
+        search.step(times)
+        values, lasts = search.values, search.mixes[-1]
+        noise = torch.finfo(like.dtype).eps * values.abs().max()
+        if has_second_start:
+            # Each step multiplies the newest vector's overlap with a hidden copy by a known factor.
+            # No overlap is above 1, so the start's own must have been smaller by all those factors.
+            gaps = (values[0] - values[1:]).clamp_min(noise)
+            risk *= search.rest * float((lasts[1:] ** 2 / gaps).sum())
+        residuals = search.rest * lasts[:2].abs()
+        is_close = (residuals <= tolerance * values[:2].abs() + noise).all()
+        if len(values) == size:
+            break
+        if is_close and count >= FEWEST_PRODUCTS:
+            if risk <= RISK or values[0] - values[1] <= 10 * tolerance**2 * abs(values[0]) + noise:
+                break
+            if not has_second_start:
+                search.start_again()
+                # A random unit vector's overlap with any direction is about 1 / √size.
+                risk, has_second_start = math.sqrt(size), True
+        if count == MOST_PRODUCTS:
+            raise InputError(
+                f"The Hessian's two largest eigenvalues have not settled after {count:,} products. "
+                'Too many are nearly equal. Use plane="random".'
+            )
+    search.keep(2)
+    pair = search.vectors[:2].clone()
+    for vector in pair:  # Its sign is arbitrary, so the largest entry is made positive.
+        vector *= 1 if vector.max() >= -vector.min() else -1
+    return values[:2], pair
+
+
+class _Search:
+    """Orthonormal vectors. The first `done` have been multiplied, and the next one is waiting."""
+
+    values: Tensor
+    """The eigenvalues of the matrix within the span of the first `done`, largest first."""
+    mixes: Tensor
+    """Their vectors as columns, in terms of those."""
+    rest: float
+    """The length of what the last product has outside that span."""
+
+    def __init__(self, size: int, like: Tensor, generator: torch.Generator) -> None:
+        most = min(12 if size > 2**24 else 40, size)
+        self.vectors, self.generator, self.done = _empty(most, size, like), generator, 0
+        self._projected = torch.zeros(most, most, dtype=torch.float64)
+        self._add_random()
+
+    def step(self, times: Callable[[Tensor], Tensor]) -> None:
+        most, size = self.vectors.shape
+        if self.done + 1 == most < size:
+            waiting = self.vectors[self.done]
+            self.keep(most // 3)
+            self.vectors[self.done] = waiting
+        product = times(self.vectors[self.done])
+        self.done += 1
+        self._projected[: self.done, self.done - 1], self.rest = self._add(product)
+        values, mixes = torch.linalg.eigh(self._projected[: self.done, : self.done], UPLO="U")
+        self.values, self.mixes = values.flip(0), mixes.flip(1)
+
+    def keep(self, count: int) -> None:
+        """Put the vectors of the `count` largest values in place of all that are done."""
+        mixes = self.mixes[:, :count].T.to(self.vectors)
+        for part in self.vectors.split(_DOT_LENGTH, 1):
+            part[:count] = mixes @ part[: self.done]
+        self._projected[:count, :count], self.done = self.values[:count].diag(), count
+
+    def start_again(self) -> None:
+        self.keep(2)
+        self._add_random()
+
+    def _add_random(self) -> None:
+        drawn = torch.randn(self.vectors.shape[1], generator=self.generator, device="cpu")
+        self._add(drawn.to(self.vectors))
+
+    def _add(self, vector: Tensor) -> tuple[Tensor, float]:
+        """Let what is new of `vector` wait. Return its coordinates, and the new part's length."""
+        coordinates = torch.zeros(self.done, dtype=torch.float64)
+        before = length = _length(vector)
+        # Most of a product lies along the last two vectors. A pass that cancels much leaves its
+        # rounding behind, which would grow from step to step, so another pass follows it.
+        for first in (max(self.done - 2, 0), 0, 0):
+            known, last_length = self.vectors[first : self.done], length
+            overlaps = _dots(known, vector)
+            vector.addmv_(known.T, overlaps.to(vector), alpha=-1)
+            coordinates[first:] += overlaps
+            length = _length(vector)
+            if first == 0 and length > 0.7 * last_length:
+                break
+        if self.done == len(vector):
+            return coordinates, 0
+        if length <= torch.finfo(vector.dtype).eps * before:
+            self._add_random()
+            return coordinates, 0
+        torch.div(vector, length, out=self.vectors[self.done])
+        return coordinates, length
+
+
+def _empty(rows: int, size: int, like: Tensor) -> Tensor:
+    if not like.is_cpu:
+        return like.new_empty(rows, size)
+    # NumPy asks Linux for huge pages, whose first use takes a fraction of the time.
+    return torch.from_numpy(np.empty((rows, size), f"f{like.element_size()}"))
+
+
+def _dots(rows: Tensor, vector: Tensor) -> Tensor:
+    """In parts, since one float32 sum over millions of weights loses digits."""
+    parts = zip(rows.split(_DOT_LENGTH, 1), vector.split(_DOT_LENGTH), strict=True)
+    return torch.stack([some @ part for some, part in parts]).cpu().double().sum(0)
+
+
+def _length(vector: Tensor) -> float:
+    norms = torch.stack([torch.dot(part, part) for part in vector.split(_DOT_LENGTH)])
+    squares = float(norms.cpu().double().sum())
+    # Squares leave float32's range long before a Hessian under squared error does.
+    return math.sqrt(squares) if 1e-30 < squares < math.inf else float(vector.cpu().double().norm())
