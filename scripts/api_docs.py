@@ -36,7 +36,7 @@ PUBLIC = {
     "numviz.analysis.tuner": "tune magnitude_share",
     "numviz.figures": "get_figure",
     "numviz.figures.figure": "Figure Figure.chart",
-    "numviz.figures.chart": "Chart Chart.to_frame Chart.to_plotly",
+    "numviz.figures.chart": "Chart Chart.reworded Chart.to_frame Chart.to_plotly",
     "numviz.figures.grids": "log_grid signed_grid",
     "numviz.render.data": "to_csv",
     "numviz.render.image": "to_image",

@@ -10,6 +10,7 @@ from numviz.cli import options
 from numviz.errors import InputError, quoted
 from numviz.figures import FIGURES, get_figure
 from numviz.figures.figure import Figure
+from numviz.figures.own_words import LINK_SUFFIX
 from numviz.figures.schemes import needs_hub
 from numviz.figures.settings import OpenSettings, controls_of, declared_controls
 
@@ -24,7 +25,9 @@ class Link:
     texts: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     @classmethod
-    def read(cls, address: str) -> "Link":
+    def read(cls, address: str | None) -> "Link":
+        if address is None:
+            return cls()
         address = address.strip()
         # A CSV's `settings` cell is a query alone.
         is_query = "?" not in address and "=" in address
@@ -47,7 +50,8 @@ class Link:
 
     @property
     def owners(self) -> list[str]:
-        return list(dict.fromkeys(name.partition(".")[0] for name in self.texts))
+        owners = (name.partition(".")[0].removesuffix(LINK_SUFFIX) for name in self.texts)
+        return list(dict.fromkeys(owners))
 
     def figure_ids(self) -> list[str]:
         """The figures on its page, and all whose settings it holds."""
@@ -75,7 +79,7 @@ def add_choice(parser: argparse.ArgumentParser) -> None:
 
 def chosen_figures(args: argparse.Namespace, usual: Iterable[str]) -> dict[Figure[Any], Any]:
     """The figures that --only or --link names, or else the usual ones, each with its settings."""
-    link = Link() if args.link is None else Link.read(args.link)
+    link = Link.read(args.link)
     options.notify(
         f"The link's settings for {quoted(owner)} are left out: this command has no such figure."
         for owner in link.owners

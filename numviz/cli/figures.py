@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from numviz.cli import options
-from numviz.cli.figure_settings import add_choice, chosen_figures, chosen_sliders
+from numviz.cli.figure_settings import Link, add_choice, chosen_figures, chosen_sliders
+from numviz.cli.own_words import add_words, read_words, words_for_each
 from numviz.errors import InputError
 from numviz.figures import FIGURES, PAPER_FIGURES
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
+from numviz.figures.own_words import for_live_file
 from numviz.figures.settings import controls_of, write_settings
 from numviz.figures.tex import to_tex
 from numviz.files import require_writable, write_atomically
 from numviz.outputs import require_folder, write_outputs
 from numviz.render.data import to_csv
 from numviz.render.formats import DPI, IMAGE_TYPES, PRINT_PRESETS, read_width
+from numviz.render.rewording import Words, reword
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--csv", action="store_true", help="also write each figure's data")
     parser.add_argument("--list", action="store_true", help="list the settings and write nothing")
+    add_words(parser, "fig5.y2=Loss")
     options.add_force(parser)
     options.add_device(parser)
 
@@ -49,6 +53,7 @@ def run(args: argparse.Namespace) -> None:
     if args.sliders is not None and args.format != "html":
         raise InputError("--sliders needs --format html.")
     settings = chosen_figures(args, FIGURES if args.list else PAPER_FIGURES)
+    given = read_words(args)
     if args.list:
         _print_settings(settings)
         return
@@ -58,7 +63,9 @@ def run(args: argparse.Namespace) -> None:
         require_writable(path)
     # Everything is made first, so that a bad setting or a refusal leaves the folder as it was.
     charts = {figure: figure.for_print(chosen) for figure, chosen in settings.items()}
-    live = _live_files(settings, args.sliders) if args.format == "html" else {}
+    words = words_for_each(charts, given, Link.read(args.link).texts)
+    charts = {figure: reword(chart, words[figure]) for figure, chart in charts.items()}
+    live = _live_files(settings, words, args.sliders) if args.format == "html" else {}
     tex = args.out / "figures.tex"
     if args.bare:
         require_writable(tex)
@@ -69,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     files = {}
     for count, (figure, chart) in enumerate(charts.items(), 1):
         print(f"[{count}/{len(charts)}] Drawing {paths[figure]}", file=sys.stderr)
-        files[paths[figure]] = live.get(figure) or _image(figure, chart, width, args)
+        files[paths[figure]] = live.get(figure) or _image(chart, width, args)
         if args.csv or not chart.panels:
             files[paths[figure].with_suffix(".csv")] = to_csv(chart).encode()
     write_outputs(files, args.force)
@@ -79,24 +86,23 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _live_files(
-    settings: Mapping[Figure[Any], Any], listing: str | None
+    settings: Mapping[Figure[Any], Any], words: Mapping[Figure[Any], Words], listing: str | None
 ) -> dict[Figure[Any], bytes]:
     from numviz.live.standalone import to_html
 
+    sliders = chosen_sliders(settings, listing)
     return {
-        figure: to_html(figure, settings[figure], sliders).encode()
-        for figure, sliders in chosen_sliders(settings, listing).items()
+        figure: to_html(
+            for_live_file(figure, chosen, words[figure]), chosen, sliders[figure]
+        ).encode()
+        for figure, chosen in settings.items()
     }
 
 
-def _image(
-    figure: Figure[Any], chart: Chart, width: float | None, args: argparse.Namespace
-) -> bytes:
+def _image(chart: Chart, width: float | None, args: argparse.Namespace) -> bytes:
     from numviz.render.image import to_image
 
-    return to_image(
-        chart, figure.heading, format=args.format, dpi=args.dpi, width=width, bare=args.bare
-    )
+    return to_image(chart, format=args.format, dpi=args.dpi, width=width, bare=args.bare)
 
 
 def _print_settings(settings: Mapping[Figure[Any], Any]) -> None:

@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from numviz.argument_values import MOST_WIDTH, USUAL_WIDTH
 from numviz.cli import options
+from numviz.cli.own_words import add_words, read_words
 from numviz.cli.table_options import add_table_options, table_options
 from numviz.errors import InputError, quoted
 from numviz.figures.chart import Chart
@@ -16,6 +17,7 @@ from numviz.files import require_writable
 from numviz.outputs import require_replaceable, write_output
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES
+from numviz.render.rewording import Words, require_places, reword
 
 if TYPE_CHECKING:
     from numviz.hf.numbers import Messages
@@ -51,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.whole_number(4, MOST_WIDTH),
         help=f"branches searched (default: {USUAL_WIDTH}, or more for a small model)",
     )
+    add_words(parser)
     options.add_loss(parser)
     options.add_force(parser)
     options.add_device(parser)
@@ -72,6 +75,9 @@ def _answer_one(args: argparse.Namespace) -> None:
     from numviz.losses import bind_loss
 
     loss = bind_loss(args.loss, **options.read_constants(args.set))
+    words = read_words(args)
+    if words and not args.out:
+        raise InputError("Your own words are for the figure, which needs --out.")
     if args.out:
         if args.out.suffix[1:].lower() not in FIGURE_FORMATS:
             kinds = ", ".join(f".{kind}" for kind in FIGURE_FORMATS)
@@ -83,7 +89,7 @@ def _answer_one(args: argparse.Namespace) -> None:
     )
     chart = distribution.distribution_chart(numbers, args.target, loss)
     if args.out:
-        write_output(args.out, _figure_file(chart, args.out.suffix[1:].lower()), args.force)
+        write_output(args.out, _figure_file(chart, args.out.suffix[1:].lower(), words), args.force)
     notes = [note for note in chart.notes if note not in numbers.cautions]
     if args.json:
         options.notify([numbers.headline * (numbers.is_unlikely or numbers.is_rough), *notes])
@@ -98,19 +104,22 @@ def _answer_one(args: argparse.Namespace) -> None:
     options.notify(notes)
 
 
-def _figure_file(chart: Chart, kind: str) -> bytes:
+def _figure_file(chart: Chart, kind: str, words: Words) -> bytes:
     from numviz.analysis import distribution
 
+    require_places([chart], words)
     if kind == "csv":
         return to_csv(chart).encode()
+    figure = distribution.finished_figure(chart)
+    settings = figure.settings()
     if kind == "html":
+        from numviz.figures.own_words import for_live_file
         from numviz.live.standalone import to_html
 
-        figure = distribution.finished_figure(chart)
-        return to_html(figure, figure.settings(), []).encode()
+        return to_html(for_live_file(figure, settings, words), settings).encode()
     from numviz.render.image import to_image  # matplotlib takes a second to load.
 
-    return to_image(chart, distribution.TITLE, format=kind)
+    return to_image(reword(figure.for_print(settings), words), format=kind)
 
 
 def _answer_table(args: argparse.Namespace) -> None:

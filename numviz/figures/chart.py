@@ -1,5 +1,6 @@
 """What a figure builds: a chart, and the parts that it is made of."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from numviz.render.parts import (
     Series,
     Table,
 )
+from numviz.render.rewording import SERIES, require_places, reword
 
 __all__ = [
     "OVERFLOWS",
@@ -46,12 +48,59 @@ class Chart(Drawing):
         description: What it shows, for a reader who cannot see it. By default the axes and series
             are named.
         settings: The settings that made it, as a URL's query, which the CSV records.
+        title: The heading of an exported file.
+        own_words: The texts that `reworded` gave it.
 
     Examples:
         >>> line = Series("Square", [1, 2, 3], [1, 4, 9], "blue")
         >>> len(Chart([Panel(Axis("x"), Axis("y"), [line])]).to_frame())
         3
     """
+
+    def reworded(
+        self,
+        *,
+        title: str | None = None,
+        x_label: str | Sequence[str | None] | None = None,
+        y_label: str | Sequence[str | None] | None = None,
+        panel_titles: str | Sequence[str | None] | None = None,
+        scale_label: str | None = None,
+        series: Mapping[str, str] | None = None,
+    ) -> "Chart":
+        """Return a copy with your own words, as plain text. None keeps a text, and "" removes it.
+
+        Args:
+            title: The heading of its image and of its Plotly figure.
+            x_label: One text for every panel's horizontal axis, or a list with one for each panel.
+            y_label: The same for the vertical axes.
+            panel_titles: The same for the panels' titles.
+            scale_label: The label of a map's colour scale, or of a surface's height.
+            series: A new name for each old one. It changes in the legend, labels, titles, hover
+                texts, readouts and table, but not in the notes.
+
+        Returns:
+            The new chart. Its CSV and `to_frame` keep the original names.
+
+        Raises:
+            InputError: If there is no such series or panel, two series would get one name, or a
+                text is longer than 200 characters.
+
+        Examples:
+            >>> from numviz.figures import get_figure
+            >>> chart = get_figure("fig6").chart()
+            >>> chart.reworded(title="Two losses", y_label="Cost", series={"MALL": "Ours"})
+            <Chart of 1 panel: Ours; NTL>
+        """
+        given = {"title": title, "scale": scale_label}
+        for name, texts in {"x": x_label, "y": y_label, "panel": panel_titles}.items():
+            if isinstance(texts, str):
+                given[name] = texts
+            else:
+                given |= {f"{name}{number}": text for number, text in enumerate(texts or (), 1)}
+        given |= {f"{SERIES}{old}": new for old, new in (series or {}).items()}
+        words = {name: text for name, text in given.items() if text is not None}
+        require_places([self], words)
+        return reword(self, words)
 
     def to_frame(self) -> Any:
         """Return the chart's numbers for pandas.

@@ -127,7 +127,7 @@ class Figure(Generic[S]):
         return {name: v for name, v in write_settings(settings).items() if v != defaults[name]}
 
     def for_print(self, settings: S) -> Chart:
-        """Build the chart with a note on its origin, since a file travels without its page."""
+        """Build the chart with its heading and origin, since a file travels without its page."""
         try:
             chart = self.build(settings)
         except InputError as error:
@@ -138,7 +138,7 @@ class Figure(Generic[S]):
         origin = f"{self.origin} Changed: {changes}." if changes else self.origin
         query = {f"{self.id}.{name}": text for name, text in write_settings(settings).items()}
         notes = [*chart.notes, origin.strip()] if origin else chart.notes
-        return replace(chart, notes=notes, settings=urlencode(query, safe=",:"))
+        return replace(chart, title=self.heading, notes=notes, settings=urlencode(query, safe=",:"))
 
     def python(self, settings: S) -> str:
         """Return a script that yields this chart's numbers."""

@@ -108,8 +108,9 @@ def _tabular(chart: Chart) -> str:
 def _caption(figure: Figure[Any], settings: Any, chart: Chart) -> str:
     finding, remark = figure.caption(settings)
     readouts = "; ".join(f"{name}: {value}" for name, value in chart.readouts)
+    title = chart.title.removeprefix(f"{figure.number}. ")
     sentences = [
-        figure.title,
+        title,
         finding,
         readouts,
         f"After {figure.number} of “{PAPER}”" if figure.number else "",
@@ -117,8 +118,9 @@ def _caption(figure: Figure[Any], settings: Any, chart: Chart) -> str:
         remark.removeprefix(figure.origin),
     ]
     text = " ".join(s + "." * (s[-1] not in ".?!") for s in map(str.strip, sentences) if s)
-    short = f"[{{{latex_text(figure.title)}}}]"
-    return f"\\caption{short}{{{latex_text(text)}}}\n{_label(figure, chart)}"
+    # An author who writes in another script has a preamble for it.
+    short, long = (latex_text(one, "".join(chart.own_words)) for one in (title, text))
+    return f"\\caption[{{{short}}}]{{{long}}}\n{_label(figure, chart)}"
 
 
 def _label(figure: Figure[Any], chart: Chart) -> str:

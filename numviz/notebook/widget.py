@@ -11,6 +11,7 @@ import traitlets
 from numviz.errors import InputError
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure, as_texts
+from numviz.figures.own_words import for_live_file, requested_words
 from numviz.figures.settings import controls_of, read_settings, write_settings
 from numviz.live import bundle
 from numviz.live.spec import describe
@@ -18,6 +19,7 @@ from numviz.live.standalone import to_html
 from numviz.live.sweeps import chart_packet, finished, sweep_packet
 from numviz.render.data import to_csv
 from numviz.render.formats import read_width
+from numviz.render.rewording import reword
 
 _HERE = Path(__file__).parent
 
@@ -86,12 +88,14 @@ class FigureWidget(anywidget.AnyWidget):
 def _file(figure: Figure[Any], settings: Any, format: str, options: dict[str, str]) -> bytes | str:
     if format == "py":
         return figure.python(settings)
+    words = requested_words(options)
     if format == "html":
-        return to_html(figure, settings, options["_sliders"].replace(",", " ").split())
+        sliders = options["_sliders"].replace(",", " ").split()
+        return to_html(for_live_file(figure, settings, words), settings, sliders)
     if format == "csv":
         return to_csv(figure.for_print(settings))
     from numviz.render.image import to_image  # matplotlib takes a second to load.
 
     width = read_width(options["_width"]) if "_width" in options else None
-    chart = figure.for_print(settings)
-    return to_image(chart, figure.heading, format=format, width=width, bare="_bare" in options)
+    chart = reword(figure.for_print(settings), words)
+    return to_image(chart, format=format, width=width, bare="_bare" in options)

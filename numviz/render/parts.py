@@ -130,3 +130,7 @@ class Drawing:
     """What it shows, for a reader who cannot see it. Without it, the axes and series are named."""
     settings: str = ""
     """The settings that made it, as a URL's query. The CSV carries them."""
+    title: str = ""
+    """The heading of an exported file. A page has its own."""
+    own_words: Sequence[str] = ()
+    """The texts that its author gave it, which an image must be able to print."""

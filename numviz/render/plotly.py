@@ -53,6 +53,8 @@ def plotly_figure(chart: Drawing) -> Any:
         _set_axes(figure, panel, cell)
     if chart.table:
         figure.add_trace(_table_trace(chart.table), row=len(specs), col=1)
+    if chart.title:
+        figure.update_layout(title=_plain(chart.title))
     return figure.update_layout(template="plotly_white", height=420 * len(specs), barmode="overlay")
 
 
@@ -61,8 +63,8 @@ def _is_surface(panel: Panel) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Plotly reads tags in any text."""
-    return html.escape(text, quote=False).replace("\n", "<br>")
+    """Plotly reads tags in any text, and TeX between dollar signs."""
+    return html.escape(text, quote=False).replace("\n", "<br>").replace("$", "&#36;")
 
 
 def _colour(name: str) -> str:

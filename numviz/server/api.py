@@ -19,12 +19,14 @@ from numviz.errors import InputError, quoted
 from numviz.figures import FIGURES, PAPER_FIGURES, get_figure
 from numviz.figures.chart import Chart
 from numviz.figures.figure import Figure
+from numviz.figures.own_words import for_live_file, linked_words, requested_words
 from numviz.figures.settings import read_settings
 from numviz.figures.tex import to_tex
 from numviz.live import sweeps as jobs
 from numviz.live.standalone import live_file
 from numviz.render.data import to_csv
 from numviz.render.formats import IMAGE_TYPES, read_width
+from numviz.render.rewording import Words, reword
 from numviz.server import exports, models, private
 from numviz.server.images import ImageWorker, archive
 from numviz.server.scheduler import Busy, Job, Lane, one_step
@@ -91,16 +93,18 @@ async def download(request: Request) -> Response:
     if format == "py":
         script = await _run(_lane(figure, settings), one_step(figure.python, settings), request)
         return _file(script, name, "text/plain")
+    words = requested_words(request.query_params)
     if format == "html":
-        sliders = request.query_params.get("_sliders", "").split(",")
-        page = await _run(_lane(figure, settings), live_file(figure, settings, sliders), request)
+        sliders, lane = request.query_params.get("_sliders", "").split(","), _lane(figure, settings)
+        worded = await _run(lane, one_step(for_live_file, figure, settings, words), request)
+        page = await _run(lane, live_file(worded, settings, sliders), request)
         return _file(page, name, "text/html")
     if format != "csv" and format not in IMAGE_TYPES:
         raise InputError(f"There is no format {quoted(format)}.")
-    built = await _built(figure, settings, request)
+    built = await _built(figure, settings, words, request)
     if format == "csv":
         return _file(await _run(image_lane, one_step(to_csv, built), request), name, "text/csv")
-    job = one_step(_drawing(request), built, figure.heading, format)
+    job = one_step(_drawing(request), built, format)
     return _file(await _run(image_lane, job, request), name, IMAGE_TYPES[format])
 
 
@@ -109,8 +113,9 @@ async def all_figures(request: Request) -> Response:
     built, left_out, texts = [], [], {}
     for figure in map(get_figure, PAPER_FIGURES):
         settings, _ = read_settings(figure.settings, figure.own_parameters(_texts(request)))
+        words = linked_words(figure, request.query_params)
         try:
-            built.append((figure, settings, await _built(figure, settings, request)))
+            built.append((figure, settings, await _built(figure, settings, words, request)))
         except InputError as error:
             left_out.append(f"Left out {error}")
     draw = _drawing(request)
@@ -184,11 +189,11 @@ async def _run(lane: Lane, job: Job[T], request: Request) -> T:
     return await lane.run(job, _visitor(request))
 
 
-async def _built(figure: Figure[Any], settings: Any, request: Request) -> Chart:
+async def _built(figure: Figure[Any], settings: Any, words: Words, request: Request) -> Chart:
     def build() -> Job[Chart]:
         with contextlib.suppress(InputError):  # `for_print` says it with the figure's name.
             yield from jobs.prepared(figure, [settings])
-        return figure.for_print(settings)
+        return reword(figure.for_print(settings), words)
 
     return await _run(_lane(figure, settings), build(), request)
 

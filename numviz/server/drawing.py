@@ -5,7 +5,7 @@ from typing import Any
 from numviz.figures.chart import Chart
 
 
-def draw(chart: Chart, title: str, format: str, options: dict[str, Any]) -> bytes:
+def draw(chart: Chart, format: str, options: dict[str, Any]) -> bytes:
     from numviz.render.image import to_image
 
-    return to_image(chart, title, format=format, **options)
+    return to_image(chart, format=format, **options)

@@ -34,7 +34,7 @@ class ImageWorker:
         self._timer: threading.Timer | None = None
         self._lock = threading.Lock()
 
-    def draw(self, chart: Chart, title: str, format: str, **options: Any) -> bytes:
+    def draw(self, chart: Chart, format: str, **options: Any) -> bytes:
         with self._lock:
             if self._timer:
                 self._timer.cancel()
@@ -42,7 +42,7 @@ class ImageWorker:
                 self._worker = Worker(niceness=5)
             shown = dataclasses.replace(chart, data=None)
             try:
-                return self._worker.call(draw, shown, title, format, options, seconds=MOST_SECONDS)
+                return self._worker.call(draw, shown, format, options, seconds=MOST_SECONDS)
             except WorkerEnded as ended:
                 log.warning("%s", _CAUSES[ended.cause])
                 raise Busy(_CAUSES[ended.cause]) from None
@@ -63,13 +63,13 @@ class ImageWorker:
 def archive(
     built: Sequence[tuple[Figure[Any], Any, Chart]],
     texts: Mapping[str, str],
-    draw: Callable[[Chart, str, str], bytes],
+    draw: Callable[[Chart, str], bytes],
 ) -> Job[bytes]:
     """A ZIP with each figure's chart as PNG and as CSV, and some files of text."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         for figure, _, chart in built:
-            bundle.writestr(f"{figure.file_stem}.png", draw(chart, figure.heading, "png"))
+            bundle.writestr(f"{figure.file_stem}.png", draw(chart, "png"))
             bundle.writestr(f"{figure.file_stem}.csv", to_csv(chart))
             yield
         for name, text in texts.items():

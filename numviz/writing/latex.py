@@ -64,12 +64,15 @@ _LOWERED = {raised: plain for plain, raised in RAISED_DIGITS.items()}
 _PARTS = re.compile(rf"{E_NOTATION.pattern}|(?P<raised>[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)|-(?=-)|[^A-Za-z0-9 ]")
 
 
-def latex_text(text: str) -> str:
-    """Escape a text, and set 3.6e18 and 10⁶ as maths. A sign that TeX lacks becomes its code."""
-    return _PARTS.sub(_part, text)
+def latex_text(text: str, known: str = "") -> str:
+    """Escape a text, and set 3.6e18 and 10⁶ as maths.
+
+    A sign that TeX lacks becomes its code, unless it is among the `known` ones.
+    """
+    return _PARTS.sub(lambda match: _part(match, known), text)
 
 
-def _part(match: re.Match[str]) -> str:
+def _part(match: re.Match[str], known: str) -> str:
     if mantissa := match[1]:
         power = f"10^{{{int(match[2])}}}"
         return f"${power}$" if mantissa == "1" else rf"${mantissa} \times {power}$"
@@ -83,4 +86,4 @@ def _part(match: re.Match[str]) -> str:
     if sign.isspace() or unicodedata.category(sign) == "Cc":
         return " "
     is_latin = sign.isascii() or ("À" <= sign <= "ÿ" and sign not in "ÐðÞþ")
-    return sign if is_latin else f"(U+{ord(sign):04X})"
+    return sign if is_latin or sign in known else f"(U+{ord(sign):04X})"

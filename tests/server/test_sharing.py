@@ -169,7 +169,7 @@ def test_long_work_falls_behind_what_comes_later():
 def test_images_are_not_drawn_for_visitors_who_hung_up(monkeypatch):
     drawn, may_draw = [], threading.Event()
 
-    def draw(chart, title, format, **_):
+    def draw(chart, format, **_):
         drawn.append(format)
         may_draw.wait(60)
         return b""
@@ -209,9 +209,9 @@ class Fatal:
 def test_a_killed_image_process_is_named_and_replaced(caplog):
     images, chart = ImageWorker(), get_figure("fig1").chart()
     with pytest.raises(Busy, match="was killed"):
-        images.draw(chart, Fatal(), "png")
+        images.draw(chart, Fatal())
     assert "was killed" in caplog.text
-    assert images.draw(chart, "", "png").startswith(b"\x89PNG")
+    assert images.draw(chart, "png").startswith(b"\x89PNG")
     images.close()
 
 

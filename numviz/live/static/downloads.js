@@ -1,6 +1,7 @@
 // Buttons that fetch a file, their options, and "Copy as Python".
 
 import { button, el, setText } from "./dom.js";
+import { Wording } from "./wording.js";
 
 const IMAGES = ["png", "svg", "pdf"];
 const changes = new Set();
@@ -63,6 +64,8 @@ export class Downloads {
 
   constructor(figure) {
     const { formats, stem, sizes } = figure.spec;
+    this.figure = figure;
+    this.wording = new Wording(figure.host.store);
     const say = (text) => setText(this.message, text);
     const file = (format) => async () => {
       const asked = this.state;
@@ -79,27 +82,38 @@ export class Downloads {
     this.width = el("select", {}, ...optionsOf([["", "For a screen"], ...widths]));
     this.width.onchange = () => (this.bare.checked = sizes[this.width.selectedIndex - 1]?.bare);
     const [first, second] = this.sliders;
-    const options = el(
+    const options = (this.menu = el(
       "div.options",
       { hidden: true },
       el("label", {}, "Size of an image", this.width),
       el("label.toggle", {}, this.bare, "Bare: no title or footer"),
       formats.includes("html") && el("label", {}, "Slider in the HTML file", first),
       formats.includes("html") && el("label", {}, "Second slider", second),
-    );
-    const unfold = () => (more.ariaExpanded = !(options.hidden = !options.hidden));
+      this.wording.element,
+    ));
+    const unfold = () => {
+      more.ariaExpanded = !(options.hidden = !options.hidden);
+      this.showWording();
+    };
     const more = button("Options", unfold, { ariaExpanded: false });
     this.element = el("div.files", {}, ...buttons, more, options, this.message, this.script);
   }
 
   options(format) {
     const [first, second] = this.sliders.map(({ value }) => value);
-    if (format === "html") return { _sliders: second ? `${first},${second}` : first };
+    const words = this.wording.parameters();
+    if (format === "html") return { ...words, _sliders: second ? `${first},${second}` : first };
     if (!IMAGES.includes(format)) return {};
     return {
+      ...words,
       ...(this.width.value && { _width: this.width.value }),
       ...(this.bare.checked && { _bare: "on" }),
     };
+  }
+
+  showWording() {
+    const { spec, chart } = this.figure;
+    if (!this.menu.hidden && chart.frame?.panels) this.wording.show(spec.title, chart.frame.panels);
   }
 
   offer(sliders) {
@@ -116,6 +130,7 @@ export class Downloads {
 
   /** A script or a message is about the settings that it was asked for, and goes with them. */
   follow(values) {
+    this.showWording();
     const state = JSON.stringify(values);
     if (state === this.state) return;
     this.state = state;

@@ -61,6 +61,8 @@
  * @property {Texts} opened Those that Reset goes back to.
  * @property {() => Texts} read
  * @property {(changes: Texts) => void} write
+ * @property {() => Texts} [readWords] The author's own, for exported files.
+ * @property {(words: Texts) => void} [writeWords]
  * @property {() => Formula | null} [formula] The one that the visitor typed last, in any figure.
  * @property {(formula: Formula | null, isTyped: boolean) => void} [keepFormula]
  * @property {() => Texts} [newConstants] Once: those of its formula that another figure changed.

@@ -12,6 +12,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from numviz.render.formats import DPI
+from numviz.render.image.fonts import families_for
 from numviz.render.image.layout import draw_panels, most_columns
 from numviz.render.image.legend import draw_keys
 from numviz.render.image.looks import Looks
@@ -49,7 +50,7 @@ def to_image(
 
     Args:
         chart: What `Figure.chart` gave.
-        title: A heading above it.
+        title: A heading above it, in place of the chart's own.
         format: "png", "svg" or "pdf".
         dpi: The dots per inch of a PNG.
         width: Lays it out for so many inches of paper. By default it is laid out for a screen.
@@ -78,7 +79,9 @@ def drawn(
         warnings.filterwarnings("ignore", "Glyph .* missing")
         matplotlib.rcdefaults()  # A personal matplotlibrc must not change the bytes.
         matplotlib.rcParams.update(_STYLE)
-        yield _draw(chart, "" if bare else title, width, bare)
+        shown = [text for text in chart.own_words if not (bare and text == chart.title)]
+        matplotlib.rcParams["font.family"] = families_for("".join(shown))
+        yield _draw(chart, "" if bare else title or chart.title, width, bare)
 
 
 def _draw(chart: Drawing, title: str, width: float | None, bare: bool) -> Figure:

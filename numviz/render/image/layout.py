@@ -101,7 +101,7 @@ def _without_repeats(chart: Drawing, index: int, columns: int) -> Panel:
     panel, under = chart.panels[index], chart.panels[index + columns : index + columns + 1]
     if panel.grid and panel.grid.surface:
         return panel
-    if chart.share_y and index % columns:
+    if chart.share_y and index % columns and panel.y.label == chart.panels[index - 1].y.label:
         panel = replace(panel, y=replace(panel.y, label=""))
     if under and under[0].x.label == panel.x.label and columns == 1:
         panel = replace(panel, x=replace(panel.x, label=""))

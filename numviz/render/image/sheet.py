@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure
@@ -193,12 +194,13 @@ def _printable(text: str) -> str:
 
 def _ems(line: str, bold: bool) -> float:
     """A line's length. Kerning only shortens it."""
-    return sum(_advance(character, bold) for character in line)
+    families = tuple(rcParams["font.family"])
+    return sum(_advance(character, bold, families) for character in line)
 
 
 @functools.lru_cache(maxsize=4096)
-def _advance(character: str, bold: bool) -> float:
-    font = FontProperties(family=["DejaVu Sans"], weight="bold" if bold else "normal", size=1)
+def _advance(character: str, bold: bool, families: tuple[str, ...]) -> float:
+    font = FontProperties(family=families, weight="bold" if bold else "normal", size=1)
     with_it, without = (
         text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
         for text in (f"|{character}|", "||")

@@ -138,6 +138,8 @@ export function addressStore(owner) {
     opened: readSettings(owner, opened),
     read: () => readSettings(owner),
     write: (changes) => writeSettings(owner, changes),
+    readWords: () => readSettings(`${owner}-words`),
+    writeWords: (words) => writeSettings(`${owner}-words`, words),
     formula() {
       const { "as-typed": text, ...constants } = readSettings(FORMULA);
       return text ? { text, constants } : null;
