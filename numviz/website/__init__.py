@@ -6,7 +6,7 @@ from typing import Any
 
 from numviz.figures.figure import Figure
 from numviz.lesson import CORE, FURTHER
-from numviz.website.figure_pages import add_figure, page_of, preset_pages
+from numviz.website.figure_pages import add_figure, name_of, page_of, preset_pages
 from numviz.website.folder import INDEX, Folder, link
 from numviz.website.lesson_page import LESSON, add_lesson
 
@@ -30,8 +30,8 @@ def _index(figures: Sequence[Figure[Any]]) -> str:
     papers = "".join(_entry(figure) for figure in figures if figure.number)
     others = "".join(_entry(figure) for figure in figures if not figure.number)
     return (
-        f"<h1>{TITLE}</h1><p>numviz shows what a numeric loss and a tokenizer do. Every chart "
-        "here was computed ahead, so it needs no server.</p>"
+        f"<h1>{TITLE}</h1><p>numviz shows what a numeric loss and a tokenizer do, in charts "
+        "that you can move.</p>"
         f'<h2>Learn the ideas</h2><ul class="index"><li>{link(LESSON, "Lesson")}<span>{len(CORE)} '
         f"steps, each with a chart and a question, and {len(FURTHER)} optional ones</span></ul>"
         + f'<h2>The paper\'s figures</h2><ul class="index">{papers}</ul>' * bool(papers)
@@ -40,8 +40,7 @@ def _index(figures: Sequence[Figure[Any]]) -> str:
 
 
 def _entry(figure: Figure[Any]) -> str:
-    name = figure.number or figure.id.replace("_", " ").capitalize()
     presets = {} if figure.number else preset_pages(figure)
     links = "".join(f"<li>{link(page, label)}" for label, page in presets.items())
     below = f"<ul>{links}</ul>" if links else ""
-    return f"<li>{link(page_of(figure), name)}<div>{escape(figure.title)}{below}</div>"
+    return f"<li>{link(page_of(figure), name_of(figure))}<div>{escape(figure.title)}{below}</div>"

@@ -17,22 +17,32 @@ def page_of(figure: Figure[Any]) -> str:
     return f"{figure.file_stem}.html"
 
 
+def name_of(figure: Figure[Any]) -> str:
+    return figure.number or figure.id.replace("_", " ").capitalize()
+
+
 def preset_pages(figure: Figure[Any]) -> dict[str, str]:
     return {label: f"{figure.file_stem}-{n}.html" for n, label in enumerate(figure.presets, 1)}
 
 
 def add_figure(folder: Folder, figure: Figure[Any], settings: Any, sliders: Sequence[str]) -> None:
-    _add_page(folder, page_of(figure), figure, settings, sliders)
+    _add_page(folder, page_of(figure), figure.heading, figure, settings, sliders)
     for label, page in preset_pages(figure).items():
         # A preset may choose other losses, which then drops the constants of the former ones.
         texts = {**figure.changes(settings), **figure.presets[label]}
         preset, _ = read_settings(figure.settings, texts)
         offered = sliders_of(figure, preset)
-        _add_page(folder, page, figure, preset, [name for name in sliders if name in offered])
+        moving = [name for name in sliders if name in offered]
+        _add_page(folder, page, f"{name_of(figure)}: {label}", figure, preset, moving)
 
 
 def _add_page(
-    folder: Folder, page: str, figure: Figure[Any], settings: Any, sliders: Sequence[str]
+    folder: Folder,
+    page: str,
+    heading: str,
+    figure: Figure[Any],
+    settings: Any,
+    sliders: Sequence[str],
 ) -> None:
     recording = finished(record(figure, settings, sliders))
     moving = {control["name"]: control["default"] for control in recording.spec["controls"]}
@@ -44,14 +54,17 @@ def _add_page(
         opening=finished(record_at(figure, settings, present)).frames,
     )
     parts = [
-        f"<h1>{escape(figure.heading)}</h1><p>{markup(figure.look_for)}</p>",
-        _presets(figure, page),
+        f"<h1>{escape(heading)}</h1><p>{markup(figure.lead)}</p>",
         place,
-        figure.formula and f'<div id="formula" tabindex="0">{mathml(figure.formula)}</div>',
+        _presets(figure, page),
         recording.fixed and f'<p id="fixed">Fixed on this page: {escape(recording.fixed)}.</p>',
-        glossary(figure.title, figure.look_for, recording.fixed, *figure.caption(settings)),
+        f"<p>{markup(figure.look_for)}</p>",
+        figure.formula and f'<div id="formula" tabindex="0">{mathml(figure.formula)}</div>',
+        glossary(
+            figure.title, figure.lead, figure.look_for, recording.fixed, *figure.caption(settings)
+        ),
     ]
-    folder.add_page(page, figure.heading, "\n".join(parts))
+    folder.add_page(page, heading, "\n".join(parts))
 
 
 def _presets(figure: Figure[Any], shown: str) -> str:

@@ -16,6 +16,7 @@ from numviz.lesson import (
     find_step,
     following,
     link_prefix,
+    linked_step,
 )
 from numviz.live.markup import markup
 from numviz.live.recording import Stops, record_at
@@ -45,6 +46,8 @@ def _chip(place: str) -> str:
         return _to_step(place, "Summary")
     number, right = STEPS.index(step) + 1, list(step.values).index(step.answer()[0]) + 1
     data = f'data-number="{number}" data-options="{len(step.values)}" data-right="{right}"'
+    if old := [str(n) for n in range(1, len(STEPS)) if linked_step(str(n)) == place]:
+        data += f' data-linked="{old[0]}"'
     chip = _to_step(place, str(number), f'title="{escape(step.title)}" {data}')
     return "<span>Optional:</span>" * (step is FURTHER[0]) + chip
 
@@ -76,10 +79,12 @@ def _step(folder: Folder, step: Step[Any], figures: Figures) -> str:
     )
     # The site's page of a figure cannot take the settings that a step would bring.
     full = None if step.full_settings else figures.get(step.full_figure)
+    first, _, rest = f"{step.text} {step.invitation}".partition(". ")
     return (
         f'<h1 tabindex="-1">{STEPS.index(step) + 1}. {escape(step.title)}</h1>'
-        f"<p>{markup(f'{step.text} {step.invitation}')}</p>"
-        f'<div class="step">{place}<section class="question">{_question(step)}</section></div>'
+        f"<p>{markup(first)}.</p>"
+        f'<div class="step">{place}<section class="question"><p>{markup(rest)}</p>'
+        f"{_question(step)}</section></div>"
         + (f"<p>{link(page_of(full), f'More on its own page: {full.title}')}</p>" if full else "")
         + glossary(step.text, step.question, step.moral, step.measure, step.chart_words)
     )

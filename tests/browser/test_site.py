@@ -11,7 +11,7 @@ import pytest
 
 from numviz.cli import main
 from numviz.figures import get_figure
-from numviz.lesson import END, ORDER, STEPS, find_step
+from numviz.lesson import END, ORDER, STEPS, find_step, linked_step
 from tests.browser.engines import WebKit, until
 from tests.support import PATIENCE
 
@@ -177,6 +177,28 @@ def test_each_page_draws_on_a_phone_from_under_300_kb_of_its_own_files(phone, fo
         page.goto(roots["path"] + "index.html")
     assert all(address.startswith(roots["path"]) for address in asked)
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 25e6
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (390, 844)])
+def test_a_first_screen_has_one_heading_one_sentence_the_chart_and_its_control(phone, folder, size):
+    page = phone.page
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    pages = [path.as_uri() for path in folder.glob("*.html") if path.stem != "index"]
+    steps = [f"{(folder / 'lesson.html').as_uri()}?step={step.id}" for step in STEPS]
+    for address in [*pages, *steps]:
+        page.goto(address)
+        page.locator("[data-state=ready]").wait_for()
+        [_], [lead] = texts(phone, "h1, h2"), texts(phone, "h1 + p")
+        assert lead.endswith(".") and ". " not in lead and page.evaluate("scrollY") == 0, address
+        for part in (".nv-panel, .nv-table tbody tr", ".nv-control"):
+            box = page.locator(part).first.bounding_box()
+            assert box["y"] + box["height"] <= size[1], (address, part)
+
+
+def test_a_steps_fixed_number_opens_the_step_that_the_app_opens(phone, roots):
+    for number in map(str, range(1, 11)):
+        visit(phone, f"{roots['disk']}lesson.html?step={number}")
+        assert texts(phone, "h1")[0].endswith(f". {find_step(linked_step(number)).title}")
 
 
 def test_the_first_chart_needs_no_recording_and_a_lost_one_is_asked_for_again(phone, roots):

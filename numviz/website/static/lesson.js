@@ -9,8 +9,11 @@ const all = (selector) => Array.from(document.querySelectorAll(selector));
 const chips = all("#steps a");
 const steps = chips.filter((chip) => chip.dataset.right);
 
-/** The chip of the step that the address names, or else of the first. */
-const present = () => chips.find((chip) => chip.dataset.step === parameters.get("step")) ?? chips[0];
+/** The chip of the step that the address names, by its id or its fixed number, or else the first. */
+function present() {
+  const asked = parameters.get("step") ?? "";
+  return chips.find(({ dataset }) => [dataset.step, dataset.linked].includes(asked)) ?? chips[0];
+}
 
 /**
  * The chosen option, counted from 1, or "0". The address has them as `loss2,slope1`.

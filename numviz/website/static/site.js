@@ -7,5 +7,4 @@ import { mount } from "./view.js";
 
 if (document.getElementById("lesson")) startLesson();
 else if (document.getElementById("view")) mount();
-document.querySelector(".presets [aria-current]")?.scrollIntoView({ block: "nearest" });
 writeAddress();
