@@ -145,9 +145,7 @@ def main() -> None:
     }
 
     print(f"Forward and backward in float32 on {device}, {torch.get_num_threads()} threads.\n")
-    print(
-        "| case | loss | ms | × cross-entropy | × compiled | × ntloss | first ms | peak MB |"
-    )
+    print("| case | loss | ms | × cross-entropy | × compiled | × ntloss | first ms | peak MB |")
     print("| --- | --- | --: | --: | --: | --: | --: | --: |")
     for rows in (4, 40)[: 1 + args.large]:
         for model, name in MODELS.items():
