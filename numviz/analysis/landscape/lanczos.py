@@ -56,7 +56,7 @@ def top_two(
                 'Too many are nearly equal. Use plane="random".'
             )
     search.keep(2)
-    pair = search.vectors[:2].clone()
+    pair = _empty(2, size, like).copy_(search.vectors[:2])
     for vector in pair:  # Its sign is arbitrary, so the largest entry is made positive.
         vector *= 1 if vector.max() >= -vector.min() else -1
     return values[:2], pair
@@ -108,20 +108,18 @@ class _Search:
     def _add(self, vector: Tensor) -> tuple[Tensor, float]:
         """Let what is new of `vector` wait. Return its coordinates, and the new part's length."""
         coordinates = torch.zeros(self.done, dtype=torch.float64)
-        before = length = _length(vector)
         # Most of a product lies along the last two vectors. A pass that cancels much leaves its
         # rounding behind, which would grow from step to step, so another pass follows it.
         for first in (max(self.done - 2, 0), 0, 0):
-            known, last_length = self.vectors[first : self.done], length
+            known = self.vectors[first : self.done]
             overlaps = _dots(known, vector)
             vector.addmv_(known.T, overlaps.to(vector), alpha=-1)
             coordinates[first:] += overlaps
-            length = _length(vector)
-            if first == 0 and length > 0.7 * last_length:
+            if first == 0 and (length := _length(vector)) > overlaps.norm():
                 break
         if self.done == len(vector):
             return coordinates, 0
-        if length <= torch.finfo(vector.dtype).eps * before:
+        if length <= torch.finfo(vector.dtype).eps * coordinates.norm():
             self._add_random()
             return coordinates, 0
         torch.div(vector, length, out=self.vectors[self.done])
