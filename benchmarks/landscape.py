@@ -1,7 +1,7 @@
 """A random plane against loss-landscapes, in CPU time on one thread.
 
     pip install --no-deps loss-landscapes
-    python benchmarks/landscape.py [part of a model's name]
+    python benchmarks/landscape.py [part of a model's name, or "held out"]
 
 The peer draws one loss in a call, so for three it is called three times. Both get the same torch
 modules as losses, and numviz keeps its defaults, so its time includes who pulls.
@@ -14,7 +14,17 @@ import time
 
 import loss_landscapes
 import torch
-from landscape_models import built, distilgpt2, gru, lenet, mlp, resnet18, title, transformer
+from landscape_models import (
+    HELD_OUT,
+    built,
+    distilgpt2,
+    gru,
+    lenet,
+    mlp,
+    resnet18,
+    title,
+    transformer,
+)
 from loss_landscapes.metrics import Loss
 
 from numviz import loss_landscape
@@ -30,6 +40,7 @@ CASES = {
     "ResNet-18, 8 images": (9, 1, resnet18, 8),
     "distilgpt2's shape, 32 tokens": (5, 1, distilgpt2, 2),
 }
+GROUPS = {"tuned to": CASES, "held out": {name: (15, 2, *one) for name, one in HELD_OUT.items()}}
 
 
 def seconds(work):
@@ -66,6 +77,7 @@ if __name__ == "__main__":
     print("| model | grid | one loss: peer | numviz | ratio | three: peer | numviz | ratio |")
     print("| --- |" + " --: |" * 7)
     wanted = "".join(sys.argv[1:])
-    ratios = [compare(name, *case) for name, case in CASES.items() if wanted in name]
-    one, three = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print(f"| geometric mean | | | | {one:.2f}× | | | {three:.2f}× |")
+    for group, cases in GROUPS.items():
+        if ratios := [compare(name, *one) for name, one in cases.items() if wanted in name + group]:
+            one, three = map(statistics.geometric_mean, zip(*ratios, strict=True))
+            print(f"| geometric mean, {group} | | | | {one:.2f}× | | | {three:.2f}× |")

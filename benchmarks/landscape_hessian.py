@@ -1,26 +1,31 @@
 """The Hessian's two largest eigenvalues against PyHessian, in CPU time on one thread.
 
     pip install --no-deps pyhessian
-    python benchmarks/landscape_hessian.py [part of a model's name]
+    python benchmarks/landscape_hessian.py [part of a model's name, or "held out"]
 
 Each model is trained a little first. The true values come from SciPy's ARPACK. PyHessian's
 tolerance is tightened until its error is no more than numviz's, or than 1e-5, below which float32
-cannot tell. numviz's time is that of the whole call with a 3 × 3 grid. Both are medians over seeds.
+cannot tell. Both get the model and the data, and return two eigenvalues with their vectors. numviz
+goes on to draw a 3 × 3 grid, which PyHessian does not, so its share is given without and with that.
+Each time is the better of two runs, and each cell is the median over the seeds.
 """
 
+import contextlib
 import statistics
 import sys
 import time
 import warnings
+from unittest import mock
 
 import numpy as np
 import pyhessian
 import torch
-from landscape_models import built, gru, lenet, mlp, title, transformer
+from landscape_models import HELD_OUT, built, gru, lenet, mlp, title, transformer
 from scipy.sparse.linalg import LinearOperator, eigsh
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from numviz import loss_landscape
+from numviz.analysis.landscape import compute
 
 CASES = {
     "MLP, 400 rows": (mlp, 400, 12, 24, 2),
@@ -30,6 +35,7 @@ CASES = {
     "Transformer, 32 texts": (transformer, 32, 64),
     "Wide MLP, 256 rows": (mlp, 256, 200, 800, 3),
 }
+GROUPS = {"tuned to": CASES, "held out": HELD_OUT}
 SEEDS, FLOOR = range(3), 1e-5
 
 
@@ -48,6 +54,20 @@ def true_values(model, x, y, loss):
     return np.sort(eigsh(matrix, 2, which="LA", tol=1e-5, v0=start)[0])[::-1]
 
 
+@contextlib.contextmanager
+def timed_grid():
+    seconds, draw = [], compute.losses_at
+
+    def timed(*args):
+        start = time.process_time()
+        values = draw(*args)
+        seconds.append(time.process_time() - start)
+        return values
+
+    with mock.patch.object(compute, "losses_at", timed):
+        yield seconds
+
+
 def compare(name, *recipe):
     model, x, y, (loss, *_) = built(*recipe)
     optimiser = torch.optim.Adam(model.parameters(), 1e-3)
@@ -63,8 +83,13 @@ def compare(name, *recipe):
         return time.process_time() - start, abs(np.sort(values)[::-1] / truth - 1).max()
 
     def ours(seed):
-        options = {"size": 3, "seed": seed, "pulls": False, "progress": False}
-        return loss_landscape(model, (x, y), [loss], plane="hessian", **options).eigenvalues
+        """The time without the grid, the error, and the time with it."""
+        options = {"plane": "hessian", "size": 3, "seed": seed, "pulls": False, "progress": False}
+        with timed_grid() as grid:
+            took, error = measured(
+                lambda: loss_landscape(model, (x, y), [loss], **options).eigenvalues
+            )
+        return took - sum(grid), error, took
 
     def peer(seed, tolerance):
         torch.manual_seed(seed)
@@ -74,27 +99,31 @@ def compare(name, *recipe):
 
     rows = []
     for seed in SEEDS:
-        own, default = measured(ours, seed), measured(peer, seed, 1e-3)
-        equal = default
-        for tolerance in (1e-4, 1e-5, 1e-6, 1e-7):
-            if equal[1] > max(own[1], FLOOR):
-                equal = measured(peer, seed, tolerance)
-        rows.append((*own, *default, *equal, own[0] / equal[0]))
-    *cells, ratio = map(statistics.median, zip(*rows, strict=True))
+        own = ours(seed)
+        for tolerance in (1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
+            equal = measured(peer, seed, tolerance)
+            if tolerance == 1e-3:
+                default = equal
+            if equal[1] <= max(own[1], FLOOR):
+                break
+        (took, error, whole) = min(own, ours(seed))
+        equal = min(equal, measured(peer, seed, tolerance))
+        rows.append((took, error, *default, *equal, took / equal[0], whole / equal[0]))
+    *cells, alone, with_grid = map(statistics.median, zip(*rows, strict=True))
     pairs = (
         f"{took:.3f} s, {error:.0e}" for took, error in zip(cells[::2], cells[1::2], strict=True)
     )
-    print(f"| {title(name, model)} | {' | '.join(pairs)} | {ratio:.2f} |", flush=True)
+    shares = f"{alone:.2f} | {with_grid:.2f}"
+    print(f"| {title(name, model)} | {' | '.join(pairs)} | {shares} |", flush=True)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore")
-    print(
-        "| model | numviz: time, error | PyHessian's default | at equal accuracy | share of time |"
-    )
-    print("| --- |" + " --: |" * 4)
+    print("| model | numviz | PyHessian's default | at equal accuracy | share | with the grid |")
+    print("| --- |" + " --: |" * 5)
     with sdpa_kernel(SDPBackend.MATH):  # PyHessian fails on the fused kernel of attention.
-        for name, recipe in CASES.items():
-            if "".join(sys.argv[1:]) in name:
-                compare(name, *recipe)
+        for group, cases in GROUPS.items():
+            for name, recipe in cases.items():
+                if "".join(sys.argv[1:]) in name + group:
+                    compare(name, *recipe)

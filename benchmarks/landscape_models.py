@@ -46,6 +46,46 @@ def transformer(rows, width):
     return sequences(nn.TransformerEncoder(layer, 2), rows, width)
 
 
+class Tagger(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.embedding, self.head = nn.Embedding(5000, width), nn.Linear(2 * width, 9)
+        self.lstm = nn.LSTM(width, width, batch_first=True, bidirectional=True)
+
+    def forward(self, ids):
+        return self.head(self.lstm(self.embedding(ids))[0]).flatten(0, 1)
+
+
+def tagger(rows, width):
+    return Tagger(width), torch.randint(5000, (rows, 25)), torch.randint(9, (rows * 25,)), CLASSES
+
+
+def table(rows, categories, width):
+    """Eight columns of categories, each with an embedding."""
+    head = nn.Linear(8 * width, 128), nn.GELU(), nn.Linear(128, 1)
+    x = torch.randint(categories, (rows, 8))
+    model = nn.Sequential(nn.Embedding(categories, width), nn.Flatten(), *head)
+    return model, x, (2 * x[:, :1] / categories).exp(), REGRESSION
+
+
+def signals(rows, width):
+    def block(channels):
+        return nn.Conv1d(channels, width, 7, stride=2), nn.BatchNorm1d(width), nn.ReLU()
+
+    head = nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(width, 6)
+    model = nn.Sequential(*block(3), *block(width), *block(width), *head)
+    return model, torch.randn(rows, 3, 256), torch.randint(6, (rows,)), CLASSES
+
+
+# Nothing in numviz was tuned to these. Once something is, they must give way to new ones.
+HELD_OUT = {
+    "LSTM tagger, 16 texts": (tagger, 16, 96),
+    "Table with embeddings, 1,024 rows": (table, 1024, 100_000, 32),
+    "1-D CNN with batch norm, 32 signals": (signals, 32, 64),
+    "Deep narrow MLP, 1,000 rows": (mlp, 1000, 16, 32, 12, nn.Tanh),
+}
+
+
 class Logits(nn.Module):
     """The peers take only a model that returns one tensor."""
 
