@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 # oneDNN takes some 20 µs to start, which only this many products and rows make up for.
 _FEWEST_PRODUCTS, _FEWEST_ROWS = 2**21, 64
@@ -15,7 +16,7 @@ _FEWEST_PRODUCTS, _FEWEST_ROWS = 2**21, 64
 def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
     """left @ right.T + bias. torch's default, MKL, uses half of an AMD processor's vector width."""
     if torch.is_grad_enabled():
-        result: Tensor = _Product.apply(left.flatten(0, -2), right)  # type: ignore[no-untyped-call]
+        result: Tensor = _Product.apply(left.flatten(0, -2), right)
         result = result.view(*left.shape[:-1], -1)
         return result if bias is None else result + bias
     right = right if right.T.is_contiguous() else right.contiguous()
@@ -88,6 +89,16 @@ def faster(layers: list[nn.Module]) -> Iterator[None]:
         for layer in layers:
             stack.callback(vars(layer).pop, "forward", None)
             vars(layer)["forward"] = functools.partial(_KERNELS[type(layer)], layer)
-            # torch's fused transformer layer calls its own linear layers only if one has a hook.
-            stack.enter_context(layer.register_forward_pre_hook(lambda *_: None))
+            stack.enter_context(_unfused(layer))
         yield
+
+
+def _unfused(layer: nn.Module) -> RemovableHandle:
+    """torch's fused transformer layer calls its own linear layers only if one has a hook."""
+
+    def hook(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        if inputs and inputs[0].is_nested:  # For a padded batch, the fused layer is faster.
+            handle.remove()
+
+    handle = layer.register_forward_pre_hook(hook)
+    return handle

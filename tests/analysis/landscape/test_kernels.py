@@ -56,6 +56,24 @@ def test_eigenvalues_are_those_of_double_precision(run, loss, parameters, produc
     np.testing.assert_allclose(found, exact, rtol=1e-4, atol=1e-7)
 
 
+class Padded(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, batch_first=True), 1)
+
+    def forward(self, x):
+        return self.encoder(x, src_key_padding_mask=x[..., 0] == 0)[:, 0]
+
+
+@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+def test_a_padded_batch_keeps_its_values(products):
+    torch.manual_seed(0)
+    model, x, y = Padded(), torch.randn(6, 5, 4), torch.randint(4, (6,))
+    x[::2, 3:] = 0
+    surface = loss_landscape(model, (x, y), [entropy], size=3)
+    assert_agrees(surface, "entropy", model, lambda m: entropy(m(x), y))
+
+
 @pytest.mark.parametrize("make", [cnn, transformer])
 def test_a_surface_is_the_plain_loops_and_the_layers_are_handed_back(make, products):
     model, x, y = make()
