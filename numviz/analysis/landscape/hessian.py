@@ -34,6 +34,11 @@ def hessian_plane(
             torch.backends.cudnn.enabled = False
         with torch.enable_grad(), sdpa_kernel(SDPBackend.MATH):
             values, vectors = _Hessian(objective, chosen, progress).top_two()
+    except NotImplementedError as error:
+        raise InputError(
+            "The model or its first loss has an operation with no second derivative, so it has no "
+            f'Hessian ({error}). Use plane="random" or "paths".'
+        ) from error
     finally:
         torch.backends.cudnn.enabled = uses_cudnn
     across, up = (
@@ -133,10 +138,7 @@ def _require_second_derivatives(slopes: Iterable[Tensor]) -> None:
     while waiting:
         if (node := waiting.pop()) and node not in seen:
             if node.name().endswith(("::Error", "::NotImplemented")):
-                raise InputError(
-                    "The model or its first loss has an operation with no second derivative, so it "
-                    'has no Hessian. Use plane="random" or "paths".'
-                )
+                raise NotImplementedError("a step can be differentiated only once")
             seen.add(node)
             waiting += [following for following, _ in node.next_functions]
 

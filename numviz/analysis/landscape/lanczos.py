@@ -16,6 +16,8 @@ TOLERANCES = {torch.float32: 1e-3, torch.float64: 1e-6}
 RISK = 1e-4
 # If most eigenvalues are equal, as under weight decay, the first products settle on that value.
 FEWEST_PRODUCTS, MOST_PRODUCTS = 6, 1000
+# Each step reads them all. With 40, a hard search would save only a tenth of its products.
+_MOST_VECTORS = 12
 _DOT_LENGTH = 2**16
 
 
@@ -73,7 +75,7 @@ class _Search:
     """The length of what the last product has outside that span."""
 
     def __init__(self, size: int, like: Tensor, generator: torch.Generator) -> None:
-        most = min(12 if size > 2**24 else 40, size)
+        most = min(_MOST_VECTORS, size)
         self.vectors, self.generator, self.done = _empty(most, size, like), generator, 0
         self._projected = torch.zeros(most, most, dtype=torch.float64)
         self._add_random()

@@ -133,6 +133,12 @@ def test_a_loss_with_no_hessian_says_why():
             loss_landscape(model, (x, targets), [loss], plane="hessian")
 
 
+def test_a_layer_with_no_second_derivative_is_named():
+    data = torch.arange(12).view(4, 3), torch.ones(4, 2)
+    with pytest.raises(InputError, match=r"no second derivative.*embedding_bag"):
+        loss_landscape(nn.EmbeddingBag(12, 2), data, ["mse"], plane="hessian")
+
+
 @pytest.fixture(scope="module")
 def runs():
     start, x, y = table_model()
