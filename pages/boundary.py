@@ -1,9 +1,6 @@
-from numviz.ui.page import header, show_figure
+import streamlit as st
 
-header(
-    "The Softmax boundary",
-    "Neighbouring numbers can differ in every token. What does a model write when it hesitates "
-    "between them?",
-)
+from numviz.ui.page import show_figure
+
 show_figure("boundary")
-show_figure("numbers")
+st.page_link("pages/next_number.py", label=":primary[See what a real model believes →]")

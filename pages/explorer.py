@@ -1,4 +1,3 @@
-from numviz.ui.page import header, show_figure
+from numviz.ui.page import show_figure
 
-header("Gradient explorer", "An optimiser never sees a loss's value, only its slope.")
 show_figure("explorer")

@@ -1,26 +1,26 @@
 import streamlit as st
 
 from numviz.figures import get_figure
-from numviz.ui.page import header, show_figure
+from numviz.ui.page import header, hidden, show_figure
 
-header("Roll a prediction downhill", get_figure("ball").look_for)
-st.page_link("pages/lesson.py", label=":primary[**New here? Start the lesson →**]")
+JOBS = {
+    "lesson": ("Learn the ideas", "A guided lesson, from the first loss"),
+    "own_loss": ("Examine your own loss, model or data", "Type a formula, or bring a file"),
+    "landscape": ("Make the paper's figures", "Ten figures and a table, ready to print"),
+}
+
+header("numviz shows how losses and tokenizers treat numbers", get_figure("ball").lead)
+if "nav" not in hidden():
+    with st.container(horizontal=True, key="numviz_jobs"):
+        for page, (job, offer) in JOBS.items():
+            st.page_link(
+                f"pages/{page}.py", label=f"**:primary[{job}]** :small[{offer}]", width="stretch"
+            )
 if any(name.startswith("home.") for name in st.query_params):  # A link to that figure.
     show_figure("home")
-show_figure("ball", words=False)
-
-WAYS_ON = {
-    "race": ("Race the losses", "Several balls at once, under four optimisers."),
-    "own_loss": ("Bring your own loss", "Type a formula, and get sliders and a verdict."),
-    "landscape": ("Walk through the paper", "Its ten figures and its table, on live sliders."),
-}
-for column, (page, (label, text)) in zip(st.columns(3, border=True), WAYS_ON.items(), strict=True):
-    column.page_link(f"pages/{page}.py", label=f"**{label}** →")
-    column.caption(text)
-
+show_figure("ball", heading=False)
 st.caption(
-    "numviz shows what a numeric loss and a tokenizer do before you train with them. It follows "
-    "two papers, *Number Value Loss in LLMs and N-adic Tokenization* and *Estimating Numbers "
-    "without Regression*. Everything is computed from the formulas, and the address bar always "
-    "holds the settings."
+    "numviz follows two papers, *Number Value Loss in LLMs and N-adic Tokenization* and "
+    "*Estimating Numbers without Regression*. Everything is computed from the formulas, and the "
+    "address bar always holds the settings."
 )

@@ -4,16 +4,16 @@ from numviz.analysis.scoring import ScoreSettings
 from numviz.errors import InputError
 from numviz.ui import kept
 from numviz.ui.page import controls, header
-from numviz.ui.score import show_scores
+from numviz.ui.score import Places, show_scores
 from numviz.ui.score_reading import is_large, read_upload, show_error, uploads
 
 header(
-    "Score your predictions",
-    "MALL and the usual metrics for your own models. The file stays on this server, for this tab.",
+    "Which model predicts better?",
+    "Bring a table of targets and predictions, which stays on this server for this tab.",
 )
-file_side, reading_side = st.columns([2, 3], gap="medium")
-questions = st.container()
-verdict_side, options_side = st.columns([3, 2], gap="medium")
+file_side, chart_side = st.columns([2, 3], gap="medium")
+cards_side, options_side = st.columns([2, 3], gap="medium")
+reading_place = st.container()
 with file_side:
     file, truth = uploads()
 with options_side:
@@ -21,9 +21,9 @@ with options_side:
 
 
 def show_results() -> None:
-    with questions:
-        reading = read_upload(file, truth, settings, reading_side.container(gap="xsmall"))
-    show_scores(*reading, settings, verdict_side)
+    with reading_place:
+        reading = read_upload(file, truth, settings, st.container(gap="xsmall"))
+    show_scores(*reading, settings, Places(file_side, chart_side, cards_side))
 
 
 if not any(upload and upload.is_lost for upload in (file, truth)):
@@ -32,5 +32,5 @@ if not any(upload and upload.is_lost for upload in (file, truth)):
         with kept.heavy(is_large()):
             show_results()
     except InputError as error:
-        with questions:
+        with chart_side:
             show_error(error, file, truth)

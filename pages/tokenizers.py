@@ -1,25 +1,23 @@
 import streamlit as st
 
 from numviz.analysis.aggregation import TokenizerSettings, splits
-from numviz.errors import InputError
 from numviz.reading import read_number
-from numviz.ui.audit import show_audit
 from numviz.ui.chips import show_splits
-from numviz.ui.page import controls, header, literal
+from numviz.ui.page import controls, header, how_to_read, literal
 
 header(
-    "Tokenizers",
-    "Under each token is the value that a number loss sees. Under BPE a token is worth the same "
-    "wherever it stands. Under NST it carries its magnitude, so the values of a number's tokens "
-    "add up to the number.",
+    "How a number is cut into tokens",
+    "Type a number, and see under each of its tokens the value that a loss sees.",
 )
 settings = controls(TokenizerSettings, "tokens")
-try:
-    if note := read_number(settings.number).note:
-        st.caption(literal(note))
-    with st.spinner("Loading the tokenizers"):
-        found = splits(settings.number, settings.real)
-    show_splits(found)
-except InputError as error:  # A mistyped number does not take the audit away.
-    st.error(literal(error))
-show_audit()
+if note := read_number(settings.number).note:
+    st.caption(literal(note))
+with st.spinner("Loading the tokenizers"):
+    found = splits(settings.number, settings.real)
+show_splits(found)
+with how_to_read():
+    st.markdown(
+        "Under BPE a token is worth the same wherever it stands. Under NST it carries its "
+        "magnitude, so the values of a number's tokens add up to the number."
+    )
+st.page_link("pages/your_text.py", label=":primary[Try it on a text of your own →]")

@@ -1,17 +1,7 @@
 import streamlit as st
 
-from numviz.ui.embeddings import show_real_embeddings
-from numviz.ui.page import header, show_figure
+from numviz.ui.page import show_figure
 
-header(
-    "Triangle Loss",
-    "A regulariser for number embeddings: each should lie between those of its two neighbours.",
-)
-idea, real = st.tabs(["The idea", "Real embeddings"], key="view", bind="query-params")
-if idea.open:
-    with idea:
-        show_figure("fig10")
-        show_figure("triple")
-if real.open:
-    with real:
-        show_real_embeddings()
+show_figure("fig10")
+show_figure("triple")
+st.page_link("pages/embeddings.py", label=":primary[Try it on real embeddings →]")

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from numviz.analysis.landscape import MOST_BYTES, Landscape, open_landscape
-from numviz.ui import kept
+from numviz.ui import examples, kept
 from numviz.ui.page import header, show_figure
 
 _FILE, _SURFACE = "landscape-file", "landscape-surface"
@@ -17,13 +17,13 @@ def read(upload: kept.Upload) -> Landscape:
 
 header(
     "Your model's loss landscape",
-    "Compute it beside your model, under MALL or any other loss, and open the saved file here. "
-    "The file holds no code and no weights.",
+    "See how each loss changes when a model's weights move away from where training left them.",
 )
-figure_place = st.container()
 upload = kept.uploader(_FILE, "A saved landscape", MOST_BYTES, check=read, results=(_SURFACE,))
 if upload is None:
-    st.code(_RECIPE)
+    st.caption("A small made-up model is shown for now.")
+    show_figure(examples.landscape().figure, key="example", heading=False, chart_words="MALL MSE")
 elif not upload.is_lost:
-    with figure_place:
-        show_figure(read(upload).figure, words=False)
+    show_figure(read(upload).figure, heading=False)
+header("Save your own", "Run this beside your model, for a file with no code and no weights.")
+st.code(_RECIPE)

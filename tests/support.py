@@ -23,7 +23,7 @@ IS_DRAWN = """Boolean(document.querySelector("[data-test-script-state=notRunning
     && !document.querySelector("[data-testid=stMain] [data-testid=stSkeleton]")
     && [...document.querySelectorAll("[data-testid=stBidiComponentRegular]")]
         .filter(place => !place.closest(".st-key-numviz-shell"))
-        .every(place => place.querySelector("[data-figure][data-state=ready]"))"""
+        .every(place => place.querySelector("[data-figure][data-state=ready], .nv-download"))"""
 
 
 @dataclass

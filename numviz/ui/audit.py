@@ -1,4 +1,4 @@
-"""The tokenizer page's audit of a visitor's own text."""
+"""The audit of a visitor's own text."""
 
 import functools
 import io
@@ -7,16 +7,16 @@ from html import escape
 
 import streamlit as st
 
-from numviz.analysis.audit import Audit, audit_chart, audit_file, cut_tables
+from numviz.analysis.audit import Audit, audit_chart, audit_file, audit_text, cut_tables
 from numviz.errors import InputError
 from numviz.figures.chart import Table
 from numviz.figures.schemes import all_schemes, needs_hub
 from numviz.figures.settings import choice, several
 from numviz.processes import Worker, WorkerEnded
 from numviz.reading.questions import Question
-from numviz.ui import kept
+from numviz.ui import examples, kept
 from numviz.ui.models import ready
-from numviz.ui.page import controls, hidden, literal, show_chart
+from numviz.ui.page import controls, literal, show_chart
 
 MOST_BYTES, MOST_PASTED, MOST_SECONDS = 20 * 10**6, 100_000, 180
 _FILE, _RESULT = "audit-file", "audit-result"
@@ -33,20 +33,23 @@ class AuditSettings:
 
 
 def show_audit() -> None:
-    st.subheader("Audit your own text", anchor="audit")
-    if "text" not in hidden():
-        st.markdown(
-            "See how many numbers your corpus has in each decade, how many tokens they take where "
-            "they stand, and which are cut inconsistently. The text stays on this server, for "
-            "this tab. `numviz tokenize --text` takes a file of any size."
-        )
-    pasting, uploading = st.columns(2, gap="medium")
-    with pasting:
+    uploading, pasting = st.columns(2)
+    with pasting, st.expander("Or paste a text", expanded=bool(kept.text(_FILE))):
         _paste()
     with uploading:
-        upload = kept.uploader(_FILE, "Or upload a text file", MOST_BYTES, results=(_RESULT,))
-    if upload and not upload.is_lost:
-        _show(upload, controls(AuditSettings, "audit"))
+        upload = kept.uploader(_FILE, "A text file", MOST_BYTES, results=(_RESULT,))
+    result = st.container()
+    settings = controls(AuditSettings, "audit")
+    with result:
+        if upload is None:
+            st.caption("A made-up text is shown for now.")
+            _show_audit(audit_text(examples.TEXT, _schemes(settings) or "nst3"), "example")
+        elif not upload.is_lost:
+            _show(upload, settings)
+    st.caption(
+        "The text stays on this server, for this tab. `numviz tokenize --text` takes a file of "
+        "any size."
+    )
 
 
 def _paste() -> None:
@@ -61,13 +64,16 @@ def _paste() -> None:
                 kept.keep_text(_FILE, "pasted text", text)
 
 
-def _show(upload: kept.Upload, s: AuditSettings) -> None:
-    schemes = [
+def _schemes(s: AuditSettings) -> list[str]:
+    return [
         name
         for name in s.schemes
         if not needs_hub(name) or ready(name.removeprefix("hf:"), weights=False)
     ]
-    if not schemes:
+
+
+def _show(upload: kept.Upload, s: AuditSettings) -> None:
+    if not (schemes := _schemes(s)):
         return
     decimal = "comma" if s.decimal == "comma" else None
     is_large = upload.size * len(schemes) > _LIGHT_WORK
@@ -85,13 +91,17 @@ def _show(upload: kept.Upload, s: AuditSettings) -> None:
     audit = kept.result(_RESULT, (upload.id, tuple(schemes), decimal), compute, is_large=is_large)
     if isinstance(audit, str):
         st.error(literal(audit))
-        return
+    else:
+        _show_audit(audit, "corpus")
+
+
+def _show_audit(audit: Audit, key: str) -> None:
     if audit.note:
         st.caption(literal(audit.note.partition(";")[0] + "."))
     if not audit.numbers:
         st.info("The text has no number that is written in digits.")
         return
-    show_chart(audit_chart(audit), "corpus", "The numbers of a text, by decade")
+    show_chart(audit_chart(audit), key, "The numbers of a text, by decade")
     st.caption(
         "A number is *cut unlike itself* where the same characters are more often cut in another "
         "way, and *unlike its shape* where others with as many digits in the same places are."

@@ -20,9 +20,17 @@ _STYLE = """<style>
 .nv-trials { display: flex; flex-wrap: wrap; gap: 0.3rem; font-size: 0.85rem; align-items: center; }
 .nv-trials a { color: inherit; text-decoration: none; padding: 0.15rem 0.65rem; border-radius: 1rem;
   border: 1px solid #8886; }
-.nv-ledger { display: grid; gap: 0 1.2rem; align-items: start;
-  grid-template-columns: repeat(auto-fit, minmax(min(100%, 17rem), 1fr)); }
-.nv-ledger h2 { font-size: 1.1rem; padding: 0.6rem 0 0.4rem; }
+.nv-ledger { container-type: inline-size; }
+.nv-verdicts, .nv-tally { display: grid; gap: 0 0.8rem; grid-template-columns: repeat(3, 1fr); }
+.nv-tally div { padding: 0.5rem 0; line-height: 1.2; }
+.nv-tally b { font-size: 1.7rem; margin-right: 0.5rem; }
+.nv-tally span { display: flex; flex-wrap: wrap; gap: 2px; margin-bottom: 0.3rem; }
+.nv-tally i { width: 0.8rem; height: 0.8rem; border-radius: 3px; background: var(--colour); }
+.nv-verdict { display: none; padding: 0.6rem 0 0.4rem; }
+@container (width < 46rem) {
+  .nv-verdicts { grid-template-columns: 1fr; }
+  .nv-verdict, .nv-tally b { display: block; }
+}
 .nv-claim { margin-bottom: 0.3rem; padding: 0.3rem 0.6rem; border-radius: 0.3rem;
   border-left: 4px solid var(--colour); font-size: 0.92rem; line-height: 1.35;
   background: color-mix(in srgb, var(--colour) 9%, transparent); scroll-margin-top: 4rem; }
@@ -45,18 +53,24 @@ def show_ledger(results: Sequence[Result]) -> None:
     st.html(f'{_STYLE}<div class="nv-trials">Try {trials}</div>')
     if turned := sum(map(_has_turned, results)):
         st.caption(f"Your constants turn {turned} of the verdicts. They are outlined.")
-    columns = []
+    tally, columns = [], []
     for verdict in VERDICTS:
         own = sorted((r for r in results if r.verdict == verdict), key=_has_turned, reverse=True)
         # Halfway between the two palettes, since the page may be light or dark.
         light, dark = (palette["colours"][COLOURS[verdict]] for palette in (LIGHT, DARK))
+        colour = f'style="--colour: color-mix(in srgb, {light}, {dark})"'
+        name, squares = verdict.capitalize(), "<i></i>" * len(own)
+        tally.append(f"<div {colour}><span>{squares}</span><b>{len(own)}</b>{name}</div>")
         columns.append(
-            f'<section style="--colour: color-mix(in srgb, {light}, {dark})">'
-            f'<h2><span class="nv-sign" aria-hidden="true">{SIGNS[verdict]}</span> '
-            f"{verdict.capitalize()}: {len(own)}</h2>{''.join(map(_entry, own))}</section>"
+            f'<section {colour} aria-label="{verdict}"><b class="nv-verdict">'
+            f'<span class="nv-sign" aria-hidden="true">{SIGNS[verdict]}</span> '
+            f"{name}</b>{''.join(map(_entry, own))}</section>"
         )
+    st.html(
+        f'<div class="nv-ledger"><div class="nv-tally">{"".join(tally)}</div>'
+        f'<div class="nv-verdicts">{"".join(columns)}</div></div>'
+    )
     st.caption(glossary(*TRIALS, *((r.claim.text, r.full_verdict, r.evidence) for r in results)))
-    st.html(f'<div class="nv-ledger">{"".join(columns)}</div>')
 
 
 def _in_full(settings: dict[str, str]) -> dict[str, str]:

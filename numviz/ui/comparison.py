@@ -142,4 +142,4 @@ def _show_findings(found: Findings, said: list[str]) -> None:
             "This is the first seed's network on its training rows, so its losses differ from the "
             "held-out ones above."
         )
-        show_figure(open_landscape(found.landscape).figure, words=False)
+        show_figure(open_landscape(found.landscape).figure, heading=False)

@@ -1,4 +1,4 @@
-"""The Triangle page's second tab: a model's own number embeddings, or an uploaded table."""
+"""Triangle repair on a model's own number embeddings, or an uploaded table."""
 
 import weakref
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from numviz.errors import InputError
 from numviz.figures.settings import choice
 from numviz.reading.embeddings import MOST_BYTES, MOST_ROWS, VALUES_TENSOR
 from numviz.tokenizers import hub
-from numviz.ui import kept
+from numviz.ui import examples, kept
 from numviz.ui.models import ready
 from numviz.ui.page import controls, literal, show_figure
 
@@ -62,6 +62,8 @@ def show_real_embeddings() -> None:
             _show(
                 source, f"{PurePath(origin).name}-repaired.safetensors", lambda: model_file(origin)
             )
+        else:
+            _show_example()
     except InputError as error:
         st.error(literal(error))
 
@@ -70,6 +72,7 @@ def _show_upload() -> None:
     label = "A table of shape (tokens, features), as .npy or .safetensors"
     upload = kept.uploader(_FILE, label, MOST_BYTES, check=_read, results=(_TABLE,))
     if upload is None:
+        _show_example()
         st.caption(
             f"Row i stands for the number i, up to {MOST_ROWS:,} rows. A .safetensors file may "
             f"also hold a tensor `{VALUES_TENSOR}` with each row's number, and NaN for a word."
@@ -77,6 +80,11 @@ def _show_upload() -> None:
     elif not upload.is_lost:
         name = f"repaired-{upload.name}"
         _show(cast(Source, _Borrowed(_read(upload))), name, upload.read)
+
+
+def _show_example() -> None:
+    st.caption("A made-up table is shown for now.")
+    show_figure(table_figure(examples.embeddings()), key="example", heading=False)
 
 
 def _read(upload: kept.Upload) -> Source:
@@ -91,8 +99,8 @@ def _show(source: Source, file_name: str, file: Callable[[], bytes]) -> None:
         return source.repaired_file(file(), settings.treatments[-1])
 
     rows, features = source.study.points.shape
+    show_figure(figure := table_figure(source), heading=False)
     st.caption(literal(f"{rows:,} numbers of {features:,} features. {source.note}"))
-    show_figure(figure := table_figure(source))
     with st.container(horizontal=True, vertical_alignment="center"):
         is_large = source.nbytes > _LARGE_BYTES
         kept.download_button(

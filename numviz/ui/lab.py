@@ -22,21 +22,28 @@ from numviz.lab import (
     learning_curves,
     standings,
 )
-from numviz.ui import kept, models
+from numviz.ui import kept, models, tab
 from numviz.ui.lab_details import READOUT_LABELS, show_details
 from numviz.ui.page import controls, literal, show_chart
 
 _JOB, _RESULT = "lab-job", "lab-result"
 """The latest attempt, until it succeeds, and the latest success."""
 _REFUSAL = "numviz-lab-refusal"
+_IS_OPEN = "numviz-lab-is-open"
+_FILES = {"lab-corpus": "Train on", "lab-test": "Test on another corpus"}
 _JOB_MEMORY = 500_000
 _MARKS = {"": "from the file", "point": "point", "comma": "comma"}
 
 
 def show_lab() -> None:
-    settings = controls(LabSettings, "lab")
-    buttons = st.container(gap="xsmall")
-    corpus, test, readings = _uploads()
+    has_files = any(kept.get(slot) or kept.lost(slot) for slot in _FILES)
+    # Once open, it stays so when its settings are reset.
+    is_open = bool(st.session_state.get(_IS_OPEN) or tab.settings("lab") or has_files)
+    st.session_state[_IS_OPEN] = is_open
+    choices = st.expander("Choose the decoders, the recipe and the corpus", is_open)
+    with choices:
+        settings = controls(LabSettings, "lab")
+        corpus, test, readings = _uploads(has_files)
     order = Order(
         decoders=settings.chosen(),
         seeds=settings.seeds,
@@ -45,10 +52,12 @@ def show_lab() -> None:
         test=test,
         readings=readings,
     )
+    titles = " · ".join(Design.of(name).title for name in order.decoders)
+    choices.caption(literal(f"To train: {titles or 'nothing, until you choose a loss'}."))
     _keep_a_success()
     job: Job | None = kept.get(_JOB)
     is_active = bool(job and job.is_active)
-    with buttons:
+    with st.container(gap="xsmall"):
         _show_buttons(order, is_active)
     if job and is_active:
         # The more visitors are watching, the less often each one asks.
@@ -57,9 +66,9 @@ def show_lab() -> None:
         _show_finished(job, kept.get(_RESULT))
 
 
-def _uploads() -> tuple[kept.Upload | None, kept.Upload | None, tuple[dict[str, str], ...]]:
-    labels = {"lab-corpus": "Train on", "lab-test": "Test on another corpus"}
-    is_used = any(kept.get(slot) or kept.lost(slot) for slot in labels)
+def _uploads(
+    is_used: bool,
+) -> tuple[kept.Upload | None, kept.Upload | None, tuple[dict[str, str], ...]]:
     uploads, readings = [], []
     with st.expander("Your own corpus", expanded=is_used):
         st.caption(
@@ -67,7 +76,7 @@ def _uploads() -> tuple[kept.Upload | None, kept.Upload | None, tuple[dict[str, 
             f"text, whose numbers are masked in turn; or Fermi Problems. Up to {MAX_ROWS:,} rows. "
             "No other visitor sees your files, or what is trained on them."
         )
-        for column, (slot, label) in zip(st.columns(2), labels.items(), strict=True):
+        for column, (slot, label) in zip(st.columns(2), _FILES.items(), strict=True):
             with column:
                 upload = kept.uploader(slot, label, MAX_UPLOAD_BYTES)
                 readings.append(_ask_reading(upload) if upload and not upload.is_lost else {})
@@ -100,8 +109,6 @@ def _show_buttons(order: Order, is_active: bool) -> None:
             st.rerun()
         source = literal(order.corpus.name) if order.corpus else "the built-in synthetic corpus"
         st.caption(f"On {source}, for at most {time_limit()} seconds.")
-    titles = " · ".join(Design.of(name).title for name in order.decoders)
-    st.caption(literal(f"To train: {titles or 'nothing, until you choose a loss'}."))
     if refusal := st.session_state.pop(_REFUSAL, None):
         st.error(literal(refusal))
     if lost := kept.lost(_JOB) or kept.lost(_RESULT):

@@ -1,6 +1,7 @@
 """The lesson's page: the row of steps, one step or the summary, and the visitor's answers."""
 
 import functools
+import re
 import threading
 from collections.abc import Iterable
 from html import escape
@@ -24,7 +25,7 @@ from numviz.lesson import (
 )
 from numviz.server import api
 from numviz.ui import kept, tab
-from numviz.ui.page import Onward, hidden, literal, on_click, show_figure
+from numviz.ui.page import Onward, header, hidden, literal, on_click, show_figure
 from numviz.ui.terms import glossary, spell_out
 
 _PLACE = "numviz-lesson-place"
@@ -41,7 +42,6 @@ _STYLE = """<style>
 .nv-steps span { margin-left: 0.5rem; opacity: 0.8; }
 .st-key-lesson_question { background: #8881; }
 .st-key-lesson_question table { margin-bottom: 0.6rem; font-size: 0.9rem; }
-@media (max-width: 640px) { h1 { font-size: 1.35rem !important; padding: 0 0 0.5rem !important; } }
 </style>"""
 # On a phone the button for the next step is a screen below that step's first words.
 _TO_THE_TOP = """export default function ({ data }) {
@@ -122,13 +122,13 @@ def _show_steps(place: str, answers: dict[str, int]) -> None:
 
 
 def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
-    st.title(f"{STEPS.index(step) + 1}. {step.title}", anchor=False)
-    text = spell_out(f"{step.text} {step.invitation}")
+    first, rest = re.split(r"(?<=\.) |$", spell_out(f"{step.text} {step.invitation}"), maxsplit=1)
     others = glossary(step.question, step.moral, step.measure, step.chart_words)
-    st.markdown(f"{text} :small[({others})]" if others else text)
+    header(f"{STEPS.index(step) + 1}. {step.title}", first)
     chosen = _chosen(step, answers)
     chart, asking = st.columns([5, 3], gap="medium")
     with asking, st.container(border=True, key="lesson_question"):
+        st.markdown(f"{rest} :small[({others})]" if others else rest)
         st.markdown(f"**{step.question}**")
         if chosen:
             _show_verdict(step, chosen, answers)
@@ -140,7 +140,7 @@ def _show_step(step: Step[Any], answers: dict[str, int]) -> None:
             f"More on its own page: {full.title}", full.page, full.id, step.full_settings
         )
         figure, key = step.figure(bool(chosen)), link_prefix(step.id)
-        show_figure(figure, key=key, words=False, downloads=False, onward=onward)
+        show_figure(figure, key=key, heading=False, downloads=False, onward=onward)
 
 
 def _show_options(step: Step[Any], answers: dict[str, int]) -> None:

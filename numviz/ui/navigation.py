@@ -1,7 +1,9 @@
 """The sidebar's entries. Pages that tell one story share an entry, and a row of tabs."""
 
+import runpy
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import streamlit as st
 
@@ -9,13 +11,11 @@ from numviz.ui.page import hidden
 
 Sections = Mapping[str, Mapping[str, str | Mapping[str, str]]]
 """Each section maps an entry's title to its page, or to its pages and their tabs."""
-_STYLE = """<style>
-.st-key-numviz_tabs { border-bottom: 1px solid #8884; margin-bottom: -0.9rem; row-gap: 0; }
-@media (min-width: 769px) { .st-key-numviz_tabs { margin-top: -0.9rem; } }
-.st-key-numviz_tabs a { border-radius: 0; background: none; border-bottom: 3px solid transparent; }
-.st-key-numviz_tabs .st-key-numviz_tab_open a { border-color: #2b8ad0; }
-[data-testid="stSidebarNavLink"][href$="/ENTRY"] { background: #8883; }
-[data-testid="stSidebarNavLink"][href$="/ENTRY"] * { font-weight: 600; }
+_OPEN_ENTRY = """<style>
+[data-testid="stSidebarNavLink"] { background: none; }
+[data-testid="stSidebarNavLink"] * { font-weight: 400; }
+[data-testid="stSidebarNavLink"]:is([href$="/ENTRY"], [href*="/ENTRY?"]) { background: #8883; }
+[data-testid="stSidebarNavLink"]:is([href$="/ENTRY"], [href*="/ENTRY?"]) * { font-weight: 600; }
 </style>"""
 
 
@@ -27,7 +27,10 @@ class Entry:
 
 
 class Navigation:
-    def __init__(self, sections: Sections) -> None:
+    def __init__(
+        self, folder: Path, sections: Sections, moved: Mapping[tuple[str, str, str], str]
+    ) -> None:
+        self._folder, self._moved = folder, moved
         self._sections = {
             section: [
                 Entry(title, {pages: title} if isinstance(pages, str) else pages)
@@ -50,14 +53,24 @@ class Navigation:
             for section, entries in self._sections.items()
         }
 
-    def show_tabs(self, page: st.Page) -> None:
+    def show(self, page: st.Page) -> None:
+        """Show a page under its tabs. An old address is not redirected, so Back still works."""
+        for (path, parameter, value), name in self._moved.items():
+            if page.url_path == path and st.query_params.get(parameter) == value:
+                self._show_tabs(name)
+                runpy.run_path(str(self._folder / f"{name}.py"))
+                return
+        self._show_tabs(page.url_path)
+        page.run()
+
+    def _show_tabs(self, shown: str) -> None:
         """Link the open page to the others of its entry, and mark that entry in the sidebar."""
         entries = (entry for entries in self._sections.values() for entry in entries)
-        story = next((entry.pages for entry in entries if page.url_path in entry.pages), {})
+        story = next((entry.pages for entry in entries if shown in entry.pages), {})
         if len(story) < 2 or "nav" in hidden():
             return
-        st.html(_STYLE.replace("ENTRY", next(iter(story))))
+        st.html(_OPEN_ENTRY.replace("ENTRY", next(iter(story))))
         with st.container(horizontal=True, gap="xsmall", key="numviz_tabs"):
             for name, tab in story.items():
-                key = "numviz_tab_open" if name == page.url_path else None
+                key = "numviz_tab_open" if name == shown else None
                 st.container(key=key, width="content").page_link(f"pages/{name}.py", label=tab)

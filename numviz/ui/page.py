@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from numviz.figures import get_figure
 from numviz.figures.chart import Chart
@@ -21,6 +22,7 @@ from numviz.ui import tab, terms
 from numviz.ui.component import mount
 
 S = TypeVar("S")
+_HAS_TITLE = "numviz-has-title"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,9 +35,19 @@ def hidden() -> list[str]:
     return [part.strip() for part in st.query_params.get("hide", "")[:1000].split(",")]
 
 
-def header(title: str, lead: str = "") -> None:
-    if "text" not in hidden():
-        st.title(title, anchor=False)
+def start_page() -> None:
+    st.session_state[_HAS_TITLE] = False
+    terms.start_page()
+
+
+def header(title: str, lead: str = "", anchor: str | None = None) -> None:
+    """A heading and its one sentence. A page's first heading is its title."""
+    if "text" in hidden():
+        return
+    heading = st.header if st.session_state[_HAS_TITLE] else st.title
+    st.session_state[_HAS_TITLE] = True
+    with st.container(gap=None):
+        heading(title, anchor=anchor or False)
         st.markdown(terms.spell_out(lead))
 
 
@@ -55,7 +67,7 @@ def show_figure(
     key: str | None = None,
     start: Mapping[str, str] | None = None,
     show: Collection[str] | None = None,
-    words: bool = True,
+    heading: bool = True,
     downloads: bool = True,
     onward: Onward | None = None,
     chart_words: str = "",
@@ -63,7 +75,7 @@ def show_figure(
     """Show a registered figure by its id, or a `Figure` made from this visitor's own data.
 
     `key` replaces the id as the prefix of its URL parameters, `start` replaces defaults, `show`
-    names the only controls to show, and `words=False` leaves out the heading, text and formula.
+    names the only controls to show, and `heading=False` leaves the heading to the page.
     `chart_words` has abbreviations that only the chart uses, for the glossary under it.
     """
     shown = get_figure(figure) if isinstance(figure, str) else figure
@@ -75,15 +87,23 @@ def show_figure(
     if onward:
         names = list(controls_of(get_figure(onward.figure_id).settings))
         spec["onward"] = dataclasses.asdict(onward) | {"id": onward.figure_id, "names": names}
-    words = words and "text" not in hidden()
-    if words:
-        st.subheader(shown.heading, anchor=key)
-        st.markdown(terms.spell_out(shown.look_for))
+    if heading:
+        header(shown.heading, shown.lead, key)
     mount(f"numviz-{key}", spec)
-    if words and shown.formula:
-        st.latex(shown.formula)
+    if "text" in hidden():
+        return
     texts = (shown.heading, shown.look_for, shown.finding, shown.assumed, chart_words)
-    _explain(spec, *(text for text in texts if words and isinstance(text, str)))
+    _explain(spec, *(text for text in texts if isinstance(text, str)))
+    if shown.look_for:
+        with how_to_read():
+            st.markdown(shown.look_for)
+            if shown.formula:
+                st.latex(shown.formula)
+
+
+def how_to_read() -> DeltaGenerator:
+    """The fold under a chart, for what does not fit its one sentence."""
+    return st.expander(":primary[How to read it]", type="compact")
 
 
 def show_chart(chart: Chart, key: str, title: str = "", *, downloads: bool = True) -> None:

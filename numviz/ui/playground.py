@@ -9,7 +9,7 @@ from numviz.analysis.comparison import FEWEST_ROWS
 from numviz.analysis.playground import LIMITS, Columns, list_columns, own_playground, read_own_data
 from numviz.errors import InputError
 from numviz.reading.questions import for_page
-from numviz.ui import comparison, kept, score_controls
+from numviz.ui import comparison, examples, kept, score_controls
 from numviz.ui.page import literal, show_figure
 from numviz.ui.questions import ask, change_settings
 
@@ -20,18 +20,22 @@ COMPARE, WATCH = "Which loss suits it?", "Watch one input being learnt"
 
 
 def show_own_playground() -> None:
-    pasting, uploading = st.columns(2)
-    with pasting:
+    uploading, pasting = st.columns(2)
+    with pasting, st.expander("Or paste rows", expanded=bool(kept.text(FILE))):
         try:
             _paste()
         except InputError as error:
             st.error(literal(error))
     with uploading:
-        label = f"Or upload a table of up to {LIMITS.rows:,} rows (CSV, Excel, JSON or Parquet)"
+        label = f"Up to {LIMITS.rows:,} rows of CSV, Excel, JSON or Parquet"
         results = (COLUMNS, POINTS, *comparison.SLOTS)
         upload = kept.uploader(FILE, label, LIMITS.file_bytes, results=results)
     comparison.forget_other_tables(upload)
-    if upload and not upload.is_lost:
+    if upload is None:
+        st.caption("A made-up table of cell counts is shown for now.")
+        example = read_own_data(examples.table(), "day", "cells")
+        show_figure(own_playground(example.data), key="example", heading=False)
+    elif not upload.is_lost:
         try:
             _show_table(upload)
         except InputError as error:
@@ -75,7 +79,7 @@ def _show_table(upload: kept.Upload) -> None:
     own = kept.result(POINTS, key, lambda: read_own_data(upload.read(), **choices))
     for note in own.notes:
         st.caption(literal(for_page(note, CONTROLS)))
-    show_figure(own_playground(own.data), key="own", words=False)
+    show_figure(own_playground(own.data), key="own", heading=False)
 
 
 def _ask_reading(upload: kept.Upload) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -35,6 +35,14 @@ _TERMS = (
 )
 
 
+class Places(NamedTuple):
+    """The containers at the top of the page."""
+
+    verdict: Any
+    chart: Any
+    cards: Any
+
+
 def score(inputs: Inputs, s: ScoreSettings) -> Scores:
     mall, *losses = map(s.bound, (*s.always, *s.losses))
     base = math.e if s.base == "e" else 10
@@ -42,32 +50,36 @@ def score(inputs: Inputs, s: ScoreSettings) -> Scores:
 
 
 def show_scores(
-    inputs: Inputs, key: Hashable, again: Callable[[], Inputs], s: ScoreSettings, top: Any
+    inputs: Inputs, key: Hashable, again: Callable[[], Inputs], s: ScoreSettings, top: Places
 ) -> None:
-    """The verdict and the headlines go in `top`."""
     scores = stage("scores", (key, s), lambda: score(inputs, s))
     report = summary(scores, top=ROWS_LISTED, interval=s.interval, most_skipped=PROBLEMS_LISTED)
-    with top:
-        _show_headlines(report)
+    comparison = report["comparison"]
+    with top.verdict:
+        if comparison:
+            say = st.success if comparison["better"] else st.warning
+            say(literal(comparison["verdict"]))
         if scores.notes:
             st.info("  \n".join(literal(for_page(note, CONTROLS)) for note in scores.notes))
-
-    means, landscape = st.columns(2, gap="medium") if len(scores.models) < 3 else (st, st)
-    with means.container():
-        st.subheader("Means", anchor=False)
-        _show_table(tables.compact_metric_rows(report), "means")
-        rows = report["rows_with_target"]
-        st.caption(f"Over all {rows:,} rows with a target, unless a cell says otherwise. {_TERMS}")
-        kept.download_button(
-            "↓ Per-row results",
-            "scores.csv",
-            lambda: per_row_pieces(score(again(), s)),
-            is_large=is_large(),
-        )
-    with landscape.container():
-        st.subheader("Over MALL's landscape", anchor=False)
+    with top.chart:
         _show_plot(over_landscape(scores), "predictions", "Predictions over MALL's landscape")
-    if report["comparison"]:
+        verdict = comparison["verdict"] if comparison else ""
+        terms = dict.fromkeys(TERM.findall(f"MALL {verdict}"))
+        st.caption(" ".join(f"{term}: {TERMS[term]}." for term in terms))
+    with top.cards if comparison else top.verdict:
+        _show_cards(report)
+
+    st.subheader("Means", anchor=False)
+    _show_table(tables.compact_metric_rows(report), "means")
+    rows = report["rows_with_target"]
+    st.caption(f"Over all {rows:,} rows with a target, unless a cell says otherwise. {_TERMS}")
+    kept.download_button(
+        "↓ Per-row results",
+        "scores.csv",
+        lambda: per_row_pieces(score(again(), s)),
+        is_large=is_large(),
+    )
+    if comparison:
         st.subheader(tables.COMPARISON_TITLE, anchor=False)
         _show_table(tables.comparison_rows(report), "comparison")
         st.caption(tables.COMPARISON_LEGEND)
@@ -76,13 +88,7 @@ def show_scores(
     _show_details(report)
 
 
-def _show_headlines(report: Record) -> None:
-    if comparison := report["comparison"]:
-        say = st.success if comparison["better"] else st.warning
-        say(f"**{literal(comparison['verdict'])}**")
-        # The controls explain these too, but they stand after the verdict.
-        if terms := dict.fromkeys(TERM.findall(comparison["verdict"])):
-            st.caption(" ".join(f"{term}: {TERMS[term]}." for term in terms))
+def _show_cards(report: Record) -> None:
     with st.container(horizontal=True):
         for model in report["predictions"]:
             with st.container(border=True, width=172, gap=None):

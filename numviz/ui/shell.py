@@ -6,26 +6,29 @@ from pathlib import Path
 import streamlit as st
 
 from numviz.errors import InputError
-from numviz.ui import kept, tab, terms
+from numviz.ui import kept, tab
 from numviz.ui.component import mount
-from numviz.ui.page import hidden, literal, show_figure
+from numviz.ui.page import hidden, literal, show_figure, start_page
 
 LINK_VERSION = "1"
 _STYLE = Path(__file__).parent / "static" / "page.css"
 _ICON = Path(__file__).parent / "static" / "icon.svg"
+_LOGO = Path(__file__).parent / "static" / "logo.svg"
 
 
 def run(
-    sections: Mapping[str, Sequence[st.Page]], above: Callable[[st.Page], None] | None = None
+    sections: Mapping[str, Sequence[st.Page]], show: Callable[[st.Page], None] = st.Page.run
 ) -> None:
-    """`above` writes what stands over a page's own content."""
-    terms.start_page()
+    """`show` writes the open page, with whatever stands over it."""
+    start_page()
     only = st.query_params.get("only")
     bare = bool(only) or "nav" in hidden()
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=232)
     page = st.navigation(sections, position="hidden" if bare else "sidebar", expanded=True)
     st.set_page_config(page_title=f"{page.title} · numviz")
     st.html(_STYLE)
+    if not bare:
+        st.logo(_LOGO, size="large")
     aside = st.container(key="numviz_shell") if bare else st.sidebar
     with aside:
         mount("numviz-shell", {"shell": True, "bare": bare})
@@ -37,9 +40,7 @@ def run(
             with st.container(key="numviz_alone"):
                 show_figure(only)
         else:
-            if above:
-                above(page)
-            page.run()
+            show(page)
     except InputError as error:
         st.error(literal(error))
     with aside:

@@ -9,7 +9,9 @@ def upload(page, contents):
 
 
 def test_a_pasted_text_and_a_large_upload_are_audited(open_page):
-    page = open_page("tokenizers?audit.schemes=nst3,nst1&tokens.number=abc")
+    page = open_page("your_text?audit.schemes=nst3,nst1")
+    assert LiveFigure(page, "example").readouts()["Numbers"] == "17"
+    page.get_by_text("Or paste a text").click()
     page.get_by_label("Paste up to").fill("From 0 to -12, and then to $1.2 million.")
     page.get_by_role("button", name="Audit this text").click()
     chart = LiveFigure(page, "corpus")

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from numviz.losses import triangle
 from tests.support import LiveFigure, running_app
 
-TAB = "triangle?view=Real+embeddings"
-UPLOAD = f"{TAB}&table.source=upload"
+TAB = "embeddings"
+UPLOAD = f"{TAB}?table.source=upload"
 TABLE = np.random.default_rng(0).normal(size=(120, 16)).cumsum(0)
 
 
@@ -46,9 +46,9 @@ def test_the_table_and_settings_outlast_the_other_tab_a_reload_and_a_bad_file(op
     page = open_page(UPLOAD)
     upload(page)
     readouts = LiveFigure(page, "embeddings").type("alpha", 0.35).readouts()
-    page.get_by_role("tab", name="The idea").click()
-    LiveFigure(page, "fig10")
-    page.get_by_role("tab", name="Real embeddings").click()
+    page.get_by_role("link", name="Next number").click()
+    LiveFigure(page, "numbers")
+    page.get_by_role("link", name="Embeddings").click()
     assert LiveFigure(page, "embeddings").readouts() == readouts
     assert "embeddings.alpha=0.35" in page.url
     page.reload()

@@ -10,7 +10,8 @@ PASTED = """def pinball(y_true, y_pred, q=0.8):
 
 
 def go_to_the_race(page):
-    page.get_by_test_id("stSidebar").get_by_role("link", name="Gradients").click()
+    page.get_by_role("link", name="Losses and slopes").click()
+    page.get_by_role("link", name="Explorer").click()
     page.get_by_test_id("stMain").locator('a[href*="race"]').first.click()
     return LiveFigure(page, "race")
 

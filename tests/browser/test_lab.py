@@ -114,6 +114,7 @@ def test_a_job_outlasts_a_reload_a_second_one_waits_and_cancel_keeps_the_finishe
     frames = int(LiveFigure(page, "curves").root.get_attribute("data-frames"))
     expect(page.locator('[data-figure="curves"]')).not_to_have_attribute("data-frames", str(frames))
 
+    other.get_by_text("Choose the decoders").click()
     upload(other, "words.txt", "No number here.")
     press(other, "Train")
     expect(other.get_by_text("1 job is ahead of yours")).to_be_visible()

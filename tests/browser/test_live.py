@@ -108,9 +108,9 @@ def test_state_survives_pages_and_a_restart(open_page):
         LiveFigure(page, "fig1").type("exponent", "1.05")
         page.get_by_role("link", name="Triangle Loss").click()
         LiveFigure(page, "fig10").type("seed", 7)
-        page.get_by_role("tab", name="Real embeddings").click()
-        page.wait_for_url("**view=*")
-        page.get_by_role("link", name="MALL's landscape").click()
+        page.get_by_role("link", name="Table 1").click()
+        LiveFigure(page, "table1")
+        page.get_by_role("link", name="Figures 1–2").click()
         assert LiveFigure(page, "fig1").value("exponent") == "1.05"
         link = page.url.removeprefix(app.url)
         page.goto("about:blank")

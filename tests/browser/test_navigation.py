@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from numviz.figures import PAPER_FIGURES, get_figure
+from numviz.figures import FIGURES, get_figure
 from numviz.writing.terms import TERM, TERMS
 from tests.support import IS_DRAWN, ROOT, LiveFigure
 
@@ -48,13 +48,17 @@ def test_a_page_spells_out_an_abbreviation_where_it_first_uses_it(open_page, pat
     assert (late, unknown) == (set(), set())
 
 
-def test_the_sidebar_fits_a_laptop_with_every_figure_one_click_away(open_page):
-    page = open_page("table", viewport={"width": 1366, "height": 768})
-    LiveFigure(page, "table1")
-    expect(page.get_by_test_id("stNavSectionHeader")).to_have_count(4)
-    expect(page.get_by_role("button", name="All figures as ZIP")).to_be_in_viewport(ratio=1)
-    links = page.get_by_test_id("stSidebarNavLink").evaluate_all("all => all.map(a => a.pathname)")
-    assert {f"/{get_figure(name).page}" for name in PAPER_FIGURES} <= set(links)
+def test_every_page_is_an_entry_or_one_of_its_tabs(open_page):
+    page = open_page()
+    LiveFigure(page, "ball")
+    paths = "all => all.map(a => a.pathname.slice(1))"
+    reached = set(entries := page.get_by_test_id("stSidebarNavLink").evaluate_all(paths))
+    for entry in entries:
+        page.goto(page.base + entry)
+        page.wait_for_function(IS_DRAWN)
+        reached.update(page.locator(".st-key-numviz_tabs a").evaluate_all(paths))
+    assert reached == {path for path in PATHS if "?" not in path}
+    assert {get_figure(name).page for name in FIGURES} <= reached
 
 
 def test_tabs_lead_between_pages_and_keep_the_settings(open_page):
@@ -64,4 +68,4 @@ def test_tabs_lead_between_pages_and_keep_the_settings(open_page):
     assert LiveFigure(page, "explorer").value("target") == "5"
     page.goto(f"{page.base}no_go?hide=nav")
     LiveFigure(page, "nogo")
-    expect(page.get_by_role("link", name="Sums over tokens")).to_have_count(0)
+    expect(page.get_by_role("link", name="Phantoms")).to_have_count(0)

@@ -1,4 +1,4 @@
-"""The boundary page's real model, from the offer of its download to its chart."""
+"""A real model's next number, from the offer of its download to its chart."""
 
 import pytest
 from playwright.sync_api import expect
@@ -19,7 +19,7 @@ def test_a_model_is_fetched_when_asked_and_then_answers_a_prompt(tmp_path, open_
         stand_in_hub(tmp_path / "model") as hub,
         running_app(env=hub.variables(tmp_path / "cache")) as app,
     ):
-        page = open_page("boundary?numbers.prompt=xx", app=app)
+        page = open_page("next_number?numbers.prompt=xx", app=app)
         figure = LiveFigure(page, "numbers")
         expect(figure.root).to_contain_text("Choose a model")
         figure.control("model").get_by_text(MODEL).click()

@@ -61,6 +61,7 @@ def answer_two_steps(page):
 
 
 def paste(page):
+    page.get_by_text("Or paste rows").click()
     page.get_by_label("Paste two columns").fill(ROWS)
     tap(page, "Train on these rows")
     LiveFigure(page, "own")

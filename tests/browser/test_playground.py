@@ -40,7 +40,8 @@ def test_a_formula_trains_and_the_address_repeats_the_run(open_page):
 
 def test_pasted_rows_last_and_a_file_replaces_them(open_page):
     page = open_page("playground")
-    page.get_by_role("tab", name="Your own data").click()
+    page.get_by_role("link", name="a table of your own").click()
+    page.get_by_text("Or paste rows").click()
     rows = page.get_by_label("Paste two columns")
     rows.fill("1\n2\n3")
     page.get_by_role("button", name="Train on these rows").click()
@@ -66,7 +67,8 @@ def test_pasted_rows_last_and_a_file_replaces_them(open_page):
 
 def test_columns_are_shown_and_can_be_swapped_and_a_long_paste_is_refused(open_page):
     page = open_page("playground")
-    page.get_by_role("tab", name="Your own data").click()
+    page.get_by_role("link", name="a table of your own").click()
+    page.get_by_text("Or paste rows").click()
     rows, train = page.get_by_label("Paste two columns"), page.get_by_text("Train on these rows")
     rows.fill("\n".join("\t".join(line.split("\t")[::-1]) for line in ROWS.splitlines()))
     train.click()
@@ -81,7 +83,8 @@ def test_columns_are_shown_and_can_be_swapped_and_a_long_paste_is_refused(open_p
 
 
 def test_a_row_that_may_be_a_total_is_a_choice(open_page):
-    page = open_page("playground?data=Your+own+data")
+    page = open_page("your_table")
+    page.get_by_text("Or paste rows").click()
     page.get_by_label("Paste two columns").fill("x,y\n1,3\n2,5\n4,9\n8,30\n15,47")
     page.get_by_role("button", name="Train on these rows").click()
     page.get_by_role("button", name="Keep it as data").click()
@@ -94,7 +97,7 @@ def test_a_row_that_may_be_a_total_is_a_choice(open_page):
 
 
 def test_a_table_is_compared_after_a_question_and_a_cancelled_run(open_page):
-    page = open_page("playground?data=Your+own+data&fit.losses=mall")
+    page = open_page("your_table?fit.losses=mall")
     rows = "".join(f"{'AB'[n % 2]};{n if n % 9 else ''};{n * n},250\n" for n in range(1, 31))
     page.locator("input[type=file]").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": f"shop;day;sales\n{rows}".encode()}

@@ -29,7 +29,7 @@ def test_home_shows_its_chart_its_result_and_the_lesson_on_a_laptop(open_page):
     page = open_page("?ball.target=1e6", viewport=LAPTOP)
     figure = LiveFigure(page, "ball")
     assert figure.readouts()["True value 1e6"] == "Explodes"
-    lesson = page.get_by_role("link", name="Start the lesson")
+    lesson = page.get_by_role("link", name="Learn the ideas")
     for part in (figure.root.locator(".nv-panel"), figure.root.locator(".nv-readouts"), lesson):
         expect(part).to_be_in_viewport(ratio=1)
 

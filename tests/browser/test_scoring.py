@@ -89,9 +89,9 @@ def test_a_file_and_its_answers_last_and_the_next_file_starts_afresh(open_page):
     answer(page, "Read 1.234")
     expect(table(page, "worst")).to_contain_text("2.468")
 
-    page.get_by_role("link", name="Table 1").click()
+    page.get_by_role("link", name="Landscape").click()
     expect(reading(page)).to_have_count(0)
-    page.get_by_role("link", name="Score predictions").click()
+    page.get_by_role("link", name="Predictions").click()
     expect(table(page, "worst")).to_contain_text("2.468")
     page.reload()
     expect(table(page, "worst")).to_contain_text("2.468")

@@ -23,6 +23,7 @@ def test_on_a_phone_the_last_slider_moves_in_view_of_the_chart(open_page):
     page = open_page("landscape", **PHONE)
     figure = LiveFigure(page, "fig1")
     figure.root.evaluate("figure => figure.scrollIntoView({ block: 'end' })")
+    figure.press("More")
     slider = figure.control("power").get_by_role("slider")
     slider.tap(position={"x": 30, "y": 15})
     assert float(figure.wait().value("power")) < 2

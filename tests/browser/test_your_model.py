@@ -19,6 +19,7 @@ def upload(page, contents):
 def test_a_saved_landscape_opens_and_a_bad_file_leaves_it(open_page, tmp_path):
     page = open_page("your_model")
     expect(page.get_by_text("numviz.loss_landscape")).to_be_visible()
+    assert "MALL of the model" in LiveFigure(page, "example").readouts()
     upload(page, SAVED.read_bytes().replace(b'"sgd"', b'"<b>sgd</b>"'))
     figure = LiveFigure(page, "surface")
     assert "Share of <b>sgd</b> in the plane" in figure.readouts()

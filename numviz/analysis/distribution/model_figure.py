@@ -78,12 +78,12 @@ def _preset(prompt: str, target: object, **more: object) -> dict[str, str]:
 REAL_MODEL = Figure(
     id="numbers",
     title=TITLE,
-    page="boundary",
+    page="next_number",
     settings=ModelSettings,
     build=model_chart,
     slow=lambda s: s.model != _MADE_UP,
     swept=(),
-    lead="Start a sentence, and see how likely a real language model finds each number that could "
+    lead="Choose a model and start a sentence, to see how likely it finds each number that could "
     "follow.",
     look_for="A real model draws each token given the earlier ones, so after 19 it does not go on "
     "as it would after 20. The first chart is its own distribution over the whole next number. The "

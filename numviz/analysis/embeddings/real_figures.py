@@ -226,7 +226,7 @@ def table_figure(source: Source) -> Figure[TableSettings]:
     return Figure(
         id="embeddings",
         title="Repairing the whole table",
-        page="triangle",
+        page="embeddings",
         settings=TableSettings,
         build=functools.partial(repaired_table, source),
         lead="See what is gained and lost when a model's number embeddings are pulled into line.",
@@ -244,7 +244,7 @@ def rare_figure(source: Source) -> Figure[RareSettings]:
     return Figure(
         id="rare",
         title="Does repair bring a rare token back?",
-        page="triangle",
+        page="embeddings",
         settings=RareSettings,
         build=functools.partial(rare_tokens, source),
         lead="A token that training never reached can borrow its place from its neighbours.",

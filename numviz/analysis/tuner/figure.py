@@ -23,12 +23,12 @@ NAMES = {name: name.title() for name in ("gain", "power", "exponent", "floor")}
 
 @dataclass(frozen=True)
 class TunerSettings(MallSettings):
-    low: float = magnitude(1.0, "Smallest value")
-    high: float = magnitude(1e9, "Largest value")
     share: float = slider(
         50, 5, 95, "Weight of magnitude, %", step=5,
         help="T2's share of the mean loss. The rest is T1's, which rewards precision.",
     )  # fmt: skip
+    low: float = magnitude(1.0, "Smallest value")
+    high: float = magnitude(1e9, "Largest value")
     by: str = choice("gain", NAMES | {"none": "Nothing"}, "Reach it by moving")
 
     @staticmethod
@@ -108,13 +108,12 @@ def _panel(s: TunerSettings, name: str, share: float, solution: float | None) ->
         ],
         f"{NAMES[name]}: {'out of reach' if solution is None else exact_text(solution)}",
         [Rule("y", s.share)],
-        small=True,
     )
 
 
 TUNER = Figure(
     id="tuner",
-    title="What each constant does to the balance",
+    title="Tune MALL to your data",
     page="tuner",
     settings=TunerSettings,
     build=tuner_chart,
@@ -122,7 +121,8 @@ TUNER = Figure(
     "digits.",
     look_for="Each curve moves one constant and keeps the other three. Gain and power act on the "
     "magnitude term T2 alone. The exponent and the floor act on the precision term T1, so moving "
-    "them also changes what a near miss costs among small and among large values.",
+    "them also changes what a near miss costs among small and among large values. "
+    "**Copy as Python** gives the code for the chosen values.",
     formula=MALL_FORMULA,
     assumed="the balance is T2's share of the mean loss when target and prediction are "
     "independent and log-uniform in your range, as early in training.",

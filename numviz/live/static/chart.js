@@ -169,7 +169,8 @@ export class ChartView {
       this.parts.grid.append(this.panels.at(-1).element);
     }
     const { share, room, theme, view } = this;
-    const places = arrange(panels, { width, window: innerHeight, share, room, em: theme.size });
+    const space = { width, window: innerHeight, share, room, em: theme.size };
+    const places = arrange(panels, space, share_y);
     const visible = panels.map((panel) =>
       panel.series.filter(({ name }) => !this.legend.hidden.has(name)),
     );

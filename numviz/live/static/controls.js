@@ -104,7 +104,16 @@ function widgetOf(control, figure) {
   return { ...widget, control, element, message };
 }
 
+/** The control that a phone shows first: one that plays, or else a slider, or else any. */
+function mainOf(widgets) {
+  const shown = widgets.filter(({ control, element }) => !element.hidden && !control.wide);
+  const loose = shown.filter(({ control }) => !control.group);
+  return loose.find(({ control }) => control.kind === "slider") ?? loose[0];
+}
+
 export class Controls {
+  /** On a narrow screen, it shows the controls besides the main one. */
+  more = el("button.more", { type: "button", ariaExpanded: false }, "More");
   element = el("div.controls");
   /** Wide controls stand over the chart. */
   above = el("div.above");
@@ -113,12 +122,14 @@ export class Controls {
 
   constructor(figure) {
     this.figure = figure;
+    this.more.onclick = () => this.showAll(this.more.ariaExpanded === "false");
   }
 
   /** A control whose declaration stays the same keeps its element, and so its cursor and text. */
   declare(declarations) {
     const old = new Map(this.widgets.map((widget) => [JSON.stringify(widget.control), widget]));
-    this.widgets = declarations.map(
+    const playersFirst = declarations.toSorted((a, b) => Boolean(b.playable) - Boolean(a.playable));
+    this.widgets = playersFirst.map(
       (control) => old.get(JSON.stringify(control)) ?? widgetOf(control, this.figure),
     );
     const members = new Map([["", []]]);
@@ -151,6 +162,11 @@ export class Controls {
     }
   }
 
+  showAll(isOpen) {
+    this.more.ariaExpanded = isOpen;
+    setText(this.more, isOpen ? "Less" : "More");
+  }
+
   showPlaying(name) {
     for (const { showPlaying } of this.widgets) showPlaying?.(name);
   }
@@ -169,12 +185,15 @@ export class Controls {
     for (const inner of [...this.groups.values()].slice(1)) {
       inner.parentElement.hidden = [...inner.children].every((child) => child.hidden);
     }
+    const main = mainOf(this.widgets);
+    for (const one of this.widgets) one.element.classList.toggle("nv-chief", one === main);
   }
 
   /** Bring a field's message onto the screen. */
   reveal(name) {
     const { message } = this.widgets.find(({ control }) => control.name === name) ?? {};
     if (!message?.textContent) return;
+    if (!message.closest(".nv-chief, .nv-above")) this.showAll(true);
     (message.closest(".nv-group") ?? {}).open = true;
     message.scrollIntoView({ block: "nearest" });
   }

@@ -38,7 +38,7 @@ export class LiveFigure {
     this.wanted = { ...this.values, ...store.read() };
     this.given = Object.keys(store.read());
     const picker = new Picker(this);
-    const share = this.hides("text") ? 0.75 : 0.45;
+    const share = this.hides("text") ? 0.75 : 0.62;
     this.chart = new ChartView({ share, plotly, onPick: (...pick) => picker.pick(...pick) });
     this.presets = new Presets(this);
     this.downloads = new Downloads(this);
@@ -91,7 +91,8 @@ export class LiveFigure {
 
   assemble(shown) {
     const { hasChart, formats, title, key } = this.spec;
-    const isFew = shown.length <= 2 && !shown.some(({ starters }) => starters);
+    const players = shown.filter(({ playable }) => playable);
+    const isFew = shown.length + players.length <= 2 && !shown.some(({ starters }) => starters);
     const hasReset = shown.length > (hasChart ? 0 : 1);
     this.captions = [el("p.finding"), el("p.remark")];
     const [finding, remark] = hasChart && !this.hides("text") ? this.captions : [];
@@ -112,6 +113,7 @@ export class LiveFigure {
         el(
           "div.side",
           {},
+          hasChart && !isFew && this.controls.more,
           this.controls.element,
           hasReset && el("div.resets", {}, ...resetButtons(this)),
         ),

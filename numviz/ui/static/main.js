@@ -4,22 +4,27 @@ import { el } from "../../live/static/dom.js";
 import { LiveFigure } from "../../live/static/figure.js";
 import { downloadPanel } from "../../live/static/models.js";
 import { transportOver } from "../../live/static/wire.js";
+import { fitToWindow } from "./fit.js";
 import { ask, plotlyFrom } from "./http.js";
-import { addZipButton, completeLinks, holdAnchor, startShell } from "./shell.js";
+import { addZipButton, completeLinks, holdAnchor, showOpenTab, startShell } from "./shell.js";
 import { addressStore, carrying } from "./url.js";
 
-const READABLE_PIXELS = 240;
-const MARGIN_PIXELS = 10;
 const mounted = new Map();
-const growth = new ResizeObserver(holdAnchor);
+const growth = new ResizeObserver(() => {
+  requestAnimationFrame(fitAll);
+  holdAnchor();
+  showOpenTab();
+});
 let plotly;
 startShell((owner, texts) =>
   mounted.forEach(({ figure }) => figure.spec.key === owner && figure.open(texts)),
 );
 
-addEventListener("resize", () =>
-  mounted.forEach(({ figure }) => fitToWindow(figure) && figure.chart.settle()),
-);
+addEventListener("resize", fitAll);
+
+function fitAll() {
+  mounted.forEach(({ figure }) => fitToWindow(figure) && figure.chart.settle());
+}
 
 export function render(component) {
   const { data, parentElement } = component;
@@ -80,24 +85,6 @@ function hostOf(entry) {
       if (onward) entry.link.href = onwardAddress(onward, entry.figure, values);
     },
   };
-}
-
-/** A figure alone in a frame, as on a slide, gives up panel height. Says whether it is one. */
-function fitToWindow(figure) {
-  const { chart, element } = figure;
-  if (!chart.frame || !figure.hides("text") || !element.closest(".st-key-numviz_alone")) return;
-  chart.room = Infinity;
-  chart.draw(chart.frame);
-  const page = element.closest('[data-testid="stMain"]');
-  const panels = chart.parts.grid.getBoundingClientRect();
-  const parts = [...element.querySelectorAll(".nv-stage, .nv-files")];
-  const below = Math.max(...parts.map((part) => part.getBoundingClientRect().bottom)) - panels.bottom;
-  const controls = figure.floatingControls()?.offsetHeight ?? 0;
-  const room = innerHeight - MARGIN_PIXELS - controls - panels.top - page.scrollTop;
-  // In a very small frame the panels come first, and what stands under them is scrolled to.
-  chart.room = Math.max(room - below, Math.min(room, READABLE_PIXELS));
-  chart.draw(chart.frame);
-  return true;
 }
 
 function onwardAddress({ page, id, fixed, names }, figure, values) {

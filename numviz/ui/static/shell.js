@@ -34,6 +34,15 @@ export function holdAnchor() {
   (document.getElementById(anchor) ?? figure)?.scrollIntoView();
 }
 
+/** On a phone the row of tabs is wider than the screen. */
+export function showOpenTab() {
+  const tab = document.querySelector(".st-key-numviz_tab_open");
+  const row = tab?.closest(".st-key-numviz_tabs");
+  if (!tab || !row) return;
+  const [own, all] = [tab, row].map((part) => part.getBoundingClientRect());
+  row.scrollLeft += (own.left + own.right - all.left - all.right) / 2;
+}
+
 /** @param {MouseEvent} event */
 function closeSidebar({ target }) {
   const isChoice = target instanceof Element && target.closest('[data-testid="stSidebarNavLink"]');

@@ -1,0 +1,3 @@
+from numviz.ui.page import show_figure
+
+show_figure("numbers")
