@@ -1,16 +1,19 @@
-"""Scoring a clean CSV against pandas' `read_csv` plus the NumPy formulas, and how it scales."""
+"""Scoring a clean CSV against pandas' `read_csv` plus the NumPy formulas, and how it scales.
 
+python -m benchmarks.scoring [--baseline CHECKOUT]
+"""
+
+import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import median_seconds
+from benchmarks.timing import against, checkout, median_seconds, timed
 
 ROWS = 1_000_000
 
@@ -57,12 +60,6 @@ def extra_megabytes(path: Path, warm_up: Path) -> float:
     return (int(after) - int(before)) / 1024
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
 def compare(title: str, path: Path, reference: Path | None = None) -> None:
     reference = reference or path
     np.testing.assert_allclose(product(path), baseline(reference), rtol=1e-5)
@@ -71,7 +68,7 @@ def compare(title: str, path: Path, reference: Path | None = None) -> None:
 
 def print_row(title: str, numviz: Callable[[], object], pandas: Callable[[], object]) -> None:
     ours, base = median_seconds({"ours": numviz, "base": pandas}).values()
-    work = min(map(cpu_seconds, [numviz] * 5)) / min(map(cpu_seconds, [pandas] * 5))
+    work = min(timed(numviz)[0] for _ in range(5)) / min(timed(pandas)[0] for _ in range(5))
     print(f"| {title} | {ours:.2f} s | {base:.2f} s | {ours / base:.2f}× | {work:.2f}× |")
 
 
@@ -107,9 +104,56 @@ def compare_joins(folder: Path) -> None:
     compare_join("ids of text", folder, np.array([f"item-{row}" for row in range(ROWS)]))
 
 
+def write_answers(path: Path, rows: int) -> Path:
+    """Worked answers of about 300 characters and 13 numbers. A third of them end wrongly."""
+    random = np.random.default_rng(0)
+    boxes, each, price = random.integers(2, 500, (3, rows)).tolist()
+    slips = random.choice([0, 0, 10], rows).tolist()
+    answers = [
+        f"Let us work this out step by step. There are {a} boxes with {b} pens in each, so there "
+        f"are {a} * {b} = {a * b:,} pens in all.\nEach pen is sold for ${c}, and so the shop takes "
+        f"{a * b} * {c} = ${a * b * c:,}.\nStep 3 is to check this against the {a} boxes of the "
+        f"question. The answer is ${a * b * c + slip:,}."
+        for a, b, c, slip in zip(boxes, each, price, slips, strict=True)
+    ]
+    frame = pd.DataFrame({"target": np.prod([boxes, each, price], 0), "output": answers})
+    if path.suffix == ".csv":
+        frame.to_csv(path, index=False)
+    else:
+        frame.to_json(path, orient="records", lines=True)
+    return path
+
+
+def extracted(path: Path) -> list[float]:
+    """All of `score --extract last`."""
+    from numviz.analysis.scoring import score_file, summary
+
+    metrics = summary(score_file(path, extract="last", device="cpu"))["metrics"]
+    return [metrics[name] for name in ("accuracy", "mae", "mall")]
+
+
+def compare_extraction(folder: Path, other: Path) -> None:
+    print("| --extract last, 100,000 answers | CPU time | the baseline's | ratio |")
+    print("| --- | --- | --- | --- |")
+    with checkout(other) as process:
+        for name in ("answers.jsonl", "answers.csv"):
+            path = write_answers(folder / name, ROWS // 10)
+            (seconds, ours), (old_seconds, old) = against(process, extracted, path)
+            np.testing.assert_allclose(ours, old)
+            print(
+                f"| {name} | {seconds:.2f} s | {old_seconds:.2f} s | {seconds / old_seconds:.2f}× |"
+            )
+    print()
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--baseline", type=Path, help="another checkout, for --extract last")
+    other = parser.parse_args().baseline
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if other:
+            compare_extraction(folder, other)
         print("| 1,000,000 rows | numviz | pandas + NumPy | ratio | of CPU time |")
         print("| --- | --- | --- | --- | --- |")
         large = write_sample(folder / "large.csv", ROWS, labels=True, digits=6)
