@@ -41,6 +41,6 @@ def _index(figures: Sequence[Figure[Any]]) -> str:
 
 def _entry(figure: Figure[Any]) -> str:
     presets = {} if figure.number else preset_pages(figure)
-    links = "".join(f"<li>{link(page, label)}" for label, page in presets.items())
-    below = f"<ul>{links}</ul>" if links else ""
+    links = "".join(link(page, label) for label, page in presets.items())
+    below = f'<div class="chips">{links}</div>' if links else ""
     return f"<li>{link(page_of(figure), name_of(figure))}<div>{escape(figure.title)}{below}</div>"

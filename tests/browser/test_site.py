@@ -190,8 +190,9 @@ def test_a_first_screen_has_one_heading_one_sentence_the_chart_and_its_control(p
         page.locator("[data-state=ready]").wait_for()
         [_], [lead] = texts(phone, "h1, h2"), texts(phone, "h1 + p")
         assert lead.endswith(".") and ". " not in lead and page.evaluate("scrollY") == 0, address
-        for part in (".nv-panel, .nv-table tbody tr", ".nv-control"):
-            box = page.locator(part).first.bounding_box()
+        parts = page.locator(".nv-panel").all() or [page.locator(".nv-table tbody tr").first]
+        for part in [*parts, page.locator(".nv-control").first]:
+            box = part.bounding_box()
             assert box["y"] + box["height"] <= size[1], (address, part)
 
 

@@ -2,9 +2,9 @@
 
 import { el } from "../../live/static/dom.js";
 import { LiveFigure } from "../../live/static/figure.js";
+import { fitToWindow } from "../../live/static/fit.js";
 import { downloadPanel } from "../../live/static/models.js";
 import { transportOver } from "../../live/static/wire.js";
-import { fitToWindow } from "./fit.js";
 import { ask, plotlyFrom } from "./http.js";
 import { addZipButton, completeLinks, holdAnchor, showOpenTab, startShell } from "./shell.js";
 import { addressStore, carrying } from "./url.js";
@@ -22,8 +22,13 @@ startShell((owner, texts) =>
 
 addEventListener("resize", fitAll);
 
+function fit(figure) {
+  const isAlone = Boolean(figure.element.closest(".st-key-numviz_alone"));
+  return fitToWindow(figure, isAlone && figure.hides("text"));
+}
+
 function fitAll() {
-  mounted.forEach(({ figure }) => fitToWindow(figure) && figure.chart.settle());
+  mounted.forEach(({ figure }) => fit(figure) && figure.chart.settle());
 }
 
 export function render(component) {
@@ -81,7 +86,7 @@ function hostOf(entry) {
     }),
     onValues(values) {
       mounted.forEach(({ figure }) => figure.followFormula());
-      fitToWindow(entry.figure);
+      fit(entry.figure);
       if (onward) entry.link.href = onwardAddress(onward, entry.figure, values);
     },
   };

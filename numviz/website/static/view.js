@@ -3,6 +3,7 @@
 
 import { el } from "../../live/static/dom.js";
 import { LiveFigure } from "../../live/static/figure.js";
+import { fitToWindow } from "../../live/static/fit.js";
 import { framesIn, transportOf } from "../../live/static/recording.js";
 import { storeOf } from "./address.js";
 
@@ -19,6 +20,7 @@ const loaded = new Map();
 /** @type {LiveFigure | undefined} */
 let shown;
 matchMedia("(prefers-color-scheme: dark)").onchange = () => shown?.redraw();
+addEventListener("resize", () => shown && fitToWindow(shown) && shown.chart.settle());
 
 /** @param {string} id */
 export const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -63,6 +65,7 @@ export async function mount(file = 0) {
     store: storeOf(spec.key),
     plotly: async () => null,
     onValues() {
+      if (shown) fitToWindow(shown);
       parent.style.minHeight = "";
       // These only load ahead. A failure is shown once the frames are needed.
       Promise.allSettled(files.map(framesAt));

@@ -1,7 +1,7 @@
 // @ts-check
 // A figure's panels give up height, so that they fit the window with its heading and its controls.
 
-/** @import { LiveFigure } from "../../live/static/figure.js" */
+/** @import { LiveFigure } from "./figure.js" */
 
 const READABLE_PIXELS = 240;
 const MARGIN_PIXELS = 10;
@@ -10,17 +10,27 @@ const HEADING_PIXELS = 160;
 /** A figure that starts below this share of the window is not on the page's first screen. */
 const FIRST_SCREEN = 0.7;
 
-/** @param {LiveFigure} figure */
-function roomFor(figure) {
+/**
+ * @param {Element | null} element
+ * @returns {number} How far it and all that holds it are scrolled.
+ */
+const scrolled = (element) => (element ? element.scrollTop + scrolled(element.parentElement) : 0);
+
+/**
+ * @param {LiveFigure} figure
+ * @param {boolean} isOnSlide
+ */
+function roomFor(figure, isOnSlide) {
   const { chart, element } = figure;
-  const scrolled = element.closest('[data-testid="stMain"]')?.scrollTop ?? 0;
+  // Unlike innerHeight, this stays the same when a phone hides its address bar.
+  const height = document.documentElement.clientHeight;
   const panels = chart.parts.grid.getBoundingClientRect();
   const { top } = element.getBoundingClientRect();
-  const start = top + scrolled < FIRST_SCREEN * innerHeight ? top + scrolled : HEADING_PIXELS;
+  const place = top + scrolled(element);
+  const start = place < FIRST_SCREEN * height ? place : HEADING_PIXELS;
   const controls = figure.floatingControls()?.offsetHeight ?? 0;
-  const room = innerHeight - start - (panels.top - top) - controls - MARGIN_PIXELS;
-  if (!figure.hides("text") || !element.closest(".st-key-numviz_alone"))
-    return Math.max(room, READABLE_PIXELS);
+  const room = height - start - (panels.top - top) - controls - MARGIN_PIXELS;
+  if (!isOnSlide) return Math.max(room, READABLE_PIXELS);
   // On a slide, what stands under the panels must fit too, unless the frame is very small.
   const parts = [...element.querySelectorAll(".nv-stage, .nv-files")];
   const end = Math.max(...parts.map((part) => part.getBoundingClientRect().bottom));
@@ -31,11 +41,11 @@ function roomFor(figure) {
  * @param {LiveFigure} figure
  * @returns {boolean} Whether it was drawn anew.
  */
-export function fitToWindow(figure) {
+export function fitToWindow(figure, isOnSlide = false) {
   const { chart, controls } = figure;
   // The chart keeps its size while a phone shows all the controls.
   if (!chart.panels.length || controls.more.ariaExpanded === "true") return false;
-  const room = Math.floor(roomFor(figure));
+  const room = Math.floor(roomFor(figure, isOnSlide));
   if (Math.abs(room - chart.room) < 2) return false;
   chart.room = room;
   chart.draw(chart.frame);
