@@ -18,8 +18,8 @@ TRIALS = {
 }
 _STYLE = """<style>
 .nv-trials { display: flex; flex-wrap: wrap; gap: 0.3rem; font-size: 0.85rem; align-items: center; }
-.nv-trials a { color: inherit; text-decoration: none; padding: 0.15rem 0.65rem; border-radius: 1rem;
-  border: 1px solid #8886; }
+.nv-trials a { color: inherit; text-decoration: none; padding: 0.2rem 0.7rem; border-radius: 1rem;
+  background: #2b8ad022; }
 .nv-ledger { container-type: inline-size; }
 .nv-verdicts, .nv-tally { display: grid; gap: 0 0.8rem; grid-template-columns: repeat(3, 1fr); }
 .nv-tally div { padding: 0.5rem 0; line-height: 1.2; }

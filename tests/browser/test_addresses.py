@@ -76,7 +76,7 @@ def test_settings_come_along_on_an_early_click_and_into_a_new_tab(open_page):
     assert figure.value("exponent") == "0.6"
     figure.type("gain", 0)
     with page.context.expect_page() as opened:
-        sidebar_link(page, "baselines").click(button="middle")
+        page.get_by_role("link", name="6–9: baselines").click(button="middle")
     opened.value.wait_for_url("**/baselines?fig1.exponent=0.6&fig1.gain=0&v=1")
 
 
@@ -137,6 +137,7 @@ def test_the_host_of_an_iframe_is_told_the_address(open_page):
     app.get_by_role("button", name="Next step").click()
     LiveFigure(app, "step-slope")
     page.wait_for_function("query === '?step=slope&fig1.exponent=1&lesson.answers=loss1&v=1'")
-    sidebar_link(app, "baselines").click()
+    sidebar_link(app, "landscape").click()
+    app.get_by_role("link", name="6–9: baselines").click()
     LiveFigure(app, "fig6")
     assert page.evaluate("query") == "?fig1.exponent=1&lesson.answers=loss1&v=1"

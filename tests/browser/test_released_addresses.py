@@ -14,7 +14,8 @@ PAGES = {
     "table": "table1", "boundary": "boundary", "triangle": "fig10", "explorer": "explorer",
     "race": "race", "logits": "logits", "claims": "turns", "tuner": "tuner", "number_line": "line",
     "tokenizers": "tokens", "?only=fig1&hide=text,gain&embed=true&v=1": "fig1",
-    "own_loss": "best_guess", "playground": "playground", "lab?lab.seeds=2": "lab",
+    "own_loss": "best_guess", "playground": "playground", "lab": "reported",
+    "lab?lab.seeds=2": "lab",
     "triangle?view=The+idea": "triple", "playground?data=Made-up+data": "playground",
 }  # fmt: skip
 STARTS = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF", "csv": b"panel,series,x,y"}

@@ -48,7 +48,8 @@ export class LiveFigure {
     this.sizes = new ResizeObserver(() => this.measureFirstRow());
     this.sizes.observe(this.element.firstChild);
     this.controls.show(this.values);
-    this.controls.unfold({}, spec.hasChart && shown.length <= ROOMY_CONTROLS);
+    const isRoomy = shown.length <= ROOMY_CONTROLS && !shown.some(({ starters }) => starters);
+    this.controls.unfold({}, spec.hasChart && isRoomy);
     this.commit(this.followedFormula(), { isTypable: false, isFollowing: true });
   }
 

@@ -18,7 +18,7 @@ function swatch(draw) {
 function seriesSwatch(series, theme) {
   const box = { left: 0, top: 0, across: 26, up: 14, x: (x) => x, y: (y) => 13 - y };
   const shape = {
-    line: { x: [0, 26], y: [6, 6], size: Math.min(sizeOf(series), 6) },
+    line: { x: [0, 26], y: [6, 6], size: Math.max(1.5, Math.min(sizeOf(series), 6)) },
     points: { x: [13], y: [6], size: 8 },
     bars: { x: [13], y: [12], size: 14 },
   }[series.kind];

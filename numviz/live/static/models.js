@@ -11,10 +11,11 @@
  * @property {number | null} size
  */
 
-const PANEL_STYLE = `display: grid; gap: 0.6rem; justify-items: start; max-width: 40rem;
-  padding: 1rem; border: 1px solid #8886; border-radius: 0.5rem; overflow-wrap: anywhere`;
+const PANEL_STYLE = `display: flex; flex-wrap: wrap; gap: 0.4rem 0.8rem; align-items: center;
+  font-size: 0.9rem; line-height: 1.3; padding: 0.5rem 0.7rem;
+  border: 1px solid #8886; border-radius: 0.5rem; overflow-wrap: anywhere`;
 const BUTTON_STYLE = `font: inherit; color: inherit; background: none; cursor: pointer;
-  padding: 0.4rem 1rem; border: 1px solid currentColor; border-radius: 0.5rem`;
+  padding: 0.4rem 0.7rem; border: 1px solid currentColor; border-radius: 0.5rem`;
 
 /** @param {number} bytes */
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
@@ -49,9 +50,10 @@ export function downloadPanel(route, need, onHere) {
   const action = Object.assign(document.createElement("button"), { type: "button" });
   panel.style.cssText = PANEL_STYLE;
   action.style.cssText = BUTTON_STYLE;
+  words.style.flex = "1 1 10rem";
   bar.style.width = "100%";
-  message.style.fontWeight = "600";
-  panel.append(words, bar, message, action);
+  message.style.cssText = "width: 100%; font-weight: 600";
+  panel.append(words, action, bar, message);
 
   /** @type {Status} */
   let status = { state: "measuring", message: "", fetched: 0, size: null };
