@@ -153,7 +153,7 @@ def _axis(distributions: list[Distribution], marks: list[float | None]) -> Axis:
 def _probabilities(numbers: Distribution, x: Axis) -> tuple[list[Series], float, Axis]:
     """Stems, under sums over ranges if they leave much out; the height for marks; and the axis."""
     values, own = np.array(numbers.likeliest(_MOST_STEMS)).T
-    series, label = [], "Probability of a value, given a number"
+    series, label = [], "Probability, given a number"
     if own.sum() < _LEAST_IN_STEMS:
         series, label = [_ranges(numbers, x)], "Probability in each range, given a number"
         values, own = values[:_STEMS_IN_RANGES], own[:_STEMS_IN_RANGES]
