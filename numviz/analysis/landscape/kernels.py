@@ -9,19 +9,19 @@ import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
+from numviz.nn.products import onednn_linear
+
 # oneDNN takes some 20 µs to start, which only this many products and rows make up for.
 _FEWEST_PRODUCTS, _FEWEST_ROWS = 2**21, 64
 
 
 def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    """left @ right.T + bias. torch's default, MKL, uses half of an AMD processor's vector width."""
+    """left @ right.T + bias, with gradients if they are on."""
     if torch.is_grad_enabled():
         result: Tensor = _Product.apply(left.flatten(0, -2), right)
         result = result.view(*left.shape[:-1], -1)
         return result if bias is None else result + bias
-    right = right if right.T.is_contiguous() else right.contiguous()
-    result = torch.ops.mkldnn._linear_pointwise(left.contiguous(), right, bias, "none", [], "")
-    return result
+    return onednn_linear(left, right, bias)
 
 
 class _Product(torch.autograd.Function):

@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from numviz.nn.products import faster_products
+
 
 @contextlib.contextmanager
 def evaluating(model: Any) -> Iterator[None]:
@@ -46,7 +48,8 @@ class Branches:
         self._run(last[:, None] if self._caches else self._ids)
 
     def _run(self, ids: torch.Tensor) -> None:
-        output = self._model(input_ids=ids, use_cache=True, **self._caches, **self._options)
+        with faster_products(self._model.get_input_embeddings().weight):
+            output = self._model(input_ids=ids, use_cache=True, **self._caches, **self._options)
         # The cache's name differs between models and versions. It goes back in as it came out.
         self._caches = {name: x for name, x in output.items() if hasattr(x, "reorder_cache")}
         logits = output.logits[:, -1]
