@@ -9,9 +9,11 @@ import numpy as np
 import torch
 from scipy.stats import spearmanr
 from torch import Tensor
+from torch.nn.functional import linear
 
 from numviz.errors import InputError
 from numviz.losses import triangle
+from numviz.nn.products import faster_products
 
 # Larger tables are sampled, so that the cost of a measurement grows only with the number of rows.
 MOST_SHOWN, MOST_QUERIES = 1000, 250
@@ -129,14 +131,12 @@ class EmbeddingStudy:
 
     def geometry(self, points: Tensor) -> Geometry:
         queries, count = self._queries, len(points)
-        distances = _distances(points[queries], points)
-        distances /= self._unit
-        distances[np.arange(len(queries)), queries] = np.inf
-        pairs = np.triu_indices(len(queries), 1)
-        between, apart = distances[:, queries][pairs], queries[pairs[1]] - queries[pairs[0]]
+        asked, pairs = points[queries], np.triu_indices(len(queries), 1)
+        between, apart = _distances(asked, asked)[pairs], queries[pairs[1]] - queries[pairs[0]]
         # Each query is paired with the row that lies a gap above it, or else below.
         above, below = queries[:, None] + self.gaps, queries[:, None] - self.gaps
         partners = np.where(above < count, above, below)
+        by_gap = torch.stack([(points[rows] - asked).norm(dim=1).mean() for rows in partners.T])
         return Geometry(
             projection=self._project(points[self.shown]),
             violations=torch.cat(
@@ -144,9 +144,9 @@ class EmbeddingStudy:
             ).numpy(force=True),
             variance=_variance(points) / self._variance,
             drift=float(self._moved(points).mean()),
-            gap_distances=np.take_along_axis(distances, partners, 1).mean(0),
+            gap_distances=by_gap.double().numpy(force=True) / self._unit,
             correlation=float(spearmanr(between, apart)[0]) if np.ptp(between) else math.nan,
-            adjacent=float(np.mean(abs(distances.argmin(1) - queries) == 1)),
+            adjacent=float(np.mean(abs(_nearest(asked, points, queries) - queries) == 1)),
         )
 
     def recovery(self, points: Tensor, treatment: Treatment) -> Recovery:
@@ -157,7 +157,7 @@ class EmbeddingStudy:
         return Recovery(
             rows=sample,
             projection=self._project(points[sample]),
-            nearest=_distances(points[sample], self.points).argmin(1),
+            nearest=_nearest(points[sample], self.points),
             error=float(moved[rows].mean()),
             error_of_mean=float(self.points[rows].norm(dim=1).mean()) / self._unit,
             others_drift=float(np.delete(moved, rows).mean()),
@@ -213,12 +213,24 @@ def _repair(points: Tensor, alpha: float, rows: np.ndarray | None) -> Iterator[N
         interior[place] = moved
 
 
-def _distances(some: Tensor, every: Tensor) -> np.ndarray:
+def _distances(some: Tensor, others: Tensor) -> np.ndarray:
     # `cdist` subtracts squares, which in float32 would lose the distance between close neighbours.
-    some, distances = some.double(), np.empty((len(some), len(every)))
-    for block in _blocks(every, least_rows=250):
-        distances[:, block] = torch.cdist(some, every[block].double()).numpy(force=True)
-    return distances
+    return torch.cdist(some.double(), others.double()).numpy(force=True)
+
+
+def _nearest(some: Tensor, every: Tensor, own_rows: np.ndarray | None = None) -> np.ndarray:
+    """Each one's nearest row, other than its own. float32 rules out most, and float64 decides."""
+    squares = every.norm(dim=1).square()
+    with torch.no_grad(), faster_products(every):
+        scores = linear(-2 * some, every, squares).numpy(force=True)
+    if own_rows is not None:
+        scores[np.arange(len(some)), own_rows] = np.inf
+    largest = float(max(squares.max(), some.norm(dim=1).max() ** 2))
+    rounding = 4 * (every.shape[1] + 2) * torch.finfo(every.dtype).eps * largest
+    rivals = np.flatnonzero((scores <= scores.min(1, keepdims=True) + rounding).any(0))
+    blocks = _blocks(every[: len(rivals)], least_rows=250)
+    distances = np.hstack([_distances(some, every[rivals[block]]) for block in blocks])
+    return rivals[np.where(np.isinf(scores[:, rivals]), np.inf, distances).argmin(1)]
 
 
 def _variance(points: Tensor) -> float:

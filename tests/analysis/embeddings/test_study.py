@@ -131,3 +131,10 @@ def test_a_repaired_file_keeps_its_names_order_and_words():
     expected, numbers = table.float(), [2, 4, 0, 3]
     expected[numbers] = triangle.repair(expected[numbers], 0.5, 2)
     torch.testing.assert_close(repaired, {"wte": expected, "values": values}, equal_nan=True)
+
+
+def test_the_nearest_row_is_found_among_rows_that_float32_cannot_tell_apart():
+    far = torch.randn(3, 256).repeat_interleave(200, 0)
+    study = EmbeddingStudy(far + 1e-4 * torch.randn_like(far))
+    found = study.recovery(study.points, Treatment(0.2))
+    assert found.nearest.tolist() == found.rows.tolist()
