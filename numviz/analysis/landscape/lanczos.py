@@ -17,25 +17,62 @@ RISK = 1e-4
 # If most eigenvalues are equal, as under weight decay, the first products settle on that value.
 FEWEST_PRODUCTS, MOST_PRODUCTS = 6, 1000
 # Each step reads them all. With 40, a hard search would save only a tenth of its products.
-_MOST_VECTORS = 12
+_MOST_VECTORS, _KEPT_VECTORS = 12, 4
 _DOT_LENGTH = 2**16
 
 
 def top_two(
     times: Callable[[Tensor], Tensor], size: int, like: Tensor, generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:
-    """The two largest eigenvalues, and their unit vectors (2, size).
+    """The two largest eigenvalues, and their unit vectors (2, size)."""
+    pair = _empty(2, size, like)
+    start = pair[0].copy_(_random(size, generator))
+    product = times(start.div_(_length(start)))
+    places = _places_to_search(product)
+    if places is None:
+        values, pair[:] = _lanczos(times, start, product, generator)
+    else:
+        start = start[places]
+        length, whole = _length(start), pair.zero_()[0]
+        values, pair[:, places] = _lanczos(
+            lambda vector: times(whole.index_copy_(0, places, vector))[places],
+            start / length,
+            product[places] / length,
+            generator,
+        )
+    for vector in pair:  # Its sign is arbitrary, so the largest entry is made positive.
+        vector *= 1 if vector.max() >= -vector.min() else -1
+    return values, pair
+
+
+def _places_to_search(product: Tensor) -> Tensor | None:
+    """Where a random vector's product is 0, so is the matrix's row, as for an unused embedding.
+
+    If most rows are, the search leaves them out. Two stay, since 0 may be a largest eigenvalue.
+    """
+    reached = product.bool()
+    count = int(reached.count_nonzero()) + 2
+    if 2 * count > len(product):
+        return None
+    reached[(~reached[:count]).nonzero()[:2]] = True
+    return reached.nonzero()[:, 0]
+
+
+def _lanczos(
+    times: Callable[[Tensor], Tensor], start: Tensor, product: Tensor, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """The two values and their vectors, from a random unit vector and its product.
 
     This is Lanczos' method with thick restarts. From one start it finds a repeated eigenvalue only
     once, and a linear layer with several outputs has one. So a second start follows, square to the
-    two vectors found, until it has either found the largest value again or ruled that out.
+    best vectors found, until it has either found the largest value again or ruled that out.
     """
-    tolerance, search = TOLERANCES[like.dtype], _Search(size, like, generator)
+    size, tolerance, search = len(start), TOLERANCES[start.dtype], _Search(start, generator)
     risk, has_second_start = math.inf, False
     for count in itertools.count(1):
-        search.step(times)
+        search.step(product)
         values, lasts = search.values, search.mixes[-1]
-        noise = torch.finfo(like.dtype).eps * values.abs().max()
+        noise = torch.finfo(start.dtype).eps * values.abs().max()
         if has_second_start:
             # Each step multiplies the newest vector's overlap with a hidden copy by a known factor.
             # No overlap is above 1, so the start's own must have been smaller by all those factors.
@@ -57,11 +94,9 @@ def top_two(
                 f"The Hessian's two largest eigenvalues have not settled after {count:,} products. "
                 'Too many are nearly equal. Use plane="random".'
             )
+        product = times(search.waiting())
     search.keep(2)
-    pair = _empty(2, size, like).copy_(search.vectors[:2])
-    for vector in pair:  # Its sign is arbitrary, so the largest entry is made positive.
-        vector *= 1 if vector.max() >= -vector.min() else -1
-    return values[:2], pair
+    return values[:2], search.vectors[:2]
 
 
 class _Search:
@@ -74,19 +109,22 @@ class _Search:
     rest: float
     """The length of what the last product has outside that span."""
 
-    def __init__(self, size: int, like: Tensor, generator: torch.Generator) -> None:
-        most = min(_MOST_VECTORS, size)
-        self.vectors, self.generator, self.done = _empty(most, size, like), generator, 0
+    def __init__(self, start: Tensor, generator: torch.Generator) -> None:
+        most = min(_MOST_VECTORS, len(start))
+        self.vectors, self.generator, self.done = _empty(most, len(start), start), generator, 0
         self._projected = torch.zeros(most, most, dtype=torch.float64)
-        self._add_random()
+        self.vectors[0] = start
 
-    def step(self, times: Callable[[Tensor], Tensor]) -> None:
+    def waiting(self) -> Tensor:
+        """The vector to multiply next, once there is room for what its product will add."""
         most, size = self.vectors.shape
         if self.done + 1 == most < size:
             waiting = self.vectors[self.done]
-            self.keep(most // 3)
+            self.keep(_KEPT_VECTORS)
             self.vectors[self.done] = waiting
-        product = times(self.vectors[self.done])
+        return self.vectors[self.done]
+
+    def step(self, product: Tensor) -> None:
         self.done += 1
         self._projected[: self.done, self.done - 1], self.rest = self._add(product)
         values, mixes = torch.linalg.eigh(self._projected[: self.done, : self.done], UPLO="U")
@@ -100,12 +138,11 @@ class _Search:
         self._projected[:count, :count], self.done = self.values[:count].diag(), count
 
     def start_again(self) -> None:
-        self.keep(2)
+        self.keep(_KEPT_VECTORS)
         self._add_random()
 
     def _add_random(self) -> None:
-        drawn = torch.randn(self.vectors.shape[1], generator=self.generator, device="cpu")
-        self._add(drawn.to(self.vectors))
+        self._add(_random(self.vectors.shape[1], self.generator).to(self.vectors))
 
     def _add(self, vector: Tensor) -> tuple[Tensor, float]:
         """Let what is new of `vector` wait. Return its coordinates, and the new part's length."""
@@ -126,6 +163,10 @@ class _Search:
             return coordinates, 0
         torch.div(vector, length, out=self.vectors[self.done])
         return coordinates, length
+
+
+def _random(size: int, generator: torch.Generator) -> Tensor:
+    return torch.randn(size, generator=generator, device="cpu")
 
 
 def _empty(rows: int, size: int, like: Tensor) -> Tensor:

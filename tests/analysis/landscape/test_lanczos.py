@@ -52,7 +52,26 @@ def test_every_seed_finds_the_two_largest(name):
 
 
 def test_a_repeat_is_ruled_out_in_a_few_products():
-    assert search(SPECTRA["far above the rest"])[-1] <= 11
+    assert search(SPECTRA["far above the rest"])[-1] <= 8
+
+
+@pytest.mark.parametrize("apart", [[5.0], [-5.0, -2.0], [4.0, 4.0, 1.0], [3.0, -7.0, 2.0] * 9])
+def test_rows_of_zeros_are_left_out_but_their_eigenvalue_is_not(apart, monkeypatch):
+    sizes, empty = [], lanczos._empty
+    monkeypatch.setattr(lanczos, "_empty", lambda *args: sizes.append(args[1]) or empty(*args))
+    values, vectors, diagonal, _ = search((apart, 0, 0))
+    assert sizes == [SIZE, len(apart) + 2]
+    np.testing.assert_allclose(values, diagonal.topk(2).values, atol=1e-5)
+    np.testing.assert_allclose(vectors @ vectors.T, np.eye(2), atol=1e-5)
+    np.testing.assert_allclose(vectors * diagonal, values[:, None] * vectors, atol=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["repeated five times", "all negative"])
+def test_a_repeat_is_missed_no_more_often_than_the_risk(name, monkeypatch):
+    monkeypatch.setattr(lanczos, "RISK", 0.1)
+    pairs = [search(SPECTRA[name], seed)[0] for seed in range(100)]
+    assert sum(first - second > 0.1 for first, second in pairs) <= 15
 
 
 def test_a_search_that_does_not_settle_says_so(monkeypatch):

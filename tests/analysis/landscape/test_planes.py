@@ -81,6 +81,14 @@ def test_a_linear_models_eigenvalues_have_a_closed_form(columns, outputs):
     np.testing.assert_allclose(bends, surface.eigenvalues, rtol=1e-3)
 
 
+def test_an_embedding_bends_most_in_its_commonest_rows():
+    ids = torch.tensor([700] * 5 + [30] * 3 + [999, 4])
+    model = nn.Embedding(1000, 1)
+    surface = loss_landscape(model, (ids, torch.ones(10)), ["mse"], plane="hessian", size=2)
+    np.testing.assert_allclose(surface.eigenvalues, [2 * 5 / 10, 2 * 3 / 10], rtol=1e-5)
+    np.testing.assert_allclose(directions(surface, model), np.eye(1000)[[700, 30]], atol=1e-5)
+
+
 def mall(v, t):
     return numviz.mall(v.flatten(), t).mean()
 
