@@ -12,11 +12,12 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from numviz.analysis.landscape.batches import Batch
+from numviz.analysis.landscape.kernels import tanh
 from numviz.analysis.landscape.objective import Objective
 from numviz.analysis.landscape.pairing import predictions
 from numviz.analysis.landscape.planes import Weights
 
-_IN_PLACE = {name: getattr(torch, f"{name}_") for name in ("relu", "tanh", "sigmoid", "exp")}
+_IN_PLACE = {"relu": torch.relu_, "tanh": tanh, "sigmoid": torch.sigmoid_, "exp": torch.exp_}
 _ELEMENTWISE = {"gelu", "silu", "mish", "elu", "selu", "leaky_relu", "softplus", "add", "mul"}
 _KEEP_VALUES = {"flatten", "squeeze", "view", "reshape", "dropout"}
 _READ_SHAPE = {"dim", "size", "__get__", "__len__"}

@@ -17,6 +17,7 @@ from numviz.analysis.landscape.borrowing import borrowed, seeded
 from numviz.analysis.landscape.checkpoints import named_paths, read_paths, true_losses
 from numviz.analysis.landscape.grid import grid_points, losses_at
 from numviz.analysis.landscape.hessian import hessian_plane
+from numviz.analysis.landscape.kernels import reuse_freed_memory
 from numviz.analysis.landscape.landscape import Landscape
 from numviz.analysis.landscape.named_losses import read_losses
 from numviz.analysis.landscape.objective import Objective
@@ -107,6 +108,7 @@ def loss_landscape(
     criteria = read_losses(losses)
     check_arguments(model, list(criteria), plane, named_paths(paths), size, span, seed)
     size, seed = int(size), int(seed)
+    reuse_freed_memory()
     with torch.inference_mode(False), torch.no_grad():
         inner = unwrapped(model)
         chosen = chosen_names(inner, parameters)

@@ -1,4 +1,4 @@
-"""Faster CPU kernels for linear and convolutional layers."""
+"""Faster ways to run a model's layers on a CPU."""
 
 import contextlib
 import functools
@@ -13,6 +13,24 @@ from numviz.nn.products import onednn_linear
 
 # oneDNN takes some 20 µs to start, which only this many products and rows make up for.
 _FEWEST_PRODUCTS, _FEWEST_ROWS = 2**21, 64
+_FEWEST_FOR_TANH = 2**14
+
+
+def reuse_freed_memory() -> None:
+    """Free a block of just under 32 MB. glibc then keeps smaller ones for their next use.
+
+    Until then it hands each pass's activations back to the system, and the page faults of the
+    next pass can take longer than its arithmetic. The block itself is never touched.
+    """
+    torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
+
+
+def tanh(values: Tensor) -> Tensor:
+    """May overwrite `values`. On an AMD processor, oneDNN takes a third of MKL's time."""
+    is_large = values.numel() >= _FEWEST_FOR_TANH and values.dtype == torch.float32
+    if is_large and values.is_cpu and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return values.to_mkldnn().tanh_().to_dense()
+    return values.tanh_()
 
 
 def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -81,3 +81,9 @@ def test_a_surface_is_the_plain_loops_and_the_layers_are_handed_back(make, produ
     assert products
     assert not any("forward" in vars(one) or one._forward_pre_hooks for one in model.modules())
     assert_agrees(surface, "entropy", model, lambda m: entropy(m(x), y))
+
+
+def test_tanh_keeps_small_values_infinities_and_nan():
+    sizes = torch.cat([torch.logspace(-30, 30, 2**14), torch.tensor([0, torch.inf, torch.nan])])
+    values = torch.stack([sizes, -sizes])[None]
+    np.testing.assert_allclose(kernels.tanh(values.clone()), np.tanh(values.double().numpy()), 1e-6)
