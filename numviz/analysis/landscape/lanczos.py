@@ -17,7 +17,7 @@ RISK = 1e-4
 # If most eigenvalues are equal, as under weight decay, the first products settle on that value.
 FEWEST_PRODUCTS, MOST_PRODUCTS = 6, 1000
 # Each step reads them all. With 40, a hard search would save only a tenth of its products.
-_MOST_VECTORS, _KEPT_VECTORS = 12, 4
+_MOST_VECTORS = 12
 _DOT_LENGTH = 2**16
 
 
@@ -64,31 +64,31 @@ def _lanczos(
     """The two values and their vectors, from a random unit vector and its product.
 
     This is Lanczos' method with thick restarts. From one start it finds a repeated eigenvalue only
-    once, and a linear layer with several outputs has one. So a second start follows, square to the
-    best vectors found, until it has either found the largest value again or ruled that out.
+    once, and a linear layer with several outputs has one. So when the largest value has settled,
+    a little noise is added, which would grow into a copy of it while the second value settles.
+    If that is too slow to rule out a copy, a second start follows.
     """
     size, tolerance, search = len(start), TOLERANCES[start.dtype], _Search(start, generator)
-    risk, has_second_start = math.inf, False
+    has_second_start = False
     for count in itertools.count(1):
         search.step(product)
-        values, lasts = search.values, search.mixes[-1]
-        noise = torch.finfo(start.dtype).eps * values.abs().max()
-        if has_second_start:
-            # Each step multiplies the newest vector's overlap with a hidden copy by a known factor.
-            # No overlap is above 1, so the start's own must have been smaller by all those factors.
-            gaps = (values[0] - values[1:]).clamp_min(noise)
-            risk *= search.rest * float((lasts[1:] ** 2 / gaps).sum())
-        residuals = search.rest * lasts[:2].abs()
-        is_close = (residuals <= tolerance * values[:2].abs() + noise).all()
+        values = search.values
         if len(values) == size:
             break
-        if is_close and count >= FEWEST_PRODUCTS:
-            if risk <= RISK or values[0] - values[1] <= 10 * tolerance**2 * abs(values[0]) + noise:
+        noise = torch.finfo(start.dtype).eps * values.abs().max()
+        residuals = search.rest * search.mixes[-1, :2].abs()
+        is_close = residuals <= tolerance * values[:2].abs() + noise
+        if is_close.all() and count >= FEWEST_PRODUCTS:
+            is_repeated = values[0] - values[1] <= 10 * tolerance**2 * abs(values[0]) + noise
+            if is_repeated or search.risk <= RISK:
                 break
-            if not has_second_start:
+            if search.risk > math.sqrt(size) and not has_second_start:
                 search.start_again()
-                # A random unit vector's overlap with any direction is about 1 / √size.
-                risk, has_second_start = math.sqrt(size), True
+                has_second_start = True
+        elif is_close[0] and count > 1 and values[1] > 0 and not search.shadow.any():
+            # The noise adds to the residuals, so it gets only a part of their tolerance.
+            allowed = tolerance * float(values[1]) / 3
+            search.nudge(allowed / max(search.rest, 10 * allowed))
         if count == MOST_PRODUCTS:
             raise InputError(
                 f"The Hessian's two largest eigenvalues have not settled after {count:,} products. "
@@ -108,38 +108,63 @@ class _Search:
     """Their vectors as columns, in terms of those."""
     rest: float
     """The length of what the last product has outside that span."""
+    shadow: Tensor
+    """Each vector's overlap with a hidden copy of the largest value, if the noise had its usual."""
+    risk = math.inf
+    """No overlap is above 1, so a copy could hide only if the noise had this share of the usual."""
 
     def __init__(self, start: Tensor, generator: torch.Generator) -> None:
         most = min(_MOST_VECTORS, len(start))
         self.vectors, self.generator, self.done = _empty(most, len(start), start), generator, 0
         self._projected = torch.zeros(most, most, dtype=torch.float64)
-        self.vectors[0] = start
+        self.vectors[0], self.shadow = start, torch.zeros(most + 1, dtype=torch.float64)
 
     def waiting(self) -> Tensor:
         """The vector to multiply next, once there is room for what its product will add."""
         most, size = self.vectors.shape
         if self.done + 1 == most < size:
-            waiting = self.vectors[self.done]
-            self.keep(_KEPT_VECTORS)
-            self.vectors[self.done] = waiting
+            waiting = self.done
+            self.keep(most // 3)
+            self.vectors[self.done] = self.vectors[waiting]
+            self.shadow[self.done] = self.shadow[waiting]
         return self.vectors[self.done]
 
     def step(self, product: Tensor) -> None:
         self.done += 1
-        self._projected[: self.done, self.done - 1], self.rest = self._add(product)
+        coordinates, self.rest = self._add(product)
+        self._projected[: self.done, self.done - 1] = coordinates
         values, mixes = torch.linalg.eigh(self._projected[: self.done, : self.done], UPLO="U")
         self.values, self.mixes = values.flip(0), mixes.flip(1)
+        # The product's overlap with a copy is the vector's own times the eigenvalue.
+        known = self.shadow[: self.done]
+        new = self.values[0] * known[-1] - coordinates @ known
+        noise = torch.finfo(product.dtype).eps * values.abs().max()
+        self.shadow[self.done] = new / max(self.rest, float(noise), math.ulp(0))
+        self.risk = min(self.risk, float(1 / self.shadow[self.done].abs()))
 
     def keep(self, count: int) -> None:
         """Put the vectors of the `count` largest values in place of all that are done."""
         mixes = self.mixes[:, :count].T.to(self.vectors)
         for part in self.vectors.split(_DOT_LENGTH, 1):
             part[:count] = mixes @ part[: self.done]
+        self.shadow[:count] = self.shadow[: self.done] @ self.mixes[:, :count]
         self._projected[:count, :count], self.done = self.values[:count].diag(), count
 
     def start_again(self) -> None:
-        self.keep(_KEPT_VECTORS)
+        self.keep(2)
         self._add_random()
+        self._follow(1)
+
+    def nudge(self, length: float) -> None:
+        """Add a random vector of about this length to the waiting one."""
+        waiting = self.vectors[self.done]
+        drawn = _random(len(waiting), self.generator).to(waiting)
+        self._add(drawn.mul_(length / math.sqrt(len(waiting))).add_(waiting))
+        self._follow(length)
+
+    def _follow(self, length: float) -> None:
+        """A random unit vector's overlap with any direction is about 1 / √size."""
+        self.shadow.zero_()[self.done] = length / math.sqrt(self.vectors.shape[1])
 
     def _add_random(self) -> None:
         self._add(_random(self.vectors.shape[1], self.generator).to(self.vectors))

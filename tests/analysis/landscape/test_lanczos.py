@@ -52,7 +52,7 @@ def test_every_seed_finds_the_two_largest(name):
 
 
 def test_a_repeat_is_ruled_out_in_a_few_products():
-    assert search(SPECTRA["far above the rest"])[-1] <= 8
+    assert search(SPECTRA["far above the rest"])[-1] <= 7
 
 
 @pytest.mark.parametrize("apart", [[5.0], [-5.0, -2.0], [4.0, 4.0, 1.0], [3.0, -7.0, 2.0] * 9])
@@ -67,10 +67,11 @@ def test_rows_of_zeros_are_left_out_but_their_eigenvalue_is_not(apart, monkeypat
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["repeated five times", "all negative"])
-def test_a_repeat_is_missed_no_more_often_than_the_risk(name, monkeypatch):
+@pytest.mark.parametrize("spectrum", [([100, 100, 50, 3], 0, 1), SPECTRA["all negative"]])
+def test_a_repeat_is_missed_no_more_often_than_the_risk(spectrum, monkeypatch):
+    """The first is ruled out by the added noise, and the second by a second start."""
     monkeypatch.setattr(lanczos, "RISK", 0.1)
-    pairs = [search(SPECTRA[name], seed)[0] for seed in range(100)]
+    pairs = [search(spectrum, seed)[0] for seed in range(100)]
     assert sum(first - second > 0.1 for first, second in pairs) <= 15
 
 
