@@ -16,6 +16,7 @@ import loss_landscapes
 import torch
 from landscape_models import (
     HELD_OUT,
+    OTHERS,
     built,
     distilgpt2,
     gru,
@@ -39,6 +40,7 @@ CASES = {
     "Wide MLP, 256 rows": (11, 1, mlp, 256, 200, 1500, 3),
     "ResNet-18, 8 images": (9, 1, resnet18, 8),
     "distilgpt2's shape, 32 tokens": (5, 1, distilgpt2, 2),
+    **{name: (15, 3, *one) for name, one in OTHERS.items()},
 }
 GROUPS = {"tuned to": CASES, "held out": {name: (15, 2, *one) for name, one in HELD_OUT.items()}}
 

@@ -20,7 +20,7 @@ from unittest import mock
 import numpy as np
 import pyhessian
 import torch
-from landscape_models import HELD_OUT, built, gru, lenet, mlp, title, transformer
+from landscape_models import HELD_OUT, OTHERS, built, gru, lenet, mlp, title, transformer
 from scipy.sparse.linalg import LinearOperator, eigsh
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -34,6 +34,7 @@ CASES = {
     "GRU, 64 texts": (gru, 64, 48),
     "Transformer, 32 texts": (transformer, 32, 64),
     "Wide MLP, 256 rows": (mlp, 256, 200, 800, 3),
+    **OTHERS,
 }
 GROUPS = {"tuned to": CASES, "held out": HELD_OUT}
 SEEDS, FLOOR = range(3), 1e-5

@@ -3,6 +3,8 @@
 import torch
 from torch import nn
 
+from numviz.analysis.landscape.kernels import reuse_freed_memory
+
 REGRESSION = (nn.MSELoss(), nn.L1Loss(), nn.HuberLoss())
 CLASSES = (nn.CrossEntropyLoss(), nn.CrossEntropyLoss(label_smoothing=0.1), nn.MultiMarginLoss())
 
@@ -77,15 +79,6 @@ def signals(rows, width):
     return model, torch.randn(rows, 3, 256), torch.randint(6, (rows,)), CLASSES
 
 
-# Nothing in numviz was tuned to these. Once something is, they must give way to new ones.
-HELD_OUT = {
-    "LSTM tagger, 16 texts": (tagger, 16, 96),
-    "Table with embeddings, 1,024 rows": (table, 1024, 100_000, 32),
-    "1-D CNN with batch norm, 32 signals": (signals, 32, 64),
-    "Deep narrow MLP, 1,000 rows": (mlp, 1000, 16, 32, 12, nn.Tanh),
-}
-
-
 class Logits(nn.Module):
     """The peers take only a model that returns one tensor."""
 
@@ -112,7 +105,51 @@ def distilgpt2(rows):
     return Logits(model), ids[:, :-1], ids[:, 1:].flatten(), CLASSES
 
 
+def llama(rows, width):
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    shape = {"num_hidden_layers": 2, "num_attention_heads": 4, "use_cache": False}
+    model = LlamaForCausalLM(
+        LlamaConfig(vocab_size=2000, hidden_size=width, intermediate_size=3 * width, **shape)
+    )
+    ids = torch.randint(2000, (rows, 25))
+    return Logits(model), ids[:, :-1], ids[:, 1:].flatten(), CLASSES
+
+
+def autoencoder(rows, columns, width):
+    inward = nn.Linear(columns, width), nn.SiLU(), nn.Linear(width, 32)
+    outward = nn.Linear(32, width), nn.SiLU(), nn.Linear(width, columns)
+    x = torch.rand(rows, 8) @ torch.rand(8, columns)
+    return nn.Sequential(*inward, *outward), x, x, REGRESSION
+
+
+def separable(rows, width):
+    def block():
+        depthwise = nn.Conv2d(width, width, 3, stride=2, groups=width)
+        return depthwise, nn.Conv2d(width, width, 1), nn.GroupNorm(4, width), nn.SiLU()
+
+    head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(width, 10)
+    model = nn.Sequential(nn.Conv2d(3, width, 3), nn.SiLU(), *block(), *block(), *head)
+    return model, torch.randn(rows, 3, 24, 24), torch.randint(10, (rows,)), CLASSES
+
+
+# Both benchmarks have these too.
+OTHERS = {
+    "LSTM tagger, 16 texts": (tagger, 16, 96),
+    "Table with embeddings, 1,024 rows": (table, 1024, 100_000, 32),
+    "1-D CNN with batch norm, 32 signals": (signals, 32, 64),
+    "Deep narrow MLP, 1,000 rows": (mlp, 1000, 16, 32, 12, nn.Tanh),
+}
+# Nothing in numviz was tuned to these. Once something is, they must give way to new ones.
+HELD_OUT = {
+    "Small Llama, 96 tokens": (llama, 4, 96),
+    "Autoencoder, 128 rows": (autoencoder, 128, 1024, 1024),
+    "Separable CNN, 16 images": (separable, 16, 16),
+}
+
+
 def built(make, *shape):
+    reuse_freed_memory()  # numviz does this for the whole process, so the peers get it at once too.
     torch.manual_seed(0)
     model, x, y, losses = make(*shape)
     for weight in model.parameters():  # loss-landscapes divides by zero where a bias is 0.
