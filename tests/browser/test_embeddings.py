@@ -75,7 +75,7 @@ def test_only_listed_models_load_and_none_is_fetched_unasked(open_page, tmp_path
         "HF_HUB_CACHE": str(tmp_path / "cache"),
     }
     with running_app(env=settings) as app:
-        page = open_page(f"{TAB}&table.source={unlisted}", app=app)
+        page = open_page(f"{TAB}?table.source={unlisted}", app=app)
         expect(page.get_by_text("Left out of this link")).to_be_visible()
         page.get_by_role("button", name="Download it").click()
         expect(page.get_by_text("could not be fetched")).to_be_visible()

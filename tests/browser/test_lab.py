@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -77,7 +78,7 @@ def test_training_on_an_upload_that_no_one_else_sees(open_page):
 
     other = open_page("lab?lab.decoders=median,digit")
     LiveFigure(other, "reported")
-    assert "mine" not in other.locator("body").inner_text()
+    assert not re.search(r"\bmine\b", other.locator("body").inner_text())
     expect(other.get_by_text("Which wins")).to_have_count(0)
     other.get_by_text("Reopen a saved run").click()
     choose_file(other, "A run from", "half.safetensors", saved[:-9] + b"123456789")
