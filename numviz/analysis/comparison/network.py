@@ -71,14 +71,38 @@ def first_weights(inputs: int, generator: torch.Generator) -> list[Tensor]:
     ]
 
 
-def run_together(weights: list[Tensor], x: Tensor) -> Tensor:
-    """The outputs z (seeds, networks, rows) of many networks, whose weights begin with those two.
+class Together:
+    """Many networks, whose weights begin with (seeds, networks), on batches of `rows` rows.
 
-    `x` is (seeds, rows, inputs). A seed's networks see the same rows, so their first layers are
-    one product.
+    The layers keep their memory between steps. Under autograd each step took fresh pages, and
+    their faults cost as much as the arithmetic.
     """
-    w1, b1, w2, b2, w3, b3 = (weight.flatten(0, 1) for weight in weights)
-    seeds, rows, inputs = x.shape
-    hidden = torch.baddbmm(b1.view(seeds, -1, 1), w1.view(seeds, -1, inputs), x.mT).relu_()
-    hidden = torch.baddbmm(b2[..., None], w2, hidden.view(-1, UNITS, rows)).relu_()
-    return torch.baddbmm(b3[..., None], w3, hidden).view(seeds, -1, rows)
+
+    def __init__(self, weights: list[Tensor], rows: int) -> None:
+        self._weights = [weight.flatten(0, 1) for weight in weights]
+        self._layers = weights[0].new_empty(3, len(self._weights[0]), UNITS, rows).unbind()
+
+    def outputs(self, x: Tensor) -> Tensor:
+        """The outputs z (seeds, networks, rows) for x (seeds, rows, inputs).
+
+        A seed's networks see the same rows, so their first layers are one product.
+        """
+        w1, b1, w2, b2, w3, b3 = self._weights
+        first, second, _ = self._layers
+        seeds, rows, inputs = x.shape
+        by_seed = first.view(seeds, -1, rows)
+        torch.baddbmm(b1.view(seeds, -1, 1), w1.view(seeds, -1, inputs), x.mT, out=by_seed).relu_()
+        torch.baddbmm(b2[..., None], w2, first, out=second).relu_()
+        return torch.baddbmm(b3[..., None], w3, second).view(seeds, -1, rows)
+
+    def gradients(self, x: Tensor, by_output: Tensor) -> list[Tensor]:
+        """Each weight's gradient, given dL/dz for the last `outputs`, whose layers it spends."""
+        _, _, w2, _, w3, _ = self._weights
+        first, second, by_first = self._layers
+        by_output = by_output.flatten(0, 1)[:, None]
+        third = [by_output @ second.mT, by_output.sum(-1)]
+        # The sign of a ReLU's output is its slope.
+        by_second = second.sign_().mul_(by_output).mul_(w3.mT)
+        middle = [by_second @ first.mT, by_second.sum(-1)]
+        torch.bmm(w2.mT, by_second, out=by_first).mul_(first.sign_())
+        return [by_first.view(len(x), -1, x.shape[1]) @ x, by_first.sum(-1), *middle, *third]

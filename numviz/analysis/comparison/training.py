@@ -9,7 +9,7 @@ from torch import Tensor
 
 from numviz.analysis.comparison.contenders import Contender
 from numviz.analysis.comparison.dataset import Dataset
-from numviz.analysis.comparison.network import first_weights, run_together
+from numviz.analysis.comparison.network import Together, first_weights
 from numviz.analysis.comparison.rows import Indices
 from numviz.errors import InputError
 from numviz.numerics.search import Floats
@@ -89,34 +89,36 @@ def _train(
     batches = torch.stack([_batches(training, steps, generator) for generator in generators], 1)
     rates = y.new_tensor(RATES).repeat(len(contenders))
     weights = [
-        torch.stack([torch.stack(same)] * len(rates), 1).to(y.device).requires_grad_()
+        torch.stack([torch.stack(same)] * len(rates), 1).to(y.device)
         for same in zip(*starts, strict=True)
     ]
     # Adam has one rate for a whole tensor. So it finds each step at the rate 1, from a start of
     # zeros, and every network takes that step times its own rate.
     moves = [torch.zeros_like(weight) for weight in weights]
     optimiser = torch.optim.Adam(moves, lr=1, fused=True)
+    networks = Together(weights, batches.shape[-1])
     for step, rows in enumerate(batches.to(y.device)):
-        outputs = run_together(weights, x[rows].double()).split(len(RATES), 1)
-        predictions = [one.output(z) for one, z in zip(contenders, outputs, strict=True)]
+        inputs = x[rows].double()
+        z = networks.outputs(inputs).requires_grad_()
+        outputs = z.split(len(RATES), 1)
+        predictions = [one.output(own) for one, own in zip(contenders, outputs, strict=True)]
         targets = y[rows][:, None].expand_as(outputs[0])
         slopes = [
             one.loss.slopes(v.detach(), targets) / (one.size * rows.shape[1])
             for one, v in zip(contenders, predictions, strict=True)
         ]
-        gradients = torch.autograd.grad(predictions, weights, slopes)
-        for move, gradient in zip(moves, gradients, strict=True):
-            move.zero_().grad = gradient.contiguous()
+        (by_output,) = torch.autograd.grad(predictions, z, slopes)
+        for move, gradient in zip(moves, networks.gradients(inputs, by_output), strict=True):
+            move.zero_().grad = gradient.view_as(move)
         optimiser.step()
-        with torch.no_grad():
-            for weight, move in zip(weights, moves, strict=True):
-                own_rates = rates.view(-1, *[1] * (move.ndim - 2))
-                weight.addcmul_(move, own_rates, value=1 - step / steps)
-                # Rounding keeps a difference in the last bit from growing, so that a plain loop
-                # takes the same path.
-                weight.copy_(weight.float())
+        for weight, move in zip(weights, moves, strict=True):
+            own_rates = rates.view(-1, *[1] * (move.ndim - 2))
+            weight.addcmul_(move, own_rates, value=1 - step / steps)
+            # Rounding keeps a difference in the last bit from growing, so that a plain loop takes
+            # the same path.
+            weight.copy_(weight.float())
         progress((step + 1) / steps)
-    return [weight.detach() for weight in weights]
+    return weights
 
 
 def _batches(training: Indices, steps: int, generator: torch.Generator) -> Tensor:
@@ -130,4 +132,5 @@ def _batches(training: Indices, steps: int, generator: torch.Generator) -> Tenso
 def _outputs(weights: list[Tensor], x: Tensor, rows: Indices) -> Tensor:
     weights, seeds = [weight.contiguous() for weight in weights], len(weights[0])
     parts = (x[part].double() for part in torch.from_numpy(rows).split(_ROWS_AT_ONCE))
-    return torch.cat([run_together(weights, part.expand(seeds, -1, -1)) for part in parts], 2)
+    outputs = [Together(weights, len(part)).outputs(part.expand(seeds, -1, -1)) for part in parts]
+    return torch.cat(outputs, 2)
