@@ -41,7 +41,7 @@ class DeferredSettings:
 
 
 def deferred_steps(s: DeferredSettings) -> Chart:
-    before, after = np.array([deferred_step(digit, s.target, "printed") for digit in range(10)]).T
+    before, after = np.array(deferred_step(s.target))
     change = 100 * (after - before)
     series = [
         Series(name, np.flatnonzero(these), change[these], colour, "bars", size=0.7)

@@ -86,7 +86,8 @@ def detects_phantoms(mall: BoundLoss) -> Finding:
     "chosen 2. Failing that, it does for one of them.",
 )
 def deferred_gradient() -> Finding:
-    (start, high), (_, low) = (deferred_step(chosen, 5, "printed") for chosen in (8, 2))
+    before, after = deferred_step(5)
+    start, high, low = before[8], after[8], after[2]
     sides = [side for side, p in (("high", high), ("low", low)) if p < start]
     return Finding(
         len(sides) == 2,
@@ -153,14 +154,14 @@ def low_pass() -> Finding:
 
 
 @torch.enable_grad()
-def deferred_step(chosen: int, target: int, surrogate: str) -> tuple[float, float]:
-    """The probability of a model's favourite digit, before and after one step of descent."""
+def deferred_step(target: int) -> tuple[list[float], list[float]]:
+    """For each digit that a model may favour, its probability before and after a printed step."""
     digits = NumberVocabulary.from_texts([str(digit) for digit in range(10)])
-    loss = DeferredNumberLoss(digits, surrogate=surrogate, distributed=False, whole_texts=True)
-    logits = (2 * torch.eye(10, dtype=torch.float64)[[chosen]]).requires_grad_()
-    (gradient,) = torch.autograd.grad(loss(logits, torch.tensor([target])), logits)
-    before, after = (x.detach().softmax(-1)[0, chosen] for x in (logits, logits - gradient))
-    return float(before), float(after)
+    loss = DeferredNumberLoss(digits, surrogate="printed", whole_texts=True, reduction="sum")
+    logits = (2 * torch.eye(10, dtype=torch.float64)[:, None]).requires_grad_()
+    (gradient,) = torch.autograd.grad(loss(logits, torch.full((10, 1), target)), logits)
+    before, after = (x[:, 0].softmax(-1).diagonal() for x in (logits, logits - gradient))
+    return before.tolist(), after.tolist()
 
 
 @functools.lru_cache(maxsize=4)
