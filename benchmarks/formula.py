@@ -24,7 +24,7 @@ CASES = {
 def sweep_seconds(name: str, slider: str, texts: dict[str, str]) -> float:
     figure = get_figure(name)
     start = time.process_time()
-    for _ in sweeps.sweep_packet(figure, figure.read(texts), slider, lambda: False):
+    for _ in sweeps.sweep_packet(figure, figure.read(texts), slider):
         pass
     return time.process_time() - start
 

@@ -32,7 +32,7 @@ def one_round() -> dict[str, float]:
     texts = {"losses": "mall,ntl,msle,mse", "seed": next(SEEDS)}
     fits, maps = PLAYGROUND.read(texts), PLAYGROUND.read(texts | {"view": "map"})
     run, surfaces = (turns(chart_packet(PLAYGROUND, s, {})) for s in (fits, maps))
-    sweep = turns(sweep_packet(PLAYGROUND, fits, "step", lambda: False))
+    sweep = turns(sweep_packet(PLAYGROUND, fits, "step"))
     with contextlib.redirect_stdout(io.StringIO()):
         plain = cpu_seconds(lambda: exec(PLAYGROUND.python(fits), {}))
     return {

@@ -1,8 +1,7 @@
 """Settings and small pieces that many figures share."""
 
-import functools
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -12,10 +11,13 @@ from torch import Tensor
 from numviz.devices import choose_device
 from numviz.figures.chart import Rule
 from numviz.figures.settings import Slider, setting, slider, slider_stops
+from numviz.figures.stops import cached, each, listed, only_if
 from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text
 
 SMALLEST, LARGEST = 1e-15, 1e18
+BATCH_VALUES = 400_000
+"""A batch cannot be interrupted. This many values of a loss take about 10 ms."""
 MALL_FORMULA = (
     r"\mathrm{MALL} = \underbrace{\log_{10}\!\Big(1 + \frac{|v-t|^{\,\mathrm{exponent}}}"
     r"{\min(v,t) + \mathrm{floor}\cdot\max(v,t)}\Big)}_{T_1} + \underbrace{\mathrm{gain}\cdot"
@@ -40,18 +42,31 @@ def signed_magnitude(default: float, label: str, *, thumb: bool = True, **common
 
 def sign_notes(losses: Iterable[BoundLoss]) -> list[str]:
     """For a chart with values of both signs."""
-    return [
-        f"{loss.label} cannot see a sign: it takes −x for x." for loss in losses if _is_blind(loss)
-    ]
+    notes: list[str] = []
+    for loss in losses:
+        is_blind = _is_blind(loss)
+        notes += only_if(is_blind, f"{loss.label} cannot see a sign: it takes −x for x.")
+    return notes
 
 
-@functools.lru_cache(maxsize=64)
+@cached(64)
 def _is_blind(loss: BoundLoss) -> bool:
-    return bool((loss.values([-2, -1000], [2, 1000]) == loss.values([2, 1000], [2, 1000])).all())
+    mirrored, right = (loss.values(v, [2, 1000]) for v in ([-2, -1000], [2, 1000]))
+    is_blind: bool = listed((mirrored == right).all(-1))
+    return is_blind
 
 
-def target_rule(target: float) -> Rule:
-    return Rule("x", target, f"t = {exact_text(target)}")
+def target_rule(target: float, axis: Literal["x", "y"] = "x") -> Rule:
+    return Rule(axis, target, each(_target_text)(target))
+
+
+def _target_text(target: float) -> str:
+    return f"t = {exact_text(target)}"
+
+
+def batch_of(values: float) -> int:
+    """How many stops to build together, if each needs so many values of a loss."""
+    return int(BATCH_VALUES // values)
 
 
 def categories(names: Iterable[str]) -> list[tuple[float, str]]:

@@ -32,8 +32,10 @@ class Figure(Generic[S]):
             true whatever the settings are.
         presets: For each label, the settings that make one point, as the texts of a URL.
         script: Writes Python that computes the same numbers.
-        prepare: Is given the settings at every stop of a slider before their charts are built, to
-            compute them as one batch. It should yield often, so that others are served meanwhile.
+        batch: How many stops of a slider one call of `build` can take, at these settings. Without
+            it, `build` is called for each stop. `numviz/figures/stops.py` says how to take several.
+        prepare: Is given the settings of every call of `build` beforehand, for work that is long
+            and shared. It should yield often, so that others are served meanwhile.
         swept: The sliders whose stops are computed ahead, if not all. The others change the chart
             when they are released.
         slow: Says whether building may take long, as loading a model does. Such work waits in a
@@ -58,6 +60,7 @@ class Figure(Generic[S]):
     assumed: str | Callable[[S], str] = ""
     presets: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     script: Callable[[S], str] | None = None
+    batch: Callable[[S], int] | None = None
     prepare: Callable[[Sequence[S]], Iterator[None]] | None = None
     swept: Collection[str] | None = None
     slow: Callable[[S], bool] | None = None
@@ -91,7 +94,7 @@ class Figure(Generic[S]):
         if callable(self.finding):
             finding = self.finding(settings)
         else:
-            finding = "" if self.changes(settings) else self.finding
+            finding = "" if self.finding and self.changes(settings) else self.finding
         assumed = self.assumed(settings) if callable(self.assumed) else self.assumed
         return finding, f"{self.origin} {'Assumed: ' * bool(assumed)}{assumed}".strip()
 

@@ -1,6 +1,7 @@
 """Where curves are sampled. Every grid holds its target exactly, and is denser near it.
 
-The arrays are cached and shared: do not change them.
+The arrays are cached and shared: do not change them. Where an argument differs between the stops of
+a slider, a grid has a row for each stop, and a point may then occur twice.
 """
 
 import functools
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numviz.errors import InputError
+from numviz.figures.stops import cached, column, each, padded
 from numviz.writing.numbers import exact_text
 
 Points = NDArray[Any]
@@ -18,9 +20,11 @@ POINTS = 240
 # Distances from the target, as shares of the axis.
 _CLOSE = np.geomspace(1e-5, 0.02, 20)
 _OFFSETS = np.concatenate([-_CLOSE, [0], _CLOSE])
+_EVEN = np.union1d(np.arange(-POINTS // 2, POINTS // 2 + 1) / (POINTS // 2), _OFFSETS)
+_INNER = np.linspace(0, 1, 5)
 
 
-@functools.lru_cache(maxsize=256)
+@cached(256)
 def log_grid(low: float, high: float, target: float) -> Points:
     """Return predictions for a log axis: every power of ten, and more points near the target.
 
@@ -39,12 +43,11 @@ def log_grid(low: float, high: float, target: float) -> Points:
         >>> {0.1, 1, 7, 10, 100} <= set(log_grid(0.1, 100, 7).tolist())
         True
     """
-    steps = log_steps(low, high)
-    near = target * (high / low) ** _OFFSETS
-    return np.unique(np.concatenate([steps, near[(near > low) & (near < high)]]))
+    steps = padded(each(log_steps)(low, high))
+    return _merged(steps, _near(target, low, high))
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=2048)
 def log_steps(low: float, high: float, points: int = POINTS) -> Points:
     """Equal logarithmic steps, about `points` of them, with both ends and every power of ten."""
     require_range(low, high)
@@ -52,13 +55,12 @@ def log_steps(low: float, high: float, points: int = POINTS) -> Points:
     per_decade = math.ceil(points / max(math.log10(high / low), 1e-9))
     if per_decade > 2 * points:
         return np.geomspace(low, high, points)
-    # Read from text, because 10.0**k can miss the float that "1ek" stands for.
-    powers = np.array([float(f"1e{k}") for k in range(first, last)])
-    steps = np.outer(powers, 10 ** (np.arange(per_decade) / per_decade)).ravel()
-    return np.concatenate([[low], steps[(steps > low) & (steps < high)], [high]])
+    steps = _lattice(per_decade, first, last)
+    inside = steps[steps.searchsorted(low, "right") : steps.searchsorted(high)]
+    return np.concatenate([[low], inside, [high]])
 
 
-@functools.lru_cache(maxsize=256)
+@cached(256)
 def signed_grid(low: float, high: float, target: float) -> Points:
     """Return predictions of both signs, for a symmetric-log axis.
 
@@ -77,35 +79,31 @@ def signed_grid(low: float, high: float, target: float) -> Points:
         >>> {-100, -7, 0, 7, 100} <= set(signed_grid(0.1, 100, 7).tolist())
         True
     """
-    steps = log_steps(low, high, POINTS // 2)
-    inner = low * np.linspace(0, 1, 5)
-    near = target * (high / low) ** _OFFSETS
+    steps = padded(each(log_steps)(low, high, POINTS // 2))
     # Dense near −target too, where a loss that is blind to signs has a second minimum.
-    points = np.concatenate([steps, inner, near[abs(near) <= high]])
-    return np.unique([points, -points]) + 0.0
+    sizes = joined(steps, column(low) * _INNER, abs(_near(target, low, high)))
+    sizes = np.minimum(sizes, column(high))
+    return _rising(joined(sizes, -sizes)) + 0.0
 
 
 def axis_shares(points: Points, symlog: float = 0) -> Points:
     """The share of a log or symmetric-log axis that each point stands for. They sum to 1."""
-    places = np.arcsinh(points / symlog) if symlog else np.log(points)
-    edges = np.concatenate([places[:1], (places[1:] + places[:-1]) / 2, places[-1:]])
-    return np.diff(edges) / (places[-1] - places[0])
+    places = np.arcsinh(points / column(symlog)) if symlog else np.log(points)
+    start, end = places[..., :1], places[..., -1:]
+    edges = np.concatenate([start, (places[..., 1:] + places[..., :-1]) / 2, end], -1)
+    return np.diff(edges) / (end - start)
 
 
-@functools.lru_cache(maxsize=256)
+@cached(256)
 def linear_grid(target: float, reach: float) -> Points:
     """Equal steps from `target − reach` to `target + reach`."""
-    even = np.arange(-POINTS // 2, POINTS // 2 + 1) / (POINTS // 2)
-    return np.unique(target + reach * np.concatenate([even, _OFFSETS]))
+    return _rising(column(target) + column(reach) * _EVEN)
 
 
-@functools.lru_cache(maxsize=256)
+@cached(256)
 def integer_grid(high: float, target: float) -> Points:
     """Whole numbers from 1 to `high`, with 10^k − 1 beside each 10^k."""
-    nines = 10.0 ** np.arange(1, 16) - 1
-    near = np.round(target * high**_OFFSETS)
-    points = np.concatenate([np.round(log_steps(1, high, 3 * POINTS)), nines, near, [target]])
-    return np.unique(points[(points >= 1) & (points <= high)])
+    return _merged(padded(each(_whole_steps)(high)), np.round(_near(target, 1, high)))
 
 
 def require_range(low: float, high: float) -> None:
@@ -114,3 +112,47 @@ def require_range(low: float, high: float) -> None:
             f"The range must run upward, but goes from {exact_text(low)} to {exact_text(high)}.",
             setting="low",
         )
+
+
+def _lattice(per_decade: int, first: int, last: int) -> Points:
+    powers = np.array([*map(_power_of_ten, range(first, last))])
+    return (powers[:, None] * _mantissas(per_decade)).ravel()
+
+
+@functools.cache
+def _power_of_ten(power: int) -> float:
+    """Read from text, because 10.0**k can miss the float that "1ek" stands for."""
+    return float(f"1e{power}")
+
+
+@functools.lru_cache(maxsize=256)
+def _mantissas(count: int) -> Points:
+    return 10 ** (np.arange(count) / count)
+
+
+@functools.lru_cache(maxsize=64)
+def _whole_steps(high: float) -> Points:
+    points = np.union1d(np.round(log_steps(1, high, 3 * POINTS)), 10.0 ** np.arange(1, 16) - 1)
+    return points[points <= high]
+
+
+def _near(target: float, low: float, high: float) -> Points:
+    return column(target) * (column(high) / column(low)) ** _OFFSETS
+
+
+def _merged(steps: Points, more: Points) -> Points:
+    """The steps, with those further points that lie between their ends."""
+    return _rising(joined(steps, np.minimum(np.maximum(more, steps[..., :1]), steps[..., -1:])))
+
+
+def joined(*parts: Points) -> Points:
+    """One after the other. A part that all rows share is repeated for each."""
+    rows = max(part.shape[:-1] for part in parts)
+    if rows:
+        parts = tuple(np.broadcast_to(part, (*rows, part.shape[-1])) for part in parts)
+    return np.concatenate(parts, -1)
+
+
+def _rising(points: Points) -> Points:
+    """Rows keep the points that occur twice, so that they stay equally long."""
+    return np.sort(points) if points.ndim > 1 else np.unique(points)

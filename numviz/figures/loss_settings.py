@@ -21,6 +21,8 @@ from numviz.figures.settings import (
     setting,
     slider_stops,
 )
+from numviz.figures.stops import PerStop
+from numviz.figures.swept_loss import SweptLoss
 from numviz.losses import BoundLoss, Constant, Loss, all_losses, find_loss, split_losses
 from numviz.losses.formula import Formula
 from numviz.losses.own import COLOURS
@@ -230,7 +232,10 @@ def _bind(layout: _Layout, loss: Loss, changes: tuple[tuple[str, float], ...]) -
         (key, values.get(names.get(key, ""), constant.default))
         for key, constant in loss.constants.items()
     )
-    return BoundLoss(loss, constants, layout.colours.get(loss, loss.colour))
+    is_swept = any(isinstance(value, PerStop) for _, value in changes)
+    return (SweptLoss if is_swept else BoundLoss)(
+        loss, constants, layout.colours.get(loss, loss.colour)
+    )
 
 
 def _chosen_names(kind: Any, values: Mapping[str, Any]) -> list[str]:

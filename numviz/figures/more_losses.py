@@ -8,6 +8,7 @@ import numpy as np
 from numviz.figures.chart import Panel
 from numviz.figures.loss_settings import LossChoices
 from numviz.figures.settings import setting
+from numviz.figures.stops import Beginning, each, listed
 from numviz.losses import BoundLoss, all_losses
 
 
@@ -31,13 +32,23 @@ def every_loss(s: Any) -> list[BoundLoss]:
 
 def gap_notes(panels: Iterable[Panel]) -> list[str]:
     """Say why curves have gaps. A faint curve's are those of the bold one over it."""
-    notes = []
+    notes: list[str] = []
     for panel in panels:
         for curve in (series for series in panel.series if series.opacity == 1):
-            name, y = curve.label or curve.name, np.asarray(curve.y)
-            if not (is_finite := np.isfinite(y)).all():
-                where = "where its curve has gaps" if is_finite.any() else "anywhere here"
-                notes.append(f"{name} has no finite value {where}.")
-            if panel.y.log and (y < 0).any():
-                notes.append(f"{name} goes below 0, which a logarithmic axis cannot show.")
+            y = np.asarray(curve.y.items if isinstance(curve.y, Beginning) else curve.y)
+            if not (y.min(initial=0) == 0 and y.max(initial=0) < np.inf):
+                is_finite, name = np.isfinite(y), curve.label or curve.name
+                facts = is_finite.all(-1), is_finite.any(-1), (y < 0).any(-1)
+                notes += _why_gaps(name, panel.y.log, *map(listed, facts))
+    return notes
+
+
+@each
+def _why_gaps(name: str, is_log: bool, has_all: bool, has_any: bool, dips: bool) -> list[str]:
+    notes = []
+    if not has_all:
+        where = "where its curve has gaps" if has_any else "anywhere here"
+        notes.append(f"{name} has no finite value {where}.")
+    if is_log and dips:
+        notes.append(f"{name} goes below 0, which a logarithmic axis cannot show.")
     return notes

@@ -1,13 +1,13 @@
 """What a live figure asks of its host: one chart, or a sweep of them."""
 
-import math
-import time
-from collections.abc import Callable, Generator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Generator, Mapping
 from typing import Any, TypeVar
 
 from numviz.errors import InputError, quoted
 from numviz.figures.figure import Figure
 from numviz.figures.settings import Slider, controls_of, with_value, write_settings
+from numviz.figures.stops import PerStop, StopsDiffer, all_of
 from numviz.live.spec import departures, has_sweep
 from numviz.live.wire import Packet
 from numviz.tokenizers.hub import NeedsDownload
@@ -16,8 +16,6 @@ T = TypeVar("T")
 Job = Generator[None, None, T]
 """Work that yields between small steps, so that its host can attend to others."""
 
-PATIENCE_SECONDS = 0.1
-FEWEST_FRAMES = 9
 EXACT = "exact:"
 """Before a slider's name, this asks for float64, as a zoomed chart needs."""
 
@@ -34,57 +32,41 @@ def chart_packet(figure: Figure[Any], settings: Any, rejected: Mapping[str, str]
     return packet.to_bytes(values=values, rejected=rejected, **departures(figure, settings))
 
 
-def sweep_packet(
-    figure: Figure[Any],
-    settings: Any,
-    name: str,
-    is_crowded: Callable[[], bool],
-    *,
-    is_late: bool = False,
-) -> Job[tuple[bytes, bool]]:
-    """The chart at every stop of one slider, and whether no stop was left out.
-
-    Stops are built from coarse to fine. On a crowded server the finer ones are left out once the
-    visitor has waited long enough, so a drag moves in larger steps instead of not at all. With
-    `is_late` that wait is expected, so they are not even prepared.
-    """
-    deadline = -math.inf if is_late else time.monotonic() + PATIENCE_SECONDS
-    return _sweep(figure, settings, name, lambda: time.monotonic() > deadline and is_crowded())
-
-
-def _sweep(
-    figure: Figure[Any], settings: Any, name: str, must_end: Callable[[], bool]
-) -> Job[tuple[bytes, bool]]:
+def sweep_packet(figure: Figure[Any], settings: Any, name: str) -> Job[bytes]:
+    """The chart at every stop of one slider, in as few calls as the figure allows."""
     is_exact, name = name.startswith(EXACT), name.removeprefix(EXACT)
     slider = controls_of(settings).get(name)
     if not isinstance(slider, Slider):
         raise InputError(f"There is no slider {quoted(name)}.")
     if not has_sweep(figure, name):
         raise InputError(f"The slider {quoted(name)} has no sweep.")
-    number = int if slider.whole else float
-    order = _coarse_to_fine(len(slider.stops))[: FEWEST_FRAMES if must_end() else None]
-    every = {stop: with_value(settings, name, number(slider.stops[stop])) for stop in sorted(order)}
-    yield from prepared(figure, list(every.values()))
+    values = [*map(int if slider.whole else float, slider.stops)]
+
+    def batch(stops: list[int]) -> tuple[list[int], Any]:
+        value = PerStop([values[stop] for stop in stops]) if stops[1:] else values[stops[0]]
+        return stops, with_value(settings, name, value)
+
+    size = max(figure.batch(settings), 1) if figure.batch else 1
+    every = list(range(len(values)))
+    waiting = deque(batch(every[start : start + size]) for start in every[::size])
+    yield from prepared(figure, [at_stops for _, at_stops in waiting])
     packet = Packet()
-    stops: list[int] = []
+    sent: list[int] = []
     failed: list[int] = []
-    for stop in order:
-        if len(stops) >= FEWEST_FRAMES and must_end():
-            break
-        if not add_frame(packet, figure, every[stop], captioned=slider.playable):
-            failed.append(stop)
-        stops.append(stop)
+    while waiting:
+        stops, at_stops = waiting.popleft()
+        try:
+            if not add_frame(packet, figure, at_stops, len(stops), captioned=slider.playable):
+                failed += stops
+            sent += stops
+        except StopsDiffer as differing:
+            groups = defaultdict(list)
+            for stop, key in zip(stops, differing.keys, strict=True):
+                groups[key].append(stop)
+            waiting.extend(map(batch, groups.values()))
         yield
     # A playable slider rests on its sweep's frames, so they are exact.
-    data = packet.to_bytes(rough=not (is_exact or slider.playable), stops=stops, failed=failed)
-    return data, len(stops) == len(slider.stops)
-
-
-def _coarse_to_fine(count: int) -> list[int]:
-    """The two ends, the middle, the quarters, and so on."""
-    levels = (2**level for level in range(count.bit_length() + 1))
-    shares = (part / parts for parts in levels for part in range(parts + 1))
-    return list(dict.fromkeys(round(share * (count - 1)) for share in shares))
+    return packet.to_bytes(rough=not (is_exact or slider.playable), stops=sent, failed=failed)
 
 
 def prepared(figure: Figure[Any], every: list[Any]) -> Job[None]:
@@ -92,7 +74,9 @@ def prepared(figure: Figure[Any], every: list[Any]) -> Job[None]:
         yield from figure.prepare(every)
 
 
-def add_frame(packet: Packet, figure: Figure[Any], settings: Any, *, captioned: bool) -> bool:
+def add_frame(
+    packet: Packet, figure: Figure[Any], settings: Any, count: int = 1, *, captioned: bool
+) -> bool:
     """Add the chart and return True, or add the message that says why there is none."""
     try:
         chart = figure.build(settings)
@@ -100,9 +84,13 @@ def add_frame(packet: Packet, figure: Figure[Any], settings: Any, *, captioned: 
     except NeedsDownload:
         raise
     except InputError as error:
+        if count > 1:  # Each stop has a message of its own, or none.
+            raise StopsDiffer(range(count)) from None
         packet.add(str(error), setting=error.setting)
         return False
-    packet.add(chart, **more)
+    charts = all_of(chart)
+    for one in charts:
+        packet.add(one, count // len(charts), **more)
     return True
 
 

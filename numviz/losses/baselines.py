@@ -174,7 +174,7 @@ def huber(pred: Operand, target: Operand, *, delta: float = 1.0) -> Tensor:
     References:
         "Robust Estimation of a Location Parameter".
     """
-    if not 0 < delta < math.inf:
+    if not (isinstance(delta, Tensor) or 0 < delta < math.inf):
         raise InputError(f"Huber's delta must be a finite number above 0, not {delta!r}.")
     v, t = as_operands(pred, target)
     gap = (v - t).abs()
@@ -261,7 +261,7 @@ def asinh(pred: Operand, target: Operand, *, scale: float = 1.0) -> Tensor:
     References:
         "Alternative Transformations to Handle Extreme Values of the Dependent Variable".
     """
-    if not 0 < scale < math.inf:
+    if not (isinstance(scale, Tensor) or 0 < scale < math.inf):
         raise InputError(f"asinh's scale must be a finite number above 0, not {scale!r}.")
     v, t = as_operands(pred, target)
     is_below = v + t < 0

@@ -113,6 +113,11 @@ class Loss:
             return self.title
         return f"{self.title} ({self.label})" if self.title else self.label
 
+    @property
+    def takes_tensors(self) -> bool:
+        """Whether a constant can be a tensor. A user's function may need plain numbers."""
+        return self.is_built_in or isinstance(self.formula, Formula)
+
     def bind(self, **constants: float) -> "BoundLoss":
         if unknown := constants.keys() - self.constants.keys():
             others = f", only {', '.join(self.constants)}" if self.constants else ""
@@ -204,10 +209,13 @@ class BoundLoss:
     def _inside(self, function: LossFunction, v: Tensor, t: Tensor) -> Tensor:
         low = torch.minimum(v, t) if self.loss.needs_magnitudes else None
         if low is None or not low.numel() or low.min().item() >= 0:
-            return function(v, t, **self.constants)
+            return self._apply(function, v, t)
         inside = low >= 0
-        found = function(v.where(inside, 1), t.where(inside, 1), **self.constants)
+        found = self._apply(function, v.where(inside, 1), t.where(inside, 1))
         return found.where(inside, torch.nan)
+
+    def _apply(self, function: LossFunction, v: Tensor, t: Tensor) -> Tensor:
+        return function(v, t, **self.constants)
 
 
 def slope_by_autograd(function: LossFunction, v: Tensor, t: Tensor) -> Tensor:

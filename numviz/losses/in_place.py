@@ -14,9 +14,11 @@ BLOCK_SIZE = 1 << 16
 LN10 = math.log(10)
 
 
-def applies(v: Tensor, t: Tensor) -> bool:
+def applies(v: Tensor, t: Tensor, constants: Constants) -> bool:
     """Whether these are plain CPU tensors that no kind of differentiation is watching."""
     if torch.compiler.is_compiling() or not (v.is_cpu and t.is_cpu and v.numel() and t.numel()):
+        return False
+    if Tensor in map(type, constants):  # The result would be larger than its operands.
         return False
     if torch.is_grad_enabled() and (v.requires_grad or t.requires_grad):
         return False

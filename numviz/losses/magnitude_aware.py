@@ -61,7 +61,7 @@ def mall(
     """
     v, t = as_operands(pred, target)
     constants = _checked_constants(exponent, floor, gain, power)
-    if in_place.applies(v, t):
+    if in_place.applies(v, t, constants):
         careful = functools.partial(_checked_terms, constants=constants, check=check)
         return in_place.total(v, t, constants, careful)
     t1, t2 = _checked_terms(v, t, constants, check)
@@ -105,7 +105,7 @@ def mall_terms(
     """
     v, t = as_operands(pred, target)
     constants = _checked_constants(exponent, floor, gain, power)
-    if in_place.applies(v, t):
+    if in_place.applies(v, t, constants):
         careful = functools.partial(_checked_terms, constants=constants, check=check)
         t1, t2 = in_place.terms(v, t, constants, careful)
         return t1.to(v.dtype), t2.to(v.dtype)
@@ -143,21 +143,27 @@ def _terms(
     high = torch.where(same, 2, torch.maximum(v, t))
     gap = high - low
     # Scale-free factors first, so that gap^exponent cannot overflow or vanish by itself.
-    kernel = (gap / high) / (low / high + floor) * gap ** (exponent - 1)
+    kernel = (gap / high) / (low / high + floor) * _power(gap, exponent - 1)
     t1 = torch.where(same, 0, torch.log1p(kernel) / LN10)
 
     has_zero = low == 0
     decades = decades_apart(torch.where(has_zero, 1, low), torch.where(has_zero, 2, high))
-    t2 = torch.where(same | has_zero, 0, gain * decades**power)
+    t2 = torch.where(same | has_zero, 0, gain * _power(decades, power))
     return t1, t2
 
 
+def _power(base: Tensor, exponent: float | Tensor) -> Tensor:
+    """With a column of exponents, all rows share one logarithm."""
+    return (base.log() * exponent).exp() if isinstance(exponent, Tensor) else base**exponent
+
+
 def _checked_constants(exponent: float, floor: float, gain: float, power: float) -> Constants:
+    """A tensor holds the stops of a slider, which are in range."""
     for name, value in (("exponent", exponent), ("power", power)):
-        if not 0 < value < math.inf:
+        if not (isinstance(value, Tensor) or 0 < value < math.inf):
             raise InputError(f"MALL's {name} must be a finite number above 0, not {value!r}.")
     for name, value in (("floor", floor), ("gain", gain)):
-        if not 0 <= value < math.inf:
+        if not (isinstance(value, Tensor) or 0 <= value < math.inf):
             raise InputError(f"MALL's {name} must be a finite number, 0 or more, not {value!r}.")
     return exponent, floor, gain, power
 

@@ -81,7 +81,7 @@ class FigureWidget(anywidget.AnyWidget):
         settings = figure.read(texts)
         if route.startswith("sweep/"):
             slider = route.removeprefix("sweep/")
-            return finished(sweep_packet(figure, settings, slider, lambda: False))[0]
+            return finished(sweep_packet(figure, settings, slider))
         return _file(figure, settings, route.removeprefix("download."), parameters)
 
 

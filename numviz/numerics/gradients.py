@@ -1,6 +1,7 @@
 """Slopes of the losses: by the prediction, by its logarithm, and by each token's logit."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -66,8 +67,12 @@ def cross_entropy_gradient(probabilities: Tensor, label: int) -> Tensor:
     return gradient
 
 
-def two_peaks(count: int, first: float, second: float, share: float, width: float) -> Tensor:
-    """Logits of a mixture of two bells over tokens 0 … count − 1; the second has `share`."""
+def two_peaks(count: int, first: Any, second: Any, share: Any, width: Any) -> Tensor:
+    """Logits of a mixture of two bells over tokens 0 … count − 1; the second has `share`.
+
+    Each of the four is a number, or a column of them.
+    """
     places = torch.arange(count, dtype=torch.float64)
-    bells = (-(((places - places.new_tensor([[first], [second]])) / width) ** 2) / 2).log_softmax(1)
-    return (bells + places.new_tensor([[1 - share], [share]]).log()).logsumexp(0)
+    one, other = ((-(((places - at) / width) ** 2) / 2).log_softmax(-1) for at in (first, second))
+    weight = torch.as_tensor(share, dtype=torch.float64)
+    return torch.logaddexp(one + (1 - weight).log(), other + weight.log())

@@ -30,7 +30,6 @@ from numviz.render.rewording import Words, reword
 from numviz.server import exports, models, private
 from numviz.server.images import ImageWorker, archive
 from numviz.server.scheduler import Busy, Job, Lane, one_step
-from numviz.server.second_core import SecondCore
 
 T = TypeVar("T")
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -40,7 +39,7 @@ CACHE_SECONDS = 120
 quick_lane = Lane("quick", most_jobs=300, most_seconds=10)
 slow_lane = Lane("slow", most_jobs=100, most_seconds=120)
 image_lane = Lane("images", most_jobs=100, most_seconds=120)
-images, second_core = ImageWorker(), SecondCore()
+images = ImageWorker()
 # Only the event loop touches it. The floor on each size bounds the number of entries too.
 sweeps: TTLCache[Hashable, bytes] = TTLCache(
     CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda packet: len(packet) + 4096
@@ -61,7 +60,6 @@ def routes(prefix: str) -> list[Route]:
 async def chart(request: Request) -> Response:
     figure = _figure(request)
     settings, rejected = read_settings(figure.settings, _texts(request))
-    second_core.note_visitor(request.query_params.get("_visitor", "")[:64])
     job = jobs.chart_packet(figure, settings, rejected)
     return _packet(await _run(_lane(figure, settings), job, request))
 
@@ -73,16 +71,9 @@ async def sweep(request: Request) -> Response:
     key = (figure.id, slider, settings) if is_public else None
     packet = sweeps.get(key)
     if packet is None:
-        lane, answer = _lane(figure, settings), None
-        if is_public and lane is quick_lane and second_core.can_take(figure):
-            answer = await second_core.sweep(figure.id, _texts(request), slider)
-        job = jobs.sweep_packet(
-            figure, settings, slider, lane.is_crowded, is_late=lane.is_swamped()
-        )
-        packet, is_whole = answer or await _run(lane, job, request)
-        if not is_whole:
-            second_core.note_cut_sweep()
-        if key and is_whole and len(packet) < CACHE_BYTES // 4:
+        job = jobs.sweep_packet(figure, settings, slider)
+        packet = await _run(_lane(figure, settings), job, request)
+        if key and len(packet) < CACHE_BYTES // 4:
             sweeps[key] = packet
     return _packet(packet)
 

@@ -5,11 +5,9 @@ import ctypes
 import gc
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import FunctionType, ModuleType
 
-before_large_work: list[Callable[[], None]] = []
-"""Each of these makes room."""
 _turn = threading.RLock()
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
@@ -21,19 +19,10 @@ def heavy(is_large: bool = True) -> Iterator[None]:
         yield
         return
     with _turn:
-        for make_room in before_large_work:
-            make_room()
         try:
             yield
         finally:
             give_back()
-
-
-def is_in_use() -> bool:
-    """Whether another thread is at large work."""
-    if is_free := _turn.acquire(blocking=False):
-        _turn.release()
-    return not is_free
 
 
 def give_back() -> None:

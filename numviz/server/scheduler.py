@@ -23,8 +23,6 @@ T = TypeVar("T")
 TURN_SECONDS = 0.003
 LONG_SECONDS = 0.05
 MOST_JOBS_EACH = 8
-LONG_QUEUE = 12
-"""Behind this many visitors, a sweep would nearly always be cut short."""
 
 
 class Busy(Exception):
@@ -52,12 +50,6 @@ class Lane:
     @property
     def length(self) -> int:
         return len(self._tickets)
-
-    def is_crowded(self) -> bool:
-        return len(self._jobs) > 1
-
-    def is_swamped(self) -> bool:
-        return len(self._jobs) >= LONG_QUEUE
 
     async def run(self, job: Job[T], visitor: str) -> T:
         """Return the job's result. Cancelling this drops the job, even from the queue."""

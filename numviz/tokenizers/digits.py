@@ -86,8 +86,9 @@ def whole_groups(whole: Tensor, size: int) -> tuple[Tensor, Tensor, Tensor]:
     largest = int(whole.max()) if len(whole) else 0
     units = powers_of_ten(whole.device)[: len(str(largest)) : size].flip(0)
     if largest < 2**52:
-        # Exact at this size, and several times as fast as dividing integers.
-        from_here_up = (whole.double()[:, None] / units).floor_()
+        # Exact at this size, and several times as fast as dividing integers. Each column lies
+        # together in memory, because torch is slow along rows that are this short.
+        from_here_up = (whole.double() / units[:, None]).floor_().T
         groups = from_here_up.sub((from_here_up / 10**size).floor_(), alpha=10**size).long()
     else:
         from_here_up = whole[:, None] // units

@@ -116,6 +116,9 @@ def raised(text: str) -> str:
 
 def _rounded(number: float, spec: str) -> str:
     """Judged on 15 digits, since arithmetic leaves 0.225 as 0.22499999999999998."""
+    # Away from a half, the float's own format gives the same, three times as fast.
+    if (text := format(number * (1 - 1e-14) + 0.0, spec)) == format(number * (1 + 1e-14), spec):
+        return text
     with localcontext(rounding=ROUND_HALF_UP):
         return format(Decimal(f"{number + 0.0:.15g}"), spec)
 

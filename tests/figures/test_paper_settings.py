@@ -8,7 +8,6 @@ from numviz import InputError
 from numviz.analysis.aggregation.sum_figure import moving_average
 from numviz.analysis.aggregation.sums import aggregated_loss
 from numviz.analysis.aggregation.tokens_view import splits
-from numviz.analysis.shape import baseline_figures as baselines
 from numviz.figures import get_figure
 from numviz.figures.settings import Slider, controls_of, with_value
 from numviz.render.data import to_csv
@@ -73,17 +72,6 @@ def test_figure_5_sums_what_the_library_sums(target, high, pairing):
 def test_a_gap_or_a_huge_value_stays_in_its_window():
     values = np.array([1e30, np.nan, 1, 2, 3, 4])
     assert moving_average(values, 3)[3:].tolist() == [2, 3, 3.5]
-
-
-def test_a_prepared_sweep_equals_single_charts():
-    figure = get_figure("fig8")
-    every = [with_value(figure.settings(), "low", low) for low in (1e-15, 1e-9, 5.0)]
-    single = [figure.build(s).panels[0].series[0].y for s in every[:2]]
-    baselines._known.clear()
-    list(figure.prepare(every))
-    assert len(baselines._known) == 4
-    for s, expected in zip(every, single, strict=False):
-        np.testing.assert_allclose(figure.build(s).panels[0].series[0].y, expected, rtol=1e-11)
 
 
 def test_legends_use_the_papers_words_and_the_csv_keeps_its_names():

@@ -1,9 +1,5 @@
 """Packets, written by Python and read by the browser's own script under node."""
 
-import json
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 
@@ -11,24 +7,9 @@ from numviz.errors import InputError
 from numviz.figures import get_figure
 from numviz.figures.chart import Axis, Chart, Panel, Series
 from numviz.figures.settings import controls_of, with_value
-from numviz.live import bundle
 from numviz.live.sweeps import chart_packet, finished, sweep_packet
 from numviz.live.wire import Packet, summary
-
-READ = """
-const chunks = [];
-for await (const chunk of process.stdin) chunks.push(chunk);
-const packet = await readPacket(new Uint8Array(Buffer.concat(chunks)).buffer);
-const plain = (_, value) => (value instanceof Float64Array ? Array.from(value, String) : value);
-console.log(JSON.stringify(packet, plain));
-"""
-
-
-def read(packet):
-    if not shutil.which("node"):
-        pytest.skip("needs node")
-    command = ["node", "--input-type=module", "-e", bundle.script(bundle.STATIC / "wire.js") + READ]
-    return json.loads(subprocess.run(command, input=packet, capture_output=True, check=True).stdout)
+from tests.live.packets import read
 
 
 def curves(frame):

@@ -1,7 +1,6 @@
 """Many visitors on one server."""
 
 import asyncio
-import dataclasses
 import gc
 import io
 import os
@@ -15,14 +14,11 @@ import pytest
 from starlette.requests import Request
 
 from numviz.figures import PAPER_FIGURES, get_figure
-from numviz.figures.settings import controls_of
-from numviz.live import sweeps as jobs
-from numviz.live.wire import summary
 from numviz.render.image import to_image
 from numviz.server import api as routes
-from numviz.server import memory, private, second_core
+from numviz.server import private
 from numviz.server.images import ImageWorker
-from numviz.server.scheduler import LONG_QUEUE, MOST_JOBS_EACH, Busy, Lane
+from numviz.server.scheduler import MOST_JOBS_EACH, Busy, Lane
 from tests.support import fetch, running_app
 
 
@@ -116,41 +112,6 @@ def test_endless_work_is_given_up():
         run(Lane("test", 9, 0.05).run(turns(10**9), "anyone"))
 
 
-def test_a_crowded_server_sends_fewer_stops_from_end_to_end(monkeypatch):
-    monkeypatch.setattr(jobs, "PATIENCE_SECONDS", -1)
-    figure, lane = get_figure("home"), Lane("test", 9, 10)
-    for crowded, stops in ((True, [0, 8, 16, 25, 33, 41, 50, 58, 66]), (False, list(range(67)))):
-        job = jobs.sweep_packet(figure, figure.settings(), "target", lambda c=crowded: c)
-        packet, is_whole = run(lane.run(job, "anyone"))
-        assert (sorted(summary(packet)["stops"]), is_whole) == (stops, not crowded)
-
-
-def test_a_swamped_server_prepares_only_the_stops_that_it_sends():
-    race, prepared = get_figure("race"), []
-
-    def prepare(every):
-        prepared.extend(settings.target for settings in every)
-        return race.prepare(every)
-
-    async def sweep_behind_a_queue():
-        lane, figure = Lane("test", 100, 60), dataclasses.replace(race, prepare=prepare)
-        queue = []
-        for visitor in range(LONG_QUEUE):
-            assert not lane.is_swamped()
-            queue.append(asyncio.create_task(lane.run(turns(10**9), str(visitor))))
-            await asyncio.sleep(0)
-        job = jobs.sweep_packet(
-            figure, race.settings(), "target", lane.is_crowded, is_late=lane.is_swamped()
-        )
-        return jobs.finished(job)
-
-    packet, is_whole = run(sweep_behind_a_queue())
-    stops = controls_of(race.settings)["target"].stops
-    assert prepared == sorted(stops[stop] for stop in summary(packet)["stops"])
-    assert (len(prepared), prepared[0], prepared[-1]) == (jobs.FEWEST_FRAMES, stops[0], stops[-1])
-    assert not is_whole
-
-
 def test_long_work_falls_behind_what_comes_later():
     async def finishing_order():
         lane, order = Lane("test", 100, 60), []
@@ -213,41 +174,3 @@ def test_a_killed_image_process_is_named_and_replaced(caplog):
     assert "was killed" in caplog.text
     assert images.draw(chart, "png").startswith(b"\x89PNG")
     images.close()
-
-
-@pytest.mark.slow
-def test_a_filling_hall_starts_the_second_process_which_leaves_the_race_alone(monkeypatch):
-    monkeypatch.setattr(second_core, "_cores", lambda: 2)
-    monkeypatch.setattr(memory, "before_large_work", [])
-    core = second_core.SecondCore()
-    for visitor in [*range(second_core.HALL - 1), 0, 0, "the last"]:
-        assert not core.is_running
-        core.note_visitor(str(visitor))
-    deadline = time.monotonic() + 300
-    while not core.can_take(get_figure("explorer")):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    assert not core.can_take(get_figure("race"))
-    core.close()
-
-
-@pytest.mark.slow
-def test_a_second_process_sweeps_when_many_are_cut_short_and_makes_way_for_files(monkeypatch):
-    monkeypatch.setattr(second_core, "_cores", lambda: 2)
-    monkeypatch.setattr(memory, "before_large_work", [])
-    core, figure, texts = second_core.SecondCore(), get_figure("fig1"), {"gain": "0"}
-    for _ in range(second_core.CUT_SWEEPS):
-        assert core._worker is None
-        core.note_cut_sweep()
-    deadline = time.monotonic() + 300
-    while not core.can_take(figure):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    packet, is_whole = run(core.sweep("fig1", texts, "exponent"))
-    stops = iter(range(len(summary(packet)["stops"]) - jobs.FEWEST_FRAMES + 1, -99, -1))
-    monkeypatch.setattr(jobs, "PATIENCE_SECONDS", -1)
-    own = jobs.sweep_packet(figure, figure.read(texts), "exponent", lambda: next(stops) <= 0)
-    assert (packet, is_whole) == jobs.finished(own)
-    with memory.heavy():
-        assert not core.can_take(figure)
-        assert run(core.sweep("fig1", texts, "exponent")) is None

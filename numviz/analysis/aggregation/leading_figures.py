@@ -1,19 +1,21 @@
 """Figures 3 and 4: the loss of the leading token alone."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from torch import Tensor
 
 from numviz.figures.chart import Axis, Chart, Panel, Series
-from numviz.figures.common import array, on_device, preset, target_rule
+from numviz.figures.common import array, batch_of, on_device, preset, target_rule
 from numviz.figures.figure import Figure
-from numviz.figures.grids import Points, integer_grid
+from numviz.figures.grids import POINTS, Points, integer_grid
 from numviz.figures.loss_settings import LossSettings
 from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import NST_SCHEMES, bpe_schemes, needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
+from numviz.figures.stops import cached, column, each, listed
 from numviz.losses import BoundLoss
 from numviz.tokenizers import get_tokenizer
 from numviz.writing.numbers import exact_text
@@ -41,7 +43,7 @@ class TokenSettings(LossSettings):
     @property
     def axis(self) -> Axis:
         """With a margin, so that a fall at the very end is seen."""
-        return Axis("Prediction v", True, (0.6, self.high / 0.6))
+        return Axis("Prediction v", True, each(lambda high: (0.6, high / 0.6))(self.high))
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,10 @@ def is_drawn(source: str, loss: BoundLoss, chosen: tuple[str, ...]) -> bool:
 
 def leading_tokens(s: LeadingSettings, *faint_schemes: str) -> Chart:
     """A row of panels for each loss: face values, then values with their magnitude."""
+    v = integer_grid(s.high, s.target)
 
     def curve(scheme: str, loss: BoundLoss, is_faint: bool = False) -> Series:
-        v, losses = _leading_losses(loss, scheme, s.high, s.target)
+        losses = array(loss.values(*_leading_values(scheme, s.high, s.target)))
         name, label = (f"{words} + {loss.label}" for words in (scheme, scheme_label(scheme)))
         if is_faint:
             return Series(name, v, losses, "grey", dash="dashed", size=1.4, label=label)
@@ -81,28 +84,29 @@ def leading_tokens(s: LeadingSettings, *faint_schemes: str) -> Chart:
             panels.append(Panel(s.axis, Axis(label), series, "Face values", rules))
         if is_drawn("nst", loss, s.pairs):
             series = [curve(s.nst, loss)]
-            y = Axis(label, symlog=float(spans_many_decades(series)))
+            y = Axis(label, symlog=each(float)(spans_many_decades([np.asarray(series[0].y)])))
             panels.append(Panel(s.axis, y, series, "Values with magnitude", rules))
     return Chart(panels, notes=gap_notes(panels))
 
 
-def spans_many_decades(series: list[Series]) -> bool:
+def spans_many_decades(curves: Iterable[Points]) -> bool:
     """As NTL does on true values. A linear axis would show only the last decade."""
-    return any(np.fmax.reduce(np.asarray(one.y), initial=0) > 1e5 for one in series)
+    tops = (np.fmax.reduce(y, -1) for y in curves)
+    is_wide: bool = listed(functools.reduce(np.fmax, tops) > 1e5)
+    return is_wide
 
 
-@functools.lru_cache(maxsize=256)
-def _leading_losses(loss: BoundLoss, scheme: str, high: int, target: int) -> tuple[Points, Points]:
-    v, tokens, target_token = _leading_values(scheme, high, target)
-    return v, array(loss.values(tokens, target_token))
+@cached(256)
+def _leading_values(scheme: str, high: int, target: int) -> tuple[Tensor, Tensor]:
+    """Of the predictions and of the target. Kept, because a loss's constants do not change them."""
+    v, t = integer_grid(high, target), column(target)
+    numbers = on_device(np.concatenate([v, t], axis=None)).long()
+    tokens = get_tokenizer(scheme).tokenize_batch(numbers).leading()
+    return tokens[: v.size].view(v.shape), tokens[v.size :].view(t.shape)
 
 
-@functools.lru_cache(maxsize=256)
-def _leading_values(scheme: str, high: int, target: int) -> tuple[Points, Tensor, Tensor]:
-    """Kept, because a loss's constants do not change the tokens."""
-    v = integer_grid(high, target)
-    tokens = get_tokenizer(scheme).tokenize_batch(on_device(np.append(target, v)).long()).leading()
-    return v, tokens[1:], tokens[0]
+def _batch(s: LeadingSettings) -> int:
+    return 1 if needs_hub(s.scheme) else batch_of(9 * POINTS * len(every_loss(s)))
 
 
 def _assumed(s: TokenSettings) -> str:
@@ -119,6 +123,7 @@ FIGURE_3 = Figure(
     page="aggregation",
     settings=LeadingSettings,
     build=leading_tokens,
+    batch=_batch,
     slow=lambda s: needs_hub(s.scheme),
     lead="A token that does not know its place lets a far larger number look perfect.",
     look_for="BPE cuts digits from right to left (R2L) or from left to right (L2R). Either way its "
@@ -138,6 +143,7 @@ FIGURE_4 = Figure(
     page="aggregation",
     settings=LeftToRightSettings,
     build=lambda s: leading_tokens(s, "bpe-r2l"),
+    batch=_batch,
     slow=lambda s: needs_hub(s.scheme),
     lead="Whichever way the digits are cut, the first token's loss starts over again and again.",
     look_for="Cut from the left, BPE's leading token runs from 100 to 999 in every decade, so its "

@@ -16,14 +16,15 @@ from numviz.analysis.aggregation.leading_figures import (
 )
 from numviz.analysis.aggregation.sums import lined_up, pairs_by_slot, token_places
 from numviz.figures.chart import Axis, Chart, Panel, Series
-from numviz.figures.common import array, on_device, preset, target_rule
+from numviz.figures.common import array, batch_of, on_device, preset, target_rule
 from numviz.figures.figure import Figure
-from numviz.figures.grids import Points
+from numviz.figures.grids import Points, joined
 from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
+from numviz.figures.stops import cached, column, each, first, padded, stacked
 from numviz.losses import BoundLoss
-from numviz.tokenizers import TokenBatch, get_tokenizer
+from numviz.tokenizers import get_tokenizer
 from numviz.writing.numbers import exact_text
 
 CURVES = PAIRS | {"decoded-mall": "Decoded MALL", "decoded-ntl": "Decoded NTL"}
@@ -44,109 +45,131 @@ class AggregatedSettings(TokenSettings):
 
 
 def aggregated(s: AggregatedSettings) -> Chart:
-    panels = []
+    grid, is_target = _grid(s.high, s.points, s.target)
+    v = np.where(is_target, column(s.target), grid)
+    x, rules, panels = first(v, s.points), [target_rule(s.target)], []
     for loss in every_loss(s):
         solid = "bpe" if f"bpe-{loss.name}" in PAPERS_PAIRS else "nst"
-        series = [
-            line
+        curves = {
+            source: _sums(source, loss, s, v, is_target)
             for source in ("nst", "bpe", "decoded")
             if is_drawn(source, loss, s.curves)
-            for line in _lines(source, loss, s, is_solid=source == solid)
-        ]
-        if series:
-            y = Axis(f"Aggregated {loss.label}", log=spans_many_decades(series))
-            panels.append(Panel(s.axis, y, series, rules=[target_rule(s.target)]))
+        }
+        if curves:
+            series = [
+                line
+                for source, raw in curves.items()
+                for line in _lines(source, loss, s, x, raw, is_solid=source == solid)
+            ]
+            y = Axis(f"Aggregated {loss.label}", log=spans_many_decades(curves.values()))
+            panels.append(Panel(s.axis, y, series, rules=rules))
     return Chart(panels, notes=gap_notes(panels))
 
 
-def moving_average(values: Points, window: int) -> Points:
-    """The centred mean of `window` points, or of those that exist near the ends."""
+def moving_average(values: Points, window: int, count: int | None = None) -> Points:
+    """The centred mean of `window` points, or of those that exist near the ends.
+
+    A row has `count` points, and the rest of it is padding.
+    """
+    places, half = np.arange(values.shape[-1]), column(window) // 2
+    end = len(places) if count is None else column(count)
+    sizes = np.minimum(places - half + column(window), end) - np.maximum(places - half, 0)
+    sums = stacked(each(_window_sums)(np.where(places < end, values, 0), window))
+    return sums / np.maximum(sizes, 1)
+
+
+def _window_sums(values: Points, window: int) -> Points:
+    """Made of runs of 1, 2, 4 … points, one for each binary digit of `window`."""
     # Not from a running sum, which would carry a gap onward and lose small values after huge ones.
-    start, ones = window - 1 - window // 2, np.ones(window)
-    sums = np.convolve(values, ones)[start : start + len(values)]
-    return sums / _window_sizes(len(values), window)
+    count = values.shape[-1]
+    runs = np.zeros((*values.shape[:-1], count + window))
+    runs[..., window // 2 : window // 2 + count] = values
+    sums, start, length = np.zeros(values.shape), 0, 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        while True:
+            if window & length:
+                sums += runs[..., start : start + count]
+                start += length
+            if start == window:
+                return sums
+            runs, length = runs[..., :-length] + runs[..., length:], 2 * length
 
 
-@functools.lru_cache(maxsize=64)
-def _window_sizes(count: int, window: int) -> Points:
-    starts = np.arange(count) - window // 2
-    return (starts + window).clip(max=count) - starts.clip(min=0)
-
-
-def _lines(source: str, loss: BoundLoss, s: AggregatedSettings, is_solid: bool) -> list[Series]:
-    v, _ = _predictions(s.high, s.points, s.target)
+def _lines(
+    source: str, loss: BoundLoss, s: AggregatedSettings, v: Points, raw: Points, is_solid: bool
+) -> list[Series]:
+    y = first(raw, s.points)
     if source == "decoded":
-        name, decoded = f"Decoded {loss.label}", array(loss.values(on_device(v), s.target))
-        return [Series(name, v, decoded, loss.colour, dash="dotted", label=name)]
+        name = f"Decoded {loss.label}"
+        return [Series(name, v, y, loss.colour, dash="dotted", label=name)]
     scheme = s.nst if source == "nst" else s.scheme
-    raw = _sums(loss, scheme, s.high, s.points, s.target, s.pairing)
     name, label = (f"{words} + {loss.label}" for words in (scheme, scheme_label(scheme)))
     # Two jagged curves of one colour could not be told apart.
     colour = loss.colour if is_solid else "violet" if loss.colour in ("orange", "blue") else "blue"
     return [
-        Series(f"{name}, raw", v, raw, colour, size=0.8, opacity=0.33, label=f"{label}, raw"),
+        Series(f"{name}, raw", v, y, colour, size=0.8, opacity=0.33, label=f"{label}, raw"),
         Series(
             f"{name}, average",
             v,
-            moving_average(raw, s.window),
+            first(moving_average(raw, s.window, s.points), s.points),
             colour,
             dash="solid" if is_solid else "dashed",
-            label=f"{label}, {s.window}-point average",
+            label=each("{}, {}-point average".format)(label, s.window),
         ),
     ]
 
 
-@functools.lru_cache(maxsize=64)
-def _grid(high: int, points: int) -> tuple[Points, Points, Points]:
-    """The predictions, the different ones among them, and which of those each is."""
+def _sums(
+    source: str, loss: BoundLoss, s: AggregatedSettings, v: Points, is_target: Points
+) -> Points:
+    if source == "decoded":
+        return array(loss.values(on_device(v), on_device(column(s.target))))
+    scheme = s.nst if source == "nst" else s.scheme
+    pred, true, owners = _token_pairs(scheme, s.high, s.points, s.target, s.pairing)
+    costs = loss.values(pred, true)
+    totals = costs.new_zeros(*costs.shape[:-1], v.size + v[..., 0].size)
+    sums = array(totals.index_add_(-1, owners, costs))
+    sums = sums.reshape(*costs.shape[:-1], *v.shape[:-1], -1)
+    return np.where(is_target, sums[..., -1:], sums[..., :-1])
+
+
+@functools.lru_cache(maxsize=128)
+def _steps(high: int, points: int) -> Points:
     v = np.round(np.exp(np.linspace(0, np.log(high), points)))
     v[-1] = high
-    is_new = np.append(True, v[1:] != v[:-1])
-    return v, v[is_new], is_new.cumsum() - 1
+    return v
 
 
-@functools.lru_cache(maxsize=64)
-def _predictions(high: int, points: int, target: int) -> tuple[Points, list[int]]:
-    """The grid with its nearest point moved onto the target, and that point's index, if any."""
-    v = _grid(high, points)[0].copy()
-    moved = [int(np.abs(v - target).argmin())] if target <= high else []
-    v[moved] = target
-    return v, moved
+def _grid(high: int, points: int, target: int) -> tuple[Points, Points]:
+    """The predictions, and the one among them that is moved onto the target."""
+    v, t = padded(each(_steps)(high, points)), column(target)
+    nearest = np.abs(v - t).argmin(-1, keepdims=True)
+    return v, (np.arange(v.shape[-1]) == nearest) & (t <= column(high))
 
 
-@functools.lru_cache(maxsize=96)
-def _sums(
-    loss: BoundLoss, scheme: str, high: int, points: int, target: int, pairing: str
-) -> Points:
-    """Kept, because the window and other losses' constants do not change them."""
-    v, t, rows = _token_pairs(scheme, high, points, target, pairing)
-    *_, which = _grid(high, points)
-    by_number = np.bincount(rows, array(loss.values(v, t)), which[-1] + 2)
-    sums = by_number[which]
-    sums[_predictions(high, points, target)[1]] = by_number[-1]
-    return sums
-
-
-@functools.lru_cache(maxsize=96)
+@cached(96)
 def _token_pairs(
     scheme: str, high: int, points: int, target: int, pairing: str
-) -> tuple[Tensor, Tensor, Points]:
-    """Every pair of tokens, and the number that it is of. The target itself comes last."""
-    by_slot = pairs_by_slot(get_tokenizer(scheme), pairing)
-    batches = [_tokens(scheme, high, points), _tokens(scheme, target)]
-    v, t = map(array, lined_up(batches, by_slot=by_slot))
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Every pair of tokens, and the number that it is of. Each row ends with the target itself."""
+    tokenizer = get_tokenizer(scheme)
+    by_slot = pairs_by_slot(tokenizer, pairing)
+    sides = padded(each(_steps)(high, points)), column(target)
+    batches = [tokenizer.tokenize_batch(on_device(x.ravel()).long()) for x in sides]
+    v, t, has_v, has_t = (
+        array(table).T.reshape(-1, *np.atleast_2d(side).shape)
+        for tables in (lined_up(batches, by_slot=by_slot), token_places(batches, by_slot=by_slot))
+        for table, side in zip(tables, sides, strict=True)
+    )
     # Padding is no token: where neither side has one, there is nothing to score.
-    has_v, has_t = map(array, token_places(batches, by_slot=by_slot))
-    places = np.flatnonzero(np.concatenate([has_v | has_t, has_t]))
-    rows, columns = np.divmod(places, v.shape[1])
-    return on_device(np.concatenate([v, t]).take(places)), on_device(t[0].take(columns)), rows
+    is_pair = joined(has_v | has_t, has_t)
+    places, numbers = np.flatnonzero(is_pair), is_pair[0].size
+    pred, true = joined(v, t).take(places), np.broadcast_to(t, is_pair.shape)[is_pair]
+    return on_device(pred), on_device(true), on_device(places % numbers).long()
 
 
-@functools.lru_cache(maxsize=96)
-def _tokens(scheme: str, high: int, points: int | None = None) -> TokenBatch:
-    """Of a grid's different numbers, or of `high` alone. Neither depends on the other."""
-    numbers = _grid(high, points)[1] if points else [high]
-    return get_tokenizer(scheme).tokenize_batch(on_device(numbers).long())
+def _batch(s: AggregatedSettings) -> int:
+    return 1 if needs_hub(s.scheme) else batch_of(2 * s.points * len(s.curves + s.losses))
 
 
 def _assumed(s: AggregatedSettings) -> str:
@@ -165,6 +188,7 @@ FIGURE_5 = Figure(
     page="aggregation",
     settings=AggregatedSettings,
     build=aggregated,
+    batch=_batch,
     slow=lambda s: needs_hub(s.scheme),
     lead="A model is scored on each token, and the sum can be a poor score for the whole number.",
     look_for="BPE + NTL is jagged and says little about how far off a number is. NST + MALL rises "

@@ -1,16 +1,36 @@
 """Joint distributions with given marginals, from independent positions to coherent ones."""
 
+import itertools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numviz.figures.stops import all_of, column, each, stacked
+
 
 def joint_distribution(
     marginals: list[list[float]],
     paths: list[tuple[int, ...]],
     shares: list[float],
     coherence: float,
-) -> dict[tuple[int, ...], float]:
+) -> NDArray[np.float64]:
     """Blend the product of the marginals with a coupling that has the same marginals.
 
-    The coupling gives the candidates as much as the marginals allow, in proportion to their shares
-    where that is possible, and leaves whatever remains independent.
+    It has one entry for each choice of tokens, and the last position's changes fastest.
+    """
+    joint, blend = stacked(each(_product)(marginals)), column(coherence)
+    if any(all_of(coherence)):
+        joint = (1 - blend) * joint + blend * stacked(each(_coupling)(marginals, paths, shares))
+    return joint
+
+
+def _coupling(
+    marginals: list[list[float]], paths: list[tuple[int, ...]], shares: list[float]
+) -> list[float]:
+    """The candidates get as much as the marginals allow, and whatever remains is independent.
+
+    They get it in proportion to their shares, where that is possible.
     """
     left = [list(p) for p in marginals]
     coupled = dict.fromkeys(paths, 0.0)
@@ -32,7 +52,7 @@ def joint_distribution(
     )
     amounts = [scale * share for _, share in weighted]
     # With two candidates, filling each in turn is already the best.
-    if coherence and scale < 1 - 1e-12 and len(coupled) > 2:
+    if scale < 1 - 1e-12 and len(coupled) > 2:
         amounts = _largest_amounts(left, paths)
     for path, amount in zip(paths, amounts, strict=True):
         take(path, min(amount, room(path)))
@@ -42,12 +62,9 @@ def joint_distribution(
     rest = 1 - sum(coupled.values())
     # Below this, what is left is rounding error.
     loose = [[max(x, 0) / rest if rest > 1e-12 else 0.0 for x in p] for p in left]
-    return {
-        path: (1 - coherence) * independent + coherence * (coupled.get(path, 0) + rest * remainder)
-        for (path, independent), remainder in zip(
-            _product(marginals).items(), _product(loose).values(), strict=True
-        )
-    }
+    every_path = itertools.product(*(range(len(p)) for p in marginals))
+    remainders = zip(every_path, _product(loose), strict=True)
+    return [coupled.get(path, 0) + rest * remainder for path, remainder in remainders]
 
 
 def _largest_amounts(marginals: list[list[float]], paths: list[tuple[int, ...]]) -> list[float]:
@@ -63,8 +80,5 @@ def _largest_amounts(marginals: list[list[float]], paths: list[tuple[int, ...]])
     return [max(0.0, amount) for amount in best.x.tolist()]
 
 
-def _product(marginals: list[list[float]]) -> dict[tuple[int, ...], float]:
-    joint: dict[tuple[int, ...], float] = {(): 1.0}
-    for p in marginals:
-        joint = {(*path, i): mass * x for path, mass in joint.items() for i, x in enumerate(p)}
-    return joint
+def _product(marginals: list[list[float]]) -> list[float]:
+    return [*map(math.prod, itertools.product(*marginals))]

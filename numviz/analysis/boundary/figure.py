@@ -2,21 +2,25 @@
 
 import functools
 import math
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import getitem
 from typing import Any
 
 import numpy as np
 
-from numviz.analysis.boundary.outcomes import Boundary, Outcome, Position, softmax_boundary
+from numviz.analysis.boundary.mix import Mix
+from numviz.analysis.boundary.outcomes import Odds, odds_of
 from numviz.analysis.boundary.typed import edit_notices, entries_of, read_edits, read_numbers
 from numviz.figures.blaming import blaming
 from numviz.figures.chart import Axis, Chart, Grid, Label, Panel, Series, Table
-from numviz.figures.common import categories, preset
+from numviz.figures.common import batch_of, categories, preset
 from numviz.figures.figure import Figure
+from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choice
 from numviz.figures.schemes import SLOTTED_SCHEMES
 from numviz.figures.settings import choice, slider, text
+from numviz.figures.stops import each, listed, only_if, picked, same
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import number_notices
 from numviz.writing.numbers import fixed_text, plain_text, short_text
@@ -57,45 +61,54 @@ class BoundarySettings(LossSettings):
 
 def boundary(s: BoundarySettings) -> Chart:
     given, notes = _read_fields(s.candidates, s.target, s.weights, s.edits, s.scheme)
-    result = softmax_boundary(
+    loss = s.bound(s.loss)
+    odds = odds_of(
         **given,
         coherence=s.coherence,
         temperature=s.temperature,
         scheme=s.scheme,
-        loss=s.bound(s.loss).values,
+        loss=loss.values,
         limit=MOST_OUTCOMES,
     )
-    notes = [*notes, *result.notices]
-    if not (result.notices or math.isfinite(result.per_token_loss + result.decoded_loss)):
-        notes.append(f"{s.bound(s.loss).label} has no finite value for some tokens or outcomes.")
-    is_even = all(len(set(filter(None, p.probabilities))) == 1 for p in result.positions)
-    if s.temperature != 1 and is_even and not (s.weights.strip() or s.edits.strip()):
-        notes.append("Temperature changes nothing while no token is a favourite. Give weights.")
-    heat_map, is_whole = _heat_map(result)
-    if not is_whole or len(result.outcomes) > MOST_SHOWN:
-        count = len(result.outcomes)
+    mix, notes = odds.mix, [*notes, *odds.mix.notices]
+    if not mix.notices:
+        is_finite = np.isfinite(odds.per_token_loss) & np.isfinite(odds.decoded_loss)
+        note = f"{loss.label} has no finite value for some tokens or outcomes."
+        notes += only_if(listed(~is_finite), note)
+    if not (s.weights.strip() or s.edits.strip()):
+        note = "Temperature changes nothing while no token is a favourite. Give weights."
+        notes += only_if(_is_idle(s.temperature, odds.marginals), note)
+    heat_map, is_whole = _heat_map(odds)
+    if not is_whole or len(mix.values) > MOST_SHOWN:
+        count = len(mix.values)
         notes.append(f"The charts show the likeliest of {count:,} outcomes; the totals use all.")
+    spelled = each(lambda index: f"Deferred loss of {plain_text(mix.values[index])}")
     return Chart(
-        [heat_map, _outcome_bars(result.outcomes)],
-        table=Table(
-            ("Position", "Tokens and their probabilities"),
-            [(str(i + 1), _spelled(position)) for i, position in enumerate(result.positions)],
-        ),
+        [heat_map, _outcome_bars(odds)],
+        table=Table(("Position", "Tokens and their probabilities"), _rows(mix, odds.marginals)),
         readouts=[
-            ("Phantom probability", fixed_text(result.phantom_probability)),
-            ("Expected per-token loss", short_text(result.per_token_loss, 5)),
-            ("Expected decoded loss", short_text(result.decoded_loss)),
+            ("Phantom probability", each(fixed_text)(listed(odds.phantom_probability))),
+            ("Expected per-token loss", each(short_text)(listed(odds.per_token_loss), 5)),
+            ("Expected decoded loss", each(short_text)(listed(odds.decoded_loss))),
             (
-                f"Deferred loss of {plain_text(result.argmax_value)}",
-                short_text(result.deferred_loss),
+                spelled(listed(odds.argmax)),
+                each(short_text)(listed(picked(odds.losses, odds.argmax))),
             ),
         ],
         notes=notes,
-        data=lambda: Table(
-            ("value", "probability", "phantom", "loss"),
-            [(plain_text(o.value), o.probability, o.phantom, o.loss) for o in result.outcomes],
-        ),
+        data=lambda: _data(odds),
     )
+
+
+def _data(odds: Odds) -> Table:
+    columns = odds.joint.tolist(), odds.mix.is_phantom.tolist(), odds.losses.tolist()
+    rows = list(zip(map(plain_text, odds.mix.values), *columns, strict=True))
+    return Table(("value", "probability", "phantom", "loss"), [rows[i] for i in odds.mix.by_value])
+
+
+@each
+def _is_idle(temperature: float, marginals: list[list[float]]) -> bool:
+    return temperature != 1 and all(len(set(filter(None, p))) == 1 for p in marginals)
 
 
 @functools.lru_cache(maxsize=32)
@@ -126,68 +139,78 @@ def _share(probability: float, places: int) -> str:
     return fixed_text(probability, places)
 
 
-def _names(position: Position) -> list[str]:
-    return [token.text if token else "–" for token in position.tokens]
+def _names(mix: Mix) -> list[list[str]]:
+    return [[token.text if token else "–" for token in tokens] for tokens in mix.options]
 
 
-def _spelled(position: Position) -> str:
-    shares = zip(_names(position), position.probabilities, strict=True)
-    return "     ".join(f"{name}: {fixed_text(share)}" for name, share in shares)
+@each
+def _rows(mix: Mix, marginals: list[list[float]]) -> list[tuple[str, str]]:
+    return [
+        (str(place), "     ".join(map("{}: {}".format, names, map(fixed_text, p))))
+        for place, (names, p) in enumerate(zip(_names(mix), marginals, strict=True), 1)
+    ]
 
 
-def _heat_map(result: Boundary) -> tuple[Panel, bool]:
+def _likeliest(probabilities: Points, order: Sequence[int], most: int) -> list[int]:
+    """Which those are. Between equals, the earlier in `order` wins."""
+    if len(order) <= most:
+        return list(order)
+    # In float32, so that the rounding of a sum breaks no tie.
+    ranks = np.argsort(-probabilities[..., order].astype(np.float32), stable=True)
+    return [order[rank] for rank in same(each(tuple)(listed(np.sort(ranks[..., :most]), 1)))]
+
+
+def _heat_map(odds: Odds) -> tuple[Panel, bool]:
     """Rows are the tokens up to the first uncertain position; columns are the rest."""
-    cut = next((i for i, p in enumerate(result.positions) if len(p.tokens) > 1), 0) + 1
-    names = [_names(position) for position in result.positions]
-    masses: list[dict[tuple[int, ...], float]] = [defaultdict(float), defaultdict(float)]
-    for outcome in result.outcomes:
-        masses[0][outcome.choices[:cut]] += outcome.probability
-        masses[1][outcome.choices[cut:]] += outcome.probability
-    heads, tails = (sorted(sorted(m, key=m.__getitem__, reverse=True)[:MOST_CELLS]) for m in masses)
-    by_choices = {outcome.choices: outcome for outcome in result.outcomes}
-    cells = [[by_choices[head + tail] for tail in tails] for head in heads]
-    roomy = max(len(heads), len(tails)) <= 3
+    mix, names = odds.mix, _names(odds.mix)
+    cut = next((i for i, tokens in enumerate(names) if len(tokens) > 1), 0) + 1
+    width = math.prod(map(len, names[cut:]))
+    table = odds.joint.reshape(*odds.joint.shape[:-1], -1, width)
+    rising_rows = [index // width for index in mix.by_value if not index % width]
+    rising_columns = [index for index in mix.by_value if index < width]
+    heads = sorted(_likeliest(table.sum(-1), rising_rows, MOST_CELLS))
+    tails = sorted(_likeliest(table.sum(-2), rising_columns, MOST_CELLS))
+    cells = np.add.outer(np.multiply(heads, width), tails)
+    roomy = max(cells.shape) <= 3
 
-    def ticks(paths: list[tuple[int, ...]], start: int) -> list[tuple[float, str]]:
-        return categories(" ".join(names[start + i][c] for i, c in enumerate(p)) for p in paths)
+    def ticks(outcomes: Points, part: slice) -> list[tuple[float, str]]:
+        spellings = ([*map(getitem, names, mix.choices[index])] for index in outcomes)
+        return categories(" ".join(tokens[part]) for tokens in spellings)
 
-    def label(outcome: Outcome) -> str:
-        if not roomy:
-            return f"{_share(outcome.probability, 2)}{' ✕' if outcome.phantom else ''}"
-        share = _share(outcome.probability, 3)
-        equals = "= " * share[0].isdigit()
-        kind = "\nphantom" if outcome.phantom else ""
-        return f"{plain_text(outcome.value)}\np {equals}{share}{kind}"
+    def label(x: int, y: int, index: int) -> Label:
+        number, is_phantom = plain_text(mix.values[index]), bool(mix.is_phantom[index])
+        words = _cell_text(number if roomy else "", is_phantom, listed(odds.joint[..., index]))
+        return Label(x, y, words, "red" if is_phantom else "ink", "centre")
 
-    z = np.array([[outcome.probability for outcome in row] for row in cells])
+    z = odds.joint[..., cells]
     panel = Panel(
-        Axis("Following tokens", ticks=ticks(tails, cut)),
-        Axis("Leading tokens", ticks=ticks(heads, 0)),
+        Axis("Following tokens", ticks=ticks(cells[0], slice(cut, None))),
+        Axis("Leading tokens", ticks=ticks(cells[:, 0], slice(cut))),
         title="Joint distribution" if roomy else "Joint distribution (✕ marks a phantom)",
         grid=Grid(range(len(tails)), range(len(heads)), z, Axis("Probability", range=(0, 1))),
-        labels=[
-            Label(x, y, label(outcome), "red" if outcome.phantom else "ink", "centre")
-            for y, row in enumerate(cells)
-            for x, outcome in enumerate(row)
-        ],
+        labels=[label(x, y, index) for (y, x), index in np.ndenumerate(cells)],
     )
-    return panel, z.size == len(result.outcomes)
+    return panel, cells.size == len(mix.values)
 
 
-def _outcome_bars(outcomes: list[Outcome]) -> Panel:
-    likeliest = sorted(outcomes, key=lambda outcome: -outcome.probability)[:MOST_SHOWN]
-    shown = sorted(likeliest, key=lambda outcome: outcome.value)
-    series = [
-        Series(
-            name,
-            [x for x, outcome in enumerate(shown) if outcome.phantom == phantom],
-            [outcome.probability for outcome in shown if outcome.phantom == phantom],
-            colour,
-            "bars",
-        )
-        for name, colour, phantom in (("Candidate", "blue", False), ("Phantom", "red", True))
-    ]
-    x = Axis("Number", ticks=categories(plain_text(outcome.value) for outcome in shown))
+@each
+def _cell_text(number: str, is_phantom: bool, probability: float) -> str:
+    """A small cell has no room for its number."""
+    if not number:
+        return f"{_share(probability, 2)}{' ✕' if is_phantom else ''}"
+    share = _share(probability, 3)
+    kind = "\nphantom" if is_phantom else ""
+    return f"{number}\np {'= ' * share[0].isdigit()}{share}{kind}"
+
+
+def _outcome_bars(odds: Odds) -> Panel:
+    shown = _likeliest(odds.joint, odds.mix.by_value, MOST_SHOWN)
+    series = []
+    for name, colour, is_phantom in (("Candidate", "blue", False), ("Phantom", "red", True)):
+        places = [x for x, index in enumerate(shown) if odds.mix.is_phantom[index] == is_phantom]
+        heights = listed(odds.joint[..., [shown[x] for x in places]], 1)
+        series.append(Series(name, places, heights, colour, "bars"))
+    x = Axis("Number", ticks=categories(plain_text(odds.mix.values[index]) for index in shown))
     return Panel(x, Axis("Probability", range=(0, 1)), series, "What the model would write")
 
 
@@ -197,6 +220,7 @@ BOUNDARY = Figure(
     page="boundary",
     settings=BoundarySettings,
     build=boundary,
+    batch=lambda _: batch_of(MOST_OUTCOMES),
     lead="A model that is torn between 1999 and 2000 may mix their tokens, and write 1000 or 2999.",
     look_for="A model that is torn between numbers, and draws each token alone, also writes "
     "mixtures of them: phantoms. Slide toward coherent: the phantoms go, but the per-token loss "

@@ -1,23 +1,22 @@
 """The Softmax boundary: what a model emits when it picks each token independently."""
 
-import functools
 import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import MAX_PREC, Decimal, localcontext
+from decimal import Decimal
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from numviz.analysis.aggregation import gap_notices, pair_tokens, value_of
 from numviz.analysis.boundary.coupling import joint_distribution
+from numviz.analysis.boundary.mix import Mix, mix_of
 from numviz.errors import InputError
+from numviz.figures.common import array
+from numviz.figures.grids import Points
+from numviz.figures.stops import each, stacked
 from numviz.losses import LossFunction, get_loss
 from numviz.tokenizers import Token, Tokenizer, get_tokenizer
-from numviz.tokenizers.base import Number, exact
-from numviz.writing.numbers import plain_text
+from numviz.tokenizers.base import Number
 
 MAX_OUTCOMES = 10_000
 MAX_CANDIDATES = 100
@@ -96,101 +95,88 @@ def softmax_boundary(
         >>> result.phantom_probability, round(result.per_token_loss, 4)
         (0.5, 2.1485)
     """
-    tokenizer, loss_of = get_tokenizer(scheme), get_loss(loss)
-    _check(candidates, tokenizer, coherence, temperature)
-    numbers = tuple(map(str, candidates))
-    mix = _mix(numbers, str(target), tokenizer, limit)
-    shares = _normalised([1.0] * len(numbers) if weights is None else weights, len(numbers))
-    marginals = [[0.0] * len(tokens) for tokens in mix.options]
-    for path, share in zip(mix.paths, shares, strict=True):
-        for p, choice in zip(marginals, path, strict=True):
-            p[choice] += share
-    for index, probabilities in (edits or {}).items():
-        _check_edit(index, len(probabilities), mix.options)
-        marginals[index] = _normalised(probabilities, len(probabilities), "edits")
-    marginals = [_tempered(p, temperature) for p in marginals]
-
-    joint = joint_distribution(marginals, mix.paths, shares, coherence)
-    # A copy, as a user's loss may write into its operands.
-    losses = loss_of(*mix.operands.clone()).tolist()
-    token_losses, losses = losses[: -len(joint)], losses[-len(joint) :]
-    for index in mix.too_close:
-        losses[index] = math.nan
-    intended = {mix.values[path] for path in mix.paths}
-    outcomes = {
-        path: Outcome(value, joint[path], value not in intended, cost, path)
-        for (path, value), cost in zip(mix.values.items(), losses, strict=True)
-    }
-    argmax = outcomes[tuple(p.index(max(p)) for p in marginals)]
-    by_token = zip(itertools.chain(*marginals), token_losses, strict=True)
+    odds = odds_of(
+        candidates, target, weights, edits, coherence, temperature, scheme, get_loss(loss), limit
+    )
+    mix, argmax = odds.mix, int(odds.argmax)
+    columns = odds.joint.tolist(), mix.is_phantom.tolist(), odds.losses.tolist(), mix.choices
+    outcomes = [*map(Outcome, mix.values, *columns)]
     return Boundary(
-        [Position(tokens, tuple(p)) for tokens, p in zip(mix.options, marginals, strict=True)],
-        sorted(outcomes.values(), key=lambda outcome: outcome.value),
-        math.fsum(o.probability for o in outcomes.values() if o.phantom),
-        sum(p * cost for p, cost in by_token if p),
-        sum(o.probability * o.loss for o in outcomes.values() if o.probability),
-        argmax.loss,
-        argmax.value,
-        tuple(mix.too_close.values())[:1],
+        [*map(Position, mix.options, map(tuple, odds.marginals))],
+        [outcomes[index] for index in mix.by_value],
+        float(odds.phantom_probability),
+        float(odds.per_token_loss),
+        float(odds.decoded_loss),
+        outcomes[argmax].loss,
+        outcomes[argmax].value,
+        mix.notices,
     )
 
 
-@dataclass(frozen=True)
-class _Mix:
-    """All that the candidates' tokens can spell, whatever their probabilities are."""
+@dataclass(frozen=True, eq=False)
+class Odds:
+    """A `Boundary` in arrays, in the order of the mix's outcomes. A sweep adds a dimension."""
 
-    options: Sequence[tuple[Token | None, ...]]
-    """Each position's different tokens."""
-    paths: list[tuple[int, ...]]
-    """Which of them each candidate has."""
-    values: dict[tuple[int, ...], Decimal]
-    operands: Tensor
-    """(2, N): every token against the target's, then every outcome against the target."""
-    too_close: dict[int, str]
-    """The outcomes whose gap to the target float64 cannot hold, with a notice for each."""
-
-
-@functools.lru_cache(maxsize=32)
-def _mix(candidates: tuple[str, ...], target: str, tokenizer: Tokenizer, limit: int) -> _Mix:
-    split = [_tokens(number, tokenizer, "candidates") for number in candidates]
-    true_tokens = _tokens(target, tokenizer, "target")
-    rows = pair_tokens(*split, true_tokens, by_slot=True)
-    options, picks = zip(*(_distinct(row[:-1], tokenizer) for row in rows), strict=True)
-    if (count := math.prod(map(len, options))) > limit:
-        raise InputError(
-            f"These candidates mix into {count:,} outcomes; the limit is "
-            f"{limit:,}. Use fewer candidates, or ones that differ in fewer tokens.",
-            setting="candidates",
-        )
-    worths = [[_worth(token, tokenizer) for token in tokens] for tokens in options]
-    every_path = itertools.product(*(range(len(tokens)) for tokens in options))
-    with localcontext(prec=MAX_PREC):
-        sums = (Decimal(plain_text(sum(parts, Decimal(0)))) for parts in itertools.product(*worths))
-        values = dict(zip(every_path, sums, strict=True))
-    true_value = tokenizer.decode(true_tokens)
-    pairs = [
-        (value_of(token), value_of(row[-1]))
-        for tokens, row in zip(options, rows, strict=True)
-        for token in tokens
-    ]
-    pairs += [(float(value), float(true_value)) for value in values.values()]
-    operands = torch.from_numpy(np.array(pairs, dtype=np.float64).T.copy())
-    too_close = {
-        index: notice
-        for index, value in enumerate(values.values())
-        for notice in gap_notices(value, true_value)
-    }
-    return _Mix(options, list(zip(*picks, strict=True)), values, operands, too_close)
+    mix: Mix
+    marginals: list[list[float]]
+    joint: Points
+    losses: Points
+    argmax: Points
+    """The outcome that the likeliest token of each position spells."""
+    phantom_probability: Points
+    per_token_loss: Points
+    decoded_loss: Points
 
 
-def _tokens(number: str, tokenizer: Tokenizer, setting: str) -> list[Token]:
-    try:
-        if exact(number) < 0:
-            raise InputError(f"The boundary takes numbers that are 0 or more, but got {number}.")
-        return tokenizer.tokenize(number)
-    except InputError as error:
-        error.setting = setting
-        raise
+def odds_of(
+    candidates: Sequence[Number],
+    target: Number,
+    weights: Sequence[float] | None,
+    edits: Mapping[int, Sequence[float]] | None,
+    coherence: float,
+    temperature: float,
+    scheme: str | Tokenizer,
+    loss: LossFunction,
+    limit: int,
+) -> Odds:
+    tokenizer = get_tokenizer(scheme)
+    each(_check)(candidates, tokenizer, coherence, temperature)
+    mix = mix_of(tuple(map(str, candidates)), str(target), tokenizer, limit)
+    count = len(candidates)
+    shares = _normalised([1.0] * count if weights is None else weights, count)
+    given = [[0.0] * len(tokens) for tokens in mix.options]
+    for path, share in zip(mix.paths, shares, strict=True):
+        for p, choice in zip(given, path, strict=True):
+            p[choice] += share
+    for index, probabilities in (edits or {}).items():
+        _check_edit(index, len(probabilities), mix.options)
+        given[index] = _normalised(probabilities, len(probabilities), "edits")
+    marginals = each(lambda heat: [_tempered(p, heat) for p in given])(temperature)
+
+    joint = joint_distribution(marginals, mix.paths, shares, coherence)
+    # A copy, as a user's loss may write into its operands.
+    costs = array(loss(*mix.operands.clone()))
+    token_losses, losses = costs[..., : -len(mix.values)], costs[..., -len(mix.values) :]
+    losses = np.where(mix.is_too_close, np.nan, losses)
+    likeliest = each(lambda every: mix.choices.index(tuple(p.index(max(p)) for p in every)))
+    by_token = stacked(each(lambda every: [*itertools.chain(*every)])(marginals))
+    return Odds(
+        mix,
+        marginals,
+        joint,
+        losses,
+        stacked(likeliest(marginals)).astype(int),
+        joint @ mix.is_phantom,
+        _expected(by_token, token_losses),
+        _expected(joint, losses),
+    )
+
+
+def _expected(probabilities: Points, losses: Points) -> Points:
+    """What never happens costs nothing, even if its loss has no value."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        total: Points = (probabilities * np.where(probabilities > 0, losses, 0)).sum(-1)
+    return total
 
 
 def _check(
@@ -242,16 +228,3 @@ def _tempered(weights: Sequence[float], temperature: float) -> list[float]:
     scaled = [(weight / largest) ** (1 / temperature) for weight in weights]
     total = math.fsum(scaled)
     return [share / total for share in scaled]
-
-
-def _distinct(
-    tokens: Sequence[Token | None], tokenizer: Tokenizer
-) -> tuple[tuple[Token | None, ...], list[int]]:
-    """Return a slot's different tokens, and which of them each candidate has."""
-    keys = [_worth(token, tokenizer) for token in tokens]
-    order = list(dict.fromkeys(keys))
-    return tuple(tokens[keys.index(key)] for key in order), [order.index(key) for key in keys]
-
-
-def _worth(token: Token | None, tokenizer: Tokenizer) -> Decimal:
-    return tokenizer.worth(token) if token else Decimal(0)

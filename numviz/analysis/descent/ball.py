@@ -7,16 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numviz.analysis.descent.hills import Hills, Track, require_sizes, symlog_for
+from numviz.analysis.descent.hills import Course, Hill, Track, require_sizes, symlog_for
 from numviz.analysis.descent.outcomes import Ending, outcome_of, place_of
-from numviz.analysis.descent.runs import Path, Run
+from numviz.analysis.descent.runs import Constants, Path, Run
 from numviz.analysis.descent.shared_paths import shared_paths
 from numviz.figures.chart import Chart, Label, Panel, Rule, Series
 from numviz.figures.common import preset, sign_notes, signed_magnitude
 from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossChoice, LossSettings
 from numviz.figures.settings import setting, slider, toggle
-from numviz.losses import BoundLoss, all_losses
+from numviz.figures.stops import all_of, each
+from numviz.figures.swept_loss import settings_of
+from numviz.losses import BoundLoss, Loss, all_losses
 from numviz.writing.numbers import exact_text, short_text
 
 STEPS = 60
@@ -25,7 +27,7 @@ REACH = 2
 MARGIN = 0.3
 SCALES = {"÷ 1,000,000": -6, "": 0, "× 1,000,000": 6}
 MORE = "More"
-_HILLS = Hills(180)
+_HILL_POINTS = 180
 
 
 def _full_names() -> dict[str, str]:
@@ -50,16 +52,27 @@ class BallSettings(LossSettings):
     @functools.cached_property
     def runs(self) -> dict[str, Run]:
         """The run that is drawn, and the same one at other scales. 0 has no other scale."""
-        require_sizes(target=self.target)
-        loss, runs = self.bound(self.loss), {}
-        scales = SCALES if self.target else {"": 0}
-        for words, power in scales.items():
-            target = float(f"{self.target * 10.0**power:.15g}") if power else self.target
-            symlog = symlog_for(target) if self.signed or target <= 0 else 0
-            start = _track(target, symlog).value(place_of(target, symlog) + self.start)
-            start = float(f"{start:.12g}") if self.start else target
-            runs[words] = Run(loss.loss, start, target, self.rate, loss.settings, symlog)
-        return runs
+        loss = self.bound(self.loss)
+        return _runs(loss.loss, settings_of(loss), self.target, self.start, self.rate, self.signed)
+
+
+@each
+def _runs(
+    loss: Loss, constants: Constants, target: float, offset: float, rate: float, signed: bool
+) -> dict[str, Run]:
+    require_sizes(target=target)
+    runs = {}
+    for words, power in (SCALES if target else {"": 0}).items():
+        t = float(f"{target * 10.0**power:.15g}") if power else target
+        symlog = _symlog(t, signed)
+        start = _track(t, symlog).value(place_of(t, symlog) + offset)
+        runs[words] = Run(loss, float(f"{start:.12g}") if offset else t, t, rate, constants, symlog)
+    return runs
+
+
+@each
+def _symlog(target: float, signed: bool) -> float:
+    return symlog_for(target) if signed or target <= 0 else 0
 
 
 def _track(target: float, symlog: float) -> Track:
@@ -67,28 +80,35 @@ def _track(target: float, symlog: float) -> Track:
 
 
 def prepare(every: Sequence[BallSettings]) -> Iterator[None]:
-    yield from shared_paths("sgd", True).compute({run for s in every for run in s.runs.values()})
-    _HILLS.compute((s.bound(s.loss), s.target, _track(s.target, s.runs[""].symlog)) for s in every)
+    runs = {run for s in every for scales in all_of(s.runs) for run in scales.values()}
+    return shared_paths("sgd", True).compute(runs)
 
 
 def roll(s: BallSettings) -> Chart:
-    runs, loss, paths = s.runs, s.bound(s.loss), shared_paths("sgd", True)
-    found = dict(zip(runs, paths.of(runs.values()), strict=True))
+    loss, symlog = s.bound(s.loss), _symlog(s.target, s.signed)
+    notes = sign_notes([loss]) if symlog else []
+    track = each(_track)(s.target, symlog)
+    hill = Course(track, s.target, _HILL_POINTS).hill(loss)
+    return _chart(loss, s.runs, hill.at_stops(), s.step, notes)
+
+
+@each
+def _chart(loss: BoundLoss, runs: dict[str, Run], hill: Hill, step: int, notes: list[str]) -> Chart:
+    found = dict(zip(runs, shared_paths("sgd", True).of(runs.values()), strict=True))
     outcomes = {words: outcome_of(runs[words], path, STEPS) for words, path in found.items()}
     run, outcome = runs[""], outcomes[""]
-    panel = _landscape(loss, run, found[""], s.step)
+    panel = _landscape(loss, run, found[""], hill, step)
     subject = "" if outcome.kind == "no value" else ": the ball"
     panel.title = f"{loss.loss.title or loss.label}{subject} {_in_words(outcome)}"
     readouts = [
-        (f"True value {words or exact_text(s.target)}", _in_words(outcomes[words]).capitalize())
+        (f"True value {words or exact_text(run.target)}", _in_words(outcomes[words]).capitalize())
         for words in runs
     ]
     description = (
-        f"The loss as a hill over the predictions, for the true value {exact_text(s.target)}. "
+        f"The loss as a hill over the predictions, for the true value {exact_text(run.target)}. "
         f"A ball that starts at {short_text(run.start, 3)} {_in_words(outcome)}. "
         "The Start slider moves it, and Play lets it roll."
     )
-    notes = sign_notes([loss]) if run.symlog else []
     return Chart([panel], readouts=readouts, notes=notes, description=description)
 
 
@@ -106,9 +126,8 @@ def _in_words(outcome: Ending) -> str:
     }[outcome.kind]
 
 
-def _landscape(loss: BoundLoss, run: Run, path: Path, step: int) -> Panel:
+def _landscape(loss: BoundLoss, run: Run, path: Path, hill: Hill, step: int) -> Panel:
     track = _track(run.target, run.symlog)
-    hill = _HILLS.of(loss, run.target, track)
     v, losses, slopes = (each[: STEPS + 1] for each in (path.values, path.losses, path.slopes))
     y_axis = hill.axis("Loss: the cost of being wrong", losses[0])
     bottom, top = y_axis.range or (0, 1)
@@ -175,6 +194,7 @@ BALL = Figure(
     title="Roll a prediction downhill",
     settings=BallSettings,
     build=roll,
+    batch=lambda _: 32,  # Only the hills are a batch, and each chart still takes its time.
     prepare=prepare,
     lead="A **loss** says how wrong a prediction is, and training rolls it downhill: drag the "
     "ball and let go.",

@@ -1,29 +1,30 @@
 """The gradient explorer: any losses, their slopes, and where narrow floats fail."""
 
-import contextlib
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import le
 from typing import Any
 
 import numpy as np
 
-from numviz.analysis.descent.explorer_fields import CELLS, Field, Place, compute_fields, field_of
+from numviz.analysis.descent.explorer_fields import CELLS, Field, field_of
 from numviz.analysis.nogo import FLOAT_TYPES
-from numviz.errors import InputError
 from numviz.figures.chart import OVERFLOWS, VANISHES, Axis, Chart, Grid, Panel, Series, Table
 from numviz.figures.common import (
     LARGEST,
     SMALLEST,
+    batch_of,
     magnitude,
     preset,
     signed_magnitude,
     target_rule,
 )
 from numviz.figures.figure import Figure
+from numviz.figures.grids import POINTS
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, toggle
+from numviz.figures.stops import each, span, stacked
 from numviz.losses import BoundLoss
 from numviz.losses.formula import Formula
 from numviz.numerics.gradients import QUANTITIES
@@ -54,25 +55,26 @@ class ExplorerSettings(LossSettings):
     @property
     def symlog(self) -> float:
         """Where the axes turn linear, or 0 if they are logarithmic."""
-        return self.low if self.signed or (self.view == "curves" and self.target <= 0) else 0
+        is_curve = self.view == "curves"
+        return self.low if self.signed or (is_curve and each(le)(self.target, 0)) else 0
 
     @property
-    def place(self) -> Place:
+    def place(self) -> tuple[float, float, float, float | None]:
         return self.low, self.high, self.symlog, self.target if self.view == "curves" else None
 
 
 def explore(s: ExplorerSettings) -> Chart:
     fields = {
-        loss: field_of(loss, s.quantity, s.precision, s.place) for loss in map(s.bound, s.losses)
+        loss: field_of(loss, s.quantity, s.precision, *s.place) for loss in map(s.bound, s.losses)
     }
     label = "Loss" if s.quantity == "loss" else f"Slope |{QUANTITIES[s.quantity]}|"
-    scale = Axis(label, True, (10.0**-s.span, 10.0**s.span))
+    scale = Axis(label, True, each(lambda decades: (10.0**-decades, 10.0**decades))(s.span))
     marked = s.precision != "float64"
     mark_names = [f"Vanishes in {s.precision}", f"Overflows {s.precision}"] if marked else []
     x, y = (Axis(name, not s.symlog, symlog=s.symlog) for name in ("Prediction v", "Target t"))
     if s.view == "curves":
         series = [one for loss, f in fields.items() for one in _curve(loss, f, mark_names)]
-        x.range = -s.high if s.symlog else s.low, s.high
+        x.range = span(-stacked(s.high) if s.symlog else stacked(s.low), stacked(s.high))
         panels = [Panel(x, scale, series, rules=[target_rule(s.target)])]
     else:
         is_3d = s.view == "surface"
@@ -90,43 +92,48 @@ def explore(s: ExplorerSettings) -> Chart:
         for loss, f in fields.items()
         if marked
     ]
-    notes = [note for loss, f in fields.items() for note in _notes(loss, f, s)]
+    notes: list[str] = []
+    for loss, f in fields.items():
+        notes += _notes(loss, s.quantity, s.place[-1], f.missing, f.infinite, f.backward)
+        if marked and isinstance(formula := loss.loss.formula, Formula):
+            steps = f"each step of {formula.text} in {s.precision}"
+            notes.append(f"The marks of {loss.label} follow {steps}.")
     return Chart(
         panels, readouts=readouts, notes=notes, data=lambda: _data(fields, s.quantity, mark_names)
     )
 
 
-def prepare(every: Sequence[ExplorerSettings]) -> Iterator[None]:
-    """Compute a loss's curves for all the settings in one call."""
-    wanted: dict[tuple[BoundLoss, str, str], dict[Place, None]] = defaultdict(dict)
-    for s in every:
-        if s.view == "curves" and s.low < s.high:
-            for loss in map(s.bound, s.losses):
-                wanted[loss, s.quantity, s.precision][s.place] = None
-    for key, places in wanted.items():
-        with contextlib.suppress(InputError):  # Each frame will say so itself.
-            compute_fields(*key, places)
-        yield
+def _batch(s: ExplorerSettings) -> int:
+    """A narrow float takes plain constants, and its marks differ in number from stop to stop."""
+    points = POINTS if s.view == "curves" else CELLS**2
+    return batch_of(points * len(s.losses)) if s.precision == "float64" else 1
 
 
-def _notes(loss: BoundLoss, field: Field, s: ExplorerSettings) -> Iterator[str]:
-    is_slope = s.quantity != "loss"
+@each
+def _notes(
+    loss: BoundLoss,
+    quantity: str,
+    target: float | None,
+    missing: float,
+    infinite: float,
+    backward: float,
+) -> list[str]:
+    is_slope, notes = quantity != "loss", []
     what = "value or no slope" if is_slope else "value"
-    if field.missing == 1:
-        where = f"for the target {exact_text(s.target)}" if s.view == "curves" else "in this range"
-        yield f"{loss.label} has no {what} {where}, so it is not drawn."
-    elif field.missing:
-        yield f"{loss.label} has no {what} on {percent_text(field.missing)} of the range."
-    if field.infinite:
-        yield (
+    if missing == 1:
+        where = "in this range" if target is None else f"for the target {exact_text(target)}"
+        notes.append(f"{loss.label} has no {what} {where}, so it is not drawn.")
+    elif missing:
+        notes.append(f"{loss.label} has no {what} on {percent_text(missing)} of the range.")
+    if infinite:
+        notes.append(
             f"{loss.label}{' or its slope' * is_slope} is infinite, or too large for float64, on "
-            f"{percent_text(field.infinite)} of the range."
+            f"{percent_text(infinite)} of the range."
         )
-    if field.backward:
+    if backward:
         fault = "has a slope that points away from the target" if is_slope else "is negative"
-        yield f"{loss.label} {fault} on {percent_text(field.backward)} of the range."
-    if field.marks is not None and isinstance(formula := loss.loss.formula, Formula):
-        yield f"The marks of {loss.label} follow each step of {formula.text} in {s.precision}."
+        notes.append(f"{loss.label} {fault} on {percent_text(backward)} of the range.")
+    return notes
 
 
 def _curve(loss: BoundLoss, field: Field, mark_names: list[str]) -> list[Series]:
@@ -215,7 +222,7 @@ EXPLORER = Figure(
     page="explorer",
     settings=ExplorerSettings,
     build=explore,
-    prepare=prepare,
+    batch=_batch,
     script=script,
     lead="Training feels only a loss's slope, so a level line means steady steps at every scale.",
     look_for="One learning rate can serve only slopes of a similar size, so a level slope is good "

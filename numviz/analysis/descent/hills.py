@@ -1,23 +1,26 @@
 """A loss as a hill over the predictions, and a descent as a ball on it."""
 
+import itertools
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import cast
 
 import numpy as np
-from cachetools import LRUCache
 
-from numviz.analysis.descent.outcomes import place_of
+from numviz.analysis.descent.outcomes import place_of, places
 from numviz.analysis.descent.runs import LN10
 from numviz.errors import InputError
 from numviz.figures.chart import Axis
 from numviz.figures.common import SMALLEST, array, on_device
-from numviz.figures.grids import Points
+from numviz.figures.grids import Points, joined
+from numviz.figures.stops import PerStop, column, each, picked, span, stacked
 from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text
 
 LOWEST_TOP = 2.0
 """The loss axis reaches at least this far, so that a flat loss looks flat."""
+_FIELDS = attrgetter("low", "high", "symlog")
 _NEAR = np.array([1e-3, -1e-3, 4e-3, -4e-3])
 
 
@@ -37,6 +40,10 @@ class Track:
     def value(self, place: float) -> float:
         return math.sinh(place * LN10) * self.symlog if self.symlog else math.pow(10, place)
 
+    @property
+    def middle(self) -> float:
+        return self.value((self.low + self.high) / 2)
+
     def axis(self, label: str, margin: float = 0) -> Axis:
         ends = self.value(self.low - margin), self.value(self.high + margin)
         return Axis(label, not self.symlog, ends, symlog=self.symlog)
@@ -51,57 +58,45 @@ class Hill:
     v: Points
     losses: Points
     """NaN where there is none."""
-    bottom: float
-    top: float
+    bottom: Points
+    top: Points
     """High enough for the lower of its two sides: the other may be a wall."""
 
-    def axis(self, label: str, ball: float) -> Axis:
+    def axis(self, label: str, ball: Points) -> Axis:
         """The loss axis, with room for a ball at this height."""
-        top = max(self.top, 1.2 * ball) if math.isfinite(ball) else self.top
-        return Axis(label, range=(self.bottom - 0.07 * (top - self.bottom), top))
+        top = np.maximum(self.top, np.where(np.isfinite(ball), 1.2 * ball, self.top))
+        return Axis(label, range=span(self.bottom - 0.07 * (top - self.bottom), top))
+
+    def at_stops(self) -> "Hill":
+        """A hill of its own for each stop, if they differ."""
+        if self.losses.ndim == 1:
+            return self
+        rows = self.v if self.v.ndim > 1 else itertools.repeat(self.v)
+        return cast(Hill, PerStop([*map(Hill, rows, self.losses, self.bottom, self.top)]))
 
 
-class Hills:
-    """Hills at one resolution. A sweep's are computed together, in one call for each loss."""
+class Course:
+    """A track with its target, and the predictions at which its hills are drawn."""
 
-    def __init__(self, points: int) -> None:
-        self._shares = np.linspace(0, 1, points)
-        self._known: LRUCache[tuple[BoundLoss, float, Track], Hill] = LRUCache(2048)
-
-    def of(self, loss: BoundLoss, target: float, track: Track) -> Hill:
-        key = loss, target, track
-        return self._known.get(key) or self.compute([key])[key]
-
-    def compute(
-        self, wanted: Iterable[tuple[BoundLoss, float, Track]]
-    ) -> dict[tuple[BoundLoss, float, Track], Hill]:
-        by_loss: dict[BoundLoss, dict[tuple[float, Track], None]] = {}
-        for key in wanted:
-            if key not in self._known:
-                by_loss.setdefault(key[0], {})[key[1:]] = None
-        found = {
-            (loss, *course): hill
-            for loss, courses in by_loss.items()
-            for course, hill in zip(courses, self._hills(loss, list(courses)), strict=True)
-        }
-        self._known.update(found)
-        return found
-
-    def _hills(self, loss: BoundLoss, courses: list[tuple[float, Track]]) -> Iterable[Hill]:
-        """Even steps along each track, with the target itself and its close neighbours."""
-        rows = [(t, place_of(t, on.symlog), on.low, on.high, on.symlog) for t, on in courses]
-        target, middle, low, high, symlog = np.array(rows).T[..., None]
-        at = np.hstack([low + (high - low) * self._shares, middle + (high - low) * _NEAR])
+    def __init__(self, track: Track, target: float, points: int) -> None:
+        targets = column(target)
+        low, high, symlog = np.moveaxis(stacked(each(_FIELDS)(track))[..., None], -2, 0)
+        # Even steps along the track, with the target itself and its close neighbours.
+        near = places(targets, symlog) + (high - low) * _NEAR
+        at = joined(low + (high - low) * (np.arange(points) / (points - 1)), near)
         v = np.where(symlog, np.sinh(at * LN10) * symlog, 10**at)
-        v = np.sort(np.hstack([v, target]))
-        losses = array(loss.values(on_device(v), on_device(target)))
+        self._v = np.sort(joined(v, targets))
+        self._operands = on_device(self._v), on_device(targets)
+
+    def hill(self, loss: BoundLoss) -> Hill:
+        losses = array(loss.values(*self._operands))
         losses = np.where(is_known := np.isfinite(losses), losses, np.nan)
-        bottom = np.fmin.reduce(losses, 1, initial=0)
-        first, last = is_known.argmax(1), -1 - is_known[:, ::-1].argmax(1)
-        side = np.fmin(*losses[np.arange(len(v)), [first, last]]) - bottom
-        rise = 1.15 * (np.fmax.reduce(losses, 1) - bottom)
+        bottom = np.fmin.reduce(losses, -1, initial=0)
+        first, last = is_known.argmax(-1), -1 - is_known[..., ::-1].argmax(-1)
+        side = np.fmin(picked(losses, first), picked(losses, last)) - bottom
+        rise = 1.15 * (np.fmax.reduce(losses, -1) - bottom)
         top = bottom + np.fmax(np.where(side > 0, np.fmin(rise, 2.5 * side), rise), LOWEST_TOP)
-        return map(Hill, v, losses, bottom.tolist(), top.tolist())
+        return Hill(self._v, losses, bottom, top)
 
 
 def require_sizes(**settings: float) -> None:

@@ -36,14 +36,12 @@ def place_of(value: float, symlog: float) -> float:
     return math.asinh(value / symlog) / LN10 if symlog else math.log10(value)
 
 
-def places(values: ArrayLike, symlog: float) -> NDArray[np.float64]:
+def places(values: ArrayLike, symlog: ArrayLike) -> NDArray[np.float64]:
     """The same for many. On a log axis, 0 and below lie at −inf."""
-    with np.errstate(divide="ignore", over="ignore"):
-        found: NDArray[np.float64] = (
-            np.arcsinh(np.divide(values, symlog)) / LN10
-            if symlog
-            else np.log10(np.maximum(values, 0.0))
-        )
+    with np.errstate(all="ignore"):
+        found: NDArray[np.float64] = np.log10(np.maximum(values, 0.0))
+        if np.count_nonzero(symlog):
+            found = np.where(symlog, np.arcsinh(np.divide(values, symlog)) / LN10, found)
     return found
 
 

@@ -3,27 +3,39 @@
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from numviz.analysis.descent.hills import Hills, Track, require_sizes, symlog_for
+from numviz.analysis.descent.hills import Course, Track, require_sizes, symlog_for
 from numviz.analysis.descent.outcomes import (
     SETTLING,
     Ending,
     outcome_of,
-    place_of,
     places,
     winners,
 )
 from numviz.analysis.descent.runs import STEPS, Path, Run
 from numviz.analysis.descent.shared_paths import shared_paths
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series, Table
-from numviz.figures.common import preset, sign_notes, signed_magnitude
+from numviz.figures.common import batch_of, preset, sign_notes, signed_magnitude, target_rule
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, write_settings
+from numviz.figures.stops import (
+    all_of,
+    column,
+    each,
+    first,
+    listed,
+    only_if,
+    padded,
+    picked,
+    stacked,
+)
+from numviz.figures.swept_loss import settings_of
 from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text, short_text
 
@@ -32,7 +44,8 @@ MARGIN = 2
 """How many decades the chart reaches beyond the start and the target."""
 _FAR = 1e100
 _STEPS = np.arange(STEPS + 1.0)
-_HILLS = Hills(48)
+_HILL_POINTS = 48
+_PATH_FIELDS = "values", "losses", "failure"
 _STEP_AXIS = Axis("Step", range=(-2, STEPS + 3))
 _ERROR_AXIS = Axis("Factors of ten off", True, (5e-6, 200))
 
@@ -49,120 +62,155 @@ class RaceSettings(LossSettings):
 
     @functools.cached_property
     def symlog(self) -> float:
-        return symlog_for(self.start, self.target) if min(self.start, self.target) <= 0 else 0
+        return _symlog(self.start, self.target)
 
     @functools.cached_property
-    def field(self) -> "Field":
-        require_sizes(start=self.start, target=self.target)
-        losses = tuple(map(self.bound, self.losses))
-        return _field(losses, self.start, self.target, self.rate, self.symlog, self.parameter)
+    def lanes(self) -> dict[BoundLoss, Run]:
+        course = self.start, self.target, self.rate
+        return {
+            loss: each(Run)(loss.loss, *course, settings_of(loss), self.symlog)
+            for loss in map(self.bound, self.losses)
+        }
+
+    def paths(self, optimiser: str) -> dict[BoundLoss, Path]:
+        shared = shared_paths(optimiser, self.parameter == "log")
+        shared.of(_runs([self]))  # All together, if any is not yet known.
+        return {loss: each(shared.known)(run) for loss, run in self.lanes.items()}
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
-    """The runs of one race. The frames of a replay share it."""
-
-    lanes: dict[BoundLoss, Run]
-    in_logs: bool
-
-    def paths(self, optimiser: str) -> list[Path]:
-        return shared_paths(optimiser, self.in_logs).of(self.lanes.values())
+_USUAL = RaceSettings()
 
 
-@functools.lru_cache(maxsize=128)
-def _field(
-    losses: tuple[BoundLoss, ...],
-    start: float,
-    target: float,
-    rate: float,
-    symlog: float,
-    parameter: str,
-) -> Field:
-    runs = {loss: Run(loss.loss, start, target, rate, loss.settings, symlog) for loss in losses}
-    return Field(runs, parameter == "log")
+@each
+def _symlog(start: float, target: float) -> float:
+    require_sizes(start=start, target=target)
+    return symlog_for(start, target) if min(start, target) <= 0 else 0
+
+
+def _runs(every: Sequence[RaceSettings]) -> set[Run]:
+    return {run for s in every for lane in s.lanes.values() for run in all_of(lane)}
 
 
 def prepare(every: Sequence[RaceSettings]) -> Iterator[None]:
     """Compute the paths that are not yet known. A sweep has one optimiser and one parameter."""
-    races = {s.field: s for s in every}
-    paths = shared_paths(every[0].optimiser, every[0].field.in_logs)
-    yield from paths.compute({run for field in races for run in field.lanes.values()})
-    tracks = [(s, _course(s.start, s.target, s.symlog)[0]) for s in races.values()]
-    _HILLS.compute((loss, s.target, track) for s, track in tracks for loss in s.field.lanes)
+    return shared_paths(every[0].optimiser, every[0].parameter == "log").compute(_runs(every))
 
 
 def race(s: RaceSettings) -> Chart:
-    track, v_axis, lane_axis = _course(s.start, s.target, s.symlog)
-    paths = dict(zip(s.field.lanes, s.field.paths(s.optimiser), strict=True))
+    track = each(_track)(s.start, s.target, s.symlog)
+    course = Course(track, s.target, _HILL_POINTS)
+    v_axis, lane_axis = (each(Track.axis)(track, "Prediction v", margin) for margin in (0.3, 0.5))
+    paths = s.paths(s.optimiser)
     positions: list[Series] = []
     errors: list[Series] = []
-    lanes, readouts, at_target = [], [], [Rule("x", s.target)]
+    lanes, readouts = [], []
     for row, (loss, path) in enumerate(paths.items()):
-        label, colour, hill = loss.label, loss.colour, _HILLS.of(loss, s.target, track)
-        last = min(s.step, len(path.values) - 1)
-        failure = path.failure if last == len(path.values) - 1 else None
-        loss_axis = hill.axis("" if row else "Loss", path.losses[0])
+        now = _Progress.of(path, s.step)
+        label, colour, hill = loss.label, loss.colour, course.hill(loss)
+        loss_axis = hill.axis("" if row else "Loss", now.losses[..., 0])
         # Under the run's own name, a print would give the hill marks that pass for positions.
         curve = Series(f"{label} over v", hill.v, hill.losses, colour, size=1.8, legend=False)
-        lane = Panel(lane_axis, loss_axis, [curve], loss.loss.title or label, at_target, small=True)
-        lanes.append(lane)
-        if not np.isfinite(path.losses[0]):
+        title = loss.loss.title or label
+        lanes.append(lane := Panel(lane_axis, loss_axis, [], title, [Rule("x", s.target)]))
+        lane.small = True
+        if not listed(np.isfinite(now.losses[..., 0])):
             readouts.append((label, "no finite value here"))
-            lane.labels = [_in_the_middle(lane, track, "no finite\nvalue here")]
-            lane.series = [] if np.isnan(hill.losses).all() else [curve]
+            lane.labels = [_in_the_middle(track, loss_axis, "no finite\nvalue here")]
+            lane.series = [*only_if(listed(~np.isnan(hill.losses).all(-1)), curve)]
             continue
-        state = f"{failure} at step {last}" if failure else f"v = {short_text(path.values[last])}"
-        readouts.append((label, state))
+        readouts.append((label, _state(path, now.last)))
         # Later runs are thinner, so that runs which coincide can all be seen.
-        behind, end = min(len(paths) - 1 - row, 4), last + 1
-        steps, (v, off) = _STEPS[:end], (y[:end] for y in _as_drawn(path, s.target, s.symlog))
+        behind = min(len(paths) - 1 - row, 4)
+        v, off = _as_drawn(now.values, s.target, s.symlog)
         for series, y, axis in ((positions, v, v_axis), (errors, off, _ERROR_AXIS)):
-            line = Series(label, steps, y, colour, size=1.8 + 0.5 * behind)
-            series += [line, *_mark(line, _STEP_AXIS, axis, bool(failure), 8 + 3 * behind)]
-        rolled = Series(label, v, path.losses[:end], colour)
-        ball = _mark(rolled, lane_axis, loss_axis, bool(failure), 13)
-        lane.series = [curve, *ball]
-        if not ball and np.isfinite(path.losses[last]):
-            lane.labels = [_in_the_middle(lane, track, "off the chart")]
-    target = Rule("y", s.target, f"t = {exact_text(s.target)}")
+            steps = _STEPS[: y.shape[-1]]
+            line = Series(label, now.so_far(steps), now.so_far(y), colour, size=1.8 + 0.5 * behind)
+            dot, is_seen = now.mark(loss, steps, y, _within(y, axis), 8 + 3 * behind)
+            series += [line, *only_if(listed(is_seen), dot)]
+        is_inside = _within(v, lane_axis) & _within(now.losses, loss_axis)
+        ball, is_seen = now.mark(loss, v, now.losses, is_inside, 13)
+        lane.series = [curve, *only_if(listed(is_seen), ball)]
+        if (is_lost := ~is_seen & np.isfinite(picked(now.losses, now.index))).any():
+            lane.labels = only_if(
+                listed(is_lost), _in_the_middle(track, loss_axis, "off the chart")
+            )
     history = [
-        Panel(_STEP_AXIS, v_axis, positions, "Where each is", [target]),
+        Panel(_STEP_AXIS, v_axis, positions, "Where each is", [target_rule(s.target, "y")]),
         Panel(_STEP_AXIS, _ERROR_AXIS, errors, "How far off"),
     ]
-    notes = sign_notes(paths) if s.symlog else []
+    notes = sign_notes(paths) if any(all_of(s.symlog)) else []
+    notes = each(lambda symlog: notes if symlog else [])(s.symlog)
     return Chart(
         [*history, *lanes], readouts=readouts, notes=notes, data=lambda: _data(paths, s.step)
     )
 
 
-def _mark(run: Series, across: Axis, up: Axis, has_failed: bool, size: float) -> list[Series]:
-    """A dot where the run is, if that is in view. A failed run has a cross where it last was."""
-    x, y = np.asarray(run.x), np.asarray(run.y)
-    (left, right), (bottom, top) = across.range or (0, 0), up.range or (0, 0)
-    marker: Any = "cross" if has_failed else "dot"
-    for at in reversed(range(0 if has_failed else len(x) - 1, len(x))):
-        if left <= x[at] <= right and bottom <= y[at] <= top:
-            style: Any = {"marker": marker, "size": size, "legend": False}
-            return [Series(run.name, [float(x[at])], [float(y[at])], run.colour, "points", **style)]
-    return []
+@dataclass(frozen=True)
+class _Progress:
+    """A run, as far as the replay has come."""
+
+    values: Points
+    losses: Points
+    index: Points
+    """Of the step that it has reached."""
+    has_failed: Points
+
+    @classmethod
+    def of(cls, path: Path, step: int) -> "_Progress":
+        values, losses, failure = (each(attrgetter(name))(path) for name in _PATH_FIELDS)
+        end = stacked(each(len)(values)) - 1
+        index = np.minimum(stacked(step), end).astype(int)
+        has_failed = (index == end) & (stacked(each(bool)(failure)) > 0)
+        return cls(padded(values), padded(losses), index, has_failed)
+
+    @property
+    def last(self) -> int:
+        step: int = listed(self.index)
+        return step
+
+    def so_far(self, points: Points) -> Points:
+        return first(points, listed(self.index + 1))
+
+    def mark(
+        self, loss: BoundLoss, x: Points, y: Points, is_inside: Points, size: float
+    ) -> tuple[Series, Points]:
+        """A dot where it is, and whether that is in view. After a failure, a cross where it was."""
+        at, marker = self.index, "dot"
+        if self.has_failed.any():
+            latest = np.maximum.accumulate(is_inside * np.arange(is_inside.shape[-1]), -1)
+            at = np.where(self.has_failed, picked(latest, at), at)
+            marker = listed(np.where(self.has_failed, "cross", "dot"))
+        style: Any = {"marker": marker, "size": size, "legend": False}
+        place = [listed(picked(x, at))], [listed(picked(y, at))]
+        return Series(loss.label, *place, loss.colour, "points", **style), picked(is_inside, at)
 
 
-def _in_the_middle(lane: Panel, track: Track, text: str) -> Label:
-    x, y = track.value((track.low + track.high) / 2), sum(lane.y.range or ()) / 2
+@each
+def _state(path: Path, step: int) -> str:
+    if path.failure and step == len(path.values) - 1:
+        return f"{path.failure} at step {step}"
+    return f"v = {short_text(path.values[step])}"
+
+
+def _within(points: Points, axis: Axis) -> Points:
+    ends = stacked(each(attrgetter("range"))(axis))
+    return (ends[..., :1] <= points) & (points <= ends[..., 1:])
+
+
+def _in_the_middle(track: Track, loss_axis: Axis, text: str) -> Label:
+    x, y = each(attrgetter("middle"))(track), listed(stacked(loss_axis.range).mean(-1))
     return Label(x, y, text, side="centre")
 
 
-@functools.lru_cache(maxsize=128)
-def _course(start: float, target: float, symlog: float) -> tuple[Track, Axis, Axis]:
-    track = Track.around((start, target), MARGIN, symlog)
-    return track, track.axis("Prediction v", 0.3), track.axis("Prediction v", 0.5)
+def _track(start: float, target: float, symlog: float) -> Track:
+    return Track.around((start, target), MARGIN, symlog)
 
 
-@functools.lru_cache(maxsize=64)
-def _as_drawn(path: Path, target: float, symlog: float) -> tuple[Points, Points]:
+def _as_drawn(v: Points, target: float, symlog: float) -> tuple[Points, Points]:
     """A run's v and its distance from the target. What no axis can hold lies far outside."""
-    off = abs(places(path.values, symlog) - place_of(target, symlog))
-    return path.values.clip(-_FAR if symlog else 1 / _FAR, _FAR), off.clip(1 / _FAR, _FAR)
+    off = abs(places(v, column(symlog)) - places(column(target), column(symlog)))
+    least = np.where(column(symlog), -_FAR, 1 / _FAR)
+    return np.minimum(np.maximum(v, least), _FAR), np.minimum(np.maximum(off, 1 / _FAR), _FAR)
 
 
 def _data(paths: dict[BoundLoss, Path], step: int) -> Table:
@@ -175,27 +223,24 @@ def _data(paths: dict[BoundLoss, Path], step: int) -> Table:
 
 
 def finding(s: RaceSettings) -> str:
-    return _who_wins(s.field, s.optimiser)
-
-
-@functools.lru_cache(maxsize=128)
-def _who_wins(field: Field, optimiser: str) -> str:
     """The winner, and whether that is the optimiser's doing."""
-    here, name = _outcomes(field, optimiser), OPTIMISER_LABELS[optimiser]
+    optimiser = s.optimiser
+    here, name = _outcomes(s, optimiser), OPTIMISER_LABELS[optimiser]
     result = f"With {name}, {_result(here)}."
     # A second race doubles the work. Under SGD it is run only where all visitors share it.
-    if len(here) < 2 or (optimiser == "sgd" and field.lanes != RaceSettings().field.lanes):
+    if len(here) < 2 or (optimiser == "sgd" and s.lanes != _USUAL.lanes):
         return result
     other, changer = ("adam", "Adam") if optimiser == "sgd" else ("sgd", name)
-    there, rival = _outcomes(field, other), OPTIMISER_LABELS[other]
+    there, rival = _outcomes(s, other), OPTIMISER_LABELS[other]
     if winners(here) == winners(there):
         return f"{result} With {rival} too, {_result(there)}."
     return f"{result} {changer} changes the winner: with {rival}, {_result(there)}."
 
 
-def _outcomes(field: Field, optimiser: str) -> dict[str, Ending]:
-    runs = zip(field.lanes.items(), field.paths(optimiser), strict=True)
-    return {loss.label: outcome_of(run, path) for (loss, run), path in runs}
+def _outcomes(s: RaceSettings, optimiser: str) -> dict[str, Ending]:
+    return {
+        loss.label: outcome_of(s.lanes[loss], path) for loss, path in s.paths(optimiser).items()
+    }
 
 
 def _result(outcomes: dict[str, Ending]) -> str:
@@ -222,7 +267,7 @@ def assumed(s: RaceSettings) -> str:
 
 def script(s: RaceSettings) -> str:
     # Not a loop of its own: a run that bounces chaotically magnifies any other rounding.
-    lanes = s.field.lanes.items()
+    lanes = s.lanes.items()
     runs = "".join(f"    {replace(run, loss=loss.name)!r},\n" for loss, run in lanes)
     return f"""\
 import csv
@@ -246,7 +291,7 @@ for run in runs:
 def _whole(**changes: object) -> Mapping[str, str]:
     """A preset makes its point only on the whole course that it was made for."""
     names = ("losses", "optimiser", "parameter", "rate", "start", "target")
-    usual = write_settings(RaceSettings())
+    usual = write_settings(_USUAL)
     return {name: usual[name] for name in names} | dict(preset(**changes))
 
 
@@ -256,6 +301,7 @@ RACE = Figure(
     page="race",
     settings=RaceSettings,
     build=race,
+    batch=lambda s: batch_of(STEPS * len(s.losses)),
     prepare=prepare,
     script=script,
     lead="Press Play, and each ball rolls down its own loss towards the target.",

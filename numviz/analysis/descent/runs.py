@@ -19,7 +19,6 @@ from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
 from numviz.losses import BoundLoss, Loss, find_loss
 from numviz.losses.declaration import slope_by_autograd
-from numviz.losses.formula import Formula
 from numviz.losses.registry import AnyLoss
 
 OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
@@ -36,6 +35,7 @@ LN10 = math.log(10)
 # torch computes the last few elements of a tensor with other instructions, which round
 # differently. Whole vectors keep a run's result independent of its company.
 _LANES = 16
+Constants = tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True)
@@ -189,13 +189,8 @@ def _grouped(runs: Sequence[Run]) -> list[list[Run]]:
     for run in runs:
         loss = _bound(find_loss(run.loss), run.constants).loss  # Refuses an unknown constant.
         names = tuple(name for name, _ in run.constants)
-        groups[loss, names if _takes_columns(loss) else run.constants].append(run)
+        groups[loss, names if loss.takes_tensors else run.constants].append(run)
     return list(groups.values())
-
-
-def _takes_columns(loss: Loss) -> bool:
-    """Whether each lane can have its own constants. A user's function may need plain numbers."""
-    return loss.is_built_in or isinstance(loss.formula, Formula)
 
 
 def _slope_of(group: list[Run]) -> Callable[[Tensor], Tensor]:
@@ -203,7 +198,7 @@ def _slope_of(group: list[Run]) -> Callable[[Tensor], Tensor]:
     loss, each = find_loss(group[0].loss), [dict(run.constants) for run in group]
     t = _column([run.target for run in group])
     constants: dict[str, Any] = loss.bind(**each[0]).constants
-    if _takes_columns(loss):
+    if loss.takes_tensors:
         constants |= {name: _column([own[name] for own in each]) for name in each[0]}
     if slope := loss.slope:
         return lambda v: slope(v, t, **constants)
@@ -243,5 +238,5 @@ def _ended(
 
 
 @functools.lru_cache(maxsize=256)
-def _bound(loss: Loss, constants: tuple[tuple[str, float], ...]) -> BoundLoss:
+def _bound(loss: Loss, constants: Constants) -> BoundLoss:
     return loss.bind(**dict(constants))

@@ -32,6 +32,9 @@ class SharedPaths:
             while next(batch, False):
                 yield
 
+    def known(self, run: Run) -> Path:
+        return _KNOWN[self._method, run]
+
     def of(self, runs: Collection[Run]) -> list[Path]:
         """Wait for these runs' paths."""
         try:

@@ -3,7 +3,9 @@
 import functools
 
 import torch
+from torch import Tensor
 
+from numviz.figures.stops import cached, column
 from numviz.hf.steps import NumberStep, number_steps, number_text
 from numviz.nn import NumberVocabulary
 from numviz.nn.reader import choices_in, read_numbers, reading_tokens
@@ -14,8 +16,12 @@ DECADES = range(-3, 7)
 _CHARACTERS = "0123456789.,-"
 _reading = functools.cache(lambda: reading_tokens(NumberVocabulary.from_texts(_CHARACTERS)))
 
-belief = functools.lru_cache(maxsize=64)(functools.partial(two_peaks, 10))
 predicted = functools.lru_cache(maxsize=16)(number_steps)
+
+
+@cached(64)
+def belief(first: float, second: float, share: float, width: float) -> Tensor:
+    return two_peaks(10, *(torch.from_numpy(column(x)) for x in (first, second, share, width)))
 
 
 @functools.cache

@@ -1,13 +1,11 @@
 """The logit view: what each loss does to a distribution over number tokens."""
 
-import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
@@ -15,13 +13,15 @@ from numviz.analysis.logits.notes import gap_notes, readable, reading_notes, sho
 from numviz.analysis.logits.script import script
 from numviz.analysis.logits.settings import (
     LogitSettings,
-    log_probabilities,
     logits_with_words,
+    probabilities,
     steps_of,
 )
 from numviz.figures.chart import Axis, Chart, Panel, Rule, Series, Table
 from numviz.figures.common import categories, preset
 from numviz.figures.figure import Figure
+from numviz.figures.grids import joined
+from numviz.figures.stops import cached, each, listed, same
 from numviz.hf.steps import NumberStep
 from numviz.losses import BoundLoss
 from numviz.numerics.gradients import cross_entropy_gradient, logit_gradient
@@ -46,28 +46,32 @@ ENTROPY = BarRow("cross-entropy", "Cross-entropy", "blue")
 
 def logit_view(s: LogitSettings) -> Chart:
     steps, losses = steps_of(s), tuple(map(s.bound, s.losses))
-    index = min(s.step, len(steps)) - 1
+    index = min(same(s.step), len(steps)) - 1
     step, cost_rows = steps[index], _bar_rows(losses, s.walks)
-    p, costs = log_probabilities(s, step).exp(), _costs(step, losses, s.walks)
+    logits, costs = logits_with_words(s, step), _costs(step, losses, s.walks)
     # Cross-entropy is over the whole vocabulary, and a number loss over numeric tokens alone.
-    log_all = logits_with_words(s, step).log_softmax(0)
-    entropy = cross_entropy_gradient(log_all.exp(), step.label)
-    # The belief, then the gradients.
-    rows = torch.vstack([p, entropy[: len(p)], logit_gradient(p, costs)])
-    rows[2:][~costs.isfinite().all(1)] = torch.nan
+    p, log_all = probabilities(logits, step), logits.log_softmax(-1)
+    entropy, count = cross_entropy_gradient(log_all.exp(), step.label).numpy(), len(step.texts)
+    rows, gaps = [p.numpy(), entropy[..., :count]], list[str]()  # The belief, then the gradients.
+    for cost_row, cost in zip(cost_rows, costs, strict=True):
+        rows.append(logit_gradient(p, cost).numpy())
+        if (is_lacking := ~np.isfinite(cost.numpy())).any():
+            rows[-1] = np.where(is_lacking.any(-1, keepdims=True), np.nan, rows[-1])
+            gaps += gap_notes(step, cost_row.title, is_lacking)
     shown, names = shown_tokens(step)
-    heights = rows.numpy()[:, shown]
+    heights = [row[..., shown] for row in rows]
     if len(names) > len(shown):
-        others = np.delete(rows.numpy(), shown, 1).sum(1)
-        heights = np.column_stack([heights, others])
-    is_real = len(entropy) > len(p)
-    if is_real:
-        heights, names = np.column_stack([heights, 0 * heights[:, 0]]), [*names, "words"]
-        heights[1, -1] = entropy[-1]
+        others = (np.delete(row, shown, -1).sum(-1, keepdims=True) for row in rows)
+        heights = [*map(joined, heights, others)]
+    if is_real := entropy.shape[-1] > count:
+        words = [np.zeros(1), entropy[..., -1:], *[np.zeros(1)] * len(costs)]
+        heights, names = [*map(joined, heights, words)], [*names, "words"]
 
     x, rules = Axis("Token", ticks=categories(names)), [Rule("x", shown.index(step.label), "right")]
-    reach = 1.1 * float(np.nanmax(np.abs(heights[1:]))) if s.same_scale else 0
-    y = Axis("Logit gradient", range=(-reach, reach) if reach else None)
+    y = Axis("Logit gradient")
+    if s.same_scale:
+        reach = 1.1 * np.fmax.reduce(abs(joined(*heights[1:])), -1)
+        y.range = each(lambda reach: (-reach, reach) if reach else None)(listed(reach))
     kinds, places = [BELIEF, ENTROPY, *cost_rows], np.arange(len(names))
     axes = [
         Axis("Probability among numbers" if is_real else "Probability"),
@@ -77,16 +81,15 @@ def logit_view(s: LogitSettings) -> Chart:
         Panel(x, axis, [kind.bars(places, bars, legend=False)], kind.title, rules)
         for kind, axis, bars in zip(kinds, axes, heights, strict=True)
     ]
-    totals = zip(cost_rows, (costs @ p).tolist(), strict=True)
-    readouts = [
-        ("Cross-entropy", short_text(-float(log_all[step.label]))),
-        *((f"Expected {cost_row.title}", short_text(total)) for cost_row, total in totals),
-    ]
-    gaps = gap_notes(step, [row.title for row in cost_rows], costs)
+    totals = {"Cross-entropy": -log_all[..., step.label]} | {
+        f"Expected {cost_row.title}": (cost * p).sum(-1)
+        for cost_row, cost in zip(cost_rows, costs, strict=True)
+    }
+    readouts = [(name, each(short_text)(listed(total))) for name, total in totals.items()]
 
     def data() -> Table:
         columns = ["token", "value", *(kind.column for kind in kinds)]
-        cells = [step.texts, step.values.tolist(), *rows.tolist()]
+        cells = [step.texts, step.values.tolist(), *(row.tolist() for row in rows)]
         if s.walks:
             columns, cells = [*columns, "number"], [*cells, step.numbers.tolist()]
         return Table(columns, list(zip(*cells, strict=True)))
@@ -99,7 +102,7 @@ def logit_view(s: LogitSettings) -> Chart:
     panels = [*itertools.chain(*triples), *(replace(panel, small=True) for panel in panels[:2])]
     spelled = (f"[{t}]" if at == step.position else t for at, t in enumerate(step.spelling))
     readouts.insert(0, (f"Token {index + 1} of {len(steps)}", " ".join(map(readable, spelled))))
-    notes = gaps + reading_notes(steps, step, float(entropy[-1]) if is_real else None)
+    notes = [*gaps, *reading_notes(steps, step, listed(entropy[..., -1]) if is_real else None)]
     return Chart(panels, _cost_table(step, losses), readouts, notes, data)
 
 
@@ -114,13 +117,12 @@ def _bar_rows(losses: Sequence[BoundLoss], both_ways: bool) -> list[BarRow]:
     ]
 
 
-def _costs(step: NumberStep, losses: tuple[BoundLoss, ...], both_ways: bool) -> Tensor:
+def _costs(step: NumberStep, losses: tuple[BoundLoss, ...], both_ways: bool) -> list[Tensor]:
     """One row for each of `_bar_rows`."""
-    rows = [_cost(step, loss, is_placed) for loss in losses for is_placed in range(1 + both_ways)]
-    return torch.stack(rows)
+    return [_cost(step, loss, is_placed) for loss in losses for is_placed in range(1 + both_ways)]
 
 
-@functools.lru_cache(maxsize=512)
+@cached(512)
 def _cost(step: NumberStep, loss: BoundLoss, is_placed: int) -> Tensor:
     values = step.numbers if is_placed else step.values
     return loss.values(values, values[step.label])
@@ -129,14 +131,19 @@ def _cost(step: NumberStep, loss: BoundLoss, is_placed: int) -> Tensor:
 def _walk_panels(
     s: LogitSettings, steps: Sequence[NumberStep], losses: tuple[BoundLoss, ...], index: int
 ) -> list[Panel]:
-    totals = [_costs(step, losses, True) @ log_probabilities(s, step).exp() for step in steps]
+    totals = []
+    for step in steps:
+        p = probabilities(logits_with_words(s, step), step)
+        totals.append(
+            [(cost * p).sum(-1).numpy()[..., None] for cost in _costs(step, losses, True)]
+        )
     places = np.arange(1, len(steps) + 1)
     names = [readable(step.texts[step.label]) for step in steps]
     x = Axis("The number's tokens", ticks=list(enumerate(names, 1)))
     bars = [
         cost_row.bars(places + shift, heights, size=0.38)
         for cost_row, heights, shift in zip(
-            _bar_rows(losses, True), torch.stack(totals, 1).numpy(), itertools.cycle((-0.2, 0.2))
+            _bar_rows(losses, True), map(joined, *totals), itertools.cycle((-0.2, 0.2))
         )
     ]
     y, rules = Axis("Expected cost"), [Rule("x", index + 1, "shown")]
@@ -146,7 +153,6 @@ def _walk_panels(
     ]
 
 
-@functools.lru_cache(maxsize=128)
 def _cost_table(step: NumberStep, losses: tuple[BoundLoss, ...]) -> Table:
     (shown, names), costs = shown_tokens(step), _costs(step, losses, True)
     numbers = [exact_text(float(f"{x:.15g}")) for x in step.numbers[shown].tolist()]
@@ -155,8 +161,8 @@ def _cost_table(step: NumberStep, losses: tuple[BoundLoss, ...]) -> Table:
     return Table(
         ["Token", "The number it makes", *(cost_row.title for cost_row in _bar_rows(losses, True))],
         [
-            [name, number, *map(short_text, row)]
-            for name, number, row in zip(names, numbers, costs.T[shown].tolist(), strict=False)
+            [name, number, *(each(short_text)(listed(cost[..., token])) for cost in costs)]
+            for name, number, token in zip(names, numbers, shown, strict=False)
         ],
         [(shown.index(step.label), 0)],
         "What each token costs here. The right one is marked.",
@@ -188,6 +194,7 @@ LOGITS = Figure(
     page="logits",
     settings=LogitSettings,
     build=logit_view,
+    batch=lambda s: 4 if s.source == "model" else 64,  # A real model has a large vocabulary.
     script=script,
     slow=lambda s: s.source == "model",
     lead="A language model has only a score for each token, and each loss pushes those scores its "

@@ -4,9 +4,8 @@ import functools
 import re
 from collections.abc import Sequence
 
-import numpy as np
-from torch import Tensor
-
+from numviz.figures.grids import Points
+from numviz.figures.stops import each, listed
 from numviz.hf.steps import NumberStep
 from numviz.writing.numbers import percent_text
 
@@ -22,18 +21,16 @@ def shown_tokens(step: NumberStep) -> tuple[list[int], list[str]]:
     return shown, [readable(step.texts[index]) for index in shown] + ["others"] * (not everything)
 
 
-def gap_notes(step: NumberStep, titles: Sequence[str], costs: Tensor) -> list[str]:
-    def name(index: int) -> str:
-        return readable(step.texts[index])
+def gap_notes(step: NumberStep, title: str, is_lacking: Points) -> list[str]:
+    def note(index: int, has_gap: bool) -> list[str]:
+        token, right = (readable(step.texts[at]) for at in (index, step.label))
+        gap = f"{title} has no finite value for the token {token} against {right}"
+        return [f"{gap}, so it has no gradient here."] * has_gap
 
-    return [
-        f"{title} has no finite value for the token {name(lacking.argmax())} against "
-        f"{name(step.label)}, so it has no gradient here."
-        for title, lacking in zip(titles, ~np.isfinite(costs.numpy()), strict=True)
-        if lacking.any()
-    ]
+    return each(note)(listed(is_lacking.argmax(-1)), listed(is_lacking.any(-1)))
 
 
+@each
 def reading_notes(
     steps: Sequence[NumberStep], step: NumberStep, word_mass: float | None
 ) -> list[str]:

@@ -9,6 +9,7 @@ from numviz.analysis.logits import distributions
 from numviz.errors import InputError
 from numviz.figures.loss_settings import LossSettings, loss_choices
 from numviz.figures.settings import choice, slider, text, toggle
+from numviz.figures.stops import column, same
 from numviz.hf.pretrained import MOST_PROMPT_CHARACTERS
 from numviz.hf.steps import NumberStep
 from numviz.nn.spelling import EXACT_DIGITS
@@ -52,7 +53,7 @@ def steps_of(s: LogitSettings) -> tuple[NumberStep, ...]:
     if s.source == "places":
         return distributions.digit_by_digit(s.target)
     if s.source != "model":
-        return distributions.one_token(s.source, s.label)
+        return distributions.one_token(s.source, same(s.label))
     if not hub.is_installed():
         raise InputError(hub.HOW_TO_INSTALL, setting="source")
     if not s.model:
@@ -66,13 +67,15 @@ def logits_of(s: LogitSettings, step: NumberStep) -> Tensor:
     return distributions.belief(s.peak, s.second, s.share, s.width)
 
 
-def log_probabilities(s: LogitSettings, step: NumberStep) -> Tensor:
-    return (logits_of(s, step) / s.temperature).log_softmax(0)
-
-
 def logits_with_words(s: LogitSettings, step: NumberStep) -> Tensor:
     """The logits after temperature. A real model has one more, for all its other tokens."""
-    logits = logits_of(s, step) / s.temperature
+    temperature = torch.from_numpy(column(s.temperature))
+    logits = logits_of(s, step) / temperature
     if step.other_logits is None:
         return logits
-    return torch.cat([logits, (step.other_logits / s.temperature).logsumexp(0, keepdim=True)])
+    return torch.cat([logits, (step.other_logits / temperature).logsumexp(-1, keepdim=True)], -1)
+
+
+def probabilities(logits: Tensor, step: NumberStep) -> Tensor:
+    """Among the numeric tokens alone."""
+    return logits[..., : len(step.texts)].log_softmax(-1).exp()

@@ -1,33 +1,33 @@
 """Figures 6 to 9: MALL against NTL and MSLE, and against any other loss."""
 
-import contextlib
-import itertools
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from operator import mul
 
 import numpy as np
 
-from numviz.errors import InputError
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
-from numviz.figures.common import LARGEST, SMALLEST, array, magnitude, on_device, target_rule
+from numviz.figures.common import (
+    LARGEST,
+    SMALLEST,
+    array,
+    batch_of,
+    magnitude,
+    on_device,
+    target_rule,
+)
 from numviz.figures.figure import Figure
-from numviz.figures.grids import Points, linear_grid, log_grid
+from numviz.figures.grids import POINTS, Points, linear_grid, log_grid
 from numviz.figures.loss_settings import LossSettings
 from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.settings import slider, toggle
+from numviz.figures.stops import column, each, listed, only_if, picked, span
 from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text, grouped, short_text
 
 MSLE_FORMULA = r"\mathrm{MSLE} = \big(\log(1+v) - \log(1+t)\big)^2"
 # A log axis shows this much around 1, and more only where a curve goes higher.
 LOG_FLOOR = 1e-4
-# Each loss's values on a grid for a target. One loss's constants do not move the other curves.
-_Key = tuple[BoundLoss, tuple[Any, ...], float]
-_known: dict[_Key, Points] = {}
-_MOST_KNOWN = 2000
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,8 @@ class NtlSettings(LossSettings):
     losses: tuple[str, ...] = more_losses(*always)
 
     @property
-    def grid(self) -> tuple[Any, ...]:
-        """A function that gives the predictions, and its arguments."""
-        return log_grid, self.low, self.high, self.target
+    def grid(self) -> Points:
+        return log_grid(self.low, self.high, self.target)
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,8 @@ class HomeSettings(LossSettings):
     target: float = magnitude(1.0, "Target t")
 
     @property
-    def grid(self) -> tuple[Any, ...]:
-        return log_grid, SMALLEST, LARGEST, self.target
+    def grid(self) -> Points:
+        return log_grid(SMALLEST, LARGEST, self.target)
 
 
 @dataclass(frozen=True)
@@ -87,12 +86,12 @@ class CloseUpSettings(LossSettings):
     losses: tuple[str, ...] = more_losses(*always)
 
     @property
-    def grid(self) -> tuple[Any, ...]:
-        return linear_grid, self.target, self.window * self.target
+    def grid(self) -> Points:
+        return linear_grid(self.target, each(mul)(self.window, self.target))
 
     @property
     def probe(self) -> float:
-        return self.target * (1 + self.window / 2)
+        return each(lambda target, window: target * (1 + window / 2))(self.target, self.window)
 
 
 Settings = NtlSettings | HomeSettings | CloseUpSettings
@@ -100,17 +99,13 @@ Settings = NtlSettings | HomeSettings | CloseUpSettings
 
 def against(s: Settings, probe: float | None = None) -> Chart:
     """The losses' curves. At `probe` each has a dot with its value."""
-    grid, *arguments = s.grid
-    v = grid(*arguments)
-    curves = [
-        Series(loss.label, v, _values(loss, s.grid, s.target), loss.colour)
-        for loss in every_loss(s)
-    ]
-    is_log = grid is log_grid
-    # A dot at the very start stands clear of the axis.
-    start = v[0] / (v[-1] / v[0]) ** 0.08 if is_log and probe else v[0]
+    v, is_log = s.grid, not isinstance(s, CloseUpSettings)
+    curves = [Series(loss.label, v, y, loss.colour) for loss, y in _values(s, v).items()]
+    start, end = v[..., 0], v[..., -1]
+    if is_log and probe is not None:  # A dot at the very start stands clear of the axis.
+        start = start / (end / start) ** 0.08
     panel = Panel(
-        Axis("Prediction v", is_log, (start, v[-1])),
+        Axis("Prediction v", is_log, span(start, end)),
         _loss_axis(curves, s.log_y),
         curves,
         rules=[target_rule(s.target)],
@@ -118,57 +113,41 @@ def against(s: Settings, probe: float | None = None) -> Chart:
     chart = Chart([panel], notes=gap_notes([panel]))
     if probe is None:
         return chart
-    x, costs = _probed(v, [curve.y for curve in curves], probe)
-    probed, where = list(zip(curves, costs, strict=True)), _place(x)
-    chart.readouts = [(f"{c.name} at {where}", short_text(y, 3)) for c, y in probed]
-    # A log axis cannot show the 0 that a loss has at the target.
-    shown = [(c, y) for c, y in probed if math.isfinite(y) and (y > 0 or not s.log_y)]
-    dots = [Series(c.name, [x], [y], c.colour, "points", legend=False) for c, y in shown]
-    panel.series = curves + dots
-    # On a rising slope, MALL's label stands beside its dot.
-    beside = None if is_log else curves[0]
-    panel.labels = [
-        Label(x, y, short_text(y, 3), c.colour, "right" if c is beside else "above")
-        for c, y in shown[:2]
-    ]
+    x, costs = _probed(v, [np.asarray(curve.y) for curve in curves], probe)
+    where = each(_place)(x)
+    readouts: list[tuple[str, str]] = []
+    dots: list[Series] = []
+    labels: list[Label] = []
+    earlier = np.zeros((), int)
+    for curve, cost in zip(curves, costs, strict=True):
+        y = listed(cost)
+        text = each(short_text)(y, 3)
+        readouts.append((each("{} at {}".format)(curve.name, where), text))
+        # A log axis cannot show the 0 that a loss has at the target.
+        is_shown = np.isfinite(cost) & ((cost > 0) | (not s.log_y))
+        dot = Series(curve.name, [x], [y], curve.colour, "points", legend=False)
+        dots += only_if(listed(is_shown), dot)
+        # On a rising slope, MALL's label stands beside its dot.
+        label = Label(x, y, text, curve.colour, "above" if is_log or readouts[1:] else "right")
+        labels += only_if(listed(is_shown & (earlier < 2)), label)
+        earlier = earlier + is_shown
+    chart.readouts, panel.series, panel.labels = readouts, curves + dots, labels
     return chart
 
 
-def prepare(every: Sequence[Settings]) -> Iterator[None]:
-    """Evaluate each loss once, on the grids of all the settings that it is not yet known for."""
-    wanted: dict[BoundLoss, dict[_Key, Points]] = defaultdict(dict)
-    for s in every:
-        for loss in every_loss(s):
-            if (key := (loss, s.grid, s.target)) not in _known:
-                with contextlib.suppress(InputError):  # That frame will say so itself.
-                    wanted[loss][key] = s.grid[0](*s.grid[1:])
-    for loss, grids in wanted.items():
-        if len(grids) > 1:
-            counts = [len(v) for v in grids.values()]
-            v, t = np.concatenate(list(grids.values())), np.repeat([k[2] for k in grids], counts)
-            values = array(loss.values(on_device(v), on_device(t)))
-            for key, count, end in zip(grids, counts, itertools.accumulate(counts), strict=True):
-                _keep(key, values[end - count : end])
-            yield
+def _batch(s: Settings) -> int:
+    return batch_of(POINTS * len(every_loss(s)))
 
 
-def _values(loss: BoundLoss, grid: tuple[Any, ...], target: float) -> Points:
-    values = _known.get(key := (loss, grid, target))
-    if values is None:
-        _keep(key, values := array(loss.values(on_device(grid[0](*grid[1:])), target)))
-    return values
+def _values(s: Settings, v: Points) -> dict[BoundLoss, Points]:
+    pred, target = on_device(v), on_device(column(s.target))
+    return {loss: array(loss.values(pred, target)) for loss in every_loss(s)}
 
 
-def _keep(key: _Key, values: Points) -> None:
-    if len(_known) >= _MOST_KNOWN:
-        _known.clear()
-    _known[key] = values
-
-
-def _probed(v: Points, curves: Sequence[Any], probe: float) -> tuple[float, list[float]]:
+def _probed(v: Points, curves: Iterable[Points], probe: float) -> tuple[float, list[Points]]:
     """The prediction nearest to `probe`, and each curve's value there."""
-    index = int(np.abs(v - probe).argmin())
-    return float(v[index]), [float(y[index]) for y in curves]
+    index = np.abs(v - column(probe)).argmin(-1)
+    return listed(picked(v, index)), [picked(y, index) for y in curves]
 
 
 def _place(v: float) -> str:
@@ -180,23 +159,25 @@ def _loss_axis(curves: Sequence[Series], log: bool) -> Axis:
     """A log axis cuts the plunge to 0 at the target, but shows both ends of each curve."""
     if not log:
         return Axis("Loss")
-    values = [np.asarray(curve.y) for curve in curves]
-    ends = (end / 10 for y in values for end in (float(y[0]), float(y[-1])) if end > 1e-306)
-    highest = max(float(np.fmax.reduce(y, initial=0.1)) for y in values)
-    return Axis("Loss", True, (min([LOG_FLOOR, *ends]), min(highest, 1e306) * 10))
+    lowest, highest = np.array(LOG_FLOOR), np.array(0.1)
+    for y in (np.asarray(curve.y) for curve in curves):
+        for end in (y[..., 0], y[..., -1]):
+            lowest = np.minimum(lowest, np.where(end > 1e-306, end / 10, LOG_FLOOR))
+        highest = np.fmax(highest, np.fmax.reduce(y, -1))
+    return Axis("Loss", True, span(lowest, np.minimum(highest, 1e306) * 10))
 
 
 def _at_both_ends(s: NtlSettings) -> str:
-    def costs(index: int) -> str:
-        values = ((loss.label, _values(loss, s.grid, s.target)[index]) for loss in every_loss(s))
-        return ", ".join(f"{label} {short_text(value, 3)}" for label, value in values)
+    curves = _values(s, np.array([s.low, s.high]))
+
+    def costs(end: int) -> str:
+        return ", ".join(f"{loss.label} {short_text(y[end], 3)}" for loss, y in curves.items())
 
     return f"At v = {exact_text(s.low)}: {costs(0)}. At v = {exact_text(s.high)}: {costs(-1)}."
 
 
 def _at_the_probe(s: Settings, probe: float) -> str:
-    curves = [_values(loss, s.grid, s.target) for loss in every_loss(s)]
-    x, (mall, msle, *_) = _probed(s.grid[0](*s.grid[1:]), curves, probe)
+    x, (mall, msle, *_) = _probed(s.grid, _values(s, s.grid).values(), probe)
     if not (msle > 0 and mall > 0):
         return ""
     return (
@@ -220,7 +201,7 @@ FIGURE_6 = Figure(
     page="baselines",
     settings=NtlSettings,
     build=against,
-    prepare=prepare,
+    batch=_batch,
     lead="The absolute error hardly notices a guess that is far too small, but MALL does.",
     look_for="Below the target NTL is flat: a tenth of t costs about as much as a trillionth. "
     "Above it NTL grows in step with v. MALL rises slowly on both sides.",
@@ -236,7 +217,7 @@ FIGURE_7 = Figure(
     page="baselines",
     settings=WideSettings,
     build=against,
-    prepare=prepare,
+    batch=_batch,
     lead="The squared log error cannot tell small predictions apart, but MALL can.",
     look_for="For predictions below 1 MSLE is flat, because log(1 + v) hardly moves there. Compare "
     "MALL in the same place: its T2 tells the decades apart however small they are.",
@@ -252,7 +233,7 @@ FIGURE_8 = Figure(
     page="baselines",
     settings=MicroSettings,
     build=lambda s: against(s, s.low),
-    prepare=prepare,
+    batch=_batch,
     lead="Far below 1, the squared log error charges next to nothing for any mistake.",
     look_for="Where prediction and target are both far below 1, MSLE lies on the floor: any error "
     "costs next to nothing. MALL has a clear minimum at the target. A log loss axis shows how "
@@ -269,7 +250,7 @@ FIGURE_9 = Figure(
     page="baselines",
     settings=CloseUpSettings,
     build=lambda s: against(s, s.probe),
-    prepare=prepare,
+    batch=_batch,
     lead="Near a large target, one loss has a sharp notch where the other is almost flat.",
     look_for="MSLE is quadratic near its minimum, so a small relative error is almost invisible to "
     "it. Compare the shape of MALL's notch.",

@@ -4,16 +4,19 @@ import functools
 import itertools
 from dataclasses import dataclass
 from decimal import Decimal
+from operator import truediv
 from typing import Any
 
 import numpy as np
 
 from numviz.figures.chart import Axis, Chart, Label, Panel, Rule, Series
-from numviz.figures.common import MALL_FORMULA, array, magnitude, on_device, preset
+from numviz.figures.common import MALL_FORMULA, array, batch_of, magnitude, on_device, preset
 from numviz.figures.figure import Figure
-from numviz.figures.grids import Points, log_grid
+from numviz.figures.grids import POINTS, Points, log_grid
 from numviz.figures.loss_settings import MallSettings
 from numviz.figures.settings import slider
+from numviz.figures.stops import column, each, listed, only_if, padded, stacked
+from numviz.figures.swept_loss import constants_beside
 from numviz.losses import mall_terms
 from numviz.writing.numbers import exact_text, power_text, short_text
 
@@ -33,27 +36,34 @@ class LandscapeSettings(MallSettings):
 
 
 def landscape(s: LandscapeSettings) -> Chart:
-    targets = [float(Decimal(repr(s.target)).scaleb(side * s.spread)) for side in (-1, 0, 1)]
-    reach = 10 ** (s.decades / 2)
-    t = np.array(targets)[:, None]
-    v = t * log_grid(1 / reach, reach, 1.0)
-    t1, t2 = _terms(s, v, t)
+    t = stacked(_targets(s.target, s.spread))
+    reach = each(lambda decades: 10 ** (decades / 2))(s.decades)
+    ratios = log_grid(each(truediv)(1, reach), reach, 1.0)
+    v = t[..., None] * ratios[..., None, :]
+    t1, t2 = _terms(s, v, t[..., None])
     total = t1 + t2
-    panels = [
-        Panel(
+
+    def panel(row: int) -> Panel:
+        x, target = v[..., row, :], listed(t[..., row])
+        return Panel(
             Axis("Prediction v", log=True),
             Axis("Loss"),
             [
-                Series("T1, precision", v[row], t1[row], "blue"),
-                Series("T2, magnitude", v[row], t2[row], "red", dash="dashed"),
-                Series("MALL", v[row], total[row], "ink"),
+                Series("T1, precision", x, t1[..., row, :], "blue"),
+                Series("T2, magnitude", x, t2[..., row, :], "red", dash="dashed"),
+                Series("MALL", x, total[..., row, :], "ink"),
             ],
-            title=f"Target t = {exact_text(target)}",
+            title=each(lambda target: f"Target t = {exact_text(target)}")(target),
             rules=[Rule("x", target)],
         )
-        for row, target in enumerate(targets)
-    ]
-    return Chart(panels, share_y=True)
+
+    return Chart([panel(row) for row in range(3)], share_y=True)
+
+
+@each
+def _targets(middle: float, spread: int) -> list[float]:
+    exact = Decimal(repr(middle))
+    return [float(exact.scaleb(-spread)), float(middle), float(exact.scaleb(spread))]
 
 
 @dataclass(frozen=True)
@@ -65,15 +75,15 @@ class TriadSettings(MallSettings):
 def triads(s: TriadSettings) -> Chart:
     k, t1, t2 = _triad_terms(s)
     # Room on the right for the names at the curves' ends.
-    x = Axis("Token k, worth k·s", range=(-0.03 * s.high, 1.3 * s.high))
+    x = Axis("Token k, worth k·s", range=each(lambda high: (-0.03 * high, 1.3 * high))(s.high))
 
     def curves(rows: Points, colour: str, dashes: list[Any]) -> list[Series]:
         return [
-            Series(name, k, y, colour, dash=dash, size=1.8, legend=False)
-            for name, y, dash in zip(TRIAD_NAMES, rows, itertools.cycle(dashes))
+            Series(name, k, rows[..., row, :], colour, dash=dash, size=1.8, legend=False)
+            for (row, name), dash in zip(enumerate(TRIAD_NAMES), itertools.cycle(dashes))
         ]
 
-    every = Label(k[-1], t2[-1, -1], "every s", "red", "right")
+    every = Label(s.high, listed(t2[..., -1, -1]), "every s", "red", "right")
     return Chart(
         [
             Panel(
@@ -81,7 +91,7 @@ def triads(s: TriadSettings) -> Chart:
                 Axis("T1"),
                 curves(t1, "blue", ["solid", "dashed"]),
                 "T1: one curve for each triad",
-                labels=_triad_labels(k[-1], t1),
+                labels=_triad_labels(s.high, t1),
             ),
             Panel(
                 x,
@@ -95,16 +105,18 @@ def triads(s: TriadSettings) -> Chart:
 
 
 def _triad_terms(s: TriadSettings) -> tuple[Points, Points, Points]:
-    k = _faces(s.target, s.high)
-    return k, *_terms(s, k * _SCALES, s.target * _SCALES)
+    k = padded(each(_faces)(s.target, s.high))
+    return k, *_terms(s, k[..., None, :] * _SCALES, column(s.target)[..., None] * _SCALES)
 
 
 def _terms(s: MallSettings, v: Points, t: Points) -> tuple[Points, Points]:
-    t1, t2 = mall_terms(on_device(v), on_device(t), **s.bound("mall").constants, check=False)
+    pred = on_device(v)
+    constants = constants_beside(s.bound("mall"), pred)
+    t1, t2 = mall_terms(pred, on_device(t), **constants, check=False)
     return array(t1), array(t2)
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=512)
 def _faces(target: int, high: int) -> Points:
     near = target + np.array([-20, -10, -5, -2, -1, 0, 1, 2, 5, 10, 20])
     return np.unique(np.concatenate([FACES, near, [high]]).clip(1, high))
@@ -112,15 +124,21 @@ def _faces(target: int, high: int) -> Points:
 
 def _triad_labels(x: float, t1: Points) -> list[Label]:
     """Name each curve at its end, or as many as have room, the outermost first."""
-    ends, room = t1[:, -1].tolist(), t1.max() / 16
-    if abs(ends[-1] - ends[0]) <= room:
-        is_one = np.allclose(t1, t1[0], rtol=1e-9)
-        return [Label(x, ends[-1], "every s", "blue", "right")] if is_one else []
-    named: list[int] = []
-    for row in (0, len(ends) - 1, *range(1, len(ends) - 1)):
-        if all(abs(ends[row] - ends[other]) > room for other in named):
-            named.append(row)
-    return [Label(x, ends[row], TRIAD_LABELS[row], "blue", "right") for row in sorted(named)]
+    ends, room = t1[..., -1], t1.max((-2, -1))[..., None, None] / 16
+    is_close = abs(ends[..., None] - ends[..., None, :]) <= room
+    is_bundle = is_close[..., 0, -1]
+    is_named = np.zeros(ends.shape, bool)
+    for row in (0, len(TRIADS) - 1, *range(1, len(TRIADS) - 1)):
+        is_named[..., row] = ~(is_bundle | (is_close[..., row] & is_named).any(-1))
+    labels: list[Label] = []
+    for row, text in enumerate(TRIAD_LABELS):
+        label = Label(x, listed(ends[..., row]), text, "blue", "right")
+        labels += only_if(listed(is_named[..., row]), label)
+    if is_bundle.any():
+        is_one = np.isclose(t1, t1[..., :1, :], rtol=1e-9).all((-2, -1))
+        label = Label(x, listed(ends[..., -1]), "every s", "blue", "right")
+        labels += only_if(listed(is_bundle & is_one), label)
+    return labels
 
 
 def _at_the_largest_token(s: TriadSettings) -> str:
@@ -139,6 +157,7 @@ FIGURE_1 = Figure(
     page="landscape",
     settings=LandscapeSettings,
     build=landscape,
+    batch=lambda _: batch_of(3 * POINTS),
     lead="MALL scores a prediction by adding one term for its digits and one for its size.",
     look_for="The loss is 0 at the target. With the paper's constants it rises on both sides: T1 "
     "gives the notch and then flattens, and T2 grows with the number of decades. With an exponent "
@@ -161,6 +180,7 @@ FIGURE_2 = Figure(
     page="landscape",
     settings=TriadSettings,
     build=triads,
+    batch=lambda _: batch_of(len(TRIADS) * len(FACES)),
     lead="The same mistake in three digits can cost more among millions than among ones.",
     look_for="A triad is a group of three digits, and s is its unit: 1, a thousand, a million, and "
     "so on. Each curve compares a triad's tokens k·s with one target token. With an exponent above "

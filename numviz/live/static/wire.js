@@ -33,10 +33,28 @@ function roughNumbers(buffer) {
   return new Float64Array(halves.buffer);
 }
 
+// One stop's frame, from a batch that holds them all.
+function atStop(part, stop) {
+  if (part === null || typeof part !== "object") return part;
+  if (Array.isArray(part))
+    return part.flatMap((item) => (item?.["*"] ? atStop(item["*"], stop) : [atStop(item, stop)]));
+  if (part["@"]) return part["@"][stop];
+  if (part["##"]) return { "#": [part["##"][0] + stop, part["##"][1]] };
+  if (part.first) {
+    const [items, count] = [atStop(part.first, stop), Number(part.counts[stop])];
+    return items["#"] ? { "#": [items["#"][0], count] } : items.slice(0, count);
+  }
+  return Object.fromEntries(Object.entries(part).map(([key, value]) => [key, atStop(value, stop)]));
+}
+
+const unbatched = ({ count, ...frame }) =>
+  count ? Array.from({ length: count }, (_, stop) => atStop(frame, stop)) : [frame];
+
 export async function readPacket(buffer) {
   const [summary, body, codes] = partsOf(buffer);
   const [text, exact] = partsOf(await inflate(body));
-  const { frames, counts, rough } = jsonOf(text);
+  const { frames: batches, counts, rough } = jsonOf(text);
+  const frames = batches.flatMap(unbatched);
   const rest = [new Float64Array(exact), roughNumbers(await inflate(codes))];
   const arrays = counts.map((count, number) => {
     const block = rest[Number(rough[number])];
