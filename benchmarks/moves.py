@@ -13,20 +13,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from benchmarks.servers import MALLOC, cpu_seconds, numviz_app
+from benchmarks.servers import cpu_seconds, numviz_app
 from numviz.errors import InputError
 from numviz.figures import get_figure
 from numviz.figures.settings import controls_of
 from numviz.live.recording import sliders_of
-from tests.support import App, running_app
+from tests.support import App
 
 FIGURES = [*(f"fig{number}" for number in range(1, 10)), "explorer", "race", "logits", "boundary"]
 MOVES, ROUNDS = 10, 4
 
 
 class Version:
-    def __init__(self, app: App, is_baseline: bool = False) -> None:
-        self.app, self.is_baseline = app, is_baseline
+    def __init__(self, app: App) -> None:
+        self.app = app
         self.bytes = dict.fromkeys(FIGURES, 0)
         self.seconds = dict.fromkeys(FIGURES, 0.0)
 
@@ -34,7 +34,7 @@ class Version:
         connection = http.client.HTTPConnection(urlsplit(self.app.url).netloc)
         start = cpu_seconds(self.app)
         for sweep, chart, is_playable in moves:
-            for route in [sweep] if is_playable and not self.is_baseline else [sweep, chart]:
+            for route in [sweep] if is_playable else [sweep, chart]:
                 connection.request("GET", f"/numviz/figures/{figure}/{route}")
                 response = connection.getresponse()
                 body = response.read()
@@ -95,8 +95,5 @@ if __name__ == "__main__":
     with contextlib.ExitStack() as servers:
         versions = [Version(servers.enter_context(numviz_app()))]
         if folder:
-            command = [str(folder.resolve() / ".venv/bin/numviz"), "app", "--no-browser"]
-            started = running_app([*command, "--port={port}"], env=MALLOC, cwd=folder)
-            app = servers.enter_context(started)
-            versions.append(Version(app, is_baseline=True))
+            versions.append(Version(servers.enter_context(numviz_app(folder))))
         measure(versions)

@@ -14,9 +14,13 @@ HERE = Path(__file__).parent
 MALLOC = {"MALLOC_ARENA_MAX": "2"}
 
 
-def numviz_app() -> AbstractContextManager[App]:
+def numviz_app(checkout: Path | None = None) -> AbstractContextManager[App]:
     """With the Dockerfile's malloc setting, and time for a training job to outlast a class."""
-    return running_app(env=MALLOC | {"NUMVIZ_TRAINING_SECONDS": "3600"})
+    env = MALLOC | {"NUMVIZ_TRAINING_SECONDS": "3600"}
+    if not checkout:
+        return running_app(env=env)
+    program = str(checkout.resolve() / ".venv/bin/numviz")
+    return running_app([program, "app", "--no-browser", "--port={port}"], env=env, cwd=checkout)
 
 
 def plain_app() -> AbstractContextManager[App]:

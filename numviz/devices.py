@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import os
 
 import torch
@@ -9,12 +10,15 @@ import torch
 from numviz.errors import InputError, quoted
 
 DEVICE_VARIABLE = "NUMVIZ_DEVICE"
+GPU_VALUES = 10_000_000
+"""A CPU is through with fewer values in less than the time that CUDA takes to start."""
 log = logging.getLogger(__name__)
 
 
-def choose_device(name: str | None = None) -> torch.device:
-    """Return the named device, else `NUMVIZ_DEVICE`, else CUDA when it is there, else the CPU."""
-    return _resolve((name or os.environ.get(DEVICE_VARIABLE) or "auto").strip().lower())
+def choose_device(name: str | None = None, *, values: float = math.inf) -> torch.device:
+    """Return the named device, else `NUMVIZ_DEVICE`, else the faster one for so many values."""
+    name = (name or os.environ.get(DEVICE_VARIABLE) or "auto").strip().lower()
+    return _resolve("cpu" if name == "auto" and values < GPU_VALUES else name)
 
 
 @functools.cache

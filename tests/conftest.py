@@ -3,6 +3,7 @@ import torch
 from hypothesis import HealthCheck, settings
 
 from numviz.cli import main
+from numviz.losses import LOSSES, register_loss
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -27,3 +28,9 @@ def cli(capsys):
         return (status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def register():
+    yield lambda function, **options: register_loss("own", function, **options)
+    LOSSES.pop("own", None)

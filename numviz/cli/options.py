@@ -36,7 +36,7 @@ def number(text: str) -> float:
 def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device",
-        help="cpu, cuda or cuda:N (default: NUMVIZ_DEVICE, or else CUDA if there is one)",
+        help="cpu, cuda or cuda:N (default: NUMVIZ_DEVICE, or else CUDA for large work)",
     )
 
 

@@ -1,6 +1,7 @@
 """Settings and small pieces that many figures share."""
 
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor
 from numviz.devices import choose_device
 from numviz.figures.chart import Rule
 from numviz.figures.settings import Slider, setting, slider, slider_stops
-from numviz.figures.stops import cached, each, listed, only_if
+from numviz.figures.stops import cached, each, listed
 from numviz.losses import BoundLoss
 from numviz.writing.numbers import exact_text
 
@@ -42,11 +43,12 @@ def signed_magnitude(default: float, label: str, *, thumb: bool = True, **common
 
 def sign_notes(losses: Iterable[BoundLoss]) -> list[str]:
     """For a chart with values of both signs."""
-    notes: list[str] = []
-    for loss in losses:
-        is_blind = _is_blind(loss)
-        notes += only_if(is_blind, f"{loss.label} cannot see a sign: it takes −x for x.")
-    return notes
+    blind = {loss.label: _is_blind(loss) for loss in losses}
+
+    def notes(*is_blind: bool) -> list[str]:
+        return [f"{x} cannot see a sign: it takes −x for x." for x in compress(blind, is_blind)]
+
+    return each(notes)(*blind.values())
 
 
 @cached(64)
@@ -80,7 +82,8 @@ def preset(**values: object) -> Mapping[str, str]:
 
 def on_device(values: ArrayLike) -> Tensor:
     """Copy numbers to the chosen device as float64."""
-    return torch.from_numpy(np.array(values, dtype=np.float64)).to(choose_device())
+    device = choose_device(values=BATCH_VALUES)
+    return torch.from_numpy(np.array(values, dtype=np.float64)).to(device)
 
 
 def array(values: Tensor) -> NDArray[Any]:

@@ -143,11 +143,10 @@ def first(points: NDArray[Any], count: int) -> NDArray[Any]:
 
 def only_if(condition: bool, part: T) -> Sequence[T]:
     """A list of the part, or an empty one."""
-    if isinstance(condition, PerStop):
-        return cast(
-            Sequence[T], Beginning([part], condition.values) if any(condition.values) else []
-        )
-    return [part] if condition else []
+    conditions = all_of(condition)
+    if all(conditions) or not any(conditions):
+        return [part] if conditions[0] else []
+    return cast(Sequence[T], Beginning([part], conditions))
 
 
 def cached(size: int) -> Callable[[Callable[P, T]], Callable[P, T]]:

@@ -74,7 +74,7 @@ class Packet:
     def to_bytes(self, *, rough: bool = False, **summary: Any) -> bytes:
         """`rough` keeps only what a drag can show."""
         counts = [count for rows in self._arrays for count in [rows.shape[1]] * len(rows)]
-        values = np.concatenate(self._arrays or [[]], axis=None, dtype="<f8")
+        values = np.concatenate(self._arrays or [np.empty(0)], axis=None, dtype="<f8")
         is_rough, codes = [False] * len(counts), b""
         if rough and counts:
             is_rough, values, codes = _roughened(values, np.array(counts), self._magnified)

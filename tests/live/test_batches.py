@@ -86,8 +86,10 @@ def assert_same(found, expected, where):
         assert len(found) == len(expected), where
         for index, pair in enumerate(zip(found, expected, strict=True)):
             assert_same(*pair, f"{where}[{index}]")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-9, abs=0, nan_ok=True), where
     else:
-        assert found == pytest.approx(expected, rel=1e-9, abs=0), where
+        assert found == expected, where
 
 
 def test_every_figure_with_a_batch_is_checked_here():

@@ -23,7 +23,7 @@ def sent(arrays, axis=None, rough=True):
 
 
 def sweep(figure, settings, slider):
-    return finished(sweep_packet(figure, settings, slider, lambda: False))[0]
+    return finished(sweep_packet(figure, settings, slider))
 
 
 @pytest.mark.slow
@@ -48,8 +48,11 @@ def test_a_sweeps_frame_is_the_chart_at_that_stop(name, texts, slider, tolerance
     for stop, frame in [pair for pair in drawn if pair[0] not in packet["failed"]][::7]:
         value = control.read(control.write(control.stops[stop]))
         expected = figure.build(with_value(settings, slider, value)).panels[0].series
-        for found, series in zip(curves(frame), expected, strict=True):
-            np.testing.assert_allclose(found, series.y, rtol=tolerance + 1e-12)
+        for found, series in zip(frame["panels"][0]["series"], expected, strict=True):
+            y = np.array(found["y"], float)
+            if len(y) > len(series.y):  # A batch makes its rows equally long by repeating points.
+                y = y[np.unique(found["x"], return_index=True)[1]]
+            np.testing.assert_allclose(y, series.y, rtol=tolerance + 1e-12)
 
 
 def test_rough_values_of_any_size_and_sign_keep_thirteen_bits():

@@ -174,7 +174,7 @@ def _heat_map(odds: Odds) -> tuple[Panel, bool]:
     roomy = max(cells.shape) <= 3
 
     def ticks(outcomes: Points, part: slice) -> list[tuple[float, str]]:
-        spellings = ([*map(getitem, names, mix.choices[index])] for index in outcomes)
+        spellings: list[Any] = [[*map(getitem, names, mix.choices[index])] for index in outcomes]
         return categories(" ".join(tokens[part]) for tokens in spellings)
 
     def label(x: int, y: int, index: int) -> Label:

@@ -15,8 +15,8 @@ from torch.optim.adam import adam
 from torch.optim.rmsprop import rmsprop
 from torch.optim.sgd import sgd
 
-from numviz.devices import choose_device
 from numviz.errors import InputError, quoted
+from numviz.figures.common import on_device
 from numviz.losses import BoundLoss, Loss, find_loss
 from numviz.losses.declaration import slope_by_autograd
 from numviz.losses.registry import AnyLoss
@@ -120,9 +120,9 @@ def descend_by_steps(
     groups = [group + group[-1:] * (-len(group) % _LANES) for group in _grouped(runs)]
     lanes = [run for group in groups for run in group]
     slopes, sizes = [_slope_of(group) for group in groups], [len(group) for group in groups]
-    x = _column([_logarithm(run) if in_logs else run.start for run in lanes])
-    rates, scales = _column([run.rate for run in lanes]), _column([run.symlog for run in lanes])
-    targets = _column([run.target for run in lanes])
+    x = on_device([_logarithm(run) if in_logs else run.start for run in lanes])
+    rates, scales = on_device([run.rate for run in lanes]), on_device([run.symlog for run in lanes])
+    targets = on_device([run.target for run in lanes])
     signed = scales > 0 if in_logs and any(run.symlog for run in lanes) else None
     advance, ten = _stepper(optimiser, rates), x.new_tensor(10)
     values, gradients = [], []
@@ -171,10 +171,6 @@ def _stepper(optimiser: str, rates: Tensor) -> Callable[[Tensor, Tensor], Tensor
     return advance
 
 
-def _column(values: list[float]) -> Tensor:
-    return torch.tensor(values, dtype=torch.float64, device=choose_device())
-
-
 def _logarithm(run: Run) -> float:
     if run.symlog:
         return math.asinh(run.start / run.symlog) / LN10
@@ -196,10 +192,10 @@ def _grouped(runs: Sequence[Run]) -> list[list[Run]]:
 def _slope_of(group: list[Run]) -> Callable[[Tensor], Tensor]:
     """dL/dv, unchecked: lanes that have left the domain run on, and are cut short afterwards."""
     loss, each = find_loss(group[0].loss), [dict(run.constants) for run in group]
-    t = _column([run.target for run in group])
+    t = on_device([run.target for run in group])
     constants: dict[str, Any] = loss.bind(**each[0]).constants
     if loss.takes_tensors:
-        constants |= {name: _column([own[name] for own in each]) for name in each[0]}
+        constants |= {name: on_device([own[name] for own in each]) for name in each[0]}
     if slope := loss.slope:
         return lambda v: slope(v, t, **constants)
     return lambda v: slope_by_autograd(functools.partial(loss.formula, **constants), v, t)
@@ -215,7 +211,7 @@ def _ended(
     paths = {}
     for loss, runs in by_loss.items():
         v = values[[rows[run] for run in runs]]
-        t = _column([run.target for run in runs])[:, None]
+        t = on_device([run.target for run in runs])[:, None]
         losses = loss.values(t.new_tensor(v), t).numpy(force=True)
         unsigned = np.array([[in_logs and not run.symlog] for run in runs])
         escaped = ~(abs(v) <= ESCAPE) | (unsigned & (v < 1 / ESCAPE))

@@ -57,7 +57,7 @@ class Measurements(Generic[T]):
 class Source:
     def __init__(self, values: np.ndarray, vectors: Tensor, note: str, model: str = "") -> None:
         self.values, self.note, self.model = values, note, model
-        self.study = study = EmbeddingStudy(vectors.to(choose_device()))
+        self.study = study = EmbeddingStudy(vectors.to(choose_device(values=vectors.numel())))
         self.geometry = Measurements(study, lambda points, _: study.geometry(points))
         self.recovery = Measurements(study, study.recovery)
         self.file_rows = np.arange(len(values))

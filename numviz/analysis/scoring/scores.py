@@ -171,9 +171,8 @@ def score_inputs(
         base = x.constants["base"] if x.name == "msle" and x.constants["base"] != 10 else base
     deciding = keys[:1] or _usual_metrics(inputs)
     columns = [read_against(c, truth) if inputs.reading["extract"] else c for c in inputs.models]
-    scorers = [
-        RowScorer(model, truth, constants, base, choose_device(device), added) for model in columns
-    ]
+    place = choose_device(device, values=len(truth.floats) * len(columns))
+    scorers = [RowScorer(model, truth, constants, base, place, added) for model in columns]
     models, rows = score_models(scorers, tokenizer.size, deciding[:1] if scorers[1:] else ())
     comparison = compare(models, rows, deciding) if models[1:] else None
     notes = [*inputs.notes, *_cautions(models)]

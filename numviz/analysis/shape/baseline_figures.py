@@ -267,6 +267,7 @@ HOME = Figure(
     title="MALL, NTL and MSLE across scales",
     settings=HomeSettings,
     build=against,
+    batch=_batch,
     lead="Two common losses go flat for small predictions, and MALL does not.",
     look_for=f"{FIGURE_6.look_for} MSLE is flat for predictions below 1.",
 )

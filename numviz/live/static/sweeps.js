@@ -14,17 +14,14 @@ export class Sweeps {
     this.onArrival = onArrival;
   }
 
-  /**
-   * Resolves to the error, if there is one. A busy server leaves stops out, or refuses. A new grab
-   * of the slider asks again.
-   */
-  fetch({ name, stops, playable }, values, isNewGrab, isZoomed) {
+  /** Resolves to the error, if there is one. A new grab of the slider then asks again. */
+  fetch({ name, playable }, values, isNewGrab, isZoomed) {
     // A zoom would show the rounding of an ordinary sweep.
     const isExact = playable || isZoomed;
     const key = keyOf(name, values);
     const held = this.known.get(key);
-    const sweep = held && (held.isExact || !isExact) ? held : { stops: [], isExact };
-    const isWorthRepeating = isNewGrab && !sweep.request && sweep.stops.length < stops.length;
+    const sweep = held && (held.isExact || !isExact) ? held : { isExact };
+    const isWorthRepeating = isNewGrab && !sweep.request && !sweep.frames;
     if (sweep.arrival && !isWorthRepeating) return sweep.arrival;
     for (const [old, other] of this.known) {
       if (!other.request && this.known.size < KEPT) continue;
@@ -34,7 +31,7 @@ export class Sweeps {
     this.known.set(key, sweep);
     const { signal } = (sweep.request = new AbortController());
     const keep = (packet) => {
-      if (packet.stops.length > sweep.stops.length) Object.assign(sweep, packet);
+      Object.assign(sweep, packet);
       this.onArrival();
     };
     sweep.arrival = this.transport

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 import torch
 
-from numviz import Constant, InputError, register_loss
+from numviz import Constant, InputError
 from numviz.analysis.descent.outcomes import outcome_of
 from numviz.analysis.descent.runs import OPTIMISERS, Path, Run, descend
 from numviz.analysis.descent.shared_paths import SharedPaths
 from numviz.figures import get_figure
 from numviz.figures.settings import controls_of, with_value
-from numviz.losses import LOSSES, get_loss
+from numviz.losses import get_loss
 from numviz.render.data import to_csv
 
 RACE = get_figure("race")
@@ -25,12 +25,6 @@ TORCH = {
     "rmsprop": torch.optim.RMSprop,
     "adam": torch.optim.Adam,
 }
-
-
-@pytest.fixture
-def register():
-    yield lambda function, **options: register_loss("own", function, **options)
-    LOSSES.pop("own", None)
 
 
 def last_values(chart):
