@@ -37,6 +37,9 @@ def gap_notes(panels: Iterable[Panel]) -> list[str]:
         for curve in (series for series in panel.series if series.opacity == 1):
             y = np.asarray(curve.y.items if isinstance(curve.y, Beginning) else curve.y)
             if not (y.min(initial=0) == 0 and y.max(initial=0) < np.inf):
+                if isinstance(curve.y, Beginning):  # What follows a stop's end does not count.
+                    is_drawn = np.arange(y.shape[-1]) < np.c_[curve.y.counts]
+                    y = np.where(is_drawn, y, y[..., :1])
                 is_finite, name = np.isfinite(y), curve.label or curve.name
                 facts = is_finite.all(-1), is_finite.any(-1), (y < 0).any(-1)
                 notes += _why_gaps(name, panel.y.log, *map(listed, facts))

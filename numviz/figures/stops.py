@@ -150,15 +150,15 @@ def only_if(condition: bool, part: T) -> Sequence[T]:
 
 
 def cached(size: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
-    """Keep the results of plain arguments. A whole sweep's are large, and seldom needed again."""
+    """Keep so many results. A sweep's are large and serve only it, so of those the last."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
-        kept = functools.lru_cache(size)(function)
+        kept, last = (functools.lru_cache(count)(function) for count in (size, 1))
 
         @functools.wraps(function)
         def call(*arguments: Any, **named: Any) -> Any:
             is_swept = any(isinstance(x, Swept) for x in (*arguments, *named.values()))
-            return cast(Any, function if is_swept else kept)(*arguments, **named)
+            return cast(Any, last if is_swept else kept)(*arguments, **named)
 
         return cast(Callable[P, T], call)
 

@@ -142,13 +142,21 @@ def _framed(*parts: bytes) -> bytes:
 def _plotted(chart: Chart) -> Iterator[tuple[Iterable[Any], int, Axis]]:
     """What is drawn along each axis, and how many dimensions it has in a single chart."""
     for panel in chart.panels:
-        series = [one for one in panel.series if isinstance(one, Series)]
+        series = [*_drawn_at_any_stop(panel.series)]
         parts: list[Any] = [*series, panel.grid] if panel.grid else series
         yield (part.x for part in parts), 1, panel.x
         yield (part.y for part in parts), 1, panel.y
         if panel.grid:
             yield (one.z for one in series), 1, panel.grid.scale
             yield (panel.grid.z, panel.grid.marks), 2, panel.grid.scale
+
+
+def _drawn_at_any_stop(parts: Iterable[Any]) -> Iterator[Series]:
+    for part in parts:
+        if isinstance(part, Series):
+            yield part
+        elif isinstance(part, Spliced) and isinstance(part.items, Beginning):
+            yield from part.items.items
 
 
 def _is_narrow(axis: Axis) -> bool:

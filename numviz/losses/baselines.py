@@ -15,7 +15,7 @@ from numviz.errors import InputError
 from numviz.losses.declaration import Constant, Loss
 from numviz.losses.formula import Formula
 from numviz.losses.magnitude_aware import LN10, decades_apart
-from numviz.losses.operands import Operand, as_operands, require_magnitudes
+from numviz.losses.operands import ONE, ZERO, Operand, as_operands, require_magnitudes
 
 _built_in = functools.partial(Loss, is_built_in=True)
 
@@ -126,12 +126,11 @@ def msle(pred: Operand, target: Operand, *, base: float = 10, check: bool = True
     return (torch.log1p((high - low) / (1 + low)) / math.log(base)).square()
 
 
-def _msle_slope(v: Tensor, t: Tensor, base: float | Tensor = 10) -> Tensor:
+def _msle_slope(v: Tensor, t: Tensor, base: float = 10) -> Tensor:
     size, true_size = v.abs(), t.abs()
     error = size - true_size
-    logs = torch.log1p(error.abs() / (1 + torch.minimum(size, true_size))).copysign(error)
-    unit = base.log() if isinstance(base, Tensor) else math.log(base)
-    return torch.where(v < 0, -logs, logs) / (1 + size) * (2 / unit**2)
+    logs = (error.abs() / (torch.minimum(size, true_size) + ONE)).log1p_().copysign(error)
+    return torch.where(v < ZERO, -logs, logs) / (size + ONE) * (2 / math.log(base) ** 2)
 
 
 MSLE = _built_in(

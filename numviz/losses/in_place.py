@@ -94,8 +94,9 @@ def float32_costs(v: Tensor, t: Tensor, gap: Tensor, constants: Constants) -> Te
 def _raise(base: Tensor, exponent: float) -> Tensor:
     if exponent in (1, 2, 3) or base.numel() < 256:
         return base.pow_(exponent)
-    # exp(log) is several times as fast as pow, and good to 1e-13.
-    return base.log_().mul_(exponent).exp_()
+    # This is twice as fast as pow, and good to 1e-13. log is slow at 0, and exp slower than exp2.
+    sign = base.sign()
+    return base.clamp_min_(1e-300).log2_().mul_(exponent).exp2_().mul_(sign)
 
 
 def _blocks(*tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:

@@ -11,9 +11,10 @@ from numviz.losses import in_place
 from numviz.losses.declaration import Constant, Loss
 from numviz.losses.formula import Formula
 from numviz.losses.in_place import LN10, Constants
-from numviz.losses.operands import Operand, as_operands, require_magnitudes
+from numviz.losses.operands import ONE, ZERO, Operand, as_operands, require_magnitudes
 
 EXPONENT, FLOOR, GAIN, POWER = 1.2, 1e-3, 0.01, 3.0
+_LN10 = ONE * LN10
 
 
 def mall(
@@ -154,7 +155,7 @@ def _terms(
 
 def _power(base: Tensor, exponent: float | Tensor) -> Tensor:
     """With a column of exponents, all rows share one logarithm."""
-    return (base.log() * exponent).exp() if isinstance(exponent, Tensor) else base**exponent
+    return (base.log2() * exponent).exp2() if isinstance(exponent, Tensor) else base**exponent
 
 
 def _checked_constants(exponent: float, floor: float, gain: float, power: float) -> Constants:
@@ -188,10 +189,11 @@ def _slope(
     error, low = v - t, torch.minimum(v, t)
     gap, denominator = error.abs(), low + floor * torch.maximum(v, t)
     # T1 = log10(1 + K), so its slope is that of log K, times K / (1 + K).
-    log_slope = exponent / error - torch.where(v > t, floor, torch.ones_like(low)) / denominator
-    t1 = log_slope / (1 + denominator / gap**exponent)
-    t2 = ((torch.log1p(gap / low) / LN10) ** (power - 1) * (gain * power) / v).copysign(error)
-    return (t1 + t2.masked_fill(low == 0, 0)).masked_fill(v == t, 0) / LN10
+    log_slope = exponent / error - torch.where(v > t, floor, ONE) / denominator
+    t1 = log_slope / (denominator / gap.pow(exponent) + ONE)
+    decades = (gap / low).log1p_().div_(_LN10)
+    t2 = (decades.pow(power - 1) * (gain * power) / v).copysign(error)
+    return (t1 + t2.where(low.bool(), ZERO)).where(v != t, ZERO).div_(_LN10)
 
 
 MALL = Loss(

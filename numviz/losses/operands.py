@@ -11,6 +11,8 @@ from numviz.errors import InputError
 
 Operand: TypeAlias = Any
 """A tensor, an array, a Python number or a nested list of numbers."""
+# For slopes: on a few values, turning a plain number into a tensor takes longer than the operation.
+ZERO, ONE = (torch.tensor(x, dtype=torch.float64, device="cpu") for x in (0, 1))
 
 
 def as_operands(pred: Operand, target: Operand) -> tuple[Tensor, Tensor]:

@@ -61,7 +61,7 @@ async def chart(request: Request) -> Response:
     figure = _figure(request)
     settings, rejected = read_settings(figure.settings, _texts(request))
     job = jobs.chart_packet(figure, settings, rejected)
-    return _packet(await _run(_lane(figure, settings), job, request))
+    return _packet(await _live(figure, settings, job, request))
 
 
 async def sweep(request: Request) -> Response:
@@ -72,7 +72,7 @@ async def sweep(request: Request) -> Response:
     packet = sweeps.get(key)
     if packet is None:
         job = jobs.sweep_packet(figure, settings, slider)
-        packet = await _run(_lane(figure, settings), job, request)
+        packet = await _live(figure, settings, job, request)
         if key and len(packet) < CACHE_BYTES // 4:
             sweeps[key] = packet
     return _packet(packet)
@@ -178,6 +178,13 @@ def _visitor(request: Request) -> str:
 
 async def _run(lane: Lane, job: Job[T], request: Request) -> T:
     return await lane.run(job, _visitor(request))
+
+
+async def _live(figure: Figure[Any], settings: Any, job: Job[T], request: Request) -> T:
+    """A figure that can build several stops in one step builds each chart in a moment."""
+    is_light = figure.batch is not None and figure.batch(settings) > 1
+    lane = _lane(figure, settings)
+    return await lane.run(job, _visitor(request), is_light=is_light and lane is quick_lane)
 
 
 async def _built(figure: Figure[Any], settings: Any, words: Words, request: Request) -> Chart:

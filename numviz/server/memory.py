@@ -9,7 +9,16 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 
 _turn = threading.RLock()
-_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+_libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+_is_glibc = hasattr(_libc, "malloc_trim")
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+
+
+def reuse_freed() -> None:
+    """A sweep's arrays take a few MB, and fresh pages for them cost as much as the arithmetic."""
+    if _libc and _is_glibc:
+        _libc.mallopt(_MMAP_THRESHOLD, 8 << 20)
+        _libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
 
 
 @contextlib.contextmanager
@@ -30,8 +39,8 @@ def give_back() -> None:
     gc.collect()
     if arrow := sys.modules.get("pyarrow"):
         arrow.default_memory_pool().release_unused()
-    if _trim:
-        _trim(0)
+    if _libc and _is_glibc:
+        _libc.malloc_trim(0)
 
 
 def footprint(value: object) -> int:

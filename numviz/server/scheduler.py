@@ -1,18 +1,16 @@
 """Sharing the processor fairly between visitors.
 
-Work is a generator that yields between small steps. Each lane is one thread, which gives its jobs
-short turns. A new job gets its first turn at once, and most need no other. After that the oldest
-goes first, but a visitor whose work is long falls behind those who came later.
+Work is a generator that yields between small steps, and a lane gives its jobs short turns, one at a
+time. A new job gets its first turn at once, and most need no other. After that the oldest goes
+first, but a visitor whose work is long falls behind those who came later.
 """
 
 import asyncio
-import contextlib
 import functools
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -33,7 +31,8 @@ class Busy(Exception):
 class _Ticket:
     job: Job[Any]
     visitor: str
-    result: Future[Any] = field(default_factory=Future)
+    is_light: bool
+    result: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     arrived: float = field(default_factory=time.monotonic)
     spent: float = 0.0
 
@@ -45,43 +44,47 @@ class Lane:
         self._tickets: list[_Ticket] = []
         self._spent: dict[str, float] = {}
         self._jobs: Counter[str] = Counter()
-        self._lock = threading.Lock()
 
     @property
     def length(self) -> int:
         return len(self._tickets)
 
-    async def run(self, job: Job[T], visitor: str) -> T:
-        """Return the job's result. Cancelling this drops the job, even from the queue."""
-        ticket = _Ticket(job, visitor)
-        with self._lock:
-            waiting = [other for other in self._tickets if not other.result.cancelled()]
-            own = sum(other.visitor == visitor for other in waiting)
-            if own >= MOST_JOBS_EACH or len(waiting) >= self._most_jobs:
-                raise Busy("The server is busy. Try again in a moment.")
-            self._tickets.append(ticket)
-            self._jobs[visitor] += 1
-            self._spent.setdefault(visitor, 0.0)
-            if len(self._tickets) == 1:
-                self._thread.submit(self._work)
-        result: T = await asyncio.wrap_future(ticket.result)
+    async def run(self, job: Job[T], visitor: str, *, is_light: bool = False) -> T:
+        """Return the job's result. Cancelling this drops the job, even from the queue.
+
+        A light job has only short steps, so it runs in the event loop. That saves the handover to
+        the lane's thread, which would be a third of its cost.
+        """
+        waiting = [other for other in self._tickets if not other.result.cancelled()]
+        own = sum(other.visitor == visitor for other in waiting)
+        if own >= MOST_JOBS_EACH or len(waiting) >= self._most_jobs:
+            raise Busy("The server is busy. Try again in a moment.")
+        self._tickets.append(ticket := _Ticket(job, visitor, is_light))
+        self._jobs[visitor] += 1
+        self._spent.setdefault(visitor, 0.0)
+        if len(self._tickets) == 1:
+            self._working = asyncio.create_task(self._work())
+        result: T = await ticket.result
         return result
 
-    def _work(self) -> None:
+    async def _work(self) -> None:
+        loop = asyncio.get_running_loop()
         while True:
-            with self._lock:
-                if not self._tickets:
-                    return
-                ticket = min(self._tickets, key=self._place)
-            settle = self._one_turn(ticket)
+            ticket = min(self._tickets, key=self._place)
+            if ticket.is_light:
+                settle = self._one_turn(ticket)
+            else:
+                settle = await loop.run_in_executor(self._thread, self._one_turn, ticket)
             if settle:
-                with self._lock:
-                    self._tickets.remove(ticket)
-                    self._jobs[ticket.visitor] -= 1
-                    if not self._jobs[ticket.visitor]:
-                        del self._jobs[ticket.visitor], self._spent[ticket.visitor]
-                with contextlib.suppress(InvalidStateError):  # Nobody waits for it any more.
+                self._tickets.remove(ticket)
+                self._jobs[ticket.visitor] -= 1
+                if not self._jobs[ticket.visitor]:
+                    del self._jobs[ticket.visitor], self._spent[ticket.visitor]
+                if not ticket.result.cancelled():
                     settle()
+            if not self._tickets:
+                return
+            await asyncio.sleep(0)
 
     def _place(self, ticket: _Ticket) -> tuple[bool, float]:
         spent = self._spent[ticket.visitor]

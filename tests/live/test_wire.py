@@ -51,7 +51,7 @@ def test_a_sweeps_frame_is_the_chart_at_that_stop(name, texts, slider, tolerance
         for found, series in zip(frame["panels"][0]["series"], expected, strict=True):
             y = np.array(found["y"], float)
             if len(y) > len(series.y):  # A batch makes its rows equally long by repeating points.
-                y = y[np.unique(found["x"], return_index=True)[1]]
+                y = y[np.unique(np.array(found["x"], float), return_index=True)[1]]
             np.testing.assert_allclose(y, series.y, rtol=tolerance + 1e-12)
 
 

@@ -99,10 +99,19 @@ def spans_many_decades(curves: Iterable[Points]) -> bool:
 @cached(256)
 def _leading_values(scheme: str, high: int, target: int) -> tuple[Tensor, Tensor]:
     """Of the predictions and of the target. Kept, because a loss's constants do not change them."""
-    v, t = integer_grid(high, target), column(target)
-    numbers = on_device(np.concatenate([v, t], axis=None)).long()
+    numbers, *places = _distinct(high, target)
     tokens = get_tokenizer(scheme).tokenize_batch(numbers).leading()
-    return tokens[: v.size].view(v.shape), tokens[v.size :].view(t.shape)
+    return tokens[places[0]], tokens[places[1]]
+
+
+@cached(64)
+def _distinct(high: int, target: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The numbers, and where each prediction and target is among them. Stops share most."""
+    v, t = integer_grid(high, target), column(target)
+    numbers, places = (
+        on_device(np.concatenate([v, t], axis=None)).long().unique(return_inverse=True)
+    )
+    return numbers, places[: v.size].view(v.shape), places[v.size :].view(t.shape)
 
 
 def _batch(s: LeadingSettings) -> int:

@@ -18,7 +18,7 @@ from numviz.analysis.aggregation.sums import lined_up, pairs_by_slot, token_plac
 from numviz.figures.chart import Axis, Chart, Panel, Series
 from numviz.figures.common import array, batch_of, on_device, preset, target_rule
 from numviz.figures.figure import Figure
-from numviz.figures.grids import Points, joined
+from numviz.figures.grids import Points
 from numviz.figures.more_losses import every_loss, gap_notes, more_losses
 from numviz.figures.schemes import needs_hub, scheme_label
 from numviz.figures.settings import choice, several, slider
@@ -125,12 +125,13 @@ def _sums(
     if source == "decoded":
         return array(loss.values(on_device(v), on_device(column(s.target))))
     scheme = s.nst if source == "nst" else s.scheme
-    pred, true, owners = _token_pairs(scheme, s.high, s.points, s.target, s.pairing)
-    costs = loss.values(pred, true)
-    totals = costs.new_zeros(*costs.shape[:-1], v.size + v[..., 0].size)
-    sums = array(totals.index_add_(-1, owners, costs))
-    sums = sums.reshape(*costs.shape[:-1], *v.shape[:-1], -1)
-    return np.where(is_target, sums[..., -1:], sums[..., :-1])
+    pred, true, has_pred, has_true = _tokens(scheme, s.high, s.points, s.target, s.pairing)
+    # Padding is no token: where neither side has one, there is nothing to score.
+    sums, at_target = (
+        array(loss.values(tokens, true).where(has_token, 0).sum(-true.ndim))
+        for tokens, has_token in ((pred, has_pred | has_true), (true, has_true))
+    )
+    return np.where(is_target, at_target, sums)
 
 
 @functools.lru_cache(maxsize=128)
@@ -140,32 +141,31 @@ def _steps(high: int, points: int) -> Points:
     return v
 
 
+@cached(1)
+def _rows(high: int, points: int) -> Points:
+    return padded(each(_steps)(high, points))
+
+
 def _grid(high: int, points: int, target: int) -> tuple[Points, Points]:
     """The predictions, and the one among them that is moved onto the target."""
-    v, t = padded(each(_steps)(high, points)), column(target)
+    v, t = _rows(high, points), column(target)
     nearest = np.abs(v - t).argmin(-1, keepdims=True)
     return v, (np.arange(v.shape[-1]) == nearest) & (t <= column(high))
 
 
 @cached(96)
-def _token_pairs(
-    scheme: str, high: int, points: int, target: int, pairing: str
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Every pair of tokens, and the number that it is of. Each row ends with the target itself."""
+def _tokens(scheme: str, high: int, points: int, target: int, pairing: str) -> list[Tensor]:
+    """The tokens of the predictions and of the target, and which exist. Places come first."""
     tokenizer = get_tokenizer(scheme)
     by_slot = pairs_by_slot(tokenizer, pairing)
-    sides = padded(each(_steps)(high, points)), column(target)
+    sides = _rows(high, points), column(target)
+    rank = max(side.ndim for side in sides)
     batches = [tokenizer.tokenize_batch(on_device(x.ravel()).long()) for x in sides]
-    v, t, has_v, has_t = (
-        array(table).T.reshape(-1, *np.atleast_2d(side).shape)
+    return [
+        table.T.reshape(-1, *[1] * (rank - side.ndim), *side.shape).contiguous()
         for tables in (lined_up(batches, by_slot=by_slot), token_places(batches, by_slot=by_slot))
         for table, side in zip(tables, sides, strict=True)
-    )
-    # Padding is no token: where neither side has one, there is nothing to score.
-    is_pair = joined(has_v | has_t, has_t)
-    places, numbers = np.flatnonzero(is_pair), is_pair[0].size
-    pred, true = joined(v, t).take(places), np.broadcast_to(t, is_pair.shape)[is_pair]
-    return on_device(pred), on_device(true), on_device(places % numbers).long()
+    ]
 
 
 def _batch(s: AggregatedSettings) -> int:

@@ -94,7 +94,8 @@ def roll(s: BallSettings) -> Chart:
 
 @each
 def _chart(loss: BoundLoss, runs: dict[str, Run], hill: Hill, step: int, notes: list[str]) -> Chart:
-    found = dict(zip(runs, shared_paths("sgd", True).of(runs.values()), strict=True))
+    paths = shared_paths("sgd", True).of(runs.values())
+    found = {words: paths[run] for words, run in runs.items()}
     outcomes = {words: outcome_of(runs[words], path, STEPS) for words, path in found.items()}
     run, outcome = runs[""], outcomes[""]
     panel = _landscape(loss, run, found[""], hill, step)

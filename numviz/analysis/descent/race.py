@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -73,9 +73,8 @@ class RaceSettings(LossSettings):
         }
 
     def paths(self, optimiser: str) -> dict[BoundLoss, Path]:
-        shared = shared_paths(optimiser, self.parameter == "log")
-        shared.of(_runs([self]))  # All together, if any is not yet known.
-        return {loss: each(shared.known)(run) for loss, run in self.lanes.items()}
+        found = shared_paths(optimiser, self.parameter == "log").of(_runs([self]))
+        return {loss: each(found.__getitem__)(run) for loss, run in self.lanes.items()}
 
 
 _USUAL = RaceSettings()
@@ -268,7 +267,7 @@ def assumed(s: RaceSettings) -> str:
 def script(s: RaceSettings) -> str:
     # Not a loop of its own: a run that bounces chaotically magnifies any other rounding.
     lanes = s.lanes.items()
-    runs = "".join(f"    {replace(run, loss=loss.name)!r},\n" for loss, run in lanes)
+    runs = "".join(f"    {run._replace(loss=loss.name)!r},\n" for loss, run in lanes)
     return f"""\
 import csv
 import sys

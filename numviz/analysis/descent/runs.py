@@ -3,9 +3,10 @@
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,7 +17,8 @@ from torch.optim.rmsprop import rmsprop
 from torch.optim.sgd import sgd
 
 from numviz.errors import InputError, quoted
-from numviz.figures.common import on_device
+from numviz.figures.common import array, on_device
+from numviz.live.sweeps import Job, finished
 from numviz.losses import BoundLoss, Loss, find_loss
 from numviz.losses.declaration import slope_by_autograd
 from numviz.losses.registry import AnyLoss
@@ -36,10 +38,10 @@ LN10 = math.log(10)
 # differently. Whole vectors keep a run's result independent of its company.
 _LANES = 16
 Constants = tuple[tuple[str, float], ...]
+Rows = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """One descent for `descend` to take: a single number that moves under a loss.
 
     Args:
@@ -99,18 +101,14 @@ def descend(
         >>> descend([run], in_logs=False, steps=3)[run].values.tolist()
         [0.0, 4.0, 6.0, 7.0]
     """
-    job = descend_by_steps(runs, optimiser, in_logs, steps)
-    try:
-        while True:
-            next(job)
-    except StopIteration as finished:
-        paths: dict[Run, Path] = finished.value
-        return paths
+    for loss, constants in {(run.loss, run.constants) for run in runs}:
+        find_loss(loss).bind(**dict(constants)).values(1, 2)  # Refuses a bad constant.
+    return finished(descend_by_steps(runs, optimiser, in_logs, steps))
 
 
 def descend_by_steps(
     runs: Sequence[Run], optimiser: str, in_logs: bool, steps: int = STEPS
-) -> Generator[None, None, dict[Run, Path]]:
+) -> Job[dict[Run, Path]]:
     """The same, yielding after each step so that a server can attend to others."""
     if optimiser not in OPTIMISERS:
         names = ", ".join(OPTIMISERS)
@@ -124,24 +122,24 @@ def descend_by_steps(
     rates, scales = on_device([run.rate for run in lanes]), on_device([run.symlog for run in lanes])
     targets = on_device([run.target for run in lanes])
     signed = scales > 0 if in_logs and any(run.symlog for run in lanes) else None
-    advance, ten = _stepper(optimiser, rates), x.new_tensor(10)
+    advance, (ten, ln10) = _stepper(optimiser, rates), on_device([10, LN10])
     values, gradients = [], []
     for _ in range(steps + 1):
         with torch.inference_mode():
-            v = stretch = ten**x if in_logs else x
+            v = stretch = ten.pow(x) if in_logs else x
             if signed is not None:
-                v = torch.where(signed, (x * LN10).sinh() * scales, v)
+                v = torch.where(signed, (x * ln10).sinh_().mul_(scales), v)
                 stretch = v.hypot(scales)
-            parts = zip(slopes, v.split_with_sizes(sizes), strict=True)
-            slope = torch.cat([slope_at(part) for slope_at, part in parts])
+            slope = torch.cat([*map(call, slopes, v.split_with_sizes(sizes))])
             # A formula such as sqrt((v-t)^2) has no slope at the target, where nothing is to do.
             slope = torch.where(v == targets, slope.nan_to_num(0, 0, 0), slope)
             values.append(v)
-            gradients.append(slope.mul_(stretch).mul_(LN10) if in_logs else slope)
+            gradients.append(slope.mul_(stretch).mul_(ln10) if in_logs else slope)
             x = advance(x, slope)
         yield
-    found = (torch.stack(history, 1).numpy(force=True) for history in (values, gradients))
-    return _ended({run: row for row, run in enumerate(lanes)}, *found, in_logs=in_logs)
+    paths, steepness = (torch.stack(history).T.contiguous() for history in (values, gradients))
+    losses = torch.cat([*map(_losses_along, groups, paths.split_with_sizes(sizes))])
+    return _ended(lanes, *map(array, (paths, losses, steepness)), in_logs=in_logs)
 
 
 def _stepper(optimiser: str, rates: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
@@ -181,58 +179,60 @@ def _logarithm(run: Run) -> float:
 
 def _grouped(runs: Sequence[Run]) -> list[list[Run]]:
     """The runs whose slopes one call can compute."""
-    groups = defaultdict(list)
+    groups, group_of = defaultdict(list), functools.cache(_group_of)
     for run in runs:
-        loss = _bound(find_loss(run.loss), run.constants).loss  # Refuses an unknown constant.
-        names = tuple(name for name, _ in run.constants)
-        groups[loss, names if loss.takes_tensors else run.constants].append(run)
+        groups[group_of(run.loss, run.constants)].append(run)
     return list(groups.values())
+
+
+def _group_of(name: AnyLoss, constants: Constants) -> Hashable:
+    loss = find_loss(name)
+    return loss, *(key if _can_vary(loss, key) else (key, value) for key, value in constants)
+
+
+def _can_vary(loss: Loss, key: str) -> bool:
+    return loss.takes_tensors and not loss.constants[key].choices
+
+
+def _loss_of(group: list[Run], *shape: int) -> BoundLoss:
+    """Where it can, a constant becomes a tensor with a value for each run."""
+    bound = find_loss(group[0].loss).bind(**dict(group[0].constants))
+    constants: dict[str, Any] = bound.constants
+    for place, (key, _) in enumerate(group[0].constants):
+        if _can_vary(bound.loss, key):
+            constants[key] = on_device([run.constants[place][1] for run in group]).view(shape)
+    return replace(bound, settings=tuple(constants.items()))
 
 
 def _slope_of(group: list[Run]) -> Callable[[Tensor], Tensor]:
     """dL/dv, unchecked: lanes that have left the domain run on, and are cut short afterwards."""
-    loss, each = find_loss(group[0].loss), [dict(run.constants) for run in group]
-    t = on_device([run.target for run in group])
-    constants: dict[str, Any] = loss.bind(**each[0]).constants
-    if loss.takes_tensors:
-        constants |= {name: on_device([own[name] for own in each]) for name in each[0]}
+    bound, t = _loss_of(group, -1), on_device([run.target for run in group])
+    loss, constants = bound.loss, bound.constants
     if slope := loss.slope:
         return lambda v: slope(v, t, **constants)
     return lambda v: slope_by_autograd(functools.partial(loss.formula, **constants), v, t)
 
 
+def _losses_along(group: list[Run], paths: Tensor) -> Tensor:
+    return _loss_of(group, -1, 1).values(paths, on_device([run.target for run in group])[:, None])
+
+
 def _ended(
-    rows: dict[Run, int], values: NDArray[np.float64], slopes: NDArray[np.float64], *, in_logs: bool
+    runs: list[Run], v: Rows, losses: Rows, slopes: Rows, *, in_logs: bool
 ) -> dict[Run, Path]:
     """Cut each run short where it failed."""
-    by_loss: dict[BoundLoss, list[Run]] = defaultdict(list)
-    for run in rows:
-        by_loss[_bound(find_loss(run.loss), run.constants)].append(run)
+    unsigned = np.array([in_logs and not run.symlog for run in runs])[:, None]
+    escaped = ~(abs(v) <= ESCAPE) | (unsigned & (v < 1 / ESCAPE))
+    outside = np.isnan(losses) & (v != np.array([run.target for run in runs])[:, None])
+    # Later on, an infinite loss is an overflow, and the run diverges by itself.
+    outside[:, 0] = ~np.isfinite(losses[:, 0])
+    failed = escaped | outside | np.isnan(slopes)
+    steps, failures = failed.argmax(1).tolist(), failed.any(1).tolist()
     paths = {}
-    for loss, runs in by_loss.items():
-        v = values[[rows[run] for run in runs]]
-        t = on_device([run.target for run in runs])[:, None]
-        losses = loss.values(t.new_tensor(v), t).numpy(force=True)
-        unsigned = np.array([[in_logs and not run.symlog] for run in runs])
-        escaped = ~(abs(v) <= ESCAPE) | (unsigned & (v < 1 / ESCAPE))
-        outside = np.isnan(losses) & (v != [[run.target] for run in runs])
-        # Later on, an infinite loss is an overflow, and the run diverges by itself.
-        outside[:, 0] = ~np.isfinite(losses[:, 0])
-        failed = escaped | outside | np.isnan(slopes[[rows[run] for run in runs]])
-        steps, failures = failed.argmax(1).tolist(), failed.any(1).tolist()
-        for row, (run, step, has_failed) in enumerate(zip(runs, steps, failures, strict=True)):
-            end = step + 1 if has_failed else None
+    for row, (run, step, has_failed) in enumerate(zip(runs, steps, failures, strict=True)):
+        kept, failure = np.s_[row, :], None
+        if has_failed:
             lack = "left the domain" if outside[row, step] else "has no slope"
-            failure = "diverged" if escaped[row, step] else lack
-            paths[run] = Path(
-                v[row, :end].copy(),
-                failure if has_failed else None,
-                losses[row, :end].copy(),
-                slopes[rows[run], :end].copy(),
-            )
+            kept, failure = np.s_[row, : step + 1], "diverged" if escaped[row, step] else lack
+        paths[run] = Path(v[kept], failure, losses[kept], slopes[kept])
     return paths
-
-
-@functools.lru_cache(maxsize=256)
-def _bound(loss: Loss, constants: Constants) -> BoundLoss:
-    return loss.bind(**dict(constants))

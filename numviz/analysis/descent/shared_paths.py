@@ -4,13 +4,12 @@ import functools
 import itertools
 from collections.abc import Collection, Iterator
 
-from cachetools import LRUCache
-
 from numviz.analysis.descent.runs import Path, Run, descend_by_steps
+from numviz.live.sweeps import Job, finished
 
 LARGEST_BATCH = 1500
-# One store for all optimisers, of about 3 kB a path.
-_KNOWN: LRUCache[tuple[tuple[str, bool], Run], Path] = LRUCache(4 * LARGEST_BATCH)
+KEPT = 2000
+"""Paths of about 3 kB each, for one optimiser. The oldest go first."""
 
 
 class SharedPaths:
@@ -18,41 +17,34 @@ class SharedPaths:
 
     def __init__(self, optimiser: str, in_logs: bool) -> None:
         self._method = optimiser, in_logs
+        self._known: dict[Run, Path] = {}
         self._waiting: dict[Run, None] = {}
-        self._batch: Iterator[bool] = iter(())
+        self._batch: Iterator[None] = iter(())
         self._is_running = False
 
-    def compute(self, runs: set[Run]) -> Iterator[None]:
-        """Yield between steps, until all these runs are known."""
-        while missing := [run for run in runs if _KNOWN.get((self._method, run)) is None]:
+    def compute(self, runs: Collection[Run]) -> Job[dict[Run, Path]]:
+        """These runs' paths. It yields between the steps of those that are not yet known."""
+        found: dict[Run, Path] = {}
+        while True:
+            found |= {run: path for run in runs if (path := self._known.get(run))}
+            if not (missing := [run for run in runs if run not in found]):
+                return found
             self._waiting.update(dict.fromkeys(missing))
             if not self._is_running:
                 self._is_running, self._batch = True, self._next_batch()
-            batch = self._batch
-            while next(batch, False):
+            # Not `yield from`, which would close the others' batch when this visitor leaves.
+            for _ in self._batch:
                 yield
 
-    def known(self, run: Run) -> Path:
-        return _KNOWN[self._method, run]
+    def of(self, runs: Collection[Run]) -> dict[Run, Path]:
+        return finished(self.compute(runs))
 
-    def of(self, runs: Collection[Run]) -> list[Path]:
-        """Wait for these runs' paths."""
-        try:
-            return [_KNOWN[self._method, run] for run in runs]
-        except KeyError:
-            for _ in self.compute(set(runs)):
-                pass
-        return [_KNOWN[self._method, run] for run in runs]
-
-    def _next_batch(self) -> Iterator[bool]:
+    def _next_batch(self) -> Iterator[None]:
         runs = list(itertools.islice(self._waiting, LARGEST_BATCH))
-        job = descend_by_steps(runs, *self._method)
         try:
-            while True:
-                next(job)
-                yield True
-        except StopIteration as finished:
-            _KNOWN.update(((self._method, run), path) for run, path in finished.value.items())
+            self._known.update((yield from descend_by_steps(runs, *self._method)))
+            for old in [*itertools.islice(self._known, max(len(self._known) - KEPT, 0))]:
+                del self._known[old]
         finally:
             self._is_running = False
             for run in runs:

@@ -93,7 +93,7 @@ def test_visitors_share_batches_and_one_may_leave():
     next(leaver)
     turns = sum(len(row) for row in itertools.zip_longest(*jobs))
     assert 101 <= turns < 3 * 101
-    assert all((shared.of([r])[0].values == descend([r])[r].values).all() for r in runs)
+    assert all((shared.of([r])[r].values == descend([r])[r].values).all() for r in runs)
 
 
 @pytest.mark.parametrize(
