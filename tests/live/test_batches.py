@@ -19,8 +19,8 @@ from numviz.live.sweeps import finished, sweep_packet
 from numviz.losses import Constant
 from tests.live.packets import read, read_all
 
-BATCHED = [*(f"fig{n}" for n in range(1, 10)), "home", "boundary", "race", "ball"]
-BATCHED += ["explorer", "logits"]
+BATCHED = [*(f"fig{n}" for n in range(1, 11)), "home", "boundary", "race", "ball"]
+BATCHED += ["explorer", "logits", "slots", "table1", "triple"]
 LOSSES = ["mall", "huber", "asinh", "log-ratio", "formula:k*log(v/t)", "formula:abs(v-t)^p", "own"]
 TYPED = {
     "boundary": [
@@ -28,6 +28,8 @@ TYPED = {
         {"edits": "2 = 0.9 : 0.1"},
         {"candidates": "999999999; 1000000000; 5; 123123123"},
     ],
+    "table1": [{"rows": "1 : 2; -3 : 4; 1e17 : 100000000000000001; 0 : 5"}],
+    "slots": [{"pred": "-12.5", "target": "0"}, {"pred": "100000000000000001", "target": "1e17"}],
     "logits": [{"source": "places", "target": "1234.5"}],
 }
 

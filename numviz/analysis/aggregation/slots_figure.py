@@ -1,27 +1,30 @@
 """Two typed numbers, compared token by token."""
 
-import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from numviz.analysis.aggregation.sum_figure import PAIRING_HELP, PAIRINGS
-from numviz.analysis.aggregation.sums import compare, comparison_notices
+from numviz.analysis.aggregation.sums import Comparison, PairedTokens, comparison_notices
 from numviz.figures.blaming import blaming
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series, Table
-from numviz.figures.common import categories, preset
+from numviz.figures.common import batch_of, categories, preset
 from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossSettings, loss_choice
 from numviz.figures.schemes import SLOTTED_SCHEMES, all_schemes, needs_hub
 from numviz.figures.settings import choice, text
+from numviz.figures.stops import each, listed, only_if, stacked
 from numviz.tokenizers import Token, get_tokenizer
 from numviz.writing.numbers import plain_text, short_text
 
 MOST_BARS = 12
+MOST_DIGITS = 60
 
 
 @dataclass(frozen=True)
 class SlotSettings(LossSettings):
-    pred: str = text("999", "Prediction", limit=60)
-    target: str = text("1000", "Target", limit=60)
+    pred: str = text("999", "Prediction", limit=MOST_DIGITS)
+    target: str = text("1000", "Target", limit=MOST_DIGITS)
     scheme: str = choice("nst3", all_schemes, "Tokenizer")
     loss: str = loss_choice("mall", tokens=True)
     pairing: str = choice(
@@ -34,49 +37,54 @@ def slot_by_slot(s: SlotSettings) -> Chart:
     for name in ("pred", "target"):
         with blaming(name):
             tokenizer.tokenize(getattr(s, name))
-    result = compare(s.pred, s.target, tokenizer, loss.values, pairing=s.pairing)
-    shown = result.pairs[:MOST_BARS]
-    names = [f"{_text(pair.pred)} : {_text(pair.target)}" for pair in shown]
-    heights = [pair.loss for pair in shown] + [result.aggregated, result.decoded]
-    count, bars = len(shown), [y if math.isfinite(y) else math.nan for y in heights]
+    paired = PairedTokens(s.pred, s.target, tokenizer, s.pairing)
+    result = each(paired.scored)(listed(loss.values(*paired.operands), 1))
+    names = [" : ".join(map(_text, pair)) for pair in paired.pairs[:MOST_BARS]]
+    count, costs = len(names), stacked(each(_costs)(result))
+    is_finite = np.isfinite(costs)
+    bars, feet = (np.where(is_finite, costs, instead) for instead in (np.nan, 0))
     panel = Panel(
         Axis("Predicted token : target token", ticks=categories([*names, "Sum", "Decoded"])),
         Axis(loss.label),
         [
-            Series("Per token", range(count), bars[:count], loss.colour, "bars", opacity=0.45),
+            Series("Per token", range(count), bars[..., :count], loss.colour, "bars", opacity=0.45),
             Series(
                 "Whole number",
                 [count, count + 1],
-                bars[count:],
+                bars[..., count:-1],
                 loss.colour,
                 "bars",
                 label="In all",
             ),
         ],
         labels=[
-            Label(x, y if math.isfinite(y) else 0, short_text(y)) for x, y in enumerate(heights)
+            Label(x, listed(feet[..., x]), each(short_text)(listed(costs[..., x])))
+            for x in range(count + 2)
         ],
     )
     notes = comparison_notices(s.pred, s.target, s.scheme)
-    if not all(map(math.isfinite, [*heights, result.leading])):
-        notes.append(f"{loss.label} has no finite value for some of these pairs.")
-    if count < len(result.pairs):
+    lack = f"{loss.label} has no finite value for some of these pairs."
+    notes += only_if(listed(~is_finite.all(-1)), lack)
+    if count < len(paired.pairs):
         notes.append(
-            f"The bars show the first {count} of {len(result.pairs)} pairs; the CSV has all."
+            f"The bars show the first {count} of {len(paired.pairs)} pairs; the CSV has all."
         )
+    totals = {"Leading token": -1, "Aggregated": -3, "Decoded": -2}
     return Chart(
         [panel],
-        readouts=[
-            ("Leading token", short_text(result.leading, 5)),
-            ("Aggregated", short_text(result.aggregated, 5)),
-            ("Decoded", short_text(result.decoded, 5)),
-        ],
+        readouts=[(name, each(short_text)(listed(costs[..., i]), 5)) for name, i in totals.items()],
         notes=notes,
-        data=Table(
+        data=lambda: Table(
             ("pred_token", "pred_value", "target_token", "target_value", "loss"),
             [(*_cells(pair.pred), *_cells(pair.target), pair.loss) for pair in result.pairs],
         ),
     )
+
+
+def _costs(result: Comparison) -> list[float]:
+    """The bars, and last the leading token's loss."""
+    shown = [pair.loss for pair in result.pairs[:MOST_BARS]]
+    return [*shown, result.aggregated, result.decoded, result.leading]
 
 
 def _text(token: Token | None) -> str:
@@ -93,6 +101,7 @@ SLOTS = Figure(
     page="aggregation",
     settings=SlotSettings,
     build=slot_by_slot,
+    batch=lambda _: batch_of(MOST_DIGITS),
     slow=lambda s: needs_hub(s.scheme),
     lead="Type two numbers, and see what each pair of their tokens adds to the loss.",
     look_for="Type two numbers. Each pale bar scores one pair of tokens. Compare their sum, "

@@ -39,6 +39,32 @@ class Comparison:
     """NaN if float64 cannot hold the gap between the two numbers."""
 
 
+class PairedTokens:
+    """Two numbers' tokens side by side, before any loss is chosen."""
+
+    def __init__(self, pred: Number, target: Number, tokenizer: Tokenizer, pairing: str) -> None:
+        sides = [tokenizer.tokenize(number) for number in (pred, target)]
+        self.pairs = pair_tokens(*sides, by_slot=pairs_by_slot(tokenizer, pairing))
+        wholes = [_as_spelled(number, tokenizer) for number in (pred, target)]
+        self._keeps_gap = keeps_gap(*wholes)
+        operands = [
+            *([value_of(token) for token in pair] for pair in self.pairs),
+            [next((value_of(token) for token in side if token.value), 0.0) for side in sides],
+            [*map(float, wholes)],
+        ]
+        self.operands = torch.tensor(operands, dtype=torch.float64).unbind(1)
+
+    def scored(self, costs: Sequence[float]) -> Comparison:
+        """From a loss's values for the operands."""
+        *losses, leading, decoded = costs
+        return Comparison(
+            [TokenPair(a, b, value) for (a, b), value in zip(self.pairs, losses, strict=True)],
+            leading,
+            math.fsum(losses) if math.isfinite(sum(losses)) else sum(losses),
+            decoded if self._keeps_gap else math.nan,
+        )
+
+
 def compare(
     pred: Number,
     target: Number,
@@ -71,23 +97,8 @@ def compare(
         >>> round(result.aggregated, 4), round(result.decoded, 6)
         (7.2001, 0.000434)
     """
-    tokenizer = get_tokenizer(scheme)
-    sides = [tokenizer.tokenize(number) for number in (pred, target)]
-    pairs = pair_tokens(*sides, by_slot=pairs_by_slot(tokenizer, pairing))
-    wholes = [_as_spelled(number, tokenizer) for number in (pred, target)]
-    operands = [
-        *([value_of(token) for token in pair] for pair in pairs),
-        [next((value_of(token) for token in side if token.value), 0.0) for side in sides],
-        [*map(float, wholes)],
-    ]
-    columns = torch.tensor(operands, dtype=torch.float64).unbind(1)
-    *losses, leading, decoded = get_loss(loss)(*columns).tolist()
-    return Comparison(
-        [TokenPair(a, b, value) for (a, b), value in zip(pairs, losses, strict=True)],
-        leading,
-        math.fsum(losses) if math.isfinite(sum(losses)) else sum(losses),
-        decoded if keeps_gap(*wholes) else math.nan,
-    )
+    paired = PairedTokens(pred, target, get_tokenizer(scheme), pairing)
+    return paired.scored(get_loss(loss)(*paired.operands).tolist())
 
 
 def comparison_notices(pred: Number, target: Number, scheme: str | Tokenizer) -> list[str]:

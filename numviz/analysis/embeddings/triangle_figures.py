@@ -2,26 +2,26 @@
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import torch
-from cachetools import LRUCache
 from torch import Tensor
 
 from numviz.figures.chart import Axis, Chart, Label, Panel, Series
-from numviz.figures.common import array, on_device, preset
+from numviz.figures.common import array, batch_of, on_device, preset
 from numviz.figures.figure import Figure
 from numviz.figures.grids import Points
 from numviz.figures.settings import slider
+from numviz.figures.stops import all_of, cached, column, each, listed, span, stacked
 from numviz.losses import triangle
 from numviz.writing.numbers import exact_text, fixed_text, short_text
 
 TOKENS = 60
 MOST_STEPS = 60
-_histories: LRUCache[tuple[float, float, int], Tensor] = LRUCache(128)
+_SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
 FORMULA = (
     r"P = A + \operatorname{clamp}\!\Big(\frac{(X-A)\cdot(B-A)}{|B-A|^2},\,0,\,1\Big)(B-A) \qquad "
     r"d = |X-P|^2 \qquad X \leftarrow (1-\alpha)X + \alpha P"
@@ -36,47 +36,58 @@ class TripleSettings:
 
 
 def one_triple(s: TripleSettings) -> Chart:
-    points = on_device(np.array([[0, 0], [s.x, s.y], [4, 1]]))
-    p = array(triangle.project(*points))
+    corners = each(lambda x, y: [[0, 0], [x, y], [4, 1]])(s.x, s.y)
+    points = on_device(stacked(corners))
+    p = array(triangle.project(*points.unbind(-2)))
     panel = _triple_panel(array(points), p)
-    moved = array(triangle.repair(points, s.alpha)[1])
-    after = Series(
-        "X after one step", moved[:1], moved[1:], "blue", "points", marker="ring", size=11
-    )
+    moved = array(triangle.repair(*_beside_alpha(points, s.alpha)))[..., 1, :]
+    after = Series("X after one step", *_xy(moved), "blue", "points", marker="ring", size=11)
     panel.series = [*panel.series, after]
     panel.x.range, panel.y.range, panel.picks = (-2.2, 6.2), (-2.2, 3.4), ("x", "y")
-    return Chart(
-        [panel],
-        readouts=[
-            ("P", f"({fixed_text(p[0], 2)}, {fixed_text(p[1], 2)})"),
-            ("Violation |X − P|²", fixed_text(triangle.triangle_loss(points))),
-        ],
-    )
+    place = each(lambda p: f"({fixed_text(p[0], 2)}, {fixed_text(p[1], 2)})")(listed(p, 1))
+    violation = each(fixed_text)(listed(triangle.triangle_loss(points)))
+    return Chart([panel], readouts=[("P", place), ("Violation |X − P|²", violation)])
 
 
-def _triple_panel(points: Points, nearest: Points, title: str = "") -> Panel:
-    (a, x, b), p = points.tolist(), nearest.tolist()
+def _beside_alpha(points: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
+    """With a copy of the points for each value of alpha."""
+    alphas = on_device(column(alpha))[..., None]
+    return torch.broadcast_tensors(points, alphas)[0], alphas
+
+
+def _xy(*points: Points) -> tuple[Any, Any]:
+    """A few points as the coordinates of a series."""
+    x, y = ([listed(point[..., along]) for point in points] for along in (0, 1))
+    return x, y
+
+
+def _triple_panel(points: Points, p: Points, title: str = "") -> Panel:
+    a, x, b = np.moveaxis(points, -2, 0)
     # Each name stands on the side that faces away from the other points.
-    x_is_higher = x[1] >= p[1]
+    is_rightward, is_higher = a[..., 0] < b[..., 0], x[..., 1] >= p[..., 1]
     return Panel(
         Axis("Dimension 1"),
         Axis("Dimension 2"),
         [
-            Series("Segment AB", [a[0], b[0]], [a[1], b[1]], "ink", legend=False),
-            Series("X to P", [x[0], p[0]], [x[1], p[1]], "red", dash="dotted", legend=False),
-            Series("Neighbours", [a[0], b[0]], [a[1], b[1]], "ink", "points", legend=False),
-            Series("X", x[:1], x[1:], "red", "points", size=11, legend=False),
-            Series("P", p[:1], p[1:], "blue", "points", size=11, legend=False),
+            Series("Segment AB", *_xy(a, b), "ink", legend=False),
+            Series("X to P", *_xy(x, p), "red", dash="dotted", legend=False),
+            Series("Neighbours", *_xy(a, b), "ink", "points", legend=False),
+            Series("X", *_xy(x), "red", "points", size=11, legend=False),
+            Series("P", *_xy(p), "blue", "points", size=11, legend=False),
         ],
         title,
         labels=[
-            Label(a[0], a[1], "A", side="left" if a[0] < b[0] else "right"),
-            Label(b[0], b[1], "B", side="right" if a[0] < b[0] else "left"),
-            Label(x[0], x[1], "X", "red", "above" if x_is_higher else "below"),
-            Label(p[0], p[1], "P", "blue", "below" if x_is_higher else "above"),
+            _label(a, "A", "ink", np.where(is_rightward, "left", "right")),
+            _label(b, "B", "ink", np.where(is_rightward, "right", "left")),
+            _label(x, "X", "red", np.where(is_higher, "above", "below")),
+            _label(p, "P", "blue", np.where(is_higher, "below", "above")),
         ],
         equal_aspect=True,
     )
+
+
+def _label(point: Points, text: str, colour: str, side: Points) -> Label:
+    return Label(listed(point[..., 0]), listed(point[..., 1]), text, colour, listed(side))
 
 
 @dataclass(frozen=True)
@@ -89,83 +100,80 @@ class RepairSettings:
     noise: float = slider(0.08, 0, 0.3, "Noise", step=0.01)
     seed: int = slider(0, 0, 20, "Seed", whole=True)
 
-    @property
-    def run(self) -> tuple[float, float, int]:
-        return self.alpha, self.noise, self.seed
-
 
 @dataclass(frozen=True)
 class Curve:
     points: Points
     loss: float
     variance: float
-    extent: float
+    extent: Points
 
     @classmethod
     def of(cls, points: Tensor) -> "Curve":
+        plain = array(points)
         # Rounded, so that a collapsed curve has a variance of exactly 0.
-        variance, plain = round(float(points.var(0).sum()), 20), array(points)
-        return cls(plain, float(triangle.triangle_loss(points)), variance, float(abs(plain).max()))
+        variance = listed(array(points.var(-2).sum(-1)).round(20))
+        return cls(
+            plain, listed(triangle.triangle_loss(points)), variance, abs(plain).max((-2, -1))
+        )
 
 
 def repaired_curve(s: RepairSettings) -> Chart:
-    for _ in prepare([s]):
-        pass
-    points = _histories[s.run][s.steps]
     before, triple, nearest = _start(s.noise, s.seed)
-    after = Curve.of(points.lerp(points.mean(0), s.collapse) if s.collapse else points)
+    points = _history(s.alpha, s.noise, s.seed, max(all_of(s.steps)))[stacked(s.steps).astype(int)]
+    shares = on_device(column(s.collapse))[..., None]
+    after = Curve.of(points.lerp(points.mean(-2, keepdim=True), shares))
     close_up = _triple_panel(triple, nearest, "The worst triple, before")
     # A square, so that the three panels are of one size. "Before" shows it as a frame.
-    low, high = triple.min(0), triple.max(0)
-    centre, reach = (low + high) / 2, 0.85 * max((high - low).max(), 0.05)
-    (left, bottom), (right, top) = centre - reach, centre + reach
-    close_up.x.range, close_up.y.range = (left, right), (bottom, top)
-    corners = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
+    low, high = triple.min(-2), triple.max(-2)
+    centre, reach = (low + high) / 2, 0.85 * np.maximum((high - low).max(-1, keepdims=True), 0.05)
+    low, high = centre - reach, centre + reach
+    close_up.x.range, close_up.y.range = (span(low[..., i], high[..., i]) for i in (0, 1))
+    corners = _xy(*(centre + reach * way for way in _SQUARE))
     frame = Series("Frame of the worst triple", *corners, "ink", size=1.3, legend=False)
-    extent = max(1.7, before.extent + 0.1, after.extent + 0.1)
+    extent = np.maximum(np.maximum(before.extent, after.extent) + 0.1, 1.7)
     clean = array(_clean_curve()).T
 
     def panel(title: str, name: str, curve: Curve, colour: str, *marks: Series) -> Panel:
-        x, y = curve.points.T
+        x, y = np.moveaxis(curve.points, -1, 0)
         series = [
             Series("Curve without noise", clean[0], clean[1], "grey", dash="dashed", size=1.5),
             Series(name, x, y, colour, size=1.5, legend=False),
             Series(name, x, y, colour, "points", size=4.5, legend=False),
             *marks,
         ]
-        across, up = (Axis(f"Dimension {d}", range=(-extent, extent)) for d in (1, 2))
+        across, up = (Axis(f"Dimension {d}", range=span(-extent, extent)) for d in (1, 2))
         return Panel(across, up, series, title, equal_aspect=True)
 
     noisy = panel("Before", "Noisy embeddings", before, "red", frame)
-    is_low = centre[1] < 0
-    noisy.labels = [
-        Label(
-            centre[0],
-            bottom if is_low else top,
-            "worst triple",
-            side="below" if is_low else "above",
-        )
-    ]
-    steps = f"{s.steps} step{'s' * (s.steps != 1)}"
-    if s.collapse:
-        steps += f", shrunk by {exact_text(Decimal(repr(s.collapse)) * 100)}%"
+    is_low = centre[..., 1] < 0
+    edge = centre + reach * np.where(is_low[..., None], [0, -1], [0, 1])
+    noisy.labels = [_label(edge, "worst triple", "ink", np.where(is_low, "below", "above"))]
+    drift = np.linalg.norm(after.points - before.points, axis=-1).mean(-1)
+    change = each("{} → {}".format)
     return Chart(
-        [noisy, panel(f"After {steps}", "Repaired embeddings", after, "blue"), close_up],
+        [noisy, panel(_after(s.steps, s.collapse), "Repaired embeddings", after, "blue"), close_up],
         readouts=[
-            ("Triangle Loss", f"{short_text(before.loss, 3)} → {short_text(after.loss, 3)}"),
-            ("Variance", f"{fixed_text(before.variance)} → {fixed_text(after.variance)}"),
-            ("Mean drift", fixed_text(np.hypot(*(after.points - before.points).T).mean())),
+            ("Triangle Loss", change(*(each(short_text)(c.loss, 3) for c in (before, after)))),
+            ("Variance", change(*(each(fixed_text)(c.variance) for c in (before, after)))),
+            ("Mean drift", each(fixed_text)(listed(drift))),
         ],
     )
 
 
-@functools.lru_cache(maxsize=128)
+@each
+def _after(steps: int, collapse: float) -> str:
+    shrunk = f", shrunk by {exact_text(Decimal(repr(collapse)) * 100)}%" if collapse else ""
+    return f"After {steps} step{'s' * (steps != 1)}{shrunk}"
+
+
+@cached(128)
 def _start(noise: float, seed: int) -> tuple[Curve, Points, Points]:
     """The curve before any repair, its worst triple, and that triple's P."""
     points = _noisy(noise, seed)
-    worst = int(triangle.violations(points).argmax())
-    triple = points[worst : worst + 3]
-    return Curve.of(points), array(triple), array(triangle.project(*triple))
+    worst = triangle.violations(points).argmax(-1)[..., None, None]
+    triple = points.take_along_dim(worst + torch.arange(3, device=points.device)[:, None], -2)
+    return Curve.of(points), array(triple), array(triangle.project(*triple.unbind(-2)))
 
 
 @functools.cache
@@ -175,22 +183,21 @@ def _clean_curve() -> Tensor:
     return torch.stack([radius * angle.cos(), radius * angle.sin()], 1)
 
 
-@functools.lru_cache(maxsize=128)
+@cached(128)
 def _noisy(noise: float, seed: int) -> Tensor:
     # NumPy draws the noise, so that a seed gives the same picture on every device.
-    return _clean_curve() + noise * on_device(np.random.default_rng(seed).normal(size=(TOKENS, 2)))
+    draws = each(lambda seed: np.random.default_rng(seed).normal(size=(TOKENS, 2)))(seed)
+    return _clean_curve() + on_device(column(noise)[..., None] * stacked(draws))
 
 
-def prepare(every: Sequence[RepairSettings]) -> Iterator[None]:
-    """Repair all the curves that are not yet known as one batch, and keep each step."""
-    runs = list({s.run for s in every if _histories.get(s.run) is None})
-    if runs:
-        history = [torch.stack([_noisy(noise, seed) for _, noise, seed in runs])]
-        alphas = on_device([alpha for alpha, _, _ in runs])[:, None, None]
-        for _ in range(MOST_STEPS):
-            history.append(triangle.repair(history[-1], alphas))
-            yield
-        _histories.update(zip(runs, map(torch.clone, torch.stack(history, 1)), strict=True))
+@cached(128)
+def _history(alpha: float, noise: float, seed: int, steps: int) -> Tensor:
+    """The curve before the first step and after each."""
+    start, alphas = _beside_alpha(_noisy(noise, seed), alpha)
+    history = [start]
+    for _ in range(steps):
+        history.append(triangle.repair(history[-1], alphas))
+    return torch.stack(history)
 
 
 TRIPLE = Figure(
@@ -199,6 +206,7 @@ TRIPLE = Figure(
     page="triangle",
     settings=TripleSettings,
     build=one_triple,
+    batch=lambda _: batch_of(3),
     lead="Move a number's embedding, and see how far it strays from the line between its "
     "neighbours.",
     look_for="A and B are the embeddings of two numbers, and X is that of the number between them. "
@@ -214,7 +222,7 @@ FIGURE_10 = Figure(
     page="triangle",
     settings=RepairSettings,
     build=repaired_curve,
-    prepare=prepare,
+    batch=lambda _: batch_of(TOKENS * MOST_STEPS),
     lead="Each number's embedding should lie between its neighbours', so press Play to pull it "
     "there.",
     look_for="A few small steps remove the noise and keep the shape. Now slide Collapse: a heap of "

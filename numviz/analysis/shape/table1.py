@@ -7,6 +7,7 @@ from decimal import Decimal
 import torch
 
 from numviz.analysis.aggregation import keeps_gap
+from numviz.figures.stops import each, listed
 from numviz.losses import mall_terms, msle
 from numviz.tokenizers import get_tokenizer
 from numviz.tokenizers.base import Number, exact
@@ -46,6 +47,7 @@ def compute_rows(
     """Return a row of `COLUMNS` for each (true, predicted) pair.
 
     MALL is NaN below 0. So is every logarithmic loss of two numbers too close for float64.
+    A constant can be a column of a slider's stops, and then each stop has its own rows.
     """
     numbers = [(exact(true), exact(pred)) for true, pred in pairs]
     t, v = torch.tensor([[*map(float, pair)] for pair in numbers], dtype=torch.float64).T
@@ -57,8 +59,12 @@ def compute_rows(
     triads = t.new_tensor(
         [abs(leading_triad(pred) - leading_triad(true)) for true, pred in numbers]
     )
-    columns = torch.stack([t, v, gaps**2, gaps, triads, logs, t1, t2, t1 + t2], 1)
-    return [dict(zip(COLUMNS, row, strict=True)) for row in columns.tolist()]
+    columns = torch.broadcast_tensors(t, v, gaps**2, gaps, triads, logs, t1, t2, t1 + t2)
+    return each(_named)(listed(torch.stack(columns, -1), 2))
+
+
+def _named(rows: list[list[float]]) -> list[dict[str, float]]:
+    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
 
 
 @functools.lru_cache(maxsize=256, typed=True)
@@ -75,12 +81,16 @@ def differing_cells(rows: list[dict[str, float]]) -> list[tuple[int, str]]:
     """Return (row index, column) wherever a computed cell does not round to the printed one."""
     return [
         (index, column)
-        for index, (row, printed) in enumerate(zip(rows, PRINTED, strict=False))
-        for column, text in printed.items()
-        if abs(row[column] - float(text)) > _half_of_last_digit(text)
+        for index, column, value, room in _printed_values()
+        if index < len(rows) and abs(rows[index][column] - value) > room
     ]
 
 
 @functools.cache
-def _half_of_last_digit(text: str) -> float:
-    return 0.5 * 10.0 ** int(Decimal(text).as_tuple().exponent)
+def _printed_values() -> list[tuple[int, str, float, float]]:
+    """Each cell's place and value, and half of its last digit."""
+    return [
+        (index, column, float(text), 0.5 * 10.0 ** int(Decimal(text).as_tuple().exponent))
+        for index, printed in enumerate(PRINTED)
+        for column, text in printed.items()
+    ]

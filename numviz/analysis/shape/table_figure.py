@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import torch
 
 from numviz.analysis.aggregation import gap_notices, keeps_gap
 from numviz.analysis.shape import table1
@@ -14,11 +15,14 @@ from numviz.analysis.shape.baseline_figures import MSLE_FORMULA
 from numviz.errors import InputError, quoted
 from numviz.figures.blaming import blaming
 from numviz.figures.chart import Chart, Table
-from numviz.figures.common import on_device
+from numviz.figures.common import array, on_device
 from numviz.figures.figure import Figure
 from numviz.figures.loss_settings import LossSettings
 from numviz.figures.more_losses import more_losses
 from numviz.figures.settings import text, toggle
+from numviz.figures.stops import each, listed
+from numviz.figures.swept_loss import constants_beside
+from numviz.losses import BoundLoss
 from numviz.reading import read_number
 from numviz.writing.numbers import exact_text, fixed_text, short_text
 
@@ -43,32 +47,45 @@ class TableSettings(LossSettings):
 
 def loss_table(s: TableSettings) -> Chart:
     rows, own_pairs, notes = _rows(s)
+    more = [s.bound(name) for name in s.losses if name not in ("mall", "msle", "mse", "ntl")]
+    t, v = on_device(np.array([*table1.PAPER_PAIRS, *own_pairs], float)).T
+    is_lost = [False] * len(table1.PAPER_PAIRS) + [not keeps_gap(*pair) for pair in own_pairs]
+    columns = (listed(np.where(is_lost, np.nan, array(loss.values(v, t))), 1) for loss in more)
+    return each(_chart)(s.printed, rows, own_pairs, notes, more, *columns)
+
+
+def _chart(
+    shows_printed: bool,
+    rows: list[dict[str, float]],
+    own_pairs: list[Pair],
+    notes: list[str],
+    more: list[BoundLoss],
+    *columns: list[float],
+) -> Chart:
     names, titles = list(table1.COLUMNS), list(table1.COLUMNS.values())
     differing = table1.differing_cells(rows)
     cells = [[_cell(name, row[name]) for name in names] for row in rows]
     for index, name in differing:
         cells[index][names.index(name)] += " *"
-    if s.printed:
+    if shows_printed:
         for line, printed in zip(cells, table1.PRINTED, strict=False):
             line[2:] = [f"{c}\n({printed[n]})" for c, n in zip(line[2:], names[2:], strict=True)]
     footnotes = [
         "* Differs from the paper's printed cell." if differing else "",
-        "The paper's cells are in brackets." if s.printed else "",
+        "The paper's cells are in brackets." if shows_printed else "",
     ]
     # Whoever adds rows is looking at those.
     own_cells = itertools.product(range(len(table1.PAPER_PAIRS), len(rows)), range(len(names)))
     marked = list(own_cells) or [(index, names.index(name)) for index, name in differing]
     data: list[list[Any]] = [list(row.values()) for row in rows]
-    v, t = (on_device([row[name] for row in rows]) for name in ("v_pred", "v_true"))
     for index, pair in enumerate(own_pairs, len(table1.PAPER_PAIRS)):
         cells[index][:2] = map(exact_text, pair)
         if not keeps_gap(*pair):
-            v[index], data[index][:2] = np.nan, pair
-    for loss in (s.bound(name) for name in s.losses if name not in ("mall", "msle", "mse", "ntl")):
+            data[index][:2] = pair
+    for loss, values in zip(more, columns, strict=True):
         names.append(loss.name if loss.name not in names else f"loss:{loss.name}")
         titles.append(loss.label)
-        values = loss.values(v.nan_to_num(1), t).masked_fill(v.isnan(), np.nan)
-        for line, numbers, value in zip(cells, data, values.tolist(), strict=True):
+        for line, numbers, value in zip(cells, data, values, strict=True):
             line.append(short_text(value))
             numbers.append(value)
     return Chart(
@@ -79,7 +96,8 @@ def loss_table(s: TableSettings) -> Chart:
 
 
 def _rows(s: TableSettings) -> tuple[list[dict[str, float]], list[Pair], list[str]]:
-    constants = s.bound("mall").constants | s.bound("msle").constants
+    constants = constants_beside(s.bound("mall"), torch.empty(0, dtype=torch.float64))
+    constants |= s.bound("msle").constants
     with blaming("rows"):
         own_pairs, notes = _read_pairs(s.rows)
         rows = table1.compute_rows([*table1.PAPER_PAIRS, *own_pairs], **constants)
@@ -135,6 +153,7 @@ TABLE_1 = Figure(
     page="table",
     settings=TableSettings,
     build=loss_table,
+    batch=lambda _: 64,  # Only the losses are a batch, and each stop's cells take their time.
     lead="Nine mistakes, and any that you add, show how differently the losses charge for them.",
     look_for="Read down each column. MSE follows the size of the numbers more than the size of the "
     "mistake, and MSLE hardly sees mistakes below 1. Every cell is computed, and those that differ "
