@@ -11,6 +11,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import aiohttp
 import numpy as np
@@ -88,6 +89,15 @@ async def long_class(app: App, minutes: int, pages: list[str]) -> None:
     print(f"Three minutes after they left: {megabytes(app)} MB")
 
 
+def against(checkout: Path, sizes: list[int], seconds: float, pages: list[str]) -> None:
+    """Each class has a fresh server, so that neither meets the caches of an earlier one."""
+    for size in sizes:
+        for name, folder, students in (("baseline", checkout, size // 2), ("numviz", None, size)):
+            with numviz_app(folder) as app:
+                print(name, end=", ")
+                asyncio.run(hold_class(LiveStudent, app, students, seconds, pages))
+
+
 def download_together(app: App) -> None:
     urls = [f"{app.url}numviz/figures/fig6/download.png?target={n + 2}" for n in range(DOWNLOADS)]
     start = time.monotonic()
@@ -127,10 +137,14 @@ def main() -> None:
     )
     parser.add_argument("--training", action="store_true", help="keep a lab job running meanwhile")
     parser.add_argument("--downloads", action="store_true", help="end with simultaneous PNGs")
+    parser.add_argument("--baseline", type=Path, help="another checkout, for a class half as large")
     args = parser.parse_args()
     if args.memory:
         with numviz_app() as app:
             asyncio.run(long_class(app, args.memory, args.pages[0].split(",")))
+        return
+    if args.baseline:
+        against(args.baseline, args.sessions, args.seconds, args.pages[0].split(","))
         return
     print("Plain page")
     with plain_app() as plain:

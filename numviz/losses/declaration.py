@@ -225,7 +225,7 @@ def slope_by_autograd(function: LossFunction, v: Tensor, t: Tensor) -> Tensor:
         values = function(each, t.clone())
         if not values.requires_grad:  # A loss made of steps, such as (v != t).
             return torch.zeros_like(each).where(~values.isnan(), torch.nan)
-        (slope,) = torch.autograd.grad(values, each, torch.ones_like(values))
+        (slope,) = torch.autograd.grad(values.sum(), each)
     return slope.where(~values.isnan(), torch.nan)
 
 

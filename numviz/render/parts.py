@@ -123,7 +123,7 @@ class Drawing:
     readouts: Sequence[tuple[str, str]] = ()
     """(label, value): the few numbers that sum the chart up."""
     notes: Sequence[str] = ()
-    data: Table | Callable[[], Table] | None = None
+    data: Table | Callable[[], Table | None] | None = None
     """What the CSV holds, where that is not simply the plotted points. A function if it is long."""
     share_y: bool = False
     description: str = ""

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
@@ -267,7 +267,7 @@ def assumed(s: RaceSettings) -> str:
 def script(s: RaceSettings) -> str:
     # Not a loop of its own: a run that bounces chaotically magnifies any other rounding.
     lanes = s.lanes.items()
-    runs = "".join(f"    {run._replace(loss=loss.name)!r},\n" for loss, run in lanes)
+    runs = "".join(f"    {replace(run, loss=loss.name)!r},\n" for loss, run in lanes)
     return f"""\
 import csv
 import sys

@@ -154,7 +154,7 @@ TABLE_1 = Figure(
     settings=TableSettings,
     build=loss_table,
     batch=lambda _: 64,  # Only the losses are a batch, and each stop's cells take their time.
-    lead="Nine mistakes, and any that you add, show how differently the losses charge for them.",
+    lead="Nine mistakes show how differently the losses charge for them.",
     look_for="Read down each column. MSE follows the size of the numbers more than the size of the "
     "mistake, and MSLE hardly sees mistakes below 1. Every cell is computed, and those that differ "
     "from the paper's table are starred.",
