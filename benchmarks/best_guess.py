@@ -41,8 +41,9 @@ def main() -> None:
         print(f"{name}: {ours:.8g} in {seconds:.2f} s, or {seconds / one_pass:.0f} passes")
     if folder:
         with checkout(folder) as baseline:
+            against(baseline, guess, np.ones(1))  # Pays for the imports.
             for name, samples in cases.items():
-                (seconds, ours), (old_seconds, old) = against(baseline, guess, samples, repeats=2)
+                (seconds, ours), (old_seconds, old) = against(baseline, guess, samples)
                 excess = mean_loss(samples, ours) / mean_loss(samples, old) - 1
                 print(
                     f"{name}: {seconds / old_seconds:.2f}× the baseline's {old_seconds:.2f} s. "

@@ -136,6 +136,7 @@ def compare_extraction(folder: Path, other: Path) -> None:
     print("| --extract last, 100,000 answers | CPU time | the baseline's | ratio |")
     print("| --- | --- | --- | --- |")
     with checkout(other) as process:
+        against(process, extracted, write_answers(folder / "few.csv", 9))  # Pays for the imports.
         for name in ("answers.jsonl", "answers.csv"):
             path = write_answers(folder / name, ROWS // 10)
             (seconds, ours), (old_seconds, old) = against(process, extracted, path)

@@ -9,7 +9,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -49,12 +48,7 @@ def checkout(folder: Path) -> Iterator[Executor]:
 
 
 def against(
-    baseline: Executor, work: Callable[..., Any], *arguments: object, repeats: int = 3
+    baseline: Executor, work: Callable[..., Any], *arguments: object
 ) -> tuple[tuple[float, Any], tuple[float, Any]]:
-    """The quickest `timed` call here and in the baseline, which take turns."""
-    rounds = [
-        (timed(work, *arguments), baseline.submit(timed, work, *arguments).result())
-        for _ in range(repeats)
-    ]
-    ours, theirs = (min(calls, key=itemgetter(0)) for calls in zip(*rounds, strict=True))
-    return ours, theirs
+    """A `timed` call here, and the same in the baseline."""
+    return timed(work, *arguments), baseline.submit(timed, work, *arguments).result()
