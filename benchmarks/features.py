@@ -253,6 +253,11 @@ def visitor() -> Iterator[Callable[[str, Any], float]]:
                     start = cpu_seconds(app)
                     page.locator("input[type=file]").first.set_input_files(file)
                     page.get_by_role("button", name="Remove").wait_for(state="attached")
+                    # An example's chart is drawn already, so only a resting server shows the end.
+                    before = start - 1
+                    while cpu_seconds(app) > before + 0.02:
+                        before = cpu_seconds(app)
+                        page.wait_for_timeout(500)
                     page.wait_for_function(IS_DRAWN)
                 return cpu_seconds(app) - start
 
