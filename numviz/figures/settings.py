@@ -61,7 +61,7 @@ class Slider(Control):
         return f"{exact_text(self.low)} to {exact_text(self.high)}"
 
     def read(self, text: str) -> float:
-        value = float(read_number(text).value)
+        value = _number(text)
         if not self.low <= value <= self.high:
             raise InputError(f"{quoted(text)} is outside the range {self.takes}.")
         if self.whole and value != int(value):
@@ -288,6 +288,12 @@ def write_settings(settings: Any) -> dict[str, str]:
 def default_texts(settings: Any) -> dict[str, str]:
     """Return the default of each of these settings' controls, as text."""
     return {name: control.write(control.default) for name, control in controls_of(settings).items()}
+
+
+@functools.lru_cache(maxsize=2048)
+def _number(text: str) -> float:
+    """Kept, because every request names the same few stops."""
+    return float(read_number(text).value)
 
 
 @functools.lru_cache(maxsize=256)

@@ -79,7 +79,7 @@ def each(function: Callable[P, T]) -> Callable[P, T]:
                 raise
             raise StopsDiffer(refusals) from None
 
-    return cast(Callable[P, T], at_each_stop)
+    return cast("Callable[P, T]", at_each_stop)
 
 
 def same(value: T) -> T:
@@ -137,7 +137,7 @@ def picked(points: NDArray[Any], index: Any) -> NDArray[Any]:
 def first(points: NDArray[Any], count: int) -> NDArray[Any]:
     """The beginning of a curve, for a series."""
     if isinstance(count, PerStop):
-        return cast(NDArray[Any], Beginning(points, count.values))
+        return cast("NDArray[Any]", Beginning(points, count.values))
     return points[..., :count]
 
 
@@ -146,7 +146,7 @@ def only_if(condition: bool, part: T) -> Sequence[T]:
     conditions = all_of(condition)
     if all(conditions) or not any(conditions):
         return [part] if conditions[0] else []
-    return cast(Sequence[T], Beginning([part], conditions))
+    return cast("Sequence[T]", Beginning([part], conditions))
 
 
 def cached(size: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -160,7 +160,7 @@ def cached(size: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
             is_swept = any(isinstance(x, Swept) for x in (*arguments, *named.values()))
             return cast(Any, last if is_swept else kept)(*arguments, **named)
 
-        return cast(Callable[P, T], call)
+        return cast("Callable[P, T]", call)
 
     return decorate
 

@@ -57,9 +57,12 @@ def terms(
     limit = 10 ** (200 / max(exponent, 2))
     least, most = low.min().item(), high.max().item()
     has_zero, unusual = least == 0, None
+    is_zero_usual = has_zero and floor > 1e-50
+    if is_zero_usual and all(x.equal(torch.threshold(x, 1 / limit, 0)) for x in (low, high)):
+        least = 1  # Nothing is tiny but zeros, as among tokens. This test is faster than the masks.
     if not (least > 1 / limit and most < limit):
         inside = (low > 1 / limit) & (high < limit)
-        if has_zero and floor > 1e-50:
+        if is_zero_usual:
             inside |= (low == 0) & (high < limit) & ((high > 1 / limit) | (high == 0))
         unusual = None if inside.all() else ~inside
 
