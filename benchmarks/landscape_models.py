@@ -133,18 +133,26 @@ def separable(rows, width):
     return model, torch.randn(rows, 3, 24, 24), torch.randint(10, (rows,)), CLASSES
 
 
+def denoiser(rows, width):
+    down = nn.Conv2d(1, width, 3, padding=1), nn.GELU(), nn.Conv2d(width, width, 4, 2, 1), nn.GELU()
+    up = nn.Upsample(scale_factor=2), nn.Conv2d(width, 1, 3, padding=1)
+    clean = torch.rand(rows, 1, 32, 32)
+    return nn.Sequential(*down, *up), clean + torch.randn_like(clean) / 4, clean, REGRESSION
+
+
 # Both benchmarks have these too.
 OTHERS = {
     "LSTM tagger, 16 texts": (tagger, 16, 96),
     "Table with embeddings, 1,024 rows": (table, 1024, 100_000, 32),
     "1-D CNN with batch norm, 32 signals": (signals, 32, 64),
     "Deep narrow MLP, 1,000 rows": (mlp, 1000, 16, 32, 12, nn.Tanh),
+    "Separable CNN, 16 images": (separable, 16, 16),
 }
 # Nothing in numviz was tuned to these. Once something is, they must give way to new ones.
 HELD_OUT = {
     "Small Llama, 96 tokens": (llama, 4, 96),
     "Autoencoder, 128 rows": (autoencoder, 128, 1024, 1024),
-    "Separable CNN, 16 images": (separable, 16, 16),
+    "Denoising CNN, 4 images": (denoiser, 4, 32),
 }
 
 

@@ -107,7 +107,8 @@ def faster(layers: list[nn.Module]) -> Iterator[None]:
         for layer in layers:
             stack.callback(vars(layer).pop, "forward", None)
             vars(layer)["forward"] = functools.partial(_KERNELS[type(layer)], layer)
-            stack.enter_context(_unfused(layer))
+            if isinstance(layer, nn.Linear):
+                stack.enter_context(_unfused(layer))
         yield
 
 
