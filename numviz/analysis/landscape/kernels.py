@@ -28,7 +28,7 @@ def reuse_freed_memory() -> None:
 def tanh(values: Tensor) -> Tensor:
     """May overwrite `values`. On an AMD processor, oneDNN takes a third of MKL's time."""
     is_large = values.numel() >= _FEWEST_FOR_TANH and values.dtype == torch.float32
-    if is_large and values.is_cpu and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+    if is_large and values.is_cpu and torch.backends.mkldnn.is_available():
         return values.to_mkldnn().tanh_().to_dense()
     return values.tanh_()
 
