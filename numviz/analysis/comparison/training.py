@@ -12,6 +12,7 @@ from numviz.analysis.comparison.dataset import Dataset
 from numviz.analysis.comparison.network import Together, first_weights
 from numviz.analysis.comparison.rows import Indices
 from numviz.errors import InputError
+from numviz.numerics.adam import Adam
 from numviz.numerics.search import Floats
 
 SEEDS = 3
@@ -95,7 +96,7 @@ def _train(
     # Adam has one rate for a whole tensor. So it finds each step at the rate 1, from a start of
     # zeros, and every network takes that step times its own rate.
     moves = [torch.zeros_like(weight) for weight in weights]
-    optimiser = torch.optim.Adam(moves, lr=1, fused=True)
+    optimiser = Adam(moves)
     networks = Together(weights, batches.shape[-1])
     for step, rows in enumerate(batches.to(y.device)):
         inputs = x[rows].double()
@@ -107,10 +108,12 @@ def _train(
             one.loss.slopes(v.detach(), targets) / (one.size * rows.shape[1])
             for one, v in zip(contenders, predictions, strict=True)
         ]
-        (by_output,) = torch.autograd.grad(predictions, z, slopes)
-        for move, gradient in zip(moves, networks.gradients(inputs, by_output), strict=True):
-            move.zero_().grad = gradient.view_as(move)
-        optimiser.step()
+        total = (torch.cat(predictions, 1) * torch.cat(slopes, 1)).sum()
+        (by_output,) = torch.autograd.grad(total, z)
+        gradients = [*map(Tensor.view_as, networks.gradients(inputs, by_output), moves)]
+        for move in moves:
+            move.zero_()
+        optimiser.step(gradients, rate=1)
         for weight, move in zip(weights, moves, strict=True):
             own_rates = rates.view(-1, *[1] * (move.ndim - 2))
             weight.addcmul_(move, own_rates, value=1 - step / steps)

@@ -7,16 +7,15 @@ All of it runs on the CPU: these tensors are too small for a GPU to gain.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from numviz.analysis.comparison import LN10
 from numviz.analysis.playground.data import Data
 from numviz.losses import BoundLoss
+from numviz.numerics.adam import Adam
 
 UNITS = 16
 STEPS = 300
@@ -24,10 +23,6 @@ SPREADS = (2.0, 1.0, 0.1)
 """Standard deviations of the first weights, the first biases and the second weights."""
 ESCAPE = 60
 """A run has diverged once a prediction is this many decades from 1."""
-_ADAM: dict[str, Any] = {
-    "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False,
-    "maximize": False, "fused": True,
-}  # fmt: skip
 OPTIMISERS = {"adam": "Adam", "sgd": "SGD"}
 
 
@@ -120,9 +115,9 @@ class Training:
         if not self.losses:
             return
         weights, reached = self.weights(0), []
-        state = [torch.zeros_like(weights), torch.zeros_like(weights), torch.zeros(())]
+        adam = Adam([weights])
         for step in range(STEPS):
-            reached.append(self._step(step, weights, state))
+            reached.append(self._step(step, weights, adam))
             yield
         reached.append(self.network.forward(weights)[1].abs().amax(1))
         for row, escaped in enumerate(~(torch.stack(reached, 1) < ESCAPE)):
@@ -131,7 +126,7 @@ class Training:
                 self.history[step:, row] = self.history[max(step - 1, 0), row].clone()
 
     @torch.inference_mode()
-    def _step(self, step: int, weights: Tensor, state: list[Tensor]) -> Tensor:
+    def _step(self, step: int, weights: Tensor, adam: Adam) -> Tensor:
         """Move the weights, and return each run's largest size in decades before that."""
         hidden, decades = self.network.forward(weights)
         by_output = self.network.by_output(decades, self.losses)
@@ -139,9 +134,8 @@ class Training:
         rate = self.regime.rate * (1 - step / STEPS)
         if self.regime.optimiser == "sgd":
             weights.sub_(gradient, alpha=rate)
-        else:  # The class around this function would load torch's compiler, 80 MB, into the server.
-            mean, square, count = state
-            adam([weights], [gradient], [mean], [square], [], [count], lr=rate, **_ADAM)
+        else:
+            adam.step([gradient], rate)
         # Near a sharp minimum, a difference in the last bit grows to a visible one. Rounding to
         # float32 removes it, so that autograd, or another machine, takes the same path.
         weights.copy_(self.history[step + 1].copy_(weights))
