@@ -40,7 +40,7 @@ def one_triple(s: TripleSettings) -> Chart:
     points = on_device(stacked(corners))
     p = array(triangle.project(*points.unbind(-2)))
     panel = _triple_panel(array(points), p)
-    moved = array(triangle.repair(*_beside_alpha(points, s.alpha)))[..., 1, :]
+    moved = array(_one_step(points, s.alpha))[..., 1, :]
     after = Series("X after one step", *_xy(moved), "blue", "points", marker="ring", size=11)
     panel.series = [*panel.series, after]
     panel.x.range, panel.y.range, panel.picks = (-2.2, 6.2), (-2.2, 3.4), ("x", "y")
@@ -49,10 +49,9 @@ def one_triple(s: TripleSettings) -> Chart:
     return Chart([panel], readouts=[("P", place), ("Violation |X − P|²", violation)])
 
 
-def _beside_alpha(points: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
-    """With a copy of the points for each value of alpha."""
+def _one_step(points: Tensor, alpha: float) -> Tensor:
     alphas = on_device(column(alpha))[..., None]
-    return torch.broadcast_tensors(points, alphas)[0], alphas
+    return triangle.repair(torch.broadcast_tensors(points, alphas)[0], alphas)
 
 
 def _xy(*points: Points) -> tuple[Any, Any]:
@@ -120,7 +119,8 @@ class Curve:
 
 def repaired_curve(s: RepairSettings) -> Chart:
     before, triple, nearest = _start(s.noise, s.seed)
-    points = _history(s.alpha, s.noise, s.seed, max(all_of(s.steps)))[stacked(s.steps).astype(int)]
+    curves = [_repaired(s.alpha, s.noise, s.seed, steps) for steps in all_of(s.steps)]
+    points = torch.stack(curves) if curves[1:] else curves[0]
     shares = on_device(column(s.collapse))[..., None]
     after = Curve.of(points.lerp(points.mean(-2, keepdim=True), shares))
     close_up = _triple_panel(triple, nearest, "The worst triple, before")
@@ -190,14 +190,11 @@ def _noisy(noise: float, seed: int) -> Tensor:
     return _clean_curve() + on_device(column(noise)[..., None] * stacked(draws))
 
 
-@cached(128)
-def _history(alpha: float, noise: float, seed: int, steps: int) -> Tensor:
-    """The curve before the first step and after each."""
-    start, alphas = _beside_alpha(_noisy(noise, seed), alpha)
-    history = [start]
-    for _ in range(steps):
-        history.append(triangle.repair(history[-1], alphas))
-    return torch.stack(history)
+@cached(2048)
+def _repaired(alpha: float, noise: float, seed: int, steps: int) -> Tensor:
+    if not steps:
+        return _noisy(noise, seed)
+    return _one_step(_repaired(alpha, noise, seed, steps - 1), alpha)
 
 
 TRIPLE = Figure(
