@@ -48,7 +48,8 @@ def header(title: str, lead: str = "", anchor: str | None = None) -> None:
     st.session_state[_HAS_TITLE] = True
     with st.container(gap=None):
         heading(title, anchor=anchor or False)
-        st.markdown(terms.spell_out(lead))
+        lead, others = terms.spell_out(lead), terms.glossary(title)
+        st.markdown(f"{lead} :small[({others})]" if others else lead)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -89,7 +89,7 @@ def test_keyboard_and_typed_values(open_page):
 
 def test_touch_on_a_phone(open_page):
     page = open_page(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
-    figure = LiveFigure(page, "ball")
+    figure = LiveFigure(page, "ball").press("More")
     box = figure.control("target").get_by_role("slider").bounding_box()
     screen = page.context.new_cdp_session(page)
     for kind, share in (("touchStart", 0.46), ("touchMove", 0.6), ("touchMove", 0.8)):
@@ -119,7 +119,7 @@ def test_state_survives_pages_and_a_restart(open_page):
     with running_app(port=port) as app:
         page = open_page(link, app=app)
         assert LiveFigure(page, "fig1").value("exponent") == "1.05"
-        expect(page.get_by_test_id("stSidebarNav")).to_contain_text("The paper's figures")
+        expect(page.get_by_test_id("stSidebarNav")).to_contain_text("Make the paper's figures")
 
 
 def test_bad_url_values_give_way_with_a_notice(open_page):

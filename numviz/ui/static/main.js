@@ -50,6 +50,7 @@ export function render(component) {
   mounted.set(parentElement, entry);
   if (entry.link) entry.figure.element.append(entry.link);
   growth.observe(entry.figure.element);
+  growth.observe(parentElement.closest('[data-testid="stMainBlockContainer"]'));
 }
 
 /** Streamlit also calls this for a render that a newer one overtook. */
