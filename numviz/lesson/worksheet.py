@@ -34,7 +34,7 @@ li {{ margin-bottom: 0.4em; break-inside: avoid; }}
 
 
 def lesson_sheet(with_answers: bool, draw: Callable[..., bytes]) -> bytes:
-    """`draw` takes the arguments of `numviz.render.image.to_image`."""
+    """`draw` takes a chart and the keywords of `numviz.render.image.to_image`."""
     title = "What does a wrong number cost?" + " The answers" * with_answers
     parts = [f"<h1>{title}</h1>"]
     if not with_answers:
@@ -62,7 +62,7 @@ def lesson_sheet(with_answers: bool, draw: Callable[..., bytes]) -> bytes:
 
 def _step(number: int, step: Step[Any], with_answers: bool, draw: Callable[..., bytes]) -> str:
     chart = step.figure(with_answers).build(step.settings())
-    svg = draw(chart, "", format="svg", width=CHART_INCHES, bare=True)
+    svg = draw(chart, format="svg", width=CHART_INCHES, bare=True)
     right, evidence = step.answer()
     if with_answers:
         numbers = "; ".join(f"{option}: {value}" for option, value in evidence.items())
