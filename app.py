@@ -1,7 +1,5 @@
 """The app's entry point and navigation. Start it with `numviz app` or `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from numviz.server import lifecycle
@@ -51,7 +49,7 @@ MOVED = {
 
 
 def main() -> None:
-    navigation = Navigation(Path(__file__).parent / "pages", SECTIONS, MOVED)
+    navigation = Navigation(SECTIONS, MOVED)
     shell.run(navigation.pages(), navigation.show)
 
 

@@ -1,9 +1,7 @@
 """The sidebar's entries. Pages that tell one story share an entry, and a row of tabs."""
 
-import runpy
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import streamlit as st
 
@@ -17,6 +15,12 @@ _OPEN_ENTRY = """<style>
 [data-testid="stSidebarNavLink"]:is([href$="/ENTRY"], [href*="/ENTRY?"]) { background: #8883; }
 [data-testid="stSidebarNavLink"]:is([href$="/ENTRY"], [href*="/ENTRY?"]) * { font-weight: 600; }
 </style>"""
+# Unlike st.switch_page, this leaves no entry in the history, so Back still works.
+_REDIRECT = """export default function ({ data }) {
+  const address = new URL(data.page + location.search + location.hash, location.href);
+  address.searchParams.delete(data.parameter);
+  location.replace(address);
+}"""
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,8 @@ class Entry:
 
 
 class Navigation:
-    def __init__(
-        self, folder: Path, sections: Sections, moved: Mapping[tuple[str, str, str], str]
-    ) -> None:
-        self._folder, self._moved = folder, moved
+    def __init__(self, sections: Sections, moved: Mapping[tuple[str, str, str], str]) -> None:
+        self._moved = moved
         self._sections = {
             section: [
                 Entry(title, {pages: title} if isinstance(pages, str) else pages)
@@ -54,11 +56,11 @@ class Navigation:
         }
 
     def show(self, page: st.Page) -> None:
-        """Show a page under its tabs. An old address is not redirected, so Back still works."""
+        """Show a page under its tabs, or lead on from an address that has moved."""
         for (path, parameter, value), name in self._moved.items():
             if page.url_path == path and st.query_params.get(parameter) == value:
-                self._show_tabs(name)
-                runpy.run_path(str(self._folder / f"{name}.py"))
+                redirect = st.components.v2.component("numviz_redirect", js=_REDIRECT)
+                redirect(data={"page": name, "parameter": parameter})
                 return
         self._show_tabs(page.url_path)
         page.run()

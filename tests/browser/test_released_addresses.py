@@ -42,6 +42,10 @@ def test_a_tab_that_became_a_page_opens_with_its_settings(open_page):
     assert LiveFigure(page, "own").value("step") == "7"
     page.get_by_role("link", name="Playground").click()
     LiveFigure(page, "playground")
+    page.go_back()
+    LiveFigure(page, "own")
+    page.go_back()
+    LiveFigure(page, "fig10")
 
 
 @pytest.mark.parametrize("path", ["baselines#fig8", "aggregation#fig3", "own_loss#best_guess"])
