@@ -12,8 +12,9 @@ header(
     "Bring a table of targets and predictions, which stays on this server for this tab.",
 )
 file_side, chart_side = st.columns([2, 3], gap="medium")
-cards_side, options_side = st.columns([2, 3], gap="medium")
+st.space()
 reading_place = st.container()
+cards_side, options_side = st.columns([2, 3], gap="medium")
 with file_side:
     file, truth = uploads()
 with options_side:

@@ -39,7 +39,9 @@ def reading(page):
 
 
 def choose(page, label, option):
-    page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox").click()
+    box = page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox")
+    box.hover()  # Scrolling to it would close its list, so that comes first.
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
 
 

@@ -3,7 +3,7 @@
 
 /** @import { LiveFigure } from "./figure.js" */
 
-const READABLE_PIXELS = 240;
+const READABLE_PIXELS = 220;
 const MARGIN_PIXELS = 10;
 /** What a heading and its sentence take, over a figure that the reader has scrolled to. */
 const HEADING_PIXELS = 160;
