@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import batch_norm
 from torch.utils.hooks import RemovableHandle
 
 from numviz.nn.products import onednn_linear
@@ -81,9 +82,29 @@ def _convolution(layer: nn.Conv2d, input: Tensor) -> Tensor:
     return nn.Conv2d.forward(layer, input)
 
 
+def _convolution_1d(layer: nn.Conv1d, input: Tensor) -> Tensor:
+    """As an image of one row, since only images can have their channels last."""
+    is_usual = input.ndim == 3 and layer.padding_mode == "zeros"
+    if not is_usual or isinstance(layer.padding, str) or input.numel() < layer.weight.numel():
+        return nn.Conv1d.forward(layer, input)
+    image = input[:, :, None].to(memory_format=torch.channels_last)
+    steps = (1, *layer.stride), (0, *layer.padding), (1, *layer.dilation)
+    return torch.conv2d(image, layer.weight[:, :, None], layer.bias, *steps, layer.groups)[:, :, 0]
+
+
+def _batch_norm_1d(layer: nn.BatchNorm1d, input: Tensor) -> Tensor:
+    """Likewise, or torch would not see that the channels are last."""
+    if input.ndim != 3 or layer.running_mean is None:
+        return nn.BatchNorm1d.forward(layer, input)
+    numbers = layer.running_mean, layer.running_var, layer.weight, layer.bias
+    return batch_norm(input[:, :, None], *numbers, eps=layer.eps)[:, :, 0]
+
+
 _KERNELS: dict[type, Callable[[Any, Tensor], Tensor]] = {
     nn.Linear: _linear,
     nn.Conv2d: _convolution,
+    nn.Conv1d: _convolution_1d,
+    nn.BatchNorm1d: _batch_norm_1d,
 }
 
 
@@ -93,12 +114,18 @@ def linear_layers(model: nn.Module, width: float) -> list[Any]:
 
 
 def convolutions(model: nn.Module) -> list[Any]:
-    return _plain(model, nn.Conv2d)
+    in_one_row = _plain(model, nn.Conv1d)
+    norms = _plain(model, nn.BatchNorm1d) if in_one_row else []
+    return [*_plain(model, nn.Conv2d), *in_one_row, *norms]
 
 
 def _plain(model: nn.Module, kind: type) -> list[Any]:
     layers: list[Any] = [x for x in model.modules() if type(x) is kind and "forward" not in vars(x)]
-    return [x for x in layers if x.weight.is_cpu and x.weight.dtype == torch.float32]
+    return [x for x in layers if _is_float32_on_cpu(x.weight)]
+
+
+def _is_float32_on_cpu(weight: Tensor | None) -> bool:
+    return weight is not None and weight.is_cpu and weight.dtype == torch.float32
 
 
 @contextlib.contextmanager

@@ -87,3 +87,25 @@ def test_tanh_keeps_small_values_infinities_and_nan():
     sizes = torch.cat([torch.logspace(-30, 30, 2**14), torch.tensor([0, torch.inf, torch.nan])])
     values = torch.stack([sizes, -sizes])[None]
     np.testing.assert_allclose(kernels.tanh(values.clone()), np.tanh(values.double().numpy()), 1e-6)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"stride": 2, "padding": 3},
+        {"dilation": 2, "groups": 2, "bias": False},
+        {"padding": "same"},
+        {"padding": 1, "padding_mode": "circular"},
+    ],
+)
+@pytest.mark.parametrize("norm", [{}, {"affine": False}, {"track_running_stats": False}])
+def test_layers_over_a_signal_give_what_torchs_own_give(options, norm):
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Conv1d(4, 6, 3, **options), nn.BatchNorm1d(6, **norm), nn.MaxPool1d(2))
+    x = torch.randn(5, 4, 40) + 1
+    model(x)  # So that the running statistics are not 0 and 1.
+    with torch.no_grad():
+        expected = model.eval()(x)
+        with kernels.faster(layers := kernels.convolutions(model)):
+            torch.testing.assert_close(model(x), expected)
+    assert model[0] in layers
