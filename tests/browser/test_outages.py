@@ -126,7 +126,8 @@ def test_every_tab_goes_on_after_a_restart(open_page, restartable):
     playground.reload()
     holds_the_pasted_rows(playground)
     tap(playground, "Remove")
-    expect(playground.locator("[data-figure]")).to_have_count(0)
+    LiveFigure(playground, "example")
+    expect(playground.locator("[data-figure]")).to_have_count(1)
     playground.wait_for_function("!sessionStorage.getItem('numviz-tab')")
 
 
