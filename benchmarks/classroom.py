@@ -44,7 +44,7 @@ async def hold_class(
                 await student.move()
                 delays.append(time.monotonic() - start)
             except Exception as error:
-                errors.append(repr(error))
+                errors.append(f"{type(error).__name__} {getattr(error, 'status', error)}")
             due = start + kind.pause * student.random.uniform(0.9, 1.1)
             await asyncio.sleep(min(due, end) - time.monotonic())
         await student.socket.close()

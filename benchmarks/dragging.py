@@ -105,7 +105,7 @@ async def drag(page: Page, place: Place, read: str, slowdown: float = 1) -> Drag
         await asyncio.sleep(1 / MOUSE_HERTZ)
     frames = await page.evaluate("watch.changes")
     rate = frames / (time.perf_counter() - start)
-    frame_ms = 1000 * (await busy_seconds() - before) / frames
+    frame_ms = 1000 * (await busy_seconds() - before) / max(frames, 1)
     await tools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
     await asyncio.gather(*moves)
     during = len(requests)

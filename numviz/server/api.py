@@ -30,6 +30,7 @@ from numviz.render.rewording import Words, reword
 from numviz.server import exports, models, private
 from numviz.server.images import ImageWorker, archive
 from numviz.server.scheduler import Busy, Job, Lane, one_step
+from numviz.server.second_core import MakePacket, SecondCore
 
 T = TypeVar("T")
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -39,7 +40,7 @@ CACHE_SECONDS = 120
 quick_lane = Lane("quick", most_jobs=300, most_seconds=10)
 slow_lane = Lane("slow", most_jobs=100, most_seconds=120)
 image_lane = Lane("images", most_jobs=100, most_seconds=120)
-images = ImageWorker()
+images, second_core = ImageWorker(), SecondCore()
 # Only the event loop touches it. The floor on each size bounds the number of entries too.
 sweeps: TTLCache[Hashable, bytes] = TTLCache(
     CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda packet: len(packet) + 4096
@@ -60,19 +61,21 @@ def routes(prefix: str) -> list[Route]:
 async def chart(request: Request) -> Response:
     figure = _figure(request)
     settings, rejected = read_settings(figure.settings, _texts(request))
-    job = jobs.chart_packet(figure, settings, rejected)
-    return _packet(await _live(figure, settings, job, request))
+    second_core.note_visitor(request.query_params.get("_visitor", "")[:64])
+    make = functools.partial(jobs.chart_packet, rejected=rejected)
+    # What a sweep has prepared is in the process that made it.
+    may_leave = figure.prepare is not None and not rejected
+    return _packet(await _live(make, figure, settings, request, may_leave=may_leave))
 
 
 async def sweep(request: Request) -> Response:
     figure, slider = _figure(request), request.path_params["slider"]
     settings = figure.read(_texts(request))
-    is_public = request.path_params["figure"] in FIGURES
-    key = (figure.id, slider, settings) if is_public else None
+    key = (figure.id, slider, settings) if request.path_params["figure"] in FIGURES else None
     packet = sweeps.get(key)
     if packet is None:
-        job = jobs.sweep_packet(figure, settings, slider)
-        packet = await _live(figure, settings, job, request)
+        make = functools.partial(jobs.sweep_packet, name=slider)
+        packet = await _live(make, figure, settings, request, may_leave=True)
         if key and len(packet) < CACHE_BYTES // 4:
             sweeps[key] = packet
     return _packet(packet)
@@ -180,11 +183,16 @@ async def _run(lane: Lane, job: Job[T], request: Request) -> T:
     return await lane.run(job, _visitor(request))
 
 
-async def _live(figure: Figure[Any], settings: Any, job: Job[T], request: Request) -> T:
-    """A figure that can build several stops in one step builds each chart in a moment."""
-    is_light = figure.batch is not None and figure.batch(settings) > 1
-    lane = _lane(figure, settings)
-    return await lane.run(job, _visitor(request), is_light=is_light and lane is quick_lane)
+async def _live(
+    make: MakePacket, figure: Figure[Any], settings: Any, request: Request, *, may_leave: bool
+) -> bytes:
+    lane, name = _lane(figure, settings), request.path_params["figure"]
+    # A figure that can build several stops in one step builds each chart in a moment.
+    is_light = lane is quick_lane and figure.batch is not None and figure.batch(settings) > 1
+    packet = None
+    if is_light and may_leave and name in FIGURES and second_core.is_free:
+        packet = await second_core.packet(make, name, _texts(request))
+    return packet or await lane.run(make(figure, settings), _visitor(request), is_light=is_light)
 
 
 async def _built(figure: Figure[Any], settings: Any, words: Words, request: Request) -> Chart:

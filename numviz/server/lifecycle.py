@@ -40,6 +40,7 @@ async def lifespan(_app: Any) -> AsyncIterator[None]:
     finally:
         tidying.cancel()
         api.images.close()
+        api.second_core.close()
         models.cancel_all()
 
 
@@ -48,9 +49,10 @@ async def _keep_tidy() -> None:
     while True:
         await asyncio.sleep(TIDY_SECONDS)
         api.sweeps.expire()
+        api.second_core.leave_if_idle()
         _drop_ended_sessions()
         await asyncio.to_thread(STORE.drop_abandoned)
-        if not api.quick_lane.length:  # It would stall a class.
+        if not (api.quick_lane.length or api.second_core.is_running):  # It would stall a class.
             await asyncio.to_thread(memory.give_back)
 
 

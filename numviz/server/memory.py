@@ -5,10 +5,12 @@ import ctypes
 import gc
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FunctionType, ModuleType
 
 _turn = threading.RLock()
+before_large_work: list[Callable[[], None]] = []
+"""Each of these makes room."""
 _libc = ctypes.CDLL(None) if sys.platform == "linux" else None
 _is_glibc = hasattr(_libc, "malloc_trim")
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
@@ -28,10 +30,19 @@ def heavy(is_large: bool = True) -> Iterator[None]:
         yield
         return
     with _turn:
+        for make_room in before_large_work:
+            make_room()
         try:
             yield
         finally:
             give_back()
+
+
+def is_in_use() -> bool:
+    """Whether another thread is at large work."""
+    if is_free := _turn.acquire(blocking=False):
+        _turn.release()
+    return not is_free
 
 
 def give_back() -> None:

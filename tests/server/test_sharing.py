@@ -1,6 +1,7 @@
 """Many visitors on one server."""
 
 import asyncio
+import functools
 import gc
 import io
 import os
@@ -14,9 +15,10 @@ import pytest
 from starlette.requests import Request
 
 from numviz.figures import PAPER_FIGURES, get_figure
+from numviz.live.sweeps import finished, sweep_packet
 from numviz.render.image import to_image
 from numviz.server import api as routes
-from numviz.server import private
+from numviz.server import memory, private, second_core
 from numviz.server.images import ImageWorker
 from numviz.server.scheduler import MOST_JOBS_EACH, Busy, Lane
 from tests.support import fetch, running_app
@@ -90,13 +92,14 @@ def turns(count):
     return count
 
 
-def test_one_visitors_pile_of_work_does_not_hold_up_another():
+@pytest.mark.parametrize("is_light", [False, True])
+def test_one_visitors_pile_of_work_does_not_hold_up_another(is_light):
     async def finishing_order():
         lane, order = Lane("test", 100, 10), []
 
         async def visit(visitor):
             try:
-                await lane.run(turns(3), visitor)
+                await lane.run(turns(3), visitor, is_light=is_light)
                 order.append(visitor)
             except Busy:
                 order.append("refused")
@@ -174,3 +177,22 @@ def test_a_killed_image_process_is_named_and_replaced(caplog):
     assert "was killed" in caplog.text
     assert images.draw(chart, "png").startswith(b"\x89PNG")
     images.close()
+
+
+@pytest.mark.slow
+def test_a_filling_hall_starts_a_second_process_which_makes_way_for_files(monkeypatch):
+    monkeypatch.setattr(second_core, "_cores", lambda: 2)
+    monkeypatch.setattr(memory, "before_large_work", [])
+    core, figure, texts = second_core.SecondCore(), get_figure("fig1"), {"gain": "0"}
+    for visitor in [*range(second_core.HALL - 1), 0, 0, "the last"]:
+        assert not core.is_running
+        core.note_visitor(str(visitor))
+    deadline = time.monotonic() + 300
+    while not core.is_free:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    make = functools.partial(sweep_packet, name="exponent")
+    assert run(core.packet(make, "fig1", texts)) == finished(make(figure, figure.read(texts)))
+    with memory.heavy():
+        assert not core.is_free
+        assert run(core.packet(make, "fig1", texts)) is None

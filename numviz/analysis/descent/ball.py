@@ -173,7 +173,7 @@ def _landscape(loss: BoundLoss, run: Run, path: Path, hill: Hill, step: int) -> 
         track.axis("Prediction"),
         y_axis,
         series,
-        rules=[Rule("x", run.target, f"true value {exact_text(run.target)}")],
+        rules=[Rule("x", run.target, "true value")],
         labels=[label],
         picks=["start"],
         picks_from=run.target,
