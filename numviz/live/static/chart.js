@@ -1,7 +1,7 @@
 // A whole frame: its legend, panels, readouts, table and notes.
 
 import { arrange } from "./arrange.js";
-import { el } from "./dom.js";
+import { el, setText } from "./dom.js";
 import { Legend } from "./legend.js";
 import { FIRST_VIEW } from "./orbit.js";
 import { PanelView } from "./panel.js";
@@ -36,7 +36,7 @@ function tableOf({ columns, rows, marked, caption }) {
   );
 }
 
-const readoutOf = ([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value));
+const readoutOf = (label) => el("div", {}, el("dt", {}, label), el("dd"));
 
 const axesOf = ({ x, y, grid }) =>
   JSON.stringify([x, y].map(({ label, log, symlog }) => [label, log, symlog, grid?.surface]));
@@ -90,8 +90,12 @@ export class ChartView {
     if (frame.error) return;
     this.legend.draw(frame.panels, theme);
     this.drawPanels(frame);
-    this.fill("readouts", frame.readouts, (pairs) => pairs.map(readoutOf));
-    this.fill("description", frame.description, (text) => [text]);
+    const labels = frame.readouts.map(([label]) => label);
+    this.fill("readouts", labels, () => labels.map(readoutOf));
+    this.parts.readouts
+      .querySelectorAll("dd")
+      .forEach((cell, index) => setText(cell, frame.readouts[index][1]));
+    setText(this.parts.description, frame.description);
     if (this.fill("table", frame.table, (table) => [tableOf(table)])) this.fitTable();
     this.fill("notes", frame.notes, (notes) => notes.map((note) => el("p", {}, note)));
   }

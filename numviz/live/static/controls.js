@@ -175,8 +175,8 @@ export class Controls {
   show(values, refused = {}, faults = {}) {
     for (const { control, element, message, field, show } of this.widgets) {
       const { name, when } = control;
-      element.hidden =
-        Boolean(when) && !splitList(values[when[0]]).some((value) => when[1].includes(value));
+      const isIdle = when && !splitList(values[when[0]]).some((value) => when[1].includes(value));
+      element.toggleAttribute("hidden", Boolean(isIdle));
       const text = refused[name]?.replace(`${control.label}: `, "") ?? faults[name];
       setText(message, text);
       if (field) field.ariaInvalid = Boolean(text);

@@ -21,5 +21,9 @@ export function setChildren(parent, children) {
 }
 
 export function setText(element, text = "") {
-  if (element.textContent !== text) element.textContent = text;
+  if (element.textContent === text) return;
+  // A new node would make the browser match every :has() above it again.
+  if (text && element.childNodes.length === 1 && element.firstChild instanceof Text)
+    element.firstChild.data = text;
+  else element.textContent = text;
 }

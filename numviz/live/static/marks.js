@@ -27,11 +27,16 @@ function clipped(pen, box, draw) {
 
 const PAINTERS = {
   line(pen, series, box) {
-    let joined = false;
+    let [joined, lastX, lastY] = [false, NaN, NaN];
     series.x.forEach((value, index) => {
       const [x, y] = [box.x(value), box.y(series.y[index])];
       const exists = Number.isFinite(x + y);
-      if (exists) pen[joined ? "lineTo" : "moveTo"](x, Math.min(1e5, Math.max(-1e5, y)));
+      // A step of under a pixel cannot be seen, and costs as much as any other.
+      const isLost = joined && Math.abs(x - lastX) + Math.abs(y - lastY) < 1;
+      if (exists && !isLost) {
+        pen[joined ? "lineTo" : "moveTo"](x, Math.min(1e5, Math.max(-1e5, y)));
+        [lastX, lastY] = [x, y];
+      }
       joined = exists;
     });
     Object.assign(pen, { lineWidth: sizeOf(series), lineJoin: "bevel" });

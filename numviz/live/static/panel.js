@@ -57,8 +57,9 @@ export class PanelView {
     this.box = !this.scene && layOut(this.pen, panel, { ...ranges, ...zoom }, width, height, theme);
     this.sides = this.scene && sidesOf(panel, Math.min(width, height) / theme.size / 5.5);
     this.absences = absences(panel, series, this.box.ranges);
-    this.unzoom.hidden = !Object.keys(zoom).length;
-    element.dataset.drag = this.scene ? "turn" : ["", "x", "xy"][panel.picks.length];
+    this.unzoom.toggleAttribute("hidden", !Object.keys(zoom).length);
+    const drag = this.scene ? "turn" : ["", "x", "xy"][panel.picks.length];
+    if (element.dataset.drag !== drag) element.dataset.drag = drag;
     if (this.scene) canvas.tabIndex = 0;
     else canvas.removeAttribute("tabindex");
     canvas.ariaLabel ||= panel.title || "Chart";

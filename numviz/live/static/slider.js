@@ -69,7 +69,8 @@ export function sliderOf(control, figure, id) {
 
   return {
     heading: [el("label", { htmlFor: id }, label), box],
-    children: [range, control.playable && player],
+    // Outside the grid, a move of the thumb lays out nothing but the slider.
+    children: [el("div", {}, range), control.playable && player],
     field: box,
     showPlaying: (playing) => setText(play, playing === name ? "❚❚ Pause" : "▶ Play"),
     show(text, isRefused) {
