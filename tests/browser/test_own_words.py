@@ -34,3 +34,16 @@ def test_typed_words_reach_the_image_the_link_and_the_archive(open_page):
     page.get_by_label("Series BPE (R2L) + NTL, raw").fill("Ours")
     figure.press("↓ PNG")
     expect(page.locator(".nv-files .nv-message")).to_contain_text("would both be named 'Ours'")
+
+
+def test_a_typed_title_is_drawn_at_a_papers_size(open_page):
+    page = open_page("?only=fig6")
+    figure = LiveFigure(page, "fig6")
+    figure.press("Options")
+    size, bare = page.get_by_label("Size of an image"), page.get_by_label("Bare")
+    size.select_option(index=1)
+    expect(bare).to_be_checked()
+    page.get_by_label("Title", exact=True).fill("Two losses")
+    assert b"<!-- Two losses -->" in figure.download("svg")
+    size.select_option(index=2)
+    expect(bare).not_to_be_checked()

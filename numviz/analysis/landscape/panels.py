@@ -157,13 +157,11 @@ class _Rise:
         return np.arcsinh((losses - self.zero) / self.typical) / self._top()
 
     def key(self) -> str:
-        losses = self.zero + self.typical * np.sinh(np.array([0, 0.5, 1]) * self._top())
+        losses = self.zero + self.typical * np.sinh(np.array([0, 1]) * self._top())
         for digits in range(3, 16):
             if len({f"{x:.{digits}g}" for x in losses}) == len(losses):
                 break
-        return ", ".join(
-            f"{at}\xa0=\xa0{short_text(x, digits)}" for at, x in zip("0½1", losses, strict=True)
-        )
+        return " to ".join(short_text(x, digits) for x in losses)
 
     def _top(self) -> float:
         return float(np.arcsinh(self.largest / self.typical))

@@ -80,7 +80,14 @@ export class Downloads {
     );
     const widths = sizes.map(({ label, width }) => [width, `${label}, ${width}`]);
     this.width = el("select", {}, ...optionsOf([["", "For a screen"], ...widths]));
-    this.width.onchange = () => (this.bare.checked = sizes[this.width.selectedIndex - 1]?.bare);
+    // A paper's sizes are bare, but a typed title is meant to be seen.
+    const hasTitle = () => Boolean(this.wording.words.title?.trim());
+    this.width.onchange = () =>
+      (this.bare.checked = !hasTitle() && sizes[this.width.selectedIndex - 1]?.bare);
+    this.wording.element.onchange = ({ target }) => {
+      if (target === this.wording.fields.get("title")?.control && hasTitle())
+        this.bare.checked = false;
+    };
     const [first, second] = this.sliders;
     const options = (this.menu = el(
       "div.options",

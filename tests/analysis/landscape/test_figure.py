@@ -155,11 +155,12 @@ def test_a_name_of_another_format_is_refused(surface, tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_title_tells_its_three_losses_apart():
+def test_a_title_tells_the_ends_of_its_scale_apart():
     model, x, y = table_model()
     surface = loss_landscape(model, (x, y), ["mse", "2.25e8+abs(v-t)*100"], size=3)
     key = surface.chart().panels[1].title.rpartition(": ")[2]
-    assert len({float(part.partition("=")[2]) for part in key.split(", ")}) == 3
+    low, high = map(float, key.split(" to "))
+    assert low < high and low == pytest.approx([*surface.centre.values()][1], abs=high - low)
 
 
 def test_a_path_has_a_bright_edge_on_a_map(surface):
