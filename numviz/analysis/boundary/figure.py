@@ -29,6 +29,7 @@ MOST_SHOWN = 8
 MOST_CELLS = 6
 # Every frame of a sweep lists all outcomes, so the page allows fewer than the command.
 MOST_OUTCOMES = 1000
+FINER = "Weights and tokens"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class BoundarySettings(LossSettings):
         help="Below 1 the likeliest token gains, and above 1 it loses. It needs unequal weights.",
     )
     candidates: str = text("1999; 2000", "Candidates", help="Separated by semicolons.")
-    weights: str = text("", "Their weights", placeholder="equal", help="As in 3; 1.")
+    weights: str = text("", "Their weights", placeholder="equal", help="As in 3; 1.", group=FINER)
     target: str = text("2000", "Target", limit=60)
     edits: str = text(
         "",
@@ -54,8 +55,9 @@ class BoundarySettings(LossSettings):
         placeholder="2 = 0.9 : 0.1",
         help="As in 2 = 0.9 : 0.1: the position, then a probability for each of its tokens in the "
         "table. Semicolons separate positions.",
+        group=FINER,
     )
-    scheme: str = choice("nst3", SLOTTED_SCHEMES, "Tokenizer")
+    scheme: str = choice("nst3", SLOTTED_SCHEMES, "Tokenizer", group=FINER)
     loss: str = loss_choice("mall", tokens=True)
 
 
