@@ -15,6 +15,7 @@ from numviz.analysis.landscape.lanczos import top_two
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.pairing import widened
 from numviz.analysis.landscape.planes import Plane, Weights, generator_for
+from numviz.analysis.landscape.rounding import UnroundedLoss
 from numviz.errors import InputError
 
 _KEPT_ACTIVATIONS = 2**23
@@ -58,7 +59,7 @@ class _Hessian:
             objective = copy.copy(objective)
             objective.model = copy.deepcopy(objective.model).float()
             objective.weights = dict(objective.model.named_parameters())
-        self.objective, self.progress = objective, progress
+        self.objective, self.loss, self.progress = objective, UnroundedLoss(objective), progress
         self.weights = [objective.weights[name].requires_grad_() for name in chosen]
         self.sizes = [weight.numel() for weight in self.weights]
         self.product = self.weights[0].new_empty(sum(self.sizes))
@@ -115,11 +116,10 @@ class _Hessian:
             if self.is_narrow:
                 batch = batch.mapped(lambda x: widened(x) if x.is_floating_point() else x)
             if share:
-                output = self.objective.forward(batch, number)
-                parts.append(share * self.objective.criteria[0].mean(output, batch))
+                parts.append(share * self.loss.mean(batch, number))
         if not parts:
             return {}
-        loss = torch.stack(parts).sum()
+        loss = sum(parts[1:], parts[0])
         if not (loss.isfinite() and loss.requires_grad):
             lack = "gradient by the chosen parameters" if loss.isfinite() else "finite value"
             raise InputError(

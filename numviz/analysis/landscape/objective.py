@@ -170,7 +170,7 @@ class Objective:
         try:
             outputs, sizes = zip(*map(self._watch, samples), strict=True)
             whole, *parts = map(predictions, outputs)
-            if self._is_random or not _is_close(whole, torch.cat(parts)):
+            if self._is_random or not is_close(whole, torch.cat(parts)):
                 return False
             scores = [
                 [
@@ -185,11 +185,11 @@ class Objective:
         growth = max((a - b for a, b in zip(sizes[0], sizes[1], strict=False)), default=1)
         self._growth = growth / _input_size(samples[2])
         for one, ((count, mean), *halves) in zip(functions, scores, strict=True):
-            if math.isfinite(mean) and not _is_close(
+            if math.isfinite(mean) and not is_close(
                 mean * count, sum(n * value for n, value in halves if n)
             ):
                 self._batchwise.append(one)
-                if self.batches.count > 1 and _is_close(mean, sum(value for _, value in halves)):
+                if self.batches.count > 1 and is_close(mean, sum(value for _, value in halves)):
                     raise InputError(
                         f"{one.label} returns a sum, which depends on the batch size. Return the "
                         "mean, or one value for each element."
@@ -261,7 +261,7 @@ def _input_size(batch: Batch) -> int:
     return max(sum(t.numel() for t in Batch(batch.inputs, None).tensors()), 1)
 
 
-def _is_close(a: Any, b: Any) -> bool:
+def is_close(a: Any, b: Any) -> bool:
     a, b = torch.as_tensor(a), torch.as_tensor(b)
     share = 1e-4 if a.element_size() >= 4 else 3e-2
     slack = share * float(a.float().nan_to_num(0, 0, 0).abs().max())

@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 class Exp(nn.Module):
@@ -79,3 +80,15 @@ def flat(state, model):
 def directions(surface, model):
     centre, *ends = (flat(surface.weights_at(*at), model) for at in ((0, 0), (1, 0), (0, 1)))
     return torch.stack(ends) - centre
+
+
+def dense_hessian(model, x, y, loss):
+    """In float64, one row at a time."""
+    twin = copy.deepcopy(model).double().eval()
+    weights = list(twin.parameters())
+    with sdpa_kernel(SDPBackend.MATH):
+        value = loss(twin(x.double() if x.is_floating_point() else x), y)
+    slopes = torch.autograd.grad(value, weights, create_graph=True)
+    gradient = torch.cat([slope.flatten() for slope in slopes])
+    rows = (torch.autograd.grad(slope, weights, retain_graph=True) for slope in gradient)
+    return torch.stack([torch.cat([part.flatten() for part in row]) for row in rows])

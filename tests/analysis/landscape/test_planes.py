@@ -10,15 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import save_file, save_model
 from torch import nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import numviz
 from numviz import InputError, PathRecorder, loss_landscape
-from numviz.analysis.landscape import hessian, lanczos, pulls
+from numviz.analysis.landscape import hessian, lanczos, pulls, rounding
 from tests.analysis.landscape.models import (
     assert_agrees,
     batches,
     cnn,
+    dense_hessian,
     directions,
     entropy,
     flat,
@@ -102,17 +102,33 @@ def test_eigenpairs_agree_with_a_dense_hessian(make, loss, plain, kept, monkeypa
     monkeypatch.setattr(hessian, "_KEPT_ACTIVATIONS", kept)
     model, x, y = make()
     surface = loss_landscape(model, batches(x, y, 7), [loss], plane="hessian", size=2)
-    twin = copy.deepcopy(model).double().eval()
-    weights = list(twin.parameters())
-    with sdpa_kernel(SDPBackend.MATH):
-        value = plain(twin(x.double() if x.is_floating_point() else x), y)
-    gradient = nn.utils.parameters_to_vector(torch.autograd.grad(value, weights, create_graph=True))
-    rows = (torch.autograd.grad(slope, weights, retain_graph=True) for slope in gradient)
-    dense = torch.stack([torch.cat([part.flatten() for part in row]) for row in rows])
-    values, vectors = torch.linalg.eigh(dense)
+    values, vectors = torch.linalg.eigh(dense_hessian(model, x, y, plain))
     np.testing.assert_allclose(surface.eigenvalues, values[[-1, -2]], rtol=1e-4)
     overlaps = (directions(surface, model) @ vectors[:, [-1, -2]]).abs()
     np.testing.assert_allclose(overlaps, np.eye(2), atol=0.02)
+
+
+@pytest.mark.parametrize("kept", [0, 10**9])
+@pytest.mark.parametrize("loss", ["mall", "abs(v-t)^1.5", mall])
+def test_closely_fitted_targets_bend_as_they_do_in_float64(loss, kept, monkeypatch):
+    """There these losses' curvature turns on digits that a float32 output does not have."""
+    monkeypatch.setattr(hessian, "_KEPT_ACTIVATIONS", kept)
+    monkeypatch.setattr(rounding, "_KEPT_ERRORS", 30)
+    model, x, _ = table_model()
+    y = model.eval()(x).detach().flatten() * (1 + 1e-5 * torch.randn(len(x)))
+    y[0] = model(x)[0].item()
+    surface = loss_landscape(model, batches(x, y, 20), [loss], plane="hessian", size=2)
+    plain = (lambda v, t: (v[:, 0] - t).abs().pow(1.5).mean()) if "^" in str(loss) else mall
+    values = torch.linalg.eigvalsh(dense_hessian(model, x, y.double(), plain))
+    np.testing.assert_allclose(surface.eigenvalues, values[[-1, -2]], rtol=1e-4)
+
+
+def test_a_model_that_takes_only_float32_still_has_a_hessian():
+    model, x, y = table_model()
+    expected = torch.linalg.eigvalsh(dense_hessian(model, x, y, mall))[[-1, -2]]
+    model.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+    surface = loss_landscape(model, (x, y), ["mall"], plane="hessian", size=2)
+    np.testing.assert_allclose(surface.eigenvalues, expected, rtol=1e-4)
 
 
 @settings(max_examples=25)

@@ -1,0 +1,71 @@
+"""The first loss at the outputs that float64 gives, where float32's rounding would bend it wrongly.
+
+MALL's curvature has no bound next to a target, so it turns on the last digits of a closely fitted
+output. Only the outputs need those digits. The derivatives through the model stay in float32.
+"""
+
+import itertools
+
+import torch
+from torch import Tensor
+
+from numviz.analysis.landscape.batches import Batch
+from numviz.analysis.landscape.objective import Objective, is_close
+from numviz.analysis.landscape.pairing import predictions
+
+_ROUNDING = 1e-6
+_KEPT_ERRORS = 2**23
+
+
+class UnroundedLoss:
+    def __init__(self, objective: Objective) -> None:
+        self.objective, self.criterion = objective, objective.criteria[0]
+        self._errors: dict[int, Tensor | None] = {}
+        self._room = _KEPT_ERRORS
+
+    def mean(self, batch: Batch, number: int) -> Tensor:
+        """The loss of the piece with this number, with its graph."""
+        output = self.objective.forward(batch, number)
+        has_numbers = isinstance(batch.target, Tensor) and batch.target.is_floating_point()
+        if has_numbers and self.criterion.takes_stacks:
+            found = predictions(output)
+            if (errors := self._errors_of(found.detach(), batch, number)) is not None:
+                return self.criterion.mean(found.double() - errors, batch.mapped(_doubled))
+        return self.criterion.mean(output, batch)
+
+    def _errors_of(self, found: Tensor, batch: Batch, number: int) -> Tensor | None:
+        """What rounding has added to each output, or None if that does not matter."""
+        if number in self._errors:
+            return self._errors[number]
+        try:
+            errors = self._measured(found, batch.mapped(_doubled), number)
+        except Exception:  # Not every device, model or loss takes float64.
+            errors = None
+        self._room -= 0 if errors is None else errors.numel()
+        if errors is None or self._room >= 0:
+            self._errors[number] = errors
+        return errors
+
+    def _measured(self, found: Tensor, batch: Batch, number: int) -> Tensor | None:
+        if found.dtype != torch.float32:
+            return None
+        nearby = found.double() + _ROUNDING * found.abs().max()
+        if torch.allclose(self._bends(found.double(), batch), self._bends(nearby, batch), 1e-4, 0):
+            return None
+        model = self.objective.model
+        with torch.no_grad():
+            state = itertools.chain(model.named_parameters(), model.named_buffers())
+            weights = {name: _doubled(tensor) for name, tensor in state}
+            exact = predictions(self.objective.forward(batch, number, weights))
+        # A model that draws noise draws other noise in float64.
+        return (found - exact).float() if is_close(found, exact) else None
+
+    def _bends(self, outputs: Tensor, batch: Batch) -> Tensor:
+        """The loss's second derivative by each output."""
+        loss = self.criterion.mean(outputs.requires_grad_(), batch)
+        (slopes,) = torch.autograd.grad(loss, outputs, create_graph=True)
+        return torch.autograd.grad(slopes.sum(), outputs, materialize_grads=True)[0]
+
+
+def _doubled(tensor: Tensor) -> Tensor:
+    return tensor.double() if tensor.is_floating_point() else tensor
