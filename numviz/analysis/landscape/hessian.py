@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from numviz.analysis.landscape.kernels import faster, linear_layers
+from numviz.analysis.landscape.kernels import convolutions, faster, linear_layers
 from numviz.analysis.landscape.lanczos import top_two
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.pairing import widened
@@ -66,15 +66,17 @@ class _Hessian:
         self.widths = [piece.width for piece in objective.pieces()]
 
     def top_two(self) -> tuple[Tensor, Tensor]:
-        # The faster kernel computes each gradient that is required, whether or not it is asked for.
-        moving = set(map(id, self.weights))
+        # The faster kernels compute each gradient that is required, also one that is not asked for.
+        moving, model = set(map(id, self.weights)), self.objective.model
+        # With the channels last, a model that draws noise would put it in other places.
+        others = [] if self.objective.is_random else convolutions(model)
         layers = [
             layer
-            for layer in linear_layers(self.objective.model, self.widths[0])
+            for layer in linear_layers(model, self.widths[0]) + others
             if id(layer.weight) in moving or not layer.weight.requires_grad
         ]
         if layers:
-            # It is not in every build of torch, and fails in a model that uses `torch.func`.
+            # They are not in every build of torch, and `view` or `torch.func` may refuse them.
             with contextlib.suppress(AttributeError, RuntimeError), faster(layers):
                 return self._search()
         return self._search()
@@ -88,16 +90,20 @@ class _Hessian:
 
     def _times(self, vector: Tensor) -> Tensor:
         """The result is overwritten by the next call."""
-        parts, totals = vector.split(self.sizes), self.product.zero_().split(self.sizes)
+        parts, totals = vector.split(self.sizes), self.product.split(self.sizes)
+        unwritten = dict(enumerate(totals))
         fresh = (self._gradient([piece]) for piece in self.objective.pieces())
         for gradient in filter(None, fresh if self.kept is None else [self.kept]):
             along = [parts[i].view(slope.shape).to(slope) for i, slope in gradient.items()]
             bends = torch.autograd.grad(
                 list(gradient.values()), self.weights, along, retain_graph=True, allow_unused=True
             )
-            for total, bend in zip(totals, bends, strict=True):
+            for place, (total, bend) in enumerate(zip(totals, bends, strict=True)):
                 if bend is not None:
-                    total.view(bend.shape).add_(bend.to_dense().to(total))
+                    write = Tensor.add_ if unwritten.pop(place, None) is None else Tensor.copy_
+                    write(total.view(bend.shape), bend.to_dense().to(total))
+        for total in unwritten.values():
+            total.zero_()
         if not math.isfinite(self.product.sum()):
             raise InputError(
                 f"{self.label} has no finite second derivative at the model's weights."

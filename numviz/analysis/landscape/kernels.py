@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import batch_norm
 from torch.utils.hooks import RemovableHandle
 
 from numviz.nn.products import onednn_linear
@@ -34,77 +33,107 @@ def tanh(values: Tensor) -> Tensor:
     return values.tanh_()
 
 
-def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    """left @ right.T + bias, with gradients if they are on."""
-    if torch.is_grad_enabled():
-        result: Tensor = _Product.apply(left.flatten(0, -2), right)
-        result = result.view(*left.shape[:-1], -1)
-        return result if bias is None else result + bias
-    return onednn_linear(left, right, bias)
-
-
 class _Product(torch.autograd.Function):
-    """Its derivatives are such products too, so those of every order get the faster kernel."""
+    """A layer's output, or its gradient by the input or by the weight.
+
+    The sum of slope · layer(input, weight) is linear in each of the three. `kernel` takes them with
+    None for one, and returns the derivative by that one. So the derivatives of every order use it.
+    """
 
     @staticmethod
-    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
-        ctx.save_for_backward(left, right)
-        return _product(left, right)
+    def forward(ctx: Any, kernel: Callable[..., Tensor], *three: Tensor | None) -> Tensor:
+        ctx.kernel = kernel
+        ctx.save_for_backward(*three)
+        return kernel(*three)
 
     @staticmethod
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, Tensor | None]:
-        (left, right), (of_left, of_right) = ctx.saved_tensors, ctx.needs_input_grad
-        return (
-            _laid_out_as(left, slope, right.T) if of_left else None,
-            _laid_out_as(right, slope.T, left.T) if of_right else None,
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+        three = [slope if one is None else one for one in ctx.saved_tensors]
+        return None, *(
+            _Product.apply(ctx.kernel, *three[:place], None, *three[place + 1 :]) if needs else None
+            for place, needs in enumerate(ctx.needs_input_grad[1:])
         )
 
 
-def _laid_out_as(like: Tensor, left: Tensor, right: Tensor) -> Tensor:
-    """Gradients are added up, which is slow if one is stored by rows and another by columns."""
-    return _product(left, right) if like.is_contiguous() else _product(right, left).T
+def _matrix_product(input: Any, weight: Any, slope: Any) -> Tensor:
+    if slope is None:
+        return onednn_linear(input, weight)
+    return onednn_linear(slope, weight.T) if input is None else onednn_linear(slope.T, input.T)
 
 
 def _linear(layer: nn.Linear, input: Tensor) -> Tensor:
     size, inputs, outputs = input.numel(), layer.in_features, layer.out_features
     is_large = size * outputs >= _FEWEST_PRODUCTS and size >= _FEWEST_ROWS * inputs
-    if not is_large or input.is_nested or input.is_sparse or torch.is_autocast_enabled("cpu"):
+    if not (is_large and _is_usual(input)):
         return nn.Linear.forward(layer, input)
-    return _product(input, layer.weight, layer.bias)
+    if not torch.is_grad_enabled():
+        return onednn_linear(input, layer.weight, layer.bias)
+    result: Tensor = _Product.apply(_matrix_product, input.flatten(0, -2), layer.weight, None)
+    result = result.view(*input.shape[:-1], -1)
+    return result if layer.bias is None else result + layer.bias
 
 
-def _convolution(layer: nn.Conv2d, input: Tensor) -> Tensor:
+def _convolution(layer: nn.Conv1d | nn.Conv2d, input: Tensor) -> Tensor:
     """With the channels last nothing is reordered, and pooling is several times as fast."""
-    if input.ndim == 4:
-        # Each pass then copies the weights, though, so they must be the smaller part.
-        gains = input.numel() >= layer.weight.numel()
-        input = input.to(memory_format=torch.channels_last if gains else torch.contiguous_format)
-    return nn.Conv2d.forward(layer, input)
+    weight, bias, padding = layer.weight, layer.bias, layer.padding
+    is_padded_with_zeros = layer.padding_mode == "zeros" and not isinstance(padding, str)
+    if input.ndim != weight.ndim or not _is_usual(input):
+        return type(layer).forward(layer, input)  # type: ignore[arg-type]
+    steps: Any = layer.stride, padding, layer.dilation
+    is_signal = input.ndim == 3
+    if is_signal:  # As an image of one row, since only images can have their channels last.
+        input, weight = input[:, :, None], weight[:, :, None]
+        steps = (1, *layer.stride), (0, *padding), (1, *layer.dilation)
+    # Each pass then copies the weights, though, so they must be the smaller part.
+    gains = input.numel() >= weight.numel()
+    input = input.to(memory_format=torch.channels_last if gains else torch.contiguous_format)
+    if not is_padded_with_zeros:
+        return type(layer).forward(layer, input[:, :, 0] if is_signal else input)  # type: ignore[arg-type]
+    if torch.is_grad_enabled():
+        kernel = functools.partial(_convolved, input.detach(), weight.detach(), steps, layer.groups)
+        result: Tensor = _Product.apply(kernel, input, weight, None)
+        result = result if bias is None else result + bias[:, None, None]
+    else:
+        result = torch.conv2d(input, weight, bias, *steps, layer.groups)
+    return result[:, :, 0] if is_signal else result
 
 
-def _convolution_1d(layer: nn.Conv1d, input: Tensor) -> Tensor:
-    """As an image of one row, since only images can have their channels last."""
-    is_usual = input.ndim == 3 and layer.padding_mode == "zeros"
-    if not is_usual or isinstance(layer.padding, str) or input.numel() < layer.weight.numel():
-        return nn.Conv1d.forward(layer, input)
-    image = input[:, :, None].to(memory_format=torch.channels_last)
-    steps = (1, *layer.stride), (0, *layer.padding), (1, *layer.dilation)
-    return torch.conv2d(image, layer.weight[:, :, None], layer.bias, *steps, layer.groups)[:, :, 0]
+def _convolved(
+    like_input: Tensor, like_weight: Tensor, steps: Any, groups: int, *three: Any
+) -> Tensor:
+    input, weight, slope = three
+    if slope is None:
+        return torch.conv2d(input, weight, None, *steps, groups)
+    pair = (like_input, weight) if input is None else (input, like_weight)
+    wanted = input is None, weight is None, False
+    found: list[Tensor] = torch.ops.aten.convolution_backward(
+        slope, *pair, None, *steps, False, (0, 0), groups, wanted
+    )
+    return found[wanted.index(True)]
 
 
-def _batch_norm_1d(layer: nn.BatchNorm1d, input: Tensor) -> Tensor:
-    """Likewise, or torch would not see that the channels are last."""
-    if input.ndim != 3 or layer.running_mean is None:
-        return nn.BatchNorm1d.forward(layer, input)
-    numbers = layer.running_mean, layer.running_var, layer.weight, layer.bias
-    return batch_norm(input[:, :, None], *numbers, eps=layer.eps)[:, :, 0]
+def _batch_norm(layer: nn.BatchNorm1d | nn.BatchNorm2d, input: Tensor) -> Tensor:
+    """torch's own is slow in its second derivative, and on a signal with its channels last."""
+    mean, variance = layer.running_mean, layer.running_var
+    is_slow = input.ndim == 3 or torch.is_grad_enabled()
+    if mean is None or variance is None or layer.training or not (is_slow and _is_usual(input)):
+        return type(layer).forward(layer, input)  # type: ignore[arg-type]
+    scale, shape = layer.weight * (variance + layer.eps).rsqrt(), (-1, *[1] * (input.ndim - 2))
+    shift = -mean * scale if layer.bias is None else layer.bias - mean * scale
+    return (input * scale.view(shape)).add_(shift.view(shape))
+
+
+def _is_usual(input: Tensor) -> bool:
+    is_dense = not (input.is_nested or input.is_sparse)
+    return is_dense and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
 
 
 _KERNELS: dict[type, Callable[[Any, Tensor], Tensor]] = {
     nn.Linear: _linear,
+    nn.Conv1d: _convolution,
     nn.Conv2d: _convolution,
-    nn.Conv1d: _convolution_1d,
-    nn.BatchNorm1d: _batch_norm_1d,
+    nn.BatchNorm1d: _batch_norm,
+    nn.BatchNorm2d: _batch_norm,
 }
 
 
@@ -114,13 +143,13 @@ def linear_layers(model: nn.Module, width: float) -> list[Any]:
 
 
 def convolutions(model: nn.Module) -> list[Any]:
-    in_one_row = _plain(model, nn.Conv1d)
-    norms = _plain(model, nn.BatchNorm1d) if in_one_row else []
-    return [*_plain(model, nn.Conv2d), *in_one_row, *norms]
+    """With the batch norms that go with them."""
+    layers = _plain(model, nn.Conv1d, nn.Conv2d)
+    return layers and layers + _plain(model, nn.BatchNorm1d, nn.BatchNorm2d)
 
 
-def _plain(model: nn.Module, kind: type) -> list[Any]:
-    layers: list[Any] = [x for x in model.modules() if type(x) is kind and "forward" not in vars(x)]
+def _plain(model: nn.Module, *kinds: type) -> list[Any]:
+    layers: list[Any] = [x for x in model.modules() if type(x) in kinds and "forward" not in vars(x)]
     return [x for x in layers if _is_float32_on_cpu(x.weight)]
 
 

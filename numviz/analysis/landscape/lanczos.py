@@ -18,6 +18,8 @@ RISK = 1e-4
 FEWEST_PRODUCTS, MOST_PRODUCTS = 6, 1000
 # Each step reads them all. With 40, a hard search would save only a tenth of its products.
 _MOST_VECTORS = 12
+# Noise that is added at this residual of the largest value rules out a copy of it soonest.
+_IN_SIGHT = 0.1
 _DOT_LENGTH = 2**16
 
 
@@ -64,8 +66,8 @@ def _lanczos(
     """The two values and their vectors, from a random unit vector and its product.
 
     This is Lanczos' method with thick restarts. From one start it finds a repeated eigenvalue only
-    once, and a linear layer with several outputs has one. So when the largest value has settled,
-    a little noise is added, which would grow into a copy of it while the second value settles.
+    once, and a linear layer with several outputs has one. So once the largest value is in sight,
+    a little noise is added, which would grow into a copy of it while both values settle.
     If that is too slow to rule out a copy, a second start follows.
     """
     size, tolerance, search = len(start), TOLERANCES[start.dtype], _Search(start, generator)
@@ -78,6 +80,7 @@ def _lanczos(
         noise = torch.finfo(start.dtype).eps * values.abs().max()
         residuals = search.rest * search.mixes[-1, :2].abs()
         is_close = residuals <= tolerance * values[:2].abs() + noise
+        is_in_sight = residuals[0] <= _IN_SIGHT * values[0] + noise
         if is_close.all() and count >= FEWEST_PRODUCTS:
             is_repeated = values[0] - values[1] <= 10 * tolerance**2 * abs(values[0]) + noise
             if is_repeated or search.risk <= RISK:
@@ -85,10 +88,10 @@ def _lanczos(
             if search.risk > math.sqrt(size) and not has_second_start:
                 search.start_again()
                 has_second_start = True
-        elif is_close[0] and count > 1 and values[1] > 0 and not search.shadow.any():
+        elif is_in_sight and count > 1 and values[1] > 0 and not search.shadow.any():
             # The noise adds to the residuals, so it gets only a part of their tolerance.
             allowed = tolerance * float(values[1]) / 3
-            search.nudge(allowed / max(search.rest, 10 * allowed))
+            search.nudge(allowed / max(search.rest, 10 * allowed), times)
         if count == MOST_PRODUCTS:
             raise InputError(
                 f"The Hessian's two largest eigenvalues have not settled after {count:,} products. "
@@ -153,18 +156,20 @@ class _Search:
     def start_again(self) -> None:
         self.keep(2)
         self._add_random()
-        self._follow(1)
+        # A random unit vector's overlap with any direction is about 1 / √size.
+        self.shadow.zero_()[self.done] = 1 / math.sqrt(self.vectors.shape[1])
 
-    def nudge(self, length: float) -> None:
-        """Add a random vector of about this length to the waiting one."""
+    def nudge(self, length: float, times: Callable[[Tensor], Tensor]) -> None:
+        """Add noise of this length to the waiting vector.
+
+        The noise is a random vector's product, which has far more of a copy than the vector has.
+        """
         waiting = self.vectors[self.done]
-        drawn = _random(len(waiting), self.generator).to(waiting)
-        self._add(drawn.mul_(length / math.sqrt(len(waiting))).add_(waiting))
-        self._follow(length)
-
-    def _follow(self, length: float) -> None:
-        """A random unit vector's overlap with any direction is about 1 / √size."""
-        self.shadow.zero_()[self.done] = length / math.sqrt(self.vectors.shape[1])
+        noise = times(_random(len(waiting), self.generator).to(waiting))
+        whole, inside = _length(noise), float(_dots(self.vectors[: self.done], noise).norm())
+        scale = length / math.sqrt(max(whole**2 - inside**2, 1e-4 * whole**2))
+        self._add(torch.add(waiting, noise, alpha=scale, out=noise))
+        self.shadow[self.done] = scale * self.values[0]
 
     def _add_random(self) -> None:
         self._add(_random(self.vectors.shape[1], self.generator).to(self.vectors))

@@ -48,7 +48,7 @@ class Objective:
         self.size = sum(weight.numel() for weight in model.parameters())
         # Fewer rows than this would spend their time on reading the weights.
         self._piece_room = max(self.room, self.size)
-        self._is_random = self._overwrites = self._differentiates = self._is_surveyed = False
+        self.is_random = self._overwrites = self._differentiates = self._is_surveyed = False
         first = next(iter(batches))
         self._unpacks = _unpacks(model, first.inputs)
         self._layout = _text_layout(model, first, self.device)
@@ -66,7 +66,7 @@ class Objective:
 
     def forward(self, batch: Batch, number: int = 0, weights: Any = None) -> Any:
         """`number` is the piece's. `weights` stand in for the model's own, as vmap needs."""
-        if self._is_random:  # The same noise at every point, or the surface would show only noise.
+        if self.is_random:  # The same noise at every point, or the surface would show only noise.
             seed_torch(self.seed + number, self.device)
         inputs = batch.mapped(torch.clone).inputs if self._overwrites else batch.inputs
         args: tuple[Any, ...] = (inputs,)
@@ -151,11 +151,11 @@ class Objective:
         before = torch_random_state(self.device)
         with _Sizes() as watch:
             output = self._checked_forward(copy)
-        self._is_random |= not torch.equal(before, torch_random_state(self.device))
+        self.is_random |= not torch.equal(before, torch_random_state(self.device))
         self._overwrites |= any(tensor._version for tensor in copy.tensors())
         self._differentiates |= watch.saw_gradients
         self._growth = max(watch.sizes, default=1) / _input_size(batch)
-        self.suits_vmap = not (self._is_random or any(map(_SLOW_UNDER_VMAP.search, watch.names)))
+        self.suits_vmap = not (self.is_random or any(map(_SLOW_UNDER_VMAP.search, watch.names)))
         return output, watch.sizes
 
     def _are_rows_free(self, first: Batch) -> bool:
@@ -170,7 +170,7 @@ class Objective:
         try:
             outputs, sizes = zip(*map(self._watch, samples), strict=True)
             whole, *parts = map(predictions, outputs)
-            if self._is_random or not is_close(whole, torch.cat(parts)):
+            if self.is_random or not is_close(whole, torch.cat(parts)):
                 return False
             scores = [
                 [
