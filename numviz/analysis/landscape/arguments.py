@@ -29,6 +29,8 @@ def unwrapped(model: nn.Module) -> nn.Module:
 
 
 def on_device(model: nn.Module, device: str | torch.device | None) -> nn.Module:
+    if any(weight.is_inference() for weight in model.parameters()):
+        model = copy.deepcopy(model)  # Weights that were made in inference mode take no gradient.
     if device is None:
         return model
     try:

@@ -37,6 +37,9 @@ class Batch(NamedTuple):
     def tensors(self) -> list[Tensor]:
         return [leaf for leaf in tree_leaves(self) if isinstance(leaf, Tensor)]
 
+    def storages(self) -> set[int]:
+        return set(map(storage_of, tree_leaves(self.inputs))) - {0}
+
     def mapped(self, change: Callable[[Tensor], Tensor]) -> "Batch":
         changed: Batch = tree_map_only(Tensor, change, self)
         return changed
@@ -137,6 +140,14 @@ def read_batches(data: Any, dtype: torch.dtype) -> Iterator[Batches]:
                 "has a value for those. Leave their examples out."
             )
         yield batches
+
+
+def storage_of(leaf: Any) -> int:
+    """The address of a plain tensor's memory, which its views share, or else 0."""
+    try:
+        return leaf.untyped_storage().data_ptr() if type(leaf) is Tensor else 0
+    except RuntimeError:  # A sparse tensor has none, and nor has one under vmap.
+        return 0
 
 
 def _bad_targets(batch: Batch) -> int:

@@ -2,7 +2,7 @@
 
 import contextlib
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -29,29 +29,50 @@ def swapped(pairs: Iterable[tuple[Tensor, Tensor]]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def borrowed(model: nn.Module) -> Iterator[None]:
-    """Put the model in `eval()` mode, and afterwards undo all that its forward passes changed."""
+def borrowed(model: nn.Module, chosen: Collection[str]) -> Iterator[dict[str, Tensor]]:
+    """Put the model in `eval()` mode, and afterwards undo all that its forward passes changed.
+
+    Yields its floating-point weights as they were. The `chosen` ones run on copies, free to move.
+    """
     modules = [
-        (module, module.training, dict(vars(module)), dict(module._buffers.items()))
-        for module in model.modules()
+        (x, x.training, dict(vars(x)), dict(x._buffers.items()), dict(x._parameters.items()))
+        for x in model.modules()
     ]
     flags = [(weight, weight.requires_grad) for weight in model.parameters()]
+    weights = {name: x for name, x in model.named_parameters() if x.is_floating_point()}
+    own = {name: weight.data for name, weight in weights.items()}
+    # A layer may clip the other weights too. Their spares do not take the device's memory.
+    others = [n for n, x in weights.items() if n not in chosen and _is_plain(x)]
+    spares = {name: own[name].to("cpu", copy=True) for name in others}
+    running = ((weights[n], own[n] if n in spares else own[n].clone()) for n in (*chosen, *others))
+    buffers = ((buffer, buffer.detach().clone()) for buffer in model.buffers())
     was_training = model.training
     try:
         model.eval()
-        with swapped((buffer, buffer.detach().clone()) for buffer in model.buffers()):
-            yield
+        with swapped(running), swapped(buffers):
+            yield own
     finally:
         model.train(was_training)
-        for module, training, attributes, buffers in modules:
+        for module, training, attributes, own_buffers, parameters in modules:
             for name in vars(module).keys() - attributes.keys():
                 del vars(module)[name]
             vars(module).update(attributes)
             module.training = training
-            for name, buffer in buffers.items():
+            for name, buffer in own_buffers.items():
                 module._buffers[name] = buffer
+            for name, parameter in parameters.items():
+                if module._parameters[name] is not parameter:
+                    module._parameters[name] = parameter
         for weight, flag in flags:
             weight.requires_grad = flag
+        for name, spare in spares.items():
+            if not torch.equal(own[name].cpu(), spare):
+                own[name].copy_(spare)
+
+
+def _is_plain(weight: Tensor) -> bool:
+    """A quantised or sparse weight cannot be compared."""
+    return type(weight) is nn.Parameter and weight.layout == torch.strided
 
 
 @contextlib.contextmanager

@@ -23,6 +23,7 @@ from numviz.analysis.landscape.named_losses import read_losses
 from numviz.analysis.landscape.objective import Objective
 from numviz.analysis.landscape.planes import (
     Plane,
+    Weights,
     even_steps,
     plane_of_paths,
     random_plane,
@@ -121,7 +122,7 @@ def loss_landscape(
         )
         with contextlib.ExitStack() as stack:
             stack.enter_context(seeded(seed, first.device, data))
-            stack.enter_context(borrowed(running))
+            weights = stack.enter_context(borrowed(running, set(chosen)))
             batches = stack.enter_context(read_batches(data, first.dtype))
             ranks.require_same(running, batches, size, seed)
             objective = Objective(running, batches, list(criteria.values()), seed)
@@ -129,7 +130,7 @@ def loss_landscape(
                 pulling = who_pulls(objective, list(criteria), chosen, shown) if pulls else None
             with bar(desc="Hessian", unit=" products") as shown:
                 found, eigenvalues = _plane(
-                    plane, objective, chosen, checkpoints, through_start, ranks, shown
+                    plane, objective, weights, chosen, checkpoints, through_start, ranks, shown
                 )
             traced = {}
             for (name, path), given in zip(
@@ -167,14 +168,13 @@ def loss_landscape(
 def _plane(
     kind: str,
     objective: Objective,
+    centre: Weights,
     chosen: list[str],
     paths: Any,
     through_start: bool,
     ranks: Ranks,
     progress: Any,
 ) -> tuple[Plane, Floats | None]:
-    weights = objective.model.named_parameters()
-    centre = {name: weight.detach() for name, weight in weights if weight.is_floating_point()}
     if kind == "random":
         return random_plane(centre, chosen, objective.seed), None
     if kind == "paths":

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from numviz.analysis.landscape.borrowing import swapped
 from numviz.analysis.landscape.chain import find_chain
 from numviz.analysis.landscape.criteria import Pointwise
+from numviz.analysis.landscape.first_layers import FirstLayers
 from numviz.analysis.landscape.kernels import convolutions, faster, linear_layers
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.pairing import predictions
@@ -30,12 +31,12 @@ def grid_points(x: Floats, y: Floats) -> Floats:
 
 
 def losses_at(objective: Objective, plane: Plane, points: Floats, progress: Any) -> Floats:
-    """Return the mean of each loss (P, losses) at `points` (P, 2)."""
+    """Return the mean of each loss (P, losses) at `points` (P, 2). The model is left at one."""
     # Row by row, and outward from x = 0, so that most points are one step from the last.
     order = np.lexsort((abs(points[:, 0]), points[:, 0] < 0, points[:, 1]))
     totals = np.zeros((len(points), len(objective.criteria)))
     walk = _Walk(objective, plane)
-    with swapped(walk.pairs()), warnings.catch_warnings(), contextlib.ExitStack() as stack:
+    with warnings.catch_warnings(), contextlib.ExitStack() as stack:
         warnings.filterwarnings("ignore", "There is a performance drop")  # From vmap.
         ways = walk.faster_ways(points[abs(points).sum(1).argmax()], stack) if len(points) else []
         for group in objective.groups():
@@ -48,6 +49,7 @@ def losses_at(objective: Objective, plane: Plane, points: Floats, progress: Any)
 
 
 Way = Callable[[list[Piece], Floats], Floats]
+Shortcut = Callable[[], contextlib.AbstractContextManager[None]]
 
 
 class _Walk:
@@ -55,16 +57,16 @@ class _Walk:
 
     def __init__(self, objective: Objective, plane: Plane) -> None:
         self.objective, self.plane = objective, plane
-        self.moved = {name: plane.centre[name].clone() for name in plane.across}
+        self.moved = {name: objective.weights[name] for name in plane.across}
         self.size = sum(weight.numel() for weight in self.moved.values())
         self.is_wide = all(weight.element_size() >= 4 for weight in self.moved.values())
-        self.place = (0.0, 0.0)
-
-    def pairs(self) -> Iterator[tuple[Tensor, Tensor]]:
-        return ((self.objective.weights[name], weight) for name, weight in self.moved.items())
+        self.first_layers = FirstLayers(objective, plane)
+        self.place, self.writes = (math.nan, math.nan), 0
 
     def one_by_one(self, group: list[Piece], points: Floats) -> Floats:
-        parts = [[self.objective.parts(piece) for piece in group] for _ in self._visit(points)]
+        parts = [
+            [self.objective.parts(piece) for piece in group] for _ in self._visit(group, points)
+        ]
         totals: Floats = np.sum(parts, 1)
         return totals
 
@@ -72,7 +74,7 @@ class _Walk:
         forward = self.objective.forward
         outputs = [
             [predictions(forward(piece.batch, piece.number)).clone() for piece in group]
-            for _ in self._visit(points)
+            for _ in self._visit(group, points)
         ]
         stacks = map(torch.stack, zip(*outputs, strict=True))
         return self._scored(group, stacks, len(points))
@@ -102,9 +104,11 @@ class _Walk:
         trials = far * np.array([[0.03], [1]] if self.size <= _LONG_WEIGHTS else [[0.03]])
         plain = functools.cache(lambda: self.one_by_one(first, trials))
 
-        def agrees(way: Way, layers: list[Any]) -> bool:
+        def agrees(way: Way, *shortcuts: Shortcut) -> bool:
             expected = plain()
-            with contextlib.suppress(Exception), faster(layers):
+            with contextlib.suppress(Exception), contextlib.ExitStack() as trial:
+                for shortcut in shortcuts:
+                    trial.enter_context(shortcut())
                 return np.allclose(way(first, trials), expected, rtol=1e-5, atol=0, equal_nan=True)
             return False
 
@@ -115,12 +119,20 @@ class _Walk:
                 ways.append(self.chained if self.chain else self.all_together)
             if any(isinstance(one, Pointwise) for one in objective.criteria):
                 ways.append(self.losses_together)
-        ways = [way for way in ways if self._length(way, first) > 1 and agrees(way, [])]
-        model = objective.model
-        for layers in (linear_layers(model, first[0].width), convolutions(model)):
-            if layers and self.all_together not in ways and agrees(self.one_by_one, layers):
-                stack.enter_context(faster(layers))
+        ways = [way for way in ways if self._length(way, first) > 1 and agrees(way)]
+        shortcuts = [] if self.all_together in ways else self._shortcuts(first[0].width)
+        if shortcuts and not agrees(self.one_by_one, *shortcuts):
+            shortcuts = [one for one in shortcuts if agrees(self.one_by_one, one)]
+        for shortcut in shortcuts:
+            stack.enter_context(shortcut())
         return ways
+
+    def _shortcuts(self, width: float) -> list[Shortcut]:
+        kinds = linear_layers(self.objective.model, width), convolutions(self.objective.model)
+        found: list[Shortcut] = [functools.partial(faster, layers) for layers in kinds if layers]
+        if self.first_layers.layers and not self.objective.writes_weights:
+            found.append(self.first_layers.summed)
+        return found
 
     def choose(self, ways: list[Way], group: list[Piece]) -> tuple[Way, int]:
         """The fastest way that has room for this group, and how many points it takes at once."""
@@ -149,16 +161,20 @@ class _Walk:
                     totals[:, column] += share * means.numpy()
         return totals
 
-    def _visit(self, points: Floats) -> Iterator[None]:
+    def _visit(self, group: list[Piece], points: Floats) -> Iterator[None]:
+        self.first_layers.use(group)
+        moved, across = [x.data for x in self.moved.values()], list(self.plane.across.values())
+        # A step reads half as much memory as a fresh sum. Its rounding adds up, so steps go only
+        # outward along one row, and never in half precision or from weights that were clipped.
+        can_step = self.is_wide and not self.objective.writes_weights
         for x, y in points.tolist():
-            last_x, last_y = self.place
-            # A step reads half as much memory as a fresh sum. Its rounding adds up, so steps go
-            # only outward along one row, and never in half precision.
+            (last_x, last_y), writes = self.place, self.objective.count_writes()
             is_step = y == last_y and x * last_x >= 0 and abs(x) > abs(last_x)
-            for name, weight in self.moved.items():
-                if is_step and self.is_wide and self.size > _LONG_WEIGHTS:
-                    weight.add_(self.plane.across[name], alpha=x - last_x)
-                else:
-                    self.plane.at(name, x, y, out=weight)
-            self.place = x, y
+            if is_step and can_step and writes == self.writes:
+                torch._foreach_add_(moved, across, alpha=x - last_x)
+            else:
+                for name, weight in self.moved.items():
+                    self.plane.at(name, x, y, out=weight.data)
+            self.place = self.first_layers.place = x, y
+            self.writes = writes
             yield

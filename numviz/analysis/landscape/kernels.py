@@ -14,6 +14,8 @@ from numviz.nn.products import onednn_linear
 # oneDNN takes some 20 µs to start, which only this many products and rows make up for.
 _FEWEST_PRODUCTS, _FEWEST_ROWS = 2**21, 64
 _FEWEST_FOR_TANH = 2**14
+CONVOLUTIONS = [getattr(nn, f"Conv{kind}{rank}d") for kind in ("", "Transpose") for rank in "123"]
+_BATCH_NORMS = nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d
 
 
 def reuse_freed_memory() -> None:
@@ -64,7 +66,7 @@ def _matrix_product(input: Any, weight: Any, slope: Any) -> Tensor:
 def _linear(layer: nn.Linear, input: Tensor) -> Tensor:
     size, inputs, outputs = input.numel(), layer.in_features, layer.out_features
     is_large = size * outputs >= _FEWEST_PRODUCTS and size >= _FEWEST_ROWS * inputs
-    if not (is_large and _is_usual(input)):
+    if not (is_large and is_usual(input)):
         return nn.Linear.forward(layer, input)
     if not torch.is_grad_enabled():
         return onednn_linear(input, layer.weight, layer.bias)
@@ -73,83 +75,90 @@ def _linear(layer: nn.Linear, input: Tensor) -> Tensor:
     return result if layer.bias is None else result + layer.bias
 
 
-def _convolution(layer: nn.Conv1d | nn.Conv2d, input: Tensor) -> Tensor:
+def _convolution(layer: Any, input: Tensor, *more: Any, **options: Any) -> Tensor:
     """With the channels last nothing is reordered, and pooling is several times as fast."""
-    weight, bias, padding = layer.weight, layer.bias, layer.padding
-    is_padded_with_zeros = layer.padding_mode == "zeros" and not isinstance(padding, str)
-    if input.ndim != weight.ndim or not _is_usual(input):
-        return type(layer).forward(layer, input)  # type: ignore[arg-type]
-    steps: Any = layer.stride, padding, layer.dilation
+    weight, bias, own = layer.weight, layer.bias, type(layer).forward
+    if more or options or input.ndim != weight.ndim or not is_usual(input):
+        result: Tensor = own(layer, input, *more, **options)
+        return result
     is_signal = input.ndim == 3
-    if is_signal:  # As an image of one row, since only images can have their channels last.
+    if is_signal:  # As an image of one row, since a signal cannot have its channels last.
         input, weight = input[:, :, None], weight[:, :, None]
-        steps = (1, *layer.stride), (0, *padding), (1, *layer.dilation)
     # Each pass then copies the weights, though, so they must be the smaller part.
-    gains = input.numel() >= weight.numel()
-    input = input.to(memory_format=torch.channels_last if gains else torch.contiguous_format)
-    if not is_padded_with_zeros:
-        return type(layer).forward(layer, input[:, :, 0] if is_signal else input)  # type: ignore[arg-type]
+    last = torch.channels_last if input.ndim == 4 else torch.channels_last_3d
+    input = input.to(
+        memory_format=last if input.numel() >= weight.numel() else torch.contiguous_format
+    )
+    if layer.padding_mode != "zeros" or isinstance(layer.padding, str):
+        result = own(layer, input[:, :, 0] if is_signal else input)
+        return result
+    one, zero = ((1,), (0,)) if is_signal else ((), ())
+    steps: Any = one + layer.stride, zero + layer.padding, one + layer.dilation
+    steps += layer.transposed, zero + layer.output_padding, layer.groups
     if torch.is_grad_enabled():
-        kernel = functools.partial(_convolved, input.detach(), weight.detach(), steps, layer.groups)
-        result: Tensor = _Product.apply(kernel, input, weight, None)
-        result = result if bias is None else result + bias[:, None, None]
+        kernel = functools.partial(_convolved, input.detach(), weight.detach(), steps)
+        result = _Product.apply(kernel, input, weight, None)
+        result = result if bias is None else result + bias.view(_per_channel(result))
     else:
-        result = torch.conv2d(input, weight, bias, *steps, layer.groups)
+        result = torch.convolution(input, weight, bias, *steps)
     return result[:, :, 0] if is_signal else result
 
 
-def _convolved(
-    like_input: Tensor, like_weight: Tensor, steps: Any, groups: int, *three: Any
-) -> Tensor:
+def _convolved(like_input: Tensor, like_weight: Tensor, steps: Any, *three: Any) -> Tensor:
     input, weight, slope = three
     if slope is None:
-        return torch.conv2d(input, weight, None, *steps, groups)
+        return torch.convolution(input, weight, None, *steps)
     pair = (like_input, weight) if input is None else (input, like_weight)
     wanted = input is None, weight is None, False
-    found: list[Tensor] = torch.ops.aten.convolution_backward(
-        slope, *pair, None, *steps, False, (0, 0), groups, wanted
-    )
+    found: list[Tensor] = torch.ops.aten.convolution_backward(slope, *pair, None, *steps, wanted)
     return found[wanted.index(True)]
 
 
-def _batch_norm(layer: nn.BatchNorm1d | nn.BatchNorm2d, input: Tensor) -> Tensor:
+def _per_channel(tensor: Tensor) -> tuple[int, ...]:
+    return -1, *[1] * (tensor.ndim - 2)
+
+
+def _batch_norm(layer: Any, input: Tensor) -> Tensor:
     """torch's own is slow in its second derivative, and on a signal with its channels last."""
     mean, variance = layer.running_mean, layer.running_var
     is_slow = input.ndim == 3 or torch.is_grad_enabled()
-    if mean is None or variance is None or layer.training or not (is_slow and _is_usual(input)):
-        return type(layer).forward(layer, input)  # type: ignore[arg-type]
-    scale, shape = layer.weight * (variance + layer.eps).rsqrt(), (-1, *[1] * (input.ndim - 2))
+    if mean is None or variance is None or layer.training or not (is_slow and is_usual(input)):
+        result: Tensor = type(layer).forward(layer, input)
+        return result
+    scale, shape = layer.weight * (variance + layer.eps).rsqrt(), _per_channel(input)
     shift = -mean * scale if layer.bias is None else layer.bias - mean * scale
     return (input * scale.view(shape)).add_(shift.view(shape))
 
 
-def _is_usual(input: Tensor) -> bool:
+def is_usual(input: Tensor) -> bool:
     is_dense = not (input.is_nested or input.is_sparse)
     return is_dense and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
 
 
-_KERNELS: dict[type, Callable[[Any, Tensor], Tensor]] = {
+_KERNELS: dict[type, Callable[..., Tensor]] = {
     nn.Linear: _linear,
-    nn.Conv1d: _convolution,
-    nn.Conv2d: _convolution,
-    nn.BatchNorm1d: _batch_norm,
-    nn.BatchNorm2d: _batch_norm,
+    **dict.fromkeys(CONVOLUTIONS, _convolution),
+    **dict.fromkeys(_BATCH_NORMS, _batch_norm),
 }
 
 
 def linear_layers(model: nn.Module, width: float) -> list[Any]:
     """Those that may gain, if the widest activation has `width` elements."""
-    return [x for x in _plain(model, nn.Linear) if width * min(x.weight.shape) >= _FEWEST_PRODUCTS]
+    return [
+        x for x in plain_layers(model, nn.Linear) if width * min(x.weight.shape) >= _FEWEST_PRODUCTS
+    ]
 
 
 def convolutions(model: nn.Module) -> list[Any]:
     """With the batch norms that go with them."""
-    layers = _plain(model, nn.Conv1d, nn.Conv2d)
-    return layers and layers + _plain(model, nn.BatchNorm1d, nn.BatchNorm2d)
+    layers = plain_layers(model, *CONVOLUTIONS)
+    return layers and layers + plain_layers(model, *_BATCH_NORMS)
 
 
-def _plain(model: nn.Module, *kinds: type) -> list[Any]:
-    layers: list[Any] = [x for x in model.modules() if type(x) in kinds and "forward" not in vars(x)]
+def plain_layers(model: nn.Module, *kinds: type) -> list[Any]:
+    layers: list[Any] = [
+        x for x in model.modules() if type(x) in kinds and "forward" not in vars(x)
+    ]
     return [x for x in layers if _is_float32_on_cpu(x.weight)]
 
 
@@ -161,11 +170,21 @@ def _is_float32_on_cpu(weight: Tensor | None) -> bool:
 def faster(layers: list[nn.Module]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for layer in layers:
-            stack.callback(vars(layer).pop, "forward", None)
-            vars(layer)["forward"] = functools.partial(_KERNELS[type(layer)], layer)
+            stack.enter_context(replaced(layer, functools.partial(_KERNELS[type(layer)], layer)))
             if isinstance(layer, nn.Linear):
                 stack.enter_context(_unfused(layer))
         yield
+
+
+@contextlib.contextmanager
+def replaced(layer: nn.Module, forward: Callable[..., Tensor]) -> Iterator[None]:
+    before = {name: value for name, value in vars(layer).items() if name == "forward"}
+    try:
+        vars(layer)["forward"] = forward
+        yield
+    finally:
+        vars(layer).pop("forward", None)
+        vars(layer).update(before)
 
 
 def _unfused(layer: nn.Module) -> RemovableHandle:

@@ -8,13 +8,19 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from numviz.analysis.landscape.batches import GROUP_BYTES, Batch, Batches, Tokens, in_groups
+from numviz.analysis.landscape.batches import (
+    GROUP_BYTES,
+    Batch,
+    Batches,
+    Tokens,
+    in_groups,
+)
 from numviz.analysis.landscape.borrowing import seed_torch, torch_random_state
 from numviz.analysis.landscape.criteria import IGNORED, Criterion, Function
-from numviz.analysis.landscape.pairing import predictions
+from numviz.analysis.landscape.pairing import is_close, predictions
+from numviz.analysis.landscape.watching import ForwardWatch
 from numviz.errors import InputError
 
 # The elements of the widest activation that is worked on at once: what a CPU's cache holds.
@@ -49,6 +55,10 @@ class Objective:
         # Fewer rows than this would spend their time on reading the weights.
         self._piece_room = max(self.room, self.size)
         self.is_random = self._overwrites = self._differentiates = self._is_surveyed = False
+        self.writes_weights = False
+        """Whether a forward pass may change weights, as an embedding with `max_norm` does."""
+        self.meets_data = set[int]()
+        """The ids of the weights that are applied to the data itself."""
         first = next(iter(batches))
         self._unpacks = _unpacks(model, first.inputs)
         self._layout = _text_layout(model, first, self.device)
@@ -61,6 +71,10 @@ class Objective:
             self._watch(first)
         self._survey()
         self._is_surveyed = True
+        if any(self.weights.get(name) is not x for name, x in model.named_parameters()):
+            raise InputError(
+                "The model replaces one of its parameters as it runs, so that one cannot be moved."
+            )
         # Data that is one group stays on the device, ready for every pass.
         self._held = list(self._fresh_groups()) if batches.size <= GROUP_BYTES else []
 
@@ -77,7 +91,8 @@ class Objective:
             return torch.func.functional_call(self.model, weights, args, keywords)
         # Inference mode is faster, but a cache that is filled in it cannot be trained with. The
         # survey has run every piece without it, so a model's caches are full by now.
-        if self._is_surveyed and not (self._differentiates or torch.is_grad_enabled()):
+        is_plain = not (self._differentiates or self.writes_weights or torch.is_grad_enabled())
+        if self._is_surveyed and is_plain:
             with torch.inference_mode():
                 return self.model(*args, **keywords)
         return self.model(*args, **keywords)
@@ -96,6 +111,10 @@ class Objective:
             share and share * float(criterion.mean(output, piece.batch))
             for criterion, share in zip(self.criteria, piece.shares, strict=True)
         ]
+
+    def count_writes(self) -> int:
+        """torch counts each write to a weight, except those through its `data`."""
+        return sum(weight._version for weight in self.weights.values())
 
     def note(self, criterion: Criterion, centre: float) -> str:
         """What must be known of a loss's values, as a sentence that goes on from its label."""
@@ -148,12 +167,14 @@ class Objective:
     def _watch(self, batch: Batch) -> tuple[Any, list[int]]:
         """Run the model once, to see what it does besides answering."""
         copy = batch.to(self.device).mapped(torch.clone)
-        before = torch_random_state(self.device)
-        with _Sizes() as watch:
+        before, writes = torch_random_state(self.device), self.count_writes()
+        with ForwardWatch(copy.storages()) as watch:
             output = self._checked_forward(copy)
         self.is_random |= not torch.equal(before, torch_random_state(self.device))
         self._overwrites |= any(tensor._version for tensor in copy.tensors())
         self._differentiates |= watch.saw_gradients
+        self.writes_weights |= watch.saw_raw_data or writes != self.count_writes()
+        self.meets_data |= watch.meets_data
         self._growth = max(watch.sizes, default=1) / _input_size(batch)
         self.suits_vmap = not (self.is_random or any(map(_SLOW_UNDER_VMAP.search, watch.names)))
         return output, watch.sizes
@@ -223,24 +244,6 @@ class Objective:
             ) from error
 
 
-class _Sizes(TorchFunctionMode):
-    """Notes the name of each torch function that makes a tensor, and that tensor's size."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.names, self.sizes = set[str](), list[int]()
-        self.saw_gradients = False
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = func(*args, **(kwargs or {}))
-        self.saw_gradients |= torch.is_grad_enabled()
-        first = result[0] if isinstance(result, tuple) and result else result
-        if isinstance(first, Tensor):
-            self.names.add(getattr(func, "__name__", ""))
-            self.sizes.append(first.numel())
-        return result
-
-
 def _text_layout(model: nn.Module, batch: Batch, device: torch.device) -> Any:
     """How a Hugging Face model lines up a batch's "labels" with its logits, if they are tokens."""
     labels = batch.target
@@ -259,13 +262,6 @@ def _text_layout(model: nn.Module, batch: Batch, device: torch.device) -> Any:
 
 def _input_size(batch: Batch) -> int:
     return max(sum(t.numel() for t in Batch(batch.inputs, None).tensors()), 1)
-
-
-def is_close(a: Any, b: Any) -> bool:
-    a, b = torch.as_tensor(a), torch.as_tensor(b)
-    share = 1e-4 if a.element_size() >= 4 else 3e-2
-    slack = share * float(a.float().nan_to_num(0, 0, 0).abs().max())
-    return a.shape == b.shape and torch.allclose(a, b.to(a), 0, slack, equal_nan=True)
 
 
 def _unpacks(model: nn.Module, inputs: Any) -> bool:

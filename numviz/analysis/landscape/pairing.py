@@ -31,6 +31,13 @@ def is_paired(a: Tensor, b: Tensor) -> bool:
     return long in (short, (*short, 1)) or a.numel() == b.numel() == 1
 
 
+def is_close(a: Any, b: Any) -> bool:
+    a, b = torch.as_tensor(a), torch.as_tensor(b)
+    share = 1e-4 if a.element_size() >= 4 else 3e-2
+    slack = share * float(a.float().nan_to_num(0, 0, 0).abs().max())
+    return a.shape == b.shape and torch.allclose(a, b.to(a), 0, slack, equal_nan=True)
+
+
 def widened(tensor: Tensor) -> Tensor:
     """Half precision overflows at everyday losses, and integers have no mean."""
     if not tensor.is_floating_point():

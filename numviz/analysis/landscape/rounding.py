@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from numviz.analysis.landscape.batches import Batch
-from numviz.analysis.landscape.objective import Objective, is_close
-from numviz.analysis.landscape.pairing import predictions
+from numviz.analysis.landscape.objective import Objective
+from numviz.analysis.landscape.pairing import is_close, predictions
 
 _ROUNDING = 1e-6
 _KEPT_ERRORS = 2**23
@@ -47,7 +47,7 @@ class UnroundedLoss:
         return errors
 
     def _measured(self, found: Tensor, batch: Batch, number: int) -> Tensor | None:
-        if found.dtype != torch.float32:
+        if found.dtype == torch.float64:
             return None
         nearby = found.double() + _ROUNDING * found.abs().max()
         if torch.allclose(self._bends(found.double(), batch), self._bends(nearby, batch), 1e-4, 0):

@@ -12,8 +12,8 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from numviz import loss_landscape, open_landscape
-from tests.analysis.landscape.models import table_model
+from numviz import InputError, loss_landscape, open_landscape
+from tests.analysis.landscape.models import assert_agrees, table_model
 
 
 class Counting(nn.Module):
@@ -84,6 +84,62 @@ def test_a_surface_keeps_its_weights_when_the_model_moves_on(mode):
     surface.weights_at(0, 0)["1.running_mean"].zero_()
     torch.testing.assert_close(surface.weights_at(0, 0), own, rtol=0, atol=0)
     assert not np.isnan(surface.pulls.shares["mall"]).any()
+
+
+class Writing(nn.Linear):
+    """A layer that constrains its own weights, in each way that people write it."""
+
+    def __init__(self, write):
+        super().__init__(9, 3)
+        self.write = write
+
+    def forward(self, x):
+        with torch.no_grad():
+            self.write(self.weight)
+        return super().forward(x)
+
+
+WRITERS = {
+    "max_norm": lambda: nn.Embedding(9, 3, max_norm=1),
+    "in place": lambda: Writing(lambda w: w.clamp_(-0.2, 0.2)),
+    "through data": lambda: Writing(lambda w: w.data.clamp_(-0.2, 0.2)),
+    "new data": lambda: Writing(lambda w: setattr(w, "data", w.renorm(2, 0, 0.3))),
+    "only far out": lambda: Writing(lambda w: w.abs().max() > 0.4 and w.clamp_(-0.4, 0.4)),
+}
+
+
+@pytest.mark.parametrize("plane", ["random", "hessian"])
+@pytest.mark.parametrize("is_frozen", [False, True])
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_layer_that_writes_its_weights_leaves_the_users_alone(kind, is_frozen, plane):
+    torch.manual_seed(0)
+    model = nn.Sequential(WRITERS[kind]().requires_grad_(not is_frozen), nn.Linear(3, 1))
+    x, y = torch.arange(9) if kind == "max_norm" else torch.randn(9, 9), torch.randn(9, 1)
+    before = snapshot(model, torch.Generator())[0]
+    surface = loss_landscape(model, (x, y), {"a": nn.MSELoss()}, size=9, plane=plane)
+    assert snapshot(model, torch.Generator())[0] == before
+    assert_agrees(surface, "a", model, lambda m: (m(x) - y).square().mean())
+
+
+def test_a_model_that_replaces_a_parameter_is_refused_and_handed_back():
+    model, x, y = table_model()
+    weight = model[0].weight
+    model[0].register_forward_pre_hook(
+        lambda m, _: setattr(m, "weight", nn.Parameter(m.weight / 2))
+    )
+    with pytest.raises(InputError, match="replaces one of its parameters"):
+        loss_landscape(model, (x, y), ["mse"])
+    assert model[0].weight is weight
+
+
+def test_a_model_that_was_made_in_inference_mode_gives_the_same_surface():
+    model, x, y = table_model()
+    with torch.inference_mode():
+        loaded = copy.deepcopy(model)
+    first, second = (
+        loss_landscape(one, (x, y), ["mall"], size=3, plane="hessian") for one in (model, loaded)
+    )
+    np.testing.assert_array_equal(first.values["mall"], second.values["mall"])
 
 
 def test_a_model_with_a_cache_can_still_be_trained():

@@ -7,17 +7,26 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from numviz import loss_landscape
-from numviz.analysis.landscape import kernels
-from tests.analysis.landscape.models import assert_agrees, cnn, entropy, transformer
+from numviz.analysis.landscape import first_layers, kernels
+from tests.analysis.landscape.models import (
+    assert_agrees,
+    batches,
+    cnn,
+    dense_hessian,
+    entropy,
+    transformer,
+)
 
 
 @pytest.fixture
 def products(monkeypatch):
     """Every linear layer counts as large. The list grows with each faster product."""
-    calls, product = [], kernels._product
+    calls = []
     monkeypatch.setattr(kernels, "_FEWEST_PRODUCTS", 0)
     monkeypatch.setattr(kernels, "_FEWEST_ROWS", 0)
-    monkeypatch.setattr(kernels, "_product", lambda *args: calls.append(None) or product(*args))
+    for owner, name in (kernels, "onednn_linear"), (kernels._Product, "apply"):
+        run = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *args, run=run: calls.append(None) or run(*args))
     return calls
 
 
@@ -109,3 +118,75 @@ def test_layers_over_a_signal_give_what_torchs_own_give(options, norm):
         with kernels.faster(layers := kernels.convolutions(model)):
             torch.testing.assert_close(model(x), expected)
     assert model[0] in layers
+
+
+CONVOLUTIONS = {
+    "strided": lambda rank: getattr(nn, f"Conv{rank}d")(4, 4, 3, stride=2, padding=1),
+    "grouped": lambda rank: getattr(nn, f"Conv{rank}d")(4, 4, 2, dilation=2, groups=2, bias=False),
+    "circular": lambda rank: getattr(nn, f"Conv{rank}d")(4, 4, 2, 1, 1, padding_mode="circular"),
+    "transposed": lambda rank: getattr(nn, f"ConvTranspose{rank}d")(4, 4, 2, 2, 1, 1, groups=2),
+}
+
+
+def convolved(kind, rank):
+    """The layer comes twice, to meet both the data and what moves."""
+    torch.manual_seed(0)
+    layer, norm = CONVOLUTIONS[kind](rank), getattr(nn, f"BatchNorm{rank}d")(4)
+    pool = getattr(nn, f"AdaptiveAvgPool{rank}d")(1)
+    model = nn.Sequential(layer, norm, nn.Tanh(), layer, pool, nn.Flatten())
+    x, y = torch.randn(6, 4, *[5] * rank) + 1, torch.randint(4, (6,))
+    model(x)
+    return model, x, y
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("kind", CONVOLUTIONS)
+def test_a_convolutions_eigenvalues_and_surface(kind, rank, products):
+    model, x, y = convolved(kind, rank)
+    surface = loss_landscape(model, (x, y), [entropy], plane="hessian", size=3)
+    assert products or kind == "circular"
+    values = torch.linalg.eigvalsh(dense_hessian(model, x, y, entropy))
+    np.testing.assert_allclose(surface.eigenvalues, values[[-1, -2]], rtol=1e-4)
+    assert_agrees(surface, "entropy", model, lambda m: entropy(m(x), y))
+
+
+def test_a_model_that_needs_its_channels_first_has_a_hessian():
+    class Viewing(nn.Conv2d):
+        def forward(self, x):
+            return super().forward(self.first(x).view(len(x), -1).view(-1, 2, 4, 4)).flatten(1)
+
+    torch.manual_seed(0)
+    model, x, y = Viewing(2, 3, 4), torch.randn(9, 2, 5, 5), torch.randint(3, (9,))
+    model.first = nn.Conv2d(2, 2, 2)
+    found = loss_landscape(model, (x, y), [entropy], plane="hessian", size=2).eigenvalues
+    values = torch.linalg.eigvalsh(dense_hessian(model, x, y, entropy))
+    np.testing.assert_allclose(found, values[[-1, -2]], rtol=1e-4)
+
+
+@pytest.mark.parametrize("plane", ["random", "hessian"])
+@pytest.mark.parametrize(("room", "summed"), [(0, 0), (400, 1), (10**6, 3)])
+def test_a_layer_that_takes_the_data_runs_only_three_times(room, summed, plane, monkeypatch):
+    model, x, y = cnn()
+    runs, run = [], kernels._convolution
+    monkeypatch.setattr(first_layers, "_MOST_OUTPUTS", room)
+    monkeypatch.setitem(kernels._KERNELS, nn.Conv2d, lambda *args: runs.append(None) or run(*args))
+    surface = loss_landscape(model, batches(x, y, 8), [entropy], size=9, plane=plane)
+    assert len(runs) // 81 == 3 - summed
+    assert_agrees(surface, "entropy", model, lambda m: entropy(m(x), y))
+
+
+def test_a_first_layer_sees_each_group_of_a_stream_and_each_view_of_it(monkeypatch):
+    class Halves(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = nn.Conv1d(2, 3, 5)
+
+        def forward(self, x):
+            return (self.layer(x[:, :2]) * self.layer(x[:, 2:]).relu_()).flatten(1)
+
+    monkeypatch.setattr("numviz.analysis.landscape.batches.GROUP_BYTES", 1)
+    monkeypatch.setattr("numviz.analysis.landscape.objective.GROUP_BYTES", 1)
+    torch.manual_seed(0)
+    model, x, y = Halves(), torch.randn(40, 4, 5), torch.randint(3, (40,))
+    surface = loss_landscape(model, iter(batches(x, y, 8)), [entropy], size=5)
+    assert_agrees(surface, "entropy", model, lambda m: entropy(m(x), y))
