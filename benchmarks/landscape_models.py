@@ -140,6 +140,91 @@ def denoiser(rows, width):
     return nn.Sequential(*down, *up), clean + torch.randn_like(clean) / 4, clean, REGRESSION
 
 
+def rnn(rows, width):
+    return sequences(nn.RNN(width, width, 2, batch_first=True), rows, width)
+
+
+def volumes(rows):
+    body = nn.Conv3d(1, 8, 3), nn.ReLU(), nn.Conv3d(8, 8, 3, 2), nn.ReLU()
+    model = nn.Sequential(*body, nn.AdaptiveAvgPool3d(1), nn.Flatten(), nn.Linear(8, 3))
+    return model, torch.randn(rows, 1, 16, 16, 16), torch.randint(3, (rows,)), CLASSES
+
+
+def decoder(rows):
+    first = nn.Linear(16, 512), nn.Unflatten(1, (32, 4, 4)), nn.ConvTranspose2d(32, 32, 4, 2, 1)
+    model = nn.Sequential(*first, nn.LeakyReLU(), nn.ConvTranspose2d(32, 1, 4, 2, 1), nn.Sigmoid())
+    return model, torch.randn(rows, 16), torch.rand(rows, 1, 16, 16), REGRESSION
+
+
+def bert(rows):
+    from transformers import BertConfig, BertForSequenceClassification
+
+    shape = {"num_hidden_layers": 4, "num_attention_heads": 4, "intermediate_size": 1024}
+    model = BertForSequenceClassification(BertConfig(hidden_size=256, num_labels=4, **shape))
+    return Logits(model), torch.randint(30000, (rows, 32)), torch.randint(4, (rows,)), CLASSES
+
+
+def convnext(rows):
+    from transformers import ConvNextConfig, ConvNextForImageClassification
+
+    shape = {"depths": [1, 1, 2, 1], "hidden_sizes": [32, 64, 128, 256]}
+    model = ConvNextForImageClassification(ConvNextConfig(num_labels=10, **shape))
+    return Logits(model), torch.randn(rows, 3, 64, 64), torch.randint(10, (rows,)), CLASSES
+
+
+class UNet(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.first, self.down = self.block(3, width), self.block(width, 2 * width)
+        self.up = nn.ConvTranspose2d(2 * width, width, 2, 2)
+        self.last = nn.Sequential(self.block(2 * width, width), nn.Conv2d(width, 1, 1))
+
+    def block(self, inputs, outputs):
+        return nn.Sequential(
+            nn.Conv2d(inputs, outputs, 3, 1, 1), nn.BatchNorm2d(outputs), nn.ReLU()
+        )
+
+    def forward(self, x):
+        near = self.first(x)
+        far = self.up(self.down(nn.functional.max_pool2d(near, 2)))
+        return self.last(torch.cat([near, far], 1))
+
+
+def unet(rows, width):
+    x = torch.rand(rows, 3, 32, 32)
+    return UNet(width), x, 1 + 5 * x.prod(1, keepdim=True), REGRESSION
+
+
+class Graph(nn.Module):
+    def __init__(self, nodes, features, width):
+        super().__init__()
+        self.register_buffer("links", (torch.rand(nodes, nodes) < 5 / nodes) / 5 + torch.eye(nodes))
+        self.first, self.second = nn.Linear(features, width), nn.Linear(width, 7)
+
+    def forward(self, x):
+        return self.links @ self.second((self.links @ self.first(x)).relu())
+
+
+def graph(nodes, features, width):
+    x, y = torch.randn(nodes, features), torch.randint(7, (nodes,))
+    return Graph(nodes, features, width), x, y, CLASSES
+
+
+class Sets(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.each = nn.Sequential(nn.Linear(3, width), nn.ELU(), nn.Linear(width, width), nn.ELU())
+        self.whole = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1))
+
+    def forward(self, points):
+        return self.whole(self.each(points).amax(1))
+
+
+def point_sets(rows, width):
+    x = torch.randn(rows, 20, 3)
+    return Sets(width), x, x.square().sum(2).amax(1, keepdim=True), REGRESSION
+
+
 # Both benchmarks have these too.
 OTHERS = {
     "LSTM tagger, 16 texts": (tagger, 16, 96),
@@ -147,12 +232,20 @@ OTHERS = {
     "1-D CNN with batch norm, 32 signals": (signals, 32, 64),
     "Deep narrow MLP, 1,000 rows": (mlp, 1000, 16, 32, 12, nn.Tanh),
     "Separable CNN, 16 images": (separable, 16, 16),
-}
-# Nothing in numviz was tuned to these. Once something is, they must give way to new ones.
-HELD_OUT = {
     "Small Llama, 96 tokens": (llama, 4, 96),
     "Autoencoder, 128 rows": (autoencoder, 128, 1024, 1024),
     "Denoising CNN, 4 images": (denoiser, 4, 32),
+    "Plain RNN, 32 texts": (rnn, 32, 64),
+    "3-D CNN, 4 volumes": (volumes, 4),
+    "Image decoder, 32 codes": (decoder, 32),
+}
+# Nothing in numviz was tuned to these. Once something is, they must give way to new ones.
+HELD_OUT = {
+    "Deep sets, 48 sets": (point_sets, 48, 32),
+    "Graph network, 500 nodes": (graph, 500, 100, 32),
+    "U-Net, 8 images": (unet, 8, 16),
+    "ConvNeXt, 8 images": (convnext, 8),
+    "Small BERT, 256 tokens": (bert, 8),
 }
 
 

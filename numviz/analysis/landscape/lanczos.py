@@ -89,8 +89,8 @@ def _lanczos(
                 search.start_again()
                 has_second_start = True
         elif is_in_sight and count > 1 and values[1] > 0 and not search.shadow.any():
-            # The noise adds to the residuals, so it gets only a part of their tolerance.
-            allowed = tolerance * float(values[1]) / 3
+            # The noise adds to the residuals, so it must stay within their tolerance.
+            allowed = tolerance * float(values[1])
             search.nudge(allowed / max(search.rest, 10 * allowed), times)
         if count == MOST_PRODUCTS:
             raise InputError(
