@@ -4,13 +4,15 @@
     python benchmarks/landscape_hessian.py [part of a model's name, or "held out"]
 
 Each model is trained a little first. The true values come from SciPy's ARPACK. PyHessian's
-tolerance is tightened until its error is no more than numviz's, or than 1e-5, below which float32
-cannot tell. Both get the model and the data, and return two eigenvalues with their vectors. numviz
-goes on to draw a 3 × 3 grid, which PyHessian does not, so its share is given without and with that.
-Each time is the better of two runs, and each cell is the median over the seeds.
+tolerance is tightened until its error is no more than numviz's, or than 2.5e-6: its vectors are
+1e-6 too short, so it gets no closer than 2e-6. A second share lets it stop at an error of 1e-5.
+Both get the model and the data, and return two eigenvalues with their vectors. numviz goes on to
+draw a 3 × 3 grid, whose time is left out. Each time is the better of two runs, and each cell is the
+median over the seeds.
 """
 
 import contextlib
+import functools
 import statistics
 import sys
 import time
@@ -37,7 +39,8 @@ CASES = {
     **OTHERS,
 }
 GROUPS = {"tuned to": CASES, "held out": HELD_OUT}
-SEEDS, FLOOR = range(3), 1e-5
+SEEDS, FLOOR, ROUGH = range(3), 2.5e-6, 1e-5
+TOLERANCES = np.logspace(-3, -7, 9)
 
 
 def true_values(model, x, y, loss):
@@ -84,13 +87,13 @@ def compare(name, *recipe):
         return time.process_time() - start, abs(np.sort(values)[::-1] / truth - 1).max()
 
     def ours(seed):
-        """The time without the grid, the error, and the time with it."""
+        """The time without the grid, and the error."""
         options = {"plane": "hessian", "size": 3, "seed": seed, "pulls": False, "progress": False}
         with timed_grid() as grid:
             took, error = measured(
                 lambda: loss_landscape(model, (x, y), [loss], **options).eigenvalues
             )
-        return took - sum(grid), error, took
+        return took - sum(grid), error
 
     def peer(seed, tolerance):
         torch.manual_seed(seed)
@@ -100,28 +103,26 @@ def compare(name, *recipe):
 
     rows = []
     for seed in SEEDS:
-        own = ours(seed)
-        for tolerance in (1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
-            equal = measured(peer, seed, tolerance)
-            if tolerance == 1e-3:
-                default = equal
-            if equal[1] <= max(own[1], FLOOR):
-                break
-        (took, error, whole) = min(own, ours(seed))
-        equal = min(equal, measured(peer, seed, tolerance))
-        rows.append((took, error, *default, *equal, took / equal[0], whole / equal[0]))
-    *cells, alone, with_grid = map(statistics.median, zip(*rows, strict=True))
+        own, once = ours(seed), functools.cache(functools.partial(measured, peer, seed))
+        tight, loose = (
+            next((one for one in TOLERANCES if once(one)[1] <= max(own[1], floor)), TOLERANCES[-1])
+            for floor in (FLOOR, ROUGH)
+        )
+        own = min(own, ours(seed))
+        equal, rough = (min(once(one), measured(peer, seed, one)) for one in (tight, loose))
+        rows.append((*own, *once(TOLERANCES[0]), *equal, own[0] / equal[0], own[0] / rough[0]))
+    *cells, share, rough_share = map(statistics.median, zip(*rows, strict=True))
     pairs = (
         f"{took:.3f} s, {error:.0e}" for took, error in zip(cells[::2], cells[1::2], strict=True)
     )
-    shares = f"{alone:.2f} | {with_grid:.2f}"
+    shares = f"{share:.2f} | {rough_share:.2f}"
     print(f"| {title(name, model)} | {' | '.join(pairs)} | {shares} |", flush=True)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore")
-    print("| model | numviz | PyHessian's default | at equal accuracy | share | with the grid |")
+    print("| model | numviz | PyHessian's default | at equal accuracy | share | share at 1e-5 |")
     print("| --- |" + " --: |" * 5)
     with sdpa_kernel(SDPBackend.MATH):  # PyHessian fails on the fused kernel of attention.
         for group, cases in GROUPS.items():

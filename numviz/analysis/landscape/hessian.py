@@ -2,6 +2,8 @@
 
 import contextlib
 import copy
+import ctypes
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -132,21 +134,45 @@ class _Hessian:
                 f"{self.label} has no {lack} at the model's weights, so it has no Hessian. The "
                 "plane is that of the first loss, so put another one first."
             )
+        _unstack_at_once(loss)
         slopes = torch.autograd.grad(loss, self.weights, create_graph=True, allow_unused=True)
         found = {i: s.to_dense() for i, s in enumerate(slopes) if s is not None and s.requires_grad}
         _require_second_derivatives(found.values())
         return found
 
 
+def _unstack_at_once(loss: Tensor) -> None:
+    """A recurrent layer stacks its steps, and autograd picks each step's gradient by itself.
+
+    The derivative of each pick is as large as the whole stack, so the time would be quadratic.
+    """
+
+    def unbound(dim: int, picks: Sequence[Any], stacks: Sequence[Any]) -> Any:
+        if stacks[0] is None or stacks[0].is_complex():
+            return None
+        steps = zip(picks, stacks[0].unbind(dim), strict=True)
+        return tuple(pick if pick is None else step.to(pick.dtype) for pick, step in steps)
+
+    for node in _nodes([loss]):
+        if node.name() == "StackBackward0":
+            # A negative dimension comes back as an unsigned number.
+            node.register_hook(functools.partial(unbound, ctypes.c_int64(node._saved_dim).value))
+
+
 def _require_second_derivatives(slopes: Iterable[Tensor]) -> None:
     """autograd would leave out, in silence, what passes through a `once_differentiable` step."""
-    waiting, seen = [slope.grad_fn for slope in slopes], set()
+    if any(node.name().endswith(("::Error", "::NotImplemented")) for node in _nodes(slopes)):
+        raise NotImplementedError("a step can be differentiated only once")
+
+
+def _nodes(results: Iterable[Tensor]) -> set[Any]:
+    """All the steps of autograd's graph that lead to these."""
+    waiting, seen = [result.grad_fn for result in results], set()
     while waiting:
         if (node := waiting.pop()) and node not in seen:
-            if node.name().endswith(("::Error", "::NotImplemented")):
-                raise NotImplementedError("a step can be differentiated only once")
             seen.add(node)
             waiting += [following for following, _ in node.next_functions]
+    return seen
 
 
 def _floats(model: nn.Module) -> list[Tensor]:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from numviz.analysis.landscape.results import Floats
 from numviz.errors import InputError
 
 # The largest residual, as a share of its eigenvalue. That value's error is about its square.
@@ -43,7 +44,9 @@ def top_two(
             generator,
         )
     for vector in pair:  # Its sign is arbitrary, so the largest entry is made positive.
-        vector *= 1 if vector.max() >= -vector.min() else -1
+        low, high = vector.aminmax()
+        if high < -low:
+            vector.neg_()
     return values, pair
 
 
@@ -77,9 +80,9 @@ def _lanczos(
         values = search.values
         if len(values) == size:
             break
-        noise = torch.finfo(start.dtype).eps * values.abs().max()
-        residuals = search.rest * search.mixes[-1, :2].abs()
-        is_close = residuals <= tolerance * values[:2].abs() + noise
+        noise = torch.finfo(start.dtype).eps * abs(values).max()
+        residuals = search.rest * abs(search.mixes[-1, :2])
+        is_close = residuals <= tolerance * abs(values[:2]) + noise
         is_in_sight = residuals[0] <= _IN_SIGHT * values[0] + noise
         if is_close.all() and count >= FEWEST_PRODUCTS:
             is_repeated = values[0] - values[1] <= 10 * tolerance**2 * abs(values[0]) + noise
@@ -99,19 +102,19 @@ def _lanczos(
             )
         product = times(search.waiting())
     search.keep(2)
-    return values[:2], search.vectors[:2]
+    return torch.tensor(values[:2].tolist(), dtype=torch.float64, device="cpu"), search.vectors[:2]
 
 
 class _Search:
     """Orthonormal vectors. The first `done` have been multiplied, and the next one is waiting."""
 
-    values: Tensor
+    values: Floats
     """The eigenvalues of the matrix within the span of the first `done`, largest first."""
-    mixes: Tensor
+    mixes: Floats
     """Their vectors as columns, in terms of those."""
     rest: float
     """The length of what the last product has outside that span."""
-    shadow: Tensor
+    shadow: Floats
     """Each vector's overlap with a hidden copy of the largest value, if the noise had its usual."""
     risk = math.inf
     """No overlap is above 1, so a copy could hide only if the noise had this share of the usual."""
@@ -119,8 +122,8 @@ class _Search:
     def __init__(self, start: Tensor, generator: torch.Generator) -> None:
         most = min(_MOST_VECTORS, len(start))
         self.vectors, self.generator, self.done = _empty(most, len(start), start), generator, 0
-        self._projected = torch.zeros(most, most, dtype=torch.float64)
-        self.vectors[0], self.shadow = start, torch.zeros(most + 1, dtype=torch.float64)
+        self._projected = np.zeros((most, most))
+        self.vectors[0], self.shadow = start, np.zeros(most + 1)
 
     def waiting(self) -> Tensor:
         """The vector to multiply next, once there is room for what its product will add."""
@@ -136,28 +139,30 @@ class _Search:
         self.done += 1
         coordinates, self.rest = self._add(product)
         self._projected[: self.done, self.done - 1] = coordinates
-        values, mixes = torch.linalg.eigh(self._projected[: self.done, : self.done], UPLO="U")
-        self.values, self.mixes = values.flip(0), mixes.flip(1)
+        values, mixes = np.linalg.eigh(self._projected[: self.done, : self.done], "U")
+        self.values, self.mixes = values[::-1], mixes[:, ::-1]
         # The product's overlap with a copy is the vector's own times the eigenvalue.
         known = self.shadow[: self.done]
-        new = self.values[0] * known[-1] - coordinates @ known
-        noise = torch.finfo(product.dtype).eps * values.abs().max()
-        self.shadow[self.done] = new / max(self.rest, float(noise), math.ulp(0))
-        self.risk = min(self.risk, float(1 / self.shadow[self.done].abs()))
+        noise = torch.finfo(product.dtype).eps * abs(values).max()
+        with np.errstate(all="ignore"):
+            new = self.values[0] * known[-1] - coordinates @ known
+            self.shadow[self.done] = new / max(self.rest, noise, math.ulp(0))
+            self.risk = min(self.risk, 1 / abs(self.shadow[self.done]))
 
     def keep(self, count: int) -> None:
         """Put the vectors of the `count` largest values in place of all that are done."""
-        mixes = self.mixes[:, :count].T.to(self.vectors)
+        mixes = self.vectors.new_tensor(self.mixes[:, :count].T.copy())
         for part in self.vectors.split(_DOT_LENGTH, 1):
             part[:count] = mixes @ part[: self.done]
         self.shadow[:count] = self.shadow[: self.done] @ self.mixes[:, :count]
-        self._projected[:count, :count], self.done = self.values[:count].diag(), count
+        self._projected[:count, :count], self.done = np.diag(self.values[:count]), count
 
     def start_again(self) -> None:
         self.keep(2)
         self._add_random()
         # A random unit vector's overlap with any direction is about 1 / √size.
-        self.shadow.zero_()[self.done] = 1 / math.sqrt(self.vectors.shape[1])
+        self.shadow[:] = 0
+        self.shadow[self.done] = 1 / math.sqrt(self.vectors.shape[1])
 
     def nudge(self, length: float, times: Callable[[Tensor], Tensor]) -> None:
         """Add noise of this length to the waiting vector.
@@ -166,7 +171,7 @@ class _Search:
         """
         waiting = self.vectors[self.done]
         noise = times(_random(len(waiting), self.generator).to(waiting))
-        whole, inside = _length(noise), float(_dots(self.vectors[: self.done], noise).norm())
+        whole, inside = _length(noise), math.hypot(*_dots(self.vectors[: self.done], noise))
         scale = length / math.sqrt(max(whole**2 - inside**2, 1e-4 * whole**2))
         self._add(torch.add(waiting, noise, alpha=scale, out=noise))
         self.shadow[self.done] = scale * self.values[0]
@@ -174,21 +179,21 @@ class _Search:
     def _add_random(self) -> None:
         self._add(_random(self.vectors.shape[1], self.generator).to(self.vectors))
 
-    def _add(self, vector: Tensor) -> tuple[Tensor, float]:
+    def _add(self, vector: Tensor) -> tuple[Floats, float]:
         """Let what is new of `vector` wait. Return its coordinates, and the new part's length."""
-        coordinates = torch.zeros(self.done, dtype=torch.float64)
+        coordinates = np.zeros(self.done)
         # Most of a product lies along the last two vectors. A pass that cancels much leaves its
         # rounding behind, which would grow from step to step, so another pass follows it.
         for first in (max(self.done - 2, 0), 0, 0):
             known = self.vectors[first : self.done]
             overlaps = _dots(known, vector)
-            vector.addmv_(known.T, overlaps.to(vector), alpha=-1)
+            vector.addmv_(known.T, vector.new_tensor(overlaps), alpha=-1)
             coordinates[first:] += overlaps
-            if first == 0 and (length := _length(vector)) > overlaps.norm():
+            if first == 0 and (length := _length(vector)) > math.hypot(*overlaps):
                 break
         if self.done == len(vector):
             return coordinates, 0
-        if length <= torch.finfo(vector.dtype).eps * coordinates.norm():
+        if length <= torch.finfo(vector.dtype).eps * math.hypot(*coordinates):
             self._add_random()
             return coordinates, 0
         torch.div(vector, length, out=self.vectors[self.done])
@@ -206,14 +211,15 @@ def _empty(rows: int, size: int, like: Tensor) -> Tensor:
     return torch.from_numpy(np.empty((rows, size), f"f{like.element_size()}"))
 
 
-def _dots(rows: Tensor, vector: Tensor) -> Tensor:
+def _dots(rows: Tensor, vector: Tensor) -> Floats:
     """In parts, since one float32 sum over millions of weights loses digits."""
-    parts = zip(rows.split(_DOT_LENGTH, 1), vector.split(_DOT_LENGTH), strict=True)
-    return torch.stack([some @ part for some, part in parts]).cpu().double().sum(0)
+    parts = (slice(start, start + _DOT_LENGTH) for start in range(0, len(vector), _DOT_LENGTH))
+    each = torch.stack([rows[..., part] @ vector[part] for part in parts])
+    sums: Floats = each.numpy(force=True).sum(0, float)
+    return sums
 
 
 def _length(vector: Tensor) -> float:
-    norms = torch.stack([torch.dot(part, part) for part in vector.split(_DOT_LENGTH)])
-    squares = float(norms.cpu().double().sum())
+    squares = float(_dots(vector, vector))
     # Squares leave float32's range long before a Hessian under squared error does.
     return math.sqrt(squares) if 1e-30 < squares < math.inf else float(vector.cpu().double().norm())

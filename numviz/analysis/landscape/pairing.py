@@ -27,8 +27,8 @@ def predictions(output: Any) -> Tensor:
 
 def is_paired(a: Tensor, b: Tensor) -> bool:
     """Whether they meet element by element: their shapes are equal, or are (N, 1) and (N,)."""
-    short, long = sorted((a.shape, b.shape), key=len)
-    return long in (short, (*short, 1)) or a.numel() == b.numel() == 1
+    one, other = a.shape, b.shape
+    return one in (other, (*other, 1)) or other == (*one, 1) or a.numel() == b.numel() == 1
 
 
 def is_close(a: Any, b: Any) -> bool:
@@ -53,9 +53,9 @@ def as_paired(output: Any, batch: Batch) -> tuple[Any, Any]:
     found, target = predictions(output), batch.target
     if not isinstance(target, Tensor):
         return found, target
-    return found.reshape(target.shape) if is_paired(found, target) else found, target.to(
-        found.device
-    )
+    if found.shape != target.shape and is_paired(found, target):
+        found = found.reshape(target.shape)
+    return found, target.to(found.device)
 
 
 def as_classes(output: Any, batch: Batch) -> tuple[Any, Any]:
@@ -64,6 +64,8 @@ def as_classes(output: Any, batch: Batch) -> tuple[Any, Any]:
     labels = (batch.tokens.labels if batch.tokens else batch.target).to(logits.device)
     if labels.is_floating_point():
         return logits, labels
+    if logits.ndim == 2 and labels.ndim == 1:
+        return logits, labels.long()
     fits_torch = labels.shape == (*logits.shape[:1], *logits.shape[2:])
     is_last = labels.shape in (logits.shape[:-1], (*logits.shape[:-1], 1))
     if is_last and not (fits_torch and logits.ndim > 3):

@@ -123,6 +123,20 @@ def test_closely_fitted_targets_bend_as_they_do_in_float64(loss, kept, monkeypat
     np.testing.assert_allclose(surface.eigenvalues, values[[-1, -2]], rtol=1e-4)
 
 
+@pytest.mark.parametrize("kind", [nn.RNN, nn.GRU, nn.LSTM])
+def test_a_recurrent_models_eigenvalues_agree_with_a_dense_hessian(kind):
+    class Stacking(kind):
+        def forward(self, x):
+            states = super().forward(x)[0]
+            return torch.stack([states[:, -1].sin(), states.mean(1), x[:, 0]], -1).flatten(1)
+
+    torch.manual_seed(0)
+    model, x, y = Stacking(2, 2, batch_first=True), torch.randn(12, 7, 2), torch.randint(6, (12,))
+    found = loss_landscape(model, (x, y), [entropy], plane="hessian", size=2).eigenvalues
+    values = torch.linalg.eigvalsh(dense_hessian(model, x, y, entropy))
+    np.testing.assert_allclose(found, values[[-1, -2]], rtol=1e-4)
+
+
 def test_a_model_that_takes_only_float32_still_has_a_hessian():
     model, x, y = table_model()
     expected = torch.linalg.eigvalsh(dense_hessian(model, x, y, mall))[[-1, -2]]
