@@ -225,6 +225,31 @@ def point_sets(rows, width):
     return Sets(width), x, x.square().sum(2).amax(1, keepdim=True), REGRESSION
 
 
+class Mixing(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.run = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.GELU())
+
+    def forward(self, x):
+        return (x + self.run(x)).mT
+
+
+def mixer(rows, width):
+    patches = nn.Conv2d(3, width, 4, 4), nn.Flatten(2)
+    body = (Mixing(size) for size in (64, width, 64, width))
+    model = nn.Sequential(
+        *patches, *body, nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(width, 10)
+    )
+    return model, torch.randn(rows, 3, 32, 32), torch.randint(10, (rows,)), CLASSES
+
+
+def gated(rows, columns, width):
+    layers = nn.Linear(columns, 2 * width), nn.GLU(), nn.Linear(width, 2 * width), nn.GLU()
+    model = nn.Sequential(nn.BatchNorm1d(columns), *layers, nn.Linear(width, 1), nn.Softplus())
+    x = torch.randn(rows, columns)
+    return model, x, (x[:, :1] * x[:, 1:2]).exp(), REGRESSION
+
+
 # Both benchmarks have these too.
 OTHERS = {
     "LSTM tagger, 16 texts": (tagger, 16, 96),
@@ -238,11 +263,13 @@ OTHERS = {
     "Plain RNN, 32 texts": (rnn, 32, 64),
     "3-D CNN, 4 volumes": (volumes, 4),
     "Image decoder, 32 codes": (decoder, 32),
+    "Deep sets, 48 sets": (point_sets, 48, 32),
+    "Graph network, 500 nodes": (graph, 500, 100, 32),
 }
 # Nothing in numviz was tuned to these. Once something is, they must give way to new ones.
 HELD_OUT = {
-    "Deep sets, 48 sets": (point_sets, 48, 32),
-    "Graph network, 500 nodes": (graph, 500, 100, 32),
+    "Gated table model, 200 rows": (gated, 200, 24, 32),
+    "Mixer, 16 images": (mixer, 16, 48),
     "U-Net, 8 images": (unet, 8, 16),
     "ConvNeXt, 8 images": (convnext, 8),
     "Small BERT, 256 tokens": (bert, 8),

@@ -180,6 +180,14 @@ class Function(Criterion):
             return torch.tensor(math.nan)
 
     def stacked_means(self, stack: Tensor, batch: Batch) -> Tensor:
+        if type(self.function) is nn.CrossEntropyLoss and len(stack) > 1:
+            logits, labels = as_classes(stack[0], batch)
+            if (
+                logits.ndim == 2
+                and logits.shape[1] <= len(logits)
+                and not labels.is_floating_point()
+            ):
+                return _entropies(self.function, widened(stack).reshape(-1, *logits.shape), labels)
         # vmap takes longer to start than a few calls, and half a second for its first classes.
         is_real = isinstance(batch.target, Tensor) and batch.target.is_floating_point()
         if self._can_vmap and is_real and len(stack) > 32:
@@ -240,6 +248,15 @@ class _Watch(TorchFunctionMode):
                 if is_slip or ({a.shape, b.shape} == self.shapes and not is_paired(a, b)):
                     raise InputError(_mismatch(self.label, a, b))
         return func(*args, **options)
+
+
+def _entropies(loss: nn.CrossEntropyLoss, stack: Tensor, labels: Tensor) -> Tensor:
+    """For logits (points, rows, classes). torch is slow on a few classes if they come last."""
+    options: Any = {"ignore_index": loss.ignore_index, "label_smoothing": loss.label_smoothing}
+    every = labels.expand(len(stack), -1)
+    each = functional.cross_entropy(stack.mT, every, loss.weight, reduction="none", **options)
+    kept = labels[labels != loss.ignore_index]
+    return each.sum(1) / (len(kept) if loss.weight is None else loss.weight[kept].sum())
 
 
 def _mismatch(label: str, a: Tensor, b: Tensor) -> str:

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 
 from numviz.analysis.landscape.chain import find_chain
-from numviz.analysis.landscape.criteria import Pointwise
 from numviz.analysis.landscape.first_layers import FirstLayers
 from numviz.analysis.landscape.kernels import convolutions, faster, linear_layers
 from numviz.analysis.landscape.objective import Objective, Piece
@@ -20,7 +19,7 @@ from numviz.analysis.landscape.pairing import predictions
 from numviz.analysis.landscape.planes import Plane
 from numviz.analysis.landscape.results import Floats
 
-_MOST_IN_A_BLOCK = 256
+_MOST_IN_A_BLOCK, _MOST_STACKED = 256, 64
 _FEWEST_FOR_VMAP = 32
 _LONG_WEIGHTS = 2**20
 
@@ -113,19 +112,22 @@ class _Walk:
             return False
 
         ways: list[Way] = []
-        if self.size <= _LONG_WEIGHTS and all(one.takes_stacks for one in objective.criteria):
-            if objective.suits_vmap and self.is_wide and first[0].width <= objective.room / 8:
-                self.chain = find_chain(objective, first[0].batch, self.moved)
-                ways.append(self.chained if self.chain else self.all_together)
-            if any(isinstance(one, Pointwise) for one in objective.criteria):
-                ways.append(self.losses_together)
-        ways = [way for way in ways if self._length(way, first) > 1 and agrees(way)]
+        stacks = self.size <= _LONG_WEIGHTS and all(x.takes_stacks for x in objective.criteria)
+        is_narrow = first[0].width <= objective.room / 8
+        if stacks and objective.suits_vmap and self.is_wide and is_narrow:
+            self.chain = find_chain(objective, first[0].batch, self.moved)
+            way = self.chained if self.chain else self.all_together
+            ways = [way] if self._length(way, first) > 1 and agrees(way) else []
         shortcuts = [] if self.all_together in ways else self._shortcuts(first[0].width)
-        if shortcuts and not agrees(self.one_by_one, *shortcuts):
+        together = stacks and self._length(self.losses_together, first) > 1
+        # One trial usually serves for all that is left.
+        way = self.losses_together if together else self.one_by_one
+        if (together or shortcuts) and not agrees(way, *shortcuts):
+            together = together and agrees(way)
             shortcuts = [one for one in shortcuts if agrees(self.one_by_one, one)]
         for shortcut in shortcuts:
             stack.enter_context(shortcut())
-        return ways
+        return [*ways, self.losses_together] if together else ways
 
     def _shortcuts(self, width: float) -> list[Shortcut]:
         kinds = linear_layers(self.objective.model, width), convolutions(self.objective.model)
@@ -150,7 +152,7 @@ class _Walk:
         if way == self.all_together:
             length = int(room / max(self.size, *(piece.width for piece in group)))
             return min(length, _MOST_IN_A_BLOCK) if length >= _FEWEST_FOR_VMAP else 1
-        return min(room // 4 // max(sum(piece.outputs for piece in group), 1), 16)
+        return min(room // 4 // max(sum(piece.outputs for piece in group), 1), _MOST_STACKED)
 
     def _scored(self, group: list[Piece], stacks: Iterator[Tensor], count: int) -> Floats:
         totals = np.zeros((count, len(self.objective.criteria)))

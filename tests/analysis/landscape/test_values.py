@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, TensorDataset
 import numviz
 from numviz import InputError, loss_landscape
 from numviz.analysis.landscape import batches as batching
-from numviz.analysis.landscape import compute, grid, objective
+from numviz.analysis.landscape import compute, criteria, grid, objective
 from tests.analysis.landscape.models import (
     assert_agrees,
     batches,
@@ -391,3 +391,17 @@ def test_a_loss_that_depends_on_the_batches_says_so(rows):
 def test_an_unknown_loss_lists_those_of_a_landscape(name):
     with pytest.raises(InputError, match=r"Unknown loss.*cross-entropy, .*MAE, is ntl"):
         loss_landscape(nn.Linear(1, 1), (torch.ones(2, 1), torch.ones(2)), [name])
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.2])
+@pytest.mark.parametrize("weight", [None, torch.tensor([0.5, 3, 1])])
+@pytest.mark.parametrize("ignored", [-100, 1])
+def test_cross_entropy_at_many_points_keeps_its_options(ignored, weight, smoothing, monkeypatch):
+    stacks, run = [], criteria._entropies
+    monkeypatch.setattr(criteria, "_entropies", lambda *a: stacks.append(len(a[1])) or run(*a))
+    model, x, y = cnn()
+    y[::5] = ignored
+    loss = nn.CrossEntropyLoss(weight, ignore_index=ignored, label_smoothing=smoothing)
+    surface = loss_landscape(model, batches(x, y, 10), {"a": loss}, size=5)
+    assert max(stacks) == 25
+    assert_agrees(surface, "a", model, lambda m: loss(m(x), y))
