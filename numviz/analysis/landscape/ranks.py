@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +14,8 @@ from torch import Tensor
 from numviz.analysis.landscape.batches import Batches
 from numviz.analysis.landscape.results import Floats
 from numviz.errors import InputError
+
+_LATEST_WORK: deque[Any] = deque(maxlen=2)
 
 
 class Ranks:
@@ -41,14 +44,14 @@ class Ranks:
         if self.count == 1:
             return rows
         total = torch.from_numpy(rows).to(self.device)
-        self.group.allreduce([total]).wait()
+        _wait(self.group.allreduce([total]))
         return total.cpu().numpy()
 
     def follow_first(self, tensors: Iterable[Tensor]) -> None:
         """Overwrite each with the first rank's, since iterations may differ by rounding."""
         for tensor in tensors if self.count > 1 else ():
             sent = tensor.to(self.device).contiguous()
-            self.group.broadcast([sent]).wait()
+            _wait(self.group.broadcast([sent]))
             tensor.copy_(sent)
 
     def require_same(
@@ -74,6 +77,12 @@ class Ranks:
                     "same model and all the data, with no DistributedSampler. For a surface of "
                     "each rank's own, pass distributed=False."
                 )
+
+
+def _wait(work: Any) -> None:
+    """Keep the work: the process aborts if Gloo's thread frees it while Python exits."""
+    work.wait()
+    _LATEST_WORK.append(work)
 
 
 @functools.cache
