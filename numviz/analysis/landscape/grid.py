@@ -101,10 +101,9 @@ class _Walk:
         objective, first = self.objective, [next(self.objective.pieces())]
         # One point is near the centre, since far out a loss may have no value to compare.
         trials = far * np.array([[0.03], [1]] if self.size <= _LONG_WEIGHTS else [[0.03]])
-        plain = functools.cache(lambda: self.one_by_one(first, trials))
+        expected = self._plain_values(first, trials)
 
         def agrees(way: Way, *shortcuts: Shortcut) -> bool:
-            expected = plain()
             with contextlib.suppress(Exception), contextlib.ExitStack() as trial:
                 for shortcut in shortcuts:
                     trial.enter_context(shortcut())
@@ -128,6 +127,14 @@ class _Walk:
         for shortcut in shortcuts:
             stack.enter_context(shortcut())
         return [*ways, self.losses_together] if together else ways
+
+    def _plain_values(self, group: list[Piece], points: Floats) -> Floats:
+        """Also see whether a small model clips its weights there, if it did not at the centre."""
+        known, self.objective.writes_weights = self.objective.writes_weights, True
+        values = self.one_by_one(group, points)
+        kept = (x.equal(self.plane.at(name, *self.place)) for name, x in self.moved.items())
+        self.objective.writes_weights = known or (self.size <= _LONG_WEIGHTS and not all(kept))
+        return values
 
     def _shortcuts(self, width: float) -> list[Shortcut]:
         kinds = linear_layers(self.objective.model, width), convolutions(self.objective.model)

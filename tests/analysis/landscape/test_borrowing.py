@@ -105,6 +105,9 @@ WRITERS = {
     "through data": lambda: Writing(lambda w: w.data.clamp_(-0.2, 0.2)),
     "new data": lambda: Writing(lambda w: setattr(w, "data", w.renorm(2, 0, 0.3))),
     "only far out": lambda: Writing(lambda w: w.abs().max() > 0.4 and w.clamp_(-0.4, 0.4)),
+    "new data, only far out": lambda: Writing(
+        lambda w: w.abs().max() > 0.4 and setattr(w, "data", w.clamp(-0.4, 0.4))
+    ),
 }
 
 
