@@ -32,4 +32,5 @@ def verdict_sentences(
         if wins := [*duel.values()].count("mall"):
             yield f"MALL beats {baseline} by {wins} of the {len(duel)} metrics."
         else:
-            yield f"MALL does not beat {baseline} by any metric."
+            tie = "" if any(duel.values()) else ", and does not lose to it: no gap is clear"
+            yield f"MALL does not beat {baseline} by any metric{tie}."

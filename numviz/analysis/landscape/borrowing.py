@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import CheckpointFunction, checkpoint
 
 
 @contextlib.contextmanager
@@ -68,6 +69,24 @@ def borrowed(model: nn.Module, chosen: Collection[str]) -> Iterator[dict[str, Te
         for name, spare in spares.items():
             if not torch.equal(own[name].cpu(), spare):
                 own[name].copy_(spare)
+
+
+@contextlib.contextmanager
+def without_reentry() -> Iterator[None]:
+    """Run `checkpoint(use_reentrant=True)` in its other form, which gives the same gradients.
+
+    The reentrant form refuses `autograd.grad`, and in a first layer it drops that layer's gradient.
+    """
+
+    def apply(function: Any, preserves: bool, *args: Any) -> Any:
+        return checkpoint(function, *args, use_reentrant=False, preserve_rng_state=preserves)
+
+    CheckpointFunction.apply = apply  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        with contextlib.suppress(AttributeError):  # Another thread has put it back.
+            del CheckpointFunction.apply
 
 
 def _is_plain(weight: Tensor) -> bool:

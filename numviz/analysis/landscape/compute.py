@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from numviz.analysis.landscape.arguments import check_arguments, chosen_names, on_device, unwrapped
 from numviz.analysis.landscape.batches import read_batches
-from numviz.analysis.landscape.borrowing import borrowed, seeded
+from numviz.analysis.landscape.borrowing import borrowed, seeded, without_reentry
 from numviz.analysis.landscape.checkpoints import named_paths, read_paths, true_losses
 from numviz.analysis.landscape.grid import grid_points, losses_at
 from numviz.analysis.landscape.hessian import hessian_plane
@@ -123,6 +123,7 @@ def loss_landscape(
         with contextlib.ExitStack() as stack:
             stack.enter_context(seeded(seed, first.device, data))
             weights = stack.enter_context(borrowed(running, set(chosen)))
+            stack.enter_context(without_reentry())
             batches = stack.enter_context(read_batches(data, first.dtype))
             ranks.require_same(running, batches, size, seed)
             objective = Objective(running, batches, list(criteria.values()), seed)

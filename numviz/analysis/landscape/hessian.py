@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from numviz.analysis.landscape.kernels import convolutions, faster, linear_layers
+from numviz.analysis.landscape.differences import Differences
+from numviz.analysis.landscape.kernels import LayerProduct, convolutions, faster, linear_layers
 from numviz.analysis.landscape.lanczos import top_two
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.pairing import widened
@@ -38,10 +39,8 @@ def hessian_plane(
         with torch.enable_grad(), sdpa_kernel(SDPBackend.MATH):
             values, vectors = _Hessian(objective, chosen, progress).top_two()
     except NotImplementedError as error:
-        raise InputError(
-            "The model or its first loss has an operation with no second derivative, so it has no "
-            f'Hessian ({error}). Use plane="random" or "paths".'
-        ) from error
+        with torch.enable_grad():
+            values, vectors = Differences(objective, chosen, progress).top_two(str(error))
     finally:
         torch.backends.cudnn.enabled = uses_cudnn
     across, up = (
@@ -134,14 +133,14 @@ class _Hessian:
                 f"{self.label} has no {lack} at the model's weights, so it has no Hessian. The "
                 "plane is that of the first loss, so put another one first."
             )
-        _unstack_at_once(loss)
+        for node in _nodes(loss):
+            _require_second_derivative(node)
+            _unstack_at_once(node)
         slopes = torch.autograd.grad(loss, self.weights, create_graph=True, allow_unused=True)
-        found = {i: s.to_dense() for i, s in enumerate(slopes) if s is not None and s.requires_grad}
-        _require_second_derivatives(found.values())
-        return found
+        return {i: s.to_dense() for i, s in enumerate(slopes) if s is not None and s.requires_grad}
 
 
-def _unstack_at_once(loss: Tensor) -> None:
+def _unstack_at_once(node: Any) -> None:
     """A recurrent layer stacks its steps, and autograd picks each step's gradient by itself.
 
     The derivative of each pick is as large as the whole stack, so the time would be quadratic.
@@ -153,21 +152,21 @@ def _unstack_at_once(loss: Tensor) -> None:
         steps = zip(picks, stacks[0].unbind(dim), strict=True)
         return tuple(pick if pick is None else step.to(pick.dtype) for pick, step in steps)
 
-    for node in _nodes([loss]):
-        if node.name() == "StackBackward0":
-            # A negative dimension comes back as an unsigned number.
-            node.register_hook(functools.partial(unbound, ctypes.c_int64(node._saved_dim).value))
+    if node.name() == "StackBackward0":
+        # A negative dimension comes back as an unsigned number.
+        node.register_hook(functools.partial(unbound, ctypes.c_int64(node._saved_dim).value))
 
 
-def _require_second_derivatives(slopes: Iterable[Tensor]) -> None:
-    """autograd would leave out, in silence, what passes through a `once_differentiable` step."""
-    if any(node.name().endswith(("::Error", "::NotImplemented")) for node in _nodes(slopes)):
-        raise NotImplementedError("a step can be differentiated only once")
+def _require_second_derivative(node: Any) -> None:
+    """autograd may take what these steps have saved for constants, and be wrong in silence."""
+    is_hand_written = getattr(node, "_forward_cls", LayerProduct) is not LayerProduct
+    if is_hand_written or node.name().startswith("WeightNorm"):
+        raise NotImplementedError(node.name())
 
 
-def _nodes(results: Iterable[Tensor]) -> set[Any]:
-    """All the steps of autograd's graph that lead to these."""
-    waiting, seen = [result.grad_fn for result in results], set()
+def _nodes(loss: Tensor) -> set[Any]:
+    """All the steps of autograd's graph that lead to it."""
+    waiting, seen = [loss.grad_fn], set()
     while waiting:
         if (node := waiting.pop()) and node not in seen:
             seen.add(node)

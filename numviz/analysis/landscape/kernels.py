@@ -35,7 +35,7 @@ def tanh(values: Tensor) -> Tensor:
     return values.tanh_()
 
 
-class _Product(torch.autograd.Function):
+class LayerProduct(torch.autograd.Function):
     """A layer's output, or its gradient by the input or by the weight.
 
     The sum of slope · layer(input, weight) is linear in each of the three. `kernel` takes them with
@@ -52,7 +52,9 @@ class _Product(torch.autograd.Function):
     def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
         three = [slope if one is None else one for one in ctx.saved_tensors]
         return None, *(
-            _Product.apply(ctx.kernel, *three[:place], None, *three[place + 1 :]) if needs else None
+            LayerProduct.apply(ctx.kernel, *three[:place], None, *three[place + 1 :])
+            if needs
+            else None
             for place, needs in enumerate(ctx.needs_input_grad[1:])
         )
 
@@ -70,7 +72,7 @@ def _linear(layer: nn.Linear, input: Tensor) -> Tensor:
         return nn.Linear.forward(layer, input)
     if not torch.is_grad_enabled():
         return onednn_linear(input, layer.weight, layer.bias)
-    result: Tensor = _Product.apply(_matrix_product, input.flatten(0, -2), layer.weight, None)
+    result: Tensor = LayerProduct.apply(_matrix_product, input.flatten(0, -2), layer.weight, None)
     result = result.view(*input.shape[:-1], -1)
     return result if layer.bias is None else result + layer.bias
 
@@ -97,7 +99,7 @@ def _convolution(layer: Any, input: Tensor, *more: Any, **options: Any) -> Tenso
     steps += layer.transposed, zero + layer.output_padding, layer.groups
     if torch.is_grad_enabled():
         kernel = functools.partial(_convolved, input.detach(), weight.detach(), steps)
-        result = _Product.apply(kernel, input, weight, None)
+        result = LayerProduct.apply(kernel, input, weight, None)
         result = result if bias is None else result + bias.view(_per_channel(result))
     else:
         result = torch.convolution(input, weight, bias, *steps)

@@ -45,6 +45,10 @@ def widened(tensor: Tensor) -> Tensor:
     return tensor.float() if tensor.element_size() < 4 else tensor
 
 
+def doubled(tensor: Tensor) -> Tensor:
+    return tensor.double() if tensor.is_floating_point() else tensor
+
+
 def as_given(output: Any, batch: Batch) -> tuple[Any, Any]:
     return output, batch.target
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from numviz.analysis.landscape.batches import Batch
 from numviz.analysis.landscape.objective import Objective
-from numviz.analysis.landscape.pairing import is_close, predictions
+from numviz.analysis.landscape.pairing import doubled, is_close, predictions
 
 _ROUNDING = 1e-6
 _KEPT_ERRORS = 2**23
@@ -21,16 +21,20 @@ class UnroundedLoss:
     def __init__(self, objective: Objective) -> None:
         self.objective, self.criterion = objective, objective.criteria[0]
         self._errors: dict[int, Tensor | None] = {}
-        self._room = _KEPT_ERRORS
+        self._room, self._has_run_wide = _KEPT_ERRORS, False
 
     def mean(self, batch: Batch, number: int) -> Tensor:
         """The loss of the piece with this number, with its graph."""
         output = self.objective.forward(batch, number)
         has_numbers = isinstance(batch.target, Tensor) and batch.target.is_floating_point()
         if has_numbers and self.criterion.takes_stacks:
-            found = predictions(output)
-            if (errors := self._errors_of(found.detach(), batch, number)) is not None:
-                return self.criterion.mean(found.double() - errors, batch.mapped(_doubled))
+            self._has_run_wide = False
+            errors = self._errors_of(predictions(output).detach(), batch, number)
+            if self._has_run_wide:  # A loss may read what the last pass left on the model.
+                output = self.objective.forward(batch, number)
+            if errors is not None:
+                exact = predictions(output).double() - errors
+                return self.criterion.mean(exact, batch.mapped(doubled))
         return self.criterion.mean(output, batch)
 
     def _errors_of(self, found: Tensor, batch: Batch, number: int) -> Tensor | None:
@@ -38,7 +42,7 @@ class UnroundedLoss:
         if number in self._errors:
             return self._errors[number]
         try:
-            errors = self._measured(found, batch.mapped(_doubled), number)
+            errors = self._measured(found, batch.mapped(doubled), number)
         except Exception:  # Not every device, model or loss takes float64.
             errors = None
         self._room -= 0 if errors is None else errors.numel()
@@ -52,10 +56,10 @@ class UnroundedLoss:
         nearby = found.double() + _ROUNDING * found.abs().max()
         if torch.allclose(self._bends(found.double(), batch), self._bends(nearby, batch), 1e-4, 0):
             return None
-        model = self.objective.model
+        model, self._has_run_wide = self.objective.model, True
         with torch.no_grad():
             state = itertools.chain(model.named_parameters(), model.named_buffers())
-            weights = {name: _doubled(tensor) for name, tensor in state}
+            weights = {name: doubled(tensor) for name, tensor in state}
             exact = predictions(self.objective.forward(batch, number, weights))
         # A model that draws noise draws other noise in float64.
         return (found - exact).float() if is_close(found, exact) else None
@@ -65,7 +69,3 @@ class UnroundedLoss:
         loss = self.criterion.mean(outputs.requires_grad_(), batch)
         (slopes,) = torch.autograd.grad(loss, outputs, create_graph=True)
         return torch.autograd.grad(slopes.sum(), outputs, materialize_grads=True)[0]
-
-
-def _doubled(tensor: Tensor) -> Tensor:
-    return tensor.double() if tensor.is_floating_point() else tensor

@@ -150,6 +150,8 @@ def off_by(*factors):
         ((2, 3, 4), (1.1, 1.2, 1.3), "baseline", "Training with the baseline gives the best"),
         # The median is better in every row, but one seed is not.
         ((1.1, 1.2, 3.5), (2, 3, 4), None, "MALL does not beat the baseline"),
+        ((1.1, 1.2, 3.5), (2, 3, 4), None, "and does not lose to it: no gap is clear."),
+        ((2, 3, 4), (1.1, 1.2, 1.3), "baseline", "on the logarithm, by any metric."),
         (
             (2, 2, 2),
             (2, 2, 2),

@@ -24,7 +24,7 @@ def products(monkeypatch):
     calls = []
     monkeypatch.setattr(kernels, "_FEWEST_PRODUCTS", 0)
     monkeypatch.setattr(kernels, "_FEWEST_ROWS", 0)
-    for owner, name in (kernels, "onednn_linear"), (kernels._Product, "apply"):
+    for owner, name in (kernels, "onednn_linear"), (kernels.LayerProduct, "apply"):
         run = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *args, run=run: calls.append(None) or run(*args))
     return calls

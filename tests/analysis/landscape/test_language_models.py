@@ -70,6 +70,15 @@ def test_the_number_loss_bends_by_its_eigenvalues():
     np.testing.assert_allclose(bends / 1e-6, surface.eigenvalues, rtol=1e-3)
 
 
+def test_the_fused_loss_inside_a_function_bends_as_the_module_does():
+    model, ids = gpt(), texts()["input_ids"]
+    module, function = (
+        loss_landscape(model, (ids[:, :-1], ids[:, 1:]), [loss], plane="hessian", size=2)
+        for loss in (CRITERION, lambda output, labels: CRITERION(output.logits, labels))
+    )
+    np.testing.assert_allclose(function.eigenvalues, module.eigenvalues, rtol=1e-4)
+
+
 def test_an_encoder_decoder():
     shape = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
     config = transformers.T5Config(vocab_size=13, decoder_start_token_id=0, **shape)

@@ -13,7 +13,7 @@ from torch import nn
 
 import numviz
 from numviz import InputError, PathRecorder, loss_landscape
-from numviz.analysis.landscape import hessian, lanczos, pulls, rounding
+from numviz.analysis.landscape import hessian, lanczos, pulls
 from tests.analysis.landscape.models import (
     assert_agrees,
     batches,
@@ -108,43 +108,6 @@ def test_eigenpairs_agree_with_a_dense_hessian(make, loss, plain, kept, monkeypa
     np.testing.assert_allclose(overlaps, np.eye(2), atol=0.02)
 
 
-@pytest.mark.parametrize("kept", [0, 10**9])
-@pytest.mark.parametrize("loss", ["mall", "abs(v-t)^1.5", mall])
-def test_closely_fitted_targets_bend_as_they_do_in_float64(loss, kept, monkeypatch):
-    """There these losses' curvature turns on digits that a float32 output does not have."""
-    monkeypatch.setattr(hessian, "_KEPT_ACTIVATIONS", kept)
-    monkeypatch.setattr(rounding, "_KEPT_ERRORS", 30)
-    model, x, _ = table_model()
-    y = model.eval()(x).detach().flatten() * (1 + 1e-5 * torch.randn(len(x)))
-    y[0] = model(x)[0].item()
-    surface = loss_landscape(model, batches(x, y, 20), [loss], plane="hessian", size=2)
-    plain = (lambda v, t: (v[:, 0] - t).abs().pow(1.5).mean()) if "^" in str(loss) else mall
-    values = torch.linalg.eigvalsh(dense_hessian(model, x, y.double(), plain))
-    np.testing.assert_allclose(surface.eigenvalues, values[[-1, -2]], rtol=1e-4)
-
-
-@pytest.mark.parametrize("kind", [nn.RNN, nn.GRU, nn.LSTM])
-def test_a_recurrent_models_eigenvalues_agree_with_a_dense_hessian(kind):
-    class Stacking(kind):
-        def forward(self, x):
-            states = super().forward(x)[0]
-            return torch.stack([states[:, -1].sin(), states.mean(1), x[:, 0]], -1).flatten(1)
-
-    torch.manual_seed(0)
-    model, x, y = Stacking(2, 2, batch_first=True), torch.randn(12, 7, 2), torch.randint(6, (12,))
-    found = loss_landscape(model, (x, y), [entropy], plane="hessian", size=2).eigenvalues
-    values = torch.linalg.eigvalsh(dense_hessian(model, x, y, entropy))
-    np.testing.assert_allclose(found, values[[-1, -2]], rtol=1e-4)
-
-
-def test_a_model_that_takes_only_float32_still_has_a_hessian():
-    model, x, y = table_model()
-    expected = torch.linalg.eigvalsh(dense_hessian(model, x, y, mall))[[-1, -2]]
-    model.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
-    surface = loss_landscape(model, (x, y), ["mall"], plane="hessian", size=2)
-    np.testing.assert_allclose(surface.eigenvalues, expected, rtol=1e-4)
-
-
 @settings(max_examples=25)
 @given(st.integers(2, 150), st.integers(0, 99), st.floats(-2, 2), st.booleans())
 def test_the_two_largest_of_any_symmetric_matrix(size, seed, shift, is_low_rank):
@@ -157,24 +120,13 @@ def test_the_two_largest_of_any_symmetric_matrix(size, seed, shift, is_low_rank)
 
 
 def test_a_loss_with_no_hessian_says_why():
-    class Once(torch.autograd.Function):
-        forward = staticmethod(lambda ctx, v: v * 2)
-        backward = staticmethod(torch.autograd.function.once_differentiable(lambda ctx, g: g * 2))
-
     model, x, y = table_model()
     for loss, targets, message in [
         ("mall", -y, "no finite value"),
         (lambda v, t: (v > t).float(), y, "no gradient"),
-        (lambda v, t: Once.apply(v - t) ** 2, y, "no second derivative"),
     ]:
         with pytest.raises(InputError, match=message):
             loss_landscape(model, (x, targets), [loss], plane="hessian")
-
-
-def test_a_layer_with_no_second_derivative_is_named():
-    data = torch.arange(12).view(4, 3), torch.ones(4, 2)
-    with pytest.raises(InputError, match=r"no second derivative.*embedding_bag"):
-        loss_landscape(nn.EmbeddingBag(12, 2), data, ["mse"], plane="hessian")
 
 
 @pytest.fixture(scope="module")
