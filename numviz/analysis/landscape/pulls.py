@@ -109,8 +109,8 @@ def _lengths(
 def _add(sums: dict[int, Tensor], gradient: Sequence[Tensor | None]) -> None:
     for place, part in enumerate(gradient):
         if part is not None:
-            # Not in place: autograd may hand out one tensor for two weights.
-            sums[place] = sums[place] + part if place in sums else part.to_dense()
+            # The first is copied, since autograd may hand out one tensor for two weights.
+            sums[place] = sums[place].add_(part) if place in sums else part.to_dense().clone()
 
 
 def _norm(tensor: Tensor) -> float:
