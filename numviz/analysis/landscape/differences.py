@@ -1,6 +1,5 @@
 """The Hessian's products as differences of float64 gradients, which need no second derivative."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from torch import Tensor, nn
 
 from numviz.analysis.landscape.lanczos import top_two
 from numviz.analysis.landscape.objective import Objective
-from numviz.analysis.landscape.pairing import doubled
+from numviz.analysis.landscape.pairing import doubled, doubled_state
 from numviz.analysis.landscape.planes import generator_for
 from numviz.errors import InputError
 
@@ -56,8 +55,7 @@ class Differences:
 
     def _gradient(self, vector: Tensor, step: float) -> Tensor:
         scope = _Scope(self.objective.model)
-        own = itertools.chain(scope.named_parameters(), scope.named_buffers())
-        state = {name: doubled(tensor.detach()) for name, tensor in own}
+        state = doubled_state(scope)
         names = [f"model.{name}" for name in self.chosen]
         for name, part in zip(names, vector.split(self.sizes), strict=True):
             moved = state[name].add(part.view(state[name].shape).to(state[name]), alpha=step)

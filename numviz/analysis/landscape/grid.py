@@ -100,8 +100,8 @@ class _Walk:
         """
         objective, first = self.objective, [next(self.objective.pieces())]
         # One point is near the centre, since far out a loss may have no value to compare.
-        trials = far * np.array([[0.03], [1]] if self.size <= _LONG_WEIGHTS else [[0.03]])
-        expected = self._plain_values(first, trials)
+        both, count = far * np.array([[0.03], [1]]), 2 if self.size <= _LONG_WEIGHTS else 1
+        trials, expected = both[:count], self._plain_values(first[0], both)[:count]
 
         def agrees(way: Way, *shortcuts: Shortcut) -> bool:
             with contextlib.suppress(Exception), contextlib.ExitStack() as trial:
@@ -128,13 +128,21 @@ class _Walk:
             stack.enter_context(shortcut())
         return [*ways, self.losses_together] if together else ways
 
-    def _plain_values(self, group: list[Piece], points: Floats) -> Floats:
-        """Also see whether a small model clips its weights there, if it did not at the centre."""
-        known, self.objective.writes_weights = self.objective.writes_weights, True
-        values = self.one_by_one(group, points)
-        kept = (x.equal(self.plane.at(name, *self.place)) for name, x in self.moved.items())
-        self.objective.writes_weights = known or (self.size <= _LONG_WEIGHTS and not all(kept))
-        return values
+    def _plain_values(self, piece: Piece, points: Floats) -> Floats:
+        """Also see whether the model clips its weights there, if it did not at the centre."""
+        writes, self.objective.writes_weights = self.objective.writes_weights, True
+        values = []
+        for _ in self._visit([piece], points):
+            before = self._checksums()
+            values.append(self.objective.parts(piece))
+            writes = writes or before != self._checksums()
+        self.objective.writes_weights = writes
+        return np.array(values)
+
+    def _checksums(self) -> list[int]:
+        """Of the bits, so that one changed weight among millions shows, and with no copy."""
+        bits = (weight.detach().reshape(-1).view(torch.int16) for weight in self.moved.values())
+        return [int(one.sum(dtype=torch.int16)) for one in bits]
 
     def _shortcuts(self, width: float) -> list[Shortcut]:
         kinds = linear_layers(self.objective.model, width), convolutions(self.objective.model)

@@ -2,8 +2,6 @@
 
 import contextlib
 import copy
-import ctypes
-import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from numviz.analysis.landscape.differences import Differences
-from numviz.analysis.landscape.kernels import LayerProduct, convolutions, faster, linear_layers
+from numviz.analysis.landscape.graph import prepare_for_second_derivative
+from numviz.analysis.landscape.kernels import convolutions, faster, linear_layers
 from numviz.analysis.landscape.lanczos import top_two
 from numviz.analysis.landscape.objective import Objective, Piece
 from numviz.analysis.landscape.pairing import widened
@@ -133,45 +132,9 @@ class _Hessian:
                 f"{self.label} has no {lack} at the model's weights, so it has no Hessian. The "
                 "plane is that of the first loss, so put another one first."
             )
-        for node in _nodes(loss):
-            _require_second_derivative(node)
-            _unstack_at_once(node)
+        prepare_for_second_derivative(loss)
         slopes = torch.autograd.grad(loss, self.weights, create_graph=True, allow_unused=True)
         return {i: s.to_dense() for i, s in enumerate(slopes) if s is not None and s.requires_grad}
-
-
-def _unstack_at_once(node: Any) -> None:
-    """A recurrent layer stacks its steps, and autograd picks each step's gradient by itself.
-
-    The derivative of each pick is as large as the whole stack, so the time would be quadratic.
-    """
-
-    def unbound(dim: int, picks: Sequence[Any], stacks: Sequence[Any]) -> Any:
-        if stacks[0] is None or stacks[0].is_complex():
-            return None
-        steps = zip(picks, stacks[0].unbind(dim), strict=True)
-        return tuple(pick if pick is None else step.to(pick.dtype) for pick, step in steps)
-
-    if node.name() == "StackBackward0":
-        # A negative dimension comes back as an unsigned number.
-        node.register_hook(functools.partial(unbound, ctypes.c_int64(node._saved_dim).value))
-
-
-def _require_second_derivative(node: Any) -> None:
-    """autograd may take what these steps have saved for constants, and be wrong in silence."""
-    is_hand_written = getattr(node, "_forward_cls", LayerProduct) is not LayerProduct
-    if is_hand_written or node.name().startswith("WeightNorm"):
-        raise NotImplementedError(node.name())
-
-
-def _nodes(loss: Tensor) -> set[Any]:
-    """All the steps of autograd's graph that lead to it."""
-    waiting, seen = [loss.grad_fn], set()
-    while waiting:
-        if (node := waiting.pop()) and node not in seen:
-            seen.add(node)
-            waiting += [following for following, _ in node.next_functions]
-    return seen
 
 
 def _floats(model: nn.Module) -> list[Tensor]:

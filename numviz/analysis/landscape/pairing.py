@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from numviz.analysis.landscape.batches import Batch
@@ -47,6 +47,12 @@ def widened(tensor: Tensor) -> Tensor:
 
 def doubled(tensor: Tensor) -> Tensor:
     return tensor.double() if tensor.is_floating_point() else tensor
+
+
+def doubled_state(module: nn.Module) -> dict[str, Tensor]:
+    """Its parameters and buffers in float64, for `functional_call`."""
+    state = (*module.named_parameters(), *module.named_buffers())
+    return {name: doubled(tensor.detach()) for name, tensor in state}
 
 
 def as_given(output: Any, batch: Batch) -> tuple[Any, Any]:

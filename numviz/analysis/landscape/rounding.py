@@ -4,14 +4,12 @@ MALL's curvature has no bound next to a target, so it turns on the last digits o
 output. Only the outputs need those digits. The derivatives through the model stay in float32.
 """
 
-import itertools
-
 import torch
 from torch import Tensor
 
 from numviz.analysis.landscape.batches import Batch
 from numviz.analysis.landscape.objective import Objective
-from numviz.analysis.landscape.pairing import doubled, is_close, predictions
+from numviz.analysis.landscape.pairing import doubled, doubled_state, is_close, predictions
 
 _ROUNDING = 1e-6
 _KEPT_ERRORS = 2**23
@@ -56,10 +54,8 @@ class UnroundedLoss:
         nearby = found.double() + _ROUNDING * found.abs().max()
         if torch.allclose(self._bends(found.double(), batch), self._bends(nearby, batch), 1e-4, 0):
             return None
-        model, self._has_run_wide = self.objective.model, True
+        weights, self._has_run_wide = doubled_state(self.objective.model), True
         with torch.no_grad():
-            state = itertools.chain(model.named_parameters(), model.named_buffers())
-            weights = {name: doubled(tensor) for name, tensor in state}
             exact = predictions(self.objective.forward(batch, number, weights))
         # A model that draws noise draws other noise in float64.
         return (found - exact).float() if is_close(found, exact) else None

@@ -113,8 +113,12 @@ WRITERS = {
 
 @pytest.mark.parametrize("plane", ["random", "hessian"])
 @pytest.mark.parametrize("is_frozen", [False, True])
+@pytest.mark.parametrize("long", [0, 2**20])
 @pytest.mark.parametrize("kind", WRITERS)
-def test_a_layer_that_writes_its_weights_leaves_the_users_alone(kind, is_frozen, plane):
+def test_a_layer_that_writes_its_weights_leaves_the_users_alone(
+    kind, long, is_frozen, plane, monkeypatch
+):
+    monkeypatch.setattr("numviz.analysis.landscape.grid._LONG_WEIGHTS", long)
     torch.manual_seed(0)
     model = nn.Sequential(WRITERS[kind]().requires_grad_(not is_frozen), nn.Linear(3, 1))
     x, y = torch.arange(9) if kind == "max_norm" else torch.randn(9, 9), torch.randn(9, 1)

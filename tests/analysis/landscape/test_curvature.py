@@ -164,3 +164,21 @@ def test_a_penalty_that_the_model_keeps_is_in_the_hessian():
     losses = [lambda v, t: mall(v, t) + 9 * model.penalty]
     surface = loss_landscape(model, (x, y), losses, plane="hessian", size=2)
     np.testing.assert_allclose(surface.eigenvalues, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("step", [lambda x: x.float(), lambda x: x + torch.randn_like(x)])
+def test_a_model_with_no_float64_twin_bends_at_the_outputs_that_it_gives(step):
+    """Its outputs are e^(w·h + b), so the Hessian has a closed form in the loss's derivatives."""
+    torch.manual_seed(0)
+    model = nn.Sequential(Applying(step), nn.Linear(3, 1), Applying(torch.exp))
+    x, gaps = torch.randn(32, 3), 1e-5 * (1 + torch.rand(32))
+    torch.manual_seed(0)
+    ones = torch.column_stack([hidden := step(x), torch.ones(32)]).double()
+    v = model[1:](hidden).detach().flatten()
+    y = v * (1 + gaps)
+    surface = loss_landscape(model, (x, y), ["mall"], plane="hessian", size=2)
+    v = v.double().requires_grad_()
+    (slopes,) = torch.autograd.grad(mall(v, y.double()), v, create_graph=True)
+    factors = (torch.autograd.grad(slopes.sum(), v)[0] * v * v + slopes * v).detach()
+    values = torch.linalg.eigvalsh(ones.T @ (factors[:, None] * ones))
+    np.testing.assert_allclose(surface.eigenvalues, values[[-1, -2]], rtol=1e-4)
