@@ -61,3 +61,15 @@ def test_a_symmetric_log_axis_is_ruled_through_zero():
     assert texts(Axis(symlog=1), -1e6, 1e6, 5) == ["−10⁶", "−10³", "0", "10³", "10⁶"]
     assert texts(Axis(symlog=1), -1e9, -1e3, 3) == ["−10⁸", "−10⁶", "−10⁴"]
     assert texts(Axis(symlog=1), -0.2, 0.2, 4) == ["−0.2", "−0.1", "0", "0.1", "0.2"]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_a_narrow_panel_over_many_decades_has_more_than_one_tick():
+    axes = (ROOT / "numviz/live/static/axes.js").read_text(encoding="utf-8")
+    source = (ROOT / "numviz/live/static/scales.js").read_text(encoding="utf-8") + (
+        axes.partition('"./scales.js";')[2]
+        + "const axis = { log: true, ticks: [] };"
+        + "console.log(JSON.stringify(fittingTicks(axis, [-5.5, 5.5], 3, 150, () => 30)));"
+    )
+    printed = subprocess.check_output(["node", "--input-type=module", "--eval", source])
+    assert [at for at, _ in json.loads(printed)] == pytest.approx([-3, 0, 3])

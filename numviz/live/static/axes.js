@@ -23,6 +23,9 @@ const areApart = (ticks, pixel, sizeOf) =>
 export function fittingTicks(axis, range, room, length, sizeOf) {
   const pixel = (at) => (length * at) / (range[1] - range[0]);
   let ticks = ticksOf(axis, range, room);
+  for (let more = room + 1; ticks.length < 2 && more < 3 * room; more++) {
+    ticks = ticksOf(axis, range, more);
+  }
   for (let less = room * 0.85; less > 1.5 && !areApart(ticks, pixel, sizeOf); less *= 0.85) {
     const fewer = ticksOf(axis, range, less);
     if (fewer.length > 1) ticks = fewer;
